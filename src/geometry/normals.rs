@@ -1,0 +1,98 @@
+//! Computes normals.
+
+use rayon::prelude::*;
+
+use super::vector::{Vector, add, narrow, polygon_normal, unit};
+use super::weld::Weld;
+use crate::error::{Error, ErrorKind, Result};
+use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, Shape};
+use crate::mesh::{Label, Mesh, NO_INDEX};
+use crate::storage::block::{Buffer, Workspace, split_into};
+
+/// Which faces share a normal where they meet at a position.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Shading {
+    /// Those of the same smoothing group. A face in none is flat, as OBJ defines it.
+    #[default]
+    Groups,
+    /// All of them. Suits scans, which have no smoothing groups.
+    Smooth,
+    /// None of them.
+    Flat,
+}
+
+impl Mesh {
+    /// The same mesh with computed unit normals in place of its own. Faces count by their area; where that gives no
+    /// direction, the normal is +Z.
+    pub fn with_normals(&self, shading: Shading) -> Result<Mesh> {
+        self.with_normals_in(shading, &Workspace::Memory)
+    }
+
+    pub(crate) fn with_normals_in(&self, shading: Shading, workspace: &Workspace) -> Result<Mesh> {
+        self.verify()?;
+        let (faces, mut mesh) = (self.faces(), Mesh { unverified: None, ..self.clone() });
+        let (groups, flat_faces) = self.corner_groups(shading, workspace)?;
+        let corners = &self.arrays[ArrayId::Indices(Shape::Face, List::Position)];
+        let weld = match flat_faces < faces.len() {
+            true => Some(Weld::new(corners, self.positions().len(), workspace, |corner| [groups[corner], 0])?),
+            false => None,
+        };
+        let shared = weld.as_ref().map_or(0, Weld::vertex_count);
+        if (shared + flat_faces) as u64 > MOST_VERTICES {
+            return Err(Error::new(ErrorKind::Limit, format!("the mesh needs more than {MOST_VERTICES} normals")));
+        }
+        let welded: &[u32] = weld.as_ref().map_or(&[], |weld| weld.indices.cast());
+        let (mut sums, mut indices, mut next_flat) = (workspace.zeroed::<Vector>(shared + flat_faces)?, groups, shared);
+        let face_normals = self.face_normals(workspace)?;
+        // One thread adds, in face order, so that the rounding is always the same.
+        for (corners, &normal) in faces.corners().zip(face_normals.iter()) {
+            if indices[corners.start] == NO_INDEX {
+                indices[corners].fill(next_flat as u32);
+                (sums[next_flat], next_flat) = (normal, next_flat + 1);
+            } else {
+                indices[corners.clone()].copy_from_slice(&welded[corners.clone()]);
+                welded[corners].iter().for_each(|&vertex| sums[vertex as usize] = add(sums[vertex as usize], normal));
+            }
+        }
+        let sums = &*sums;
+        mesh.arrays[ArrayId::Normals] =
+            workspace.collect(sums.len(), |index| narrow(unit(sums[index]).unwrap_or([0.0, 0.0, 1.0])))?;
+        for shape in Shape::ALL {
+            mesh.arrays[ArrayId::Indices(shape, List::Normal)] = Default::default();
+        }
+        mesh.arrays[ArrayId::Indices(Shape::Face, List::Normal)] = indices.into_bytes();
+        Ok(mesh)
+    }
+
+    /// Each corner's smoothing group, or `NO_INDEX` on a flat face; and the number of flat faces.
+    fn corner_groups(&self, shading: Shading, workspace: &Workspace) -> Result<(Buffer<u32>, usize)> {
+        let faces = self.faces();
+        let (mut groups, mut corners, mut flat_faces) = (workspace.zeroed(faces.indices[0].len())?, faces.corners(), 0);
+        for run in faces.runs(Label::Smoothing) {
+            let group = match shading {
+                Shading::Groups => run.name.map_or(NO_INDEX, |name| name as u32),
+                Shading::Smooth => 0,
+                Shading::Flat => NO_INDEX,
+            };
+            flat_faces += if group == NO_INDEX { run.elements.len() } else { 0 };
+            corners.by_ref().take(run.elements.len()).for_each(|corners| groups[corners].fill(group));
+        }
+        Ok((groups, flat_faces))
+    }
+
+    /// Zero for a face on a position that is not finite, so that it cannot spoil its neighbours.
+    fn face_normals(&self, workspace: &Workspace) -> Result<Buffer<Vector>> {
+        let (faces, positions) = (self.faces(), self.positions());
+        let (spans, mut normals) = (faces.spans(), workspace.zeroed::<Vector>(faces.len())?);
+        let pieces = split_into(&mut normals, spans.iter().map(|span| span.elements.len()));
+        pieces.into_par_iter().zip(spans).for_each(|(piece, span)| {
+            for (slot, corners) in piece.iter_mut().zip(faces.corners_of(span.elements, span.corners.start)) {
+                let normal =
+                    polygon_normal(corners.len(), |corner| positions.at(faces.indices[0][corners.start + corner]));
+                *slot = if normal.iter().all(|coordinate| coordinate.is_finite()) { normal } else { [0.0; 3] };
+            }
+        });
+        Ok(normals)
+    }
+}

@@ -1,0 +1,104 @@
+//! Cuts one polygon of n corners into n − 2 triangles that keep its winding.
+
+use earcut::Earcut;
+
+use super::vector::{Vector, dot, polygon_normal, sub, triangle_normal};
+
+/// Scratch, reused from polygon to polygon.
+#[derive(Default)]
+pub(super) struct Cutter {
+    flat: Vec<[f64; 2]>,
+    clipper: Earcut<f64>,
+    ears: Vec<u32>,
+}
+
+/// Twice the signed area.
+fn turn(a: [f64; 2], b: [f64; 2], c: [f64; 2]) -> f64 {
+    (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+}
+
+impl Cutter {
+    /// Calls `emit` with the three corner numbers of each triangle.
+    #[inline]
+    pub fn cut(&mut self, corners: usize, point: impl Fn(usize) -> Vector, mut emit: impl FnMut([usize; 3])) {
+        match corners {
+            3 => emit([0, 1, 2]),
+            4 => cut_quad([0, 1, 2, 3].map(point)).into_iter().for_each(emit),
+            _ if self.flatten(corners, point) && !self.is_convex() => self.clip_ears(&mut emit),
+            _ => (2..corners).for_each(|last| emit([0, last - 1, last])),
+        }
+    }
+
+    /// Projects the polygon along its normal's main axis, counter-clockwise. False if it has no usable plane.
+    fn flatten(&mut self, corners: usize, point: impl Fn(usize) -> Vector) -> bool {
+        let normal = polygon_normal(corners, &point);
+        let axis = (0..3).max_by(|&a, &b| normal[a].abs().total_cmp(&normal[b].abs())).unwrap_or(0);
+        let (across, up) = if normal[axis] > 0.0 { (axis + 1, axis + 2) } else { (axis + 2, axis + 1) };
+        self.flat.clear();
+        self.flat.extend(
+            (0..corners).map(|corner| sub(point(corner), point(0))).map(|offset| [offset[across % 3], offset[up % 3]]),
+        );
+        dot(normal, normal).is_normal()
+    }
+
+    fn is_convex(&self) -> bool {
+        let (points, count) = (&self.flat, self.flat.len());
+        let turns_left = (0..count)
+            .all(|corner| turn(points[corner], points[(corner + 1) % count], points[(corner + 2) % count]) > 0.0);
+        turns_left && (2..count).all(|last| turn(points[0], points[last - 1], points[last]) > 0.0)
+    }
+
+    /// The clipper may flip triangles, and drops collinear and repeated corners. Corners in rising order always have
+    /// the polygon's winding, and the gaps between the clipper's triangles are filled with flat ones.
+    fn clip_ears(&mut self, emit: &mut dyn FnMut([usize; 3])) {
+        self.clipper.earcut(self.flat.iter().copied(), &[], &mut self.ears);
+        let ears = self.ears.as_chunks_mut::<3>().0;
+        ears.iter_mut().for_each(|ear| ear.sort_unstable());
+        ears.sort_unstable_by_key(|&[first, _, last]| (first, last));
+        // The triangle from corner `first` that reaches furthest without passing `last`.
+        let widest = |first: usize, last: usize| {
+            let end = ears.partition_point(|ear| (ear[0] as usize, ear[2] as usize) <= (first, last));
+            ears[..end]
+                .last()
+                .map(|ear| ear.map(|corner| corner as usize))
+                .filter(|ear| ear[0] == first && ear[0] < ear[1] && ear[1] < ear[2])
+        };
+        let (mut chords, mut gap) = (vec![(0, self.flat.len() - 1)], Vec::new());
+        while let Some((first, last)) = chords.pop() {
+            if let Some([_, middle, _]) = widest(first, last).filter(|ear| ear[2] == last) {
+                emit([first, middle, last]);
+                chords.extend([(first, middle), (middle, last)].into_iter().filter(|(from, to)| to - from > 1));
+                continue;
+            }
+            gap.clear();
+            gap.push(first);
+            let mut corner = first;
+            while corner < last {
+                let next = widest(corner, last).map_or(corner + 1, |ear| ear[2]);
+                chords.extend((next - corner > 1).then_some((corner, next)));
+                while let [.., a, b] = gap[..]
+                    && turn(self.flat[a], self.flat[b], self.flat[next]) == 0.0
+                {
+                    emit([a, b, next]);
+                    gap.pop();
+                }
+                gap.push(next);
+                corner = next;
+            }
+            gap[1..].windows(2).for_each(|pair| emit([first, pair[0], pair[1]]));
+        }
+    }
+}
+
+/// Takes the diagonal whose triangles both face the way the quad does.
+#[inline]
+fn cut_quad(points: [Vector; 4]) -> [[usize; 3]; 2] {
+    const CUTS: [[[usize; 3]; 2]; 2] = [[[0, 1, 2], [0, 2, 3]], [[0, 1, 3], [1, 2, 3]]];
+    let normal = polygon_normal(4, |corner| points[corner]);
+    let facing = |cut: [[usize; 3]; 2]| {
+        let [one, other] = cut.map(|triangle| dot(triangle_normal(triangle.map(|corner| points[corner])), normal));
+        one.min(other)
+    };
+    let first = facing(CUTS[0]);
+    CUTS[usize::from(first <= 0.0 && facing(CUTS[1]) > first)]
+}

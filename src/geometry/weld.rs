@@ -1,0 +1,149 @@
+//! Gives each distinct combination of a position and a key one vertex.
+//!
+//! Vertex `v` is position `v` with the least key that any corner pairs it with, so positions keep their order and most
+//! corners need only a comparison. The remaining combinations, which in a scan are just the seams, are sorted and
+//! follow.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::mesh::bytes::Bytes;
+use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, Shape};
+use crate::mesh::{Mesh, NO_INDEX};
+use crate::storage::block::{Buffer, Workspace, split_into};
+
+const BLOCK: usize = 1 << 19;
+
+pub(crate) struct Weld {
+    /// The vertex of each corner.
+    pub indices: Bytes,
+    positions: usize,
+    keys: Keys,
+    /// The position and key of each vertex after the first `positions`.
+    splits: Buffer<[u32; 3]>,
+}
+
+enum Keys {
+    /// Each half of the key is the position's own index, or absent.
+    Implied([bool; 2]),
+    /// Inverted, so that zeroed memory means no key.
+    Listed(Buffer<u64>),
+}
+
+fn inverted([first, second]: [u32; 2]) -> u64 {
+    !(u64::from(first) << 32 | u64::from(second))
+}
+
+impl Weld {
+    /// Of the faces, with a corner's texture coordinate and normal as its key.
+    pub fn of_faces(mesh: &Mesh, workspace: &Workspace) -> Result<Self> {
+        let (faces, positions) = (mesh.faces(), mesh.positions().len());
+        let corners = &mesh.arrays[ArrayId::Indices(Shape::Face, List::Position)];
+        let [own, texcoords, normals] = faces.indices;
+        let agrees = |other: &[u32]| own.par_chunks(BLOCK).zip(other.par_chunks(BLOCK)).all(|(a, b)| a == b);
+        if agrees(texcoords) && agrees(normals) {
+            let keys = Keys::Implied([!texcoords.is_empty(), !normals.is_empty()]);
+            return Ok(Self { indices: corners.clone(), positions, keys, splits: Buffer::default() });
+        }
+        Self::new(corners, positions, workspace, |corner| {
+            [texcoords, normals].map(|list| list.get(corner).copied().unwrap_or(NO_INDEX))
+        })
+    }
+
+    /// `corners` holds the position of each corner.
+    pub fn new(
+        corners: &Bytes,
+        positions: usize,
+        workspace: &Workspace,
+        key: impl Fn(usize) -> [u32; 2] + Sync,
+    ) -> Result<Self> {
+        let (own, mut keys) = (corners.cast::<u32>(), workspace.zeroed::<u64>(positions)?);
+        let shared = keys.as_atomic();
+        own.par_chunks(BLOCK).enumerate().for_each(|(block, own)| {
+            for (corner, &position) in (block * BLOCK..).zip(own) {
+                let (slot, key) = (&shared[position as usize], inverted(key(corner)));
+                if slot.load(Relaxed) < key {
+                    slot.fetch_max(key, Relaxed);
+                }
+            }
+        });
+        let least = &*keys;
+        let splits_of = |block: usize| {
+            let corners = (block * BLOCK..).zip(own[block * BLOCK..].iter().take(BLOCK));
+            corners.filter(|&(corner, &position)| least[position as usize] != inverted(key(corner)))
+        };
+        let record = |(corner, &position): (usize, &u32)| [position, key(corner)[0], key(corner)[1]];
+        let counts: Vec<usize> =
+            (0..own.len().div_ceil(BLOCK)).into_par_iter().map(|block| splits_of(block).count()).collect();
+        let mut splits = workspace.zeroed::<[u32; 3]>(counts.iter().sum())?;
+        if splits.is_empty() {
+            return Ok(Self { indices: corners.clone(), positions, keys: Keys::Listed(keys), splits });
+        }
+        let mut indices = workspace.zeroed::<u32>(own.len())?;
+        let pieces = split_into(&mut splits, counts.iter().copied());
+        pieces.into_par_iter().zip(indices.par_chunks_mut(BLOCK)).enumerate().for_each(|(block, (piece, indices))| {
+            indices.copy_from_slice(&own[block * BLOCK..][..indices.len()]);
+            for (slot, split) in piece.iter_mut().zip(splits_of(block)) {
+                (*slot, indices[split.0 % BLOCK]) = (record(split), NO_INDEX);
+            }
+        });
+        sort_distinct(&mut splits);
+        if (positions + splits.len()) as u64 > MOST_VERTICES {
+            return Err(Error::new(
+                ErrorKind::Limit,
+                format!("one index array needs more than {MOST_VERTICES} vertices"),
+            ));
+        }
+        let sorted = &*splits;
+        indices.par_chunks_mut(BLOCK).enumerate().filter(|&(block, _)| counts[block] > 0).for_each(
+            |(block, indices)| {
+                for (corner, index) in (block * BLOCK..).zip(indices).filter(|(_, index)| **index == NO_INDEX) {
+                    let sought = order(&record((corner, &own[corner])));
+                    *index = (positions + sorted.partition_point(|split| order(split) < sought)) as u32;
+                }
+            },
+        );
+        Ok(Self { indices: indices.into_bytes(), positions, keys: Keys::Listed(keys), splits })
+    }
+
+    pub fn vertex_count(&self) -> usize {
+        self.positions + self.splits.len()
+    }
+
+    /// Whether each vertex's entry in `list` has the vertex's own index.
+    pub fn keeps(&self, list: List) -> bool {
+        self.splits.is_empty() && (list == List::Position || matches!(self.keys, Keys::Implied(_)))
+    }
+
+    /// The position and key of a vertex.
+    #[inline]
+    pub fn source(&self, vertex: usize) -> [u32; 3] {
+        let own = vertex as u32;
+        match &self.keys {
+            _ if vertex >= self.positions => self.splits[vertex - self.positions],
+            Keys::Implied(present) => {
+                [own, if present[0] { own } else { NO_INDEX }, if present[1] { own } else { NO_INDEX }]
+            }
+            Keys::Listed(keys) => [own, (!keys[vertex] >> 32) as u32, !keys[vertex] as u32],
+        }
+    }
+}
+
+#[inline]
+fn order(&[position, first, second]: &[u32; 3]) -> u128 {
+    u128::from(position) << 64 | u128::from(first) << 32 | u128::from(second)
+}
+
+fn sort_distinct(splits: &mut Buffer<[u32; 3]>) {
+    splits.par_sort_unstable_by_key(order);
+    let (entries, mut distinct) = (&mut **splits, 0);
+    for next in 0..entries.len() {
+        if distinct == 0 || entries[distinct - 1] != entries[next] {
+            entries[distinct] = entries[next];
+            distinct += 1;
+        }
+    }
+    splits.truncate(distinct);
+}

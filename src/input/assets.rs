@@ -1,0 +1,60 @@
+//! Finds and reads the files that a model names: material libraries and textures.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::utf16::Utf16Reader;
+
+/// A path from a model: unquoted, with `\` as `/`.
+pub(crate) fn portable(written: &[u8]) -> Vec<u8> {
+    let unquoted = match written {
+        [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => inner,
+        _ => written,
+    };
+    unquoted.iter().map(|&byte| if byte == b'\\' { b'/' } else { byte }).collect()
+}
+
+pub(crate) fn to_path(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(not(unix))]
+    return String::from_utf8_lossy(bytes).into_owned().into();
+}
+
+/// The regular file that a texture path means. Paths are often absolute ones from another machine, so the bare file
+/// name is tried too.
+pub(crate) fn find_texture(folder: &Path, library_folder: &[u8], written: &[u8]) -> Option<PathBuf> {
+    let beside_library = folder.join(to_path(library_folder));
+    let path = to_path(&portable(written));
+    let names = [Some(path.as_path()), path.file_name().map(Path::new)].into_iter().flatten();
+    names.flat_map(|name| [beside_library.join(name), folder.join(name)]).find(|candidate| candidate.is_file())
+}
+
+/// The contents of a regular file of at most `limit` bytes. A pipe or device is never opened, as that could hang.
+pub(crate) fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let metadata = std::fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > limit {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
+    }
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(metadata.len() as usize).map_err(|_| io::ErrorKind::OutOfMemory)?;
+    // Special files that claim to be empty can be endless, or block.
+    File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The text without its byte order mark, transcoded if that says UTF-16.
+pub(crate) fn decode_text(mut bytes: Vec<u8>) -> io::Result<Vec<u8>> {
+    if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] = bytes[..] {
+        let encoded = std::mem::take(&mut bytes);
+        Utf16Reader::new(&encoded[..], encoded[0] == 0xFE).read_to_end(&mut bytes)?;
+    }
+    if bytes.starts_with(b"\xEF\xBB\xBF") {
+        bytes.drain(..3);
+    }
+    Ok(bytes)
+}

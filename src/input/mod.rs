@@ -1,0 +1,13 @@
+//! Bytes from any source, cut into chunks at line ends.
+
+pub(crate) mod assets;
+mod chunks;
+mod cut;
+mod decode;
+mod open;
+mod source;
+mod utf16;
+
+pub(crate) use chunks::{Chunk, Ending, Feed, Fetcher, Ticket};
+pub(crate) use open::{Input, Raw, Settings};
+pub use source::{Io, Source};

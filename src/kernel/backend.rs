@@ -1,0 +1,102 @@
+//! The run-time choice of instruction set.
+
+use std::fmt;
+
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+use super::neon::Neon;
+use super::simd::Simd;
+#[cfg(target_arch = "x86_64")]
+use super::{avx2::Avx2, avx512::Avx512};
+use crate::error::{Error, ErrorKind, Result};
+
+/// The instruction set that converts numbers. All give the same results, bit for bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Backend {
+    /// The fastest one that this CPU has.
+    #[default]
+    Auto,
+    /// Portable code.
+    Scalar,
+    /// x86-64 with AVX2, FMA and BMI2.
+    Avx2,
+    /// x86-64 with AVX-512 F, BW, DQ, VL and VBMI2: Ice Lake, Zen 4 and later.
+    Avx512,
+    /// 64-bit ARM.
+    Neon,
+}
+
+impl Backend {
+    /// The back end that would run on this CPU, or `None` if the CPU lacks it.
+    pub fn resolve(self) -> Option<Backend> {
+        match self {
+            Self::Auto => [Self::Avx512, Self::Avx2, Self::Neon, Self::Scalar].into_iter().find_map(Self::resolve),
+            exact => Kernel::detect(exact).map(|_| exact),
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Auto => "auto",
+            Self::Scalar => "scalar",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+            Self::Neon => "neon",
+        })
+    }
+}
+
+/// Work that is compiled once for each instruction set.
+pub(crate) trait Task {
+    type Output;
+    fn scalar(self) -> Self::Output;
+    fn vector<S: Simd>(self, simd: S) -> Self::Output;
+}
+
+/// A back end that this CPU is known to run.
+#[derive(Clone, Copy)]
+pub(crate) enum Kernel {
+    Scalar,
+    #[cfg(target_arch = "x86_64")]
+    Avx2(Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512),
+    #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+    Neon(Neon),
+}
+
+impl Kernel {
+    pub fn select(backend: Backend) -> Result<Self> {
+        backend.resolve().and_then(Self::detect).ok_or_else(|| {
+            Error::new(ErrorKind::Unsupported, format!("this CPU cannot run the {backend} back end"))
+                .with_help("--backend auto picks the fastest one that it can")
+        })
+    }
+
+    fn detect(backend: Backend) -> Option<Self> {
+        match backend {
+            Backend::Scalar => Some(Self::Scalar),
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx2 => Avx2::detect().map(Self::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx512 => Avx512::detect().map(Self::Avx512),
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            Backend::Neon => Neon::detect().map(Self::Neon),
+            _ => None,
+        }
+    }
+
+    pub fn run<T: Task>(self, task: T) -> T::Output {
+        match self {
+            Self::Scalar => task.scalar(),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(simd) => task.vector(simd),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(simd) => task.vector(simd),
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            Self::Neon(simd) => task.vector(simd),
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! One number at a time: the portable back end, and the fallback of the others.
+
+use bytemuck::Pod;
+use lexical_core::FromLexical;
+
+use super::powers::EXACT;
+
+/// The 29 bits that narrowing drops from an f64, and their value at a tie.
+pub(super) const DROPPED_BITS: u64 = (1 << 29) - 1;
+pub(super) const TIE: u64 = 1 << 28;
+
+/// f32 or f64.
+pub(crate) trait Real: Pod + FromLexical + Into<f64> + std::ops::Neg<Output = Self> {
+    const IS_NARROW: bool;
+    fn from_f64(value: f64) -> Self;
+}
+
+impl Real for f32 {
+    const IS_NARROW: bool = true;
+    #[inline(always)]
+    fn from_f64(value: f64) -> Self {
+        value as f32
+    }
+}
+
+impl Real for f64 {
+    const IS_NARROW: bool = false;
+    #[inline(always)]
+    fn from_f64(value: f64) -> Self {
+        value
+    }
+}
+
+/// Adds the digits from `at` on to `value`, wrapping, and returns where they end.
+#[inline(always)]
+pub(crate) fn digits(text: &[u8], mut at: usize, value: &mut u64) -> usize {
+    while let Some(digit @ 0..=9) = text.get(at).map(|byte| byte.wrapping_sub(b'0')) {
+        *value = value.wrapping_mul(10).wrapping_add(digit.into());
+        at += 1;
+    }
+    at
+}
+
+/// The correctly rounded decimal number that `text` starts with, and its length. Overflow gives infinity.
+#[inline(always)]
+pub(crate) fn decimal_prefix<F: Real>(text: &[u8]) -> Option<(F, usize)> {
+    let first = *text.first()?;
+    let start = usize::from((first == b'-') | (first == b'+'));
+    let mut mantissa = 0;
+    let mut end = digits(text, start, &mut mantissa);
+    let (mut count, mut exponent) = (end - start, 0i64);
+    if text.get(end) == Some(&b'.') {
+        let fraction = end + 1;
+        end = digits(text, fraction, &mut mantissa);
+        count += end - fraction;
+        exponent = fraction as i64 - end as i64;
+    }
+    if count == 0 {
+        return None;
+    }
+    if let Some(b'e' | b'E') = text.get(end) {
+        let sign = text.get(end + 1).copied();
+        let (from, mut written) = (end + 1 + usize::from(matches!(sign, Some(b'-' | b'+'))), 0);
+        end = digits(text, from, &mut written);
+        match end - from {
+            0 => return None,
+            1..=4 if sign == Some(b'-') => exponent -= written as i64,
+            1..=4 => exponent += written as i64,
+            _ => exponent = i64::MAX,
+        }
+    }
+    if count <= 19
+        && let Some(power) = EXACT.get(exponent.unsigned_abs().min(99) as usize)
+    {
+        let value = if exponent < 0 { mantissa as f64 / power } else { mantissa as f64 * power };
+        // Up to 2^53 the f64 is correctly rounded. Beyond, it is within two units: enough for f32 away from ties.
+        let trusted = match F::IS_NARROW {
+            true => (value.to_bits() & DROPPED_BITS).abs_diff(TIE) > 2,
+            false => mantissa <= 1 << 53,
+        };
+        if trusted {
+            return Some((F::from_f64(f64::from_bits(value.to_bits() | u64::from(first == b'-') << 63)), end));
+        }
+    }
+    Some((lexical_core::parse(&text[..end]).ok()?, end))
+}
+
+/// The value of a token that is one finite decimal number and nothing else.
+pub(crate) fn finite<F: Real>(token: &[u8]) -> Option<F> {
+    let (value, length) = decimal_prefix::<F>(token)?;
+    (length == token.len() && value.into().is_finite()).then_some(value)
+}

@@ -1,0 +1,153 @@
+//! The primitives that a CPU supplies. Each 64-bit lane of a vector works on one token.
+
+use std::ops::{Add, BitAnd, BitOr, BitXor, Sub};
+
+/// The most lanes of any back end, and so the slack that queues and outputs keep past their ends.
+pub(crate) const MAX_LANES: usize = 8;
+
+/// The start and end of a token, as offsets into its window.
+pub(crate) type Token = [u16; 2];
+
+/// One bit for each byte of a 64-byte block.
+pub(crate) struct Classes {
+    /// Space, tab, CR, LF or slash.
+    pub separator: u64,
+    pub slash: u64,
+    pub carriage_return: u64,
+    pub line_feed: u64,
+}
+
+/// The separators, each at the index of its low four bits. No other entry has its own index for those bits.
+pub(super) const SEPARATORS: [u8; 16] = [b' ', 0, 0, 0, 0, 0, 0, 0, 0, b'\t', b'\n', 0, 0, b'\r', 0, b'/'];
+
+/// For each byte, the positions of its set bits.
+pub(super) static BIT_POSITIONS: [[u16; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        let (mut bits, mut found) = (byte, 0);
+        while bits != 0 {
+            table[byte][found] = usize::trailing_zeros(bits) as u16;
+            bits &= bits - 1;
+            found += 1;
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// A value of this type proves that the CPU has the instruction set.
+pub(crate) trait Simd: Copy {
+    const LANES: usize;
+    type Vector: Vector;
+
+    /// Runs `work` in a function compiled for the instruction set. `work` must be `#[inline(always)]` to gain by it.
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R;
+    fn prefetch(self, address: *const u8);
+    fn classify(self, block: &[u8; 64]) -> Classes;
+    /// Writes `base` plus the position of each set bit. The rest of `out` is scratch.
+    fn write_positions(self, bits: u64, base: u16, out: &mut [u16; 64]);
+
+    /// For each bit of `marks`, writes `base` plus the number of bits of `counted` below it. The two share no bit.
+    #[inline(always)]
+    fn write_ranks(self, marks: u64, counted: u64, base: u16, out: &mut [u16; 64]) {
+        let mut marks = marks;
+        // Four at a time, needed or not, so that the branch is predictable.
+        for group in out.chunks_exact_mut(4) {
+            for rank in group {
+                *rank = base + (counted & (marks ^ marks.wrapping_sub(1))).count_ones() as u16;
+                marks &= marks.wrapping_sub(1);
+            }
+            if marks == 0 {
+                break;
+            }
+        }
+    }
+
+    fn splat(self, value: u64) -> Self::Vector;
+    fn load(self, values: &[u64; MAX_LANES]) -> Self::Vector;
+    /// Each token as `start | end << 16`.
+    fn load_tokens(self, tokens: &[Token; MAX_LANES]) -> Self::Vector;
+    /// The first and the second eight bytes that `fetch` gives for each lane.
+    fn gather<'a>(self, fetch: impl Fn(usize) -> &'a [u8; 16]) -> (Self::Vector, Self::Vector);
+
+    #[inline(always)]
+    fn splat_byte(self, byte: u8) -> Self::Vector {
+        self.splat(u64::from_ne_bytes([byte; 8]))
+    }
+
+    /// Each token's length in bits.
+    #[inline(always)]
+    fn token_bits(self, tokens: &[Token; MAX_LANES]) -> Self::Vector {
+        let both = self.load_tokens(tokens);
+        (both.shr(self.splat(16)) - (both & self.splat(0xFFFF))).shl(self.splat(3))
+    }
+
+    /// Lanes below 2^52, as f64.
+    #[inline(always)]
+    fn to_float(self, integers: Self::Vector) -> Self::Vector {
+        let magic = self.splat(((1u64 << 52) as f64).to_bits());
+        (integers | magic).float_sub(magic)
+    }
+}
+
+/// Lanes of 64 bits. Only a [`Simd`] makes one, so it too proves that the CPU has the instruction set.
+pub(crate) trait Vector:
+    Copy + Add<Output = Self> + Sub<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
+{
+    /// `self & !mask`.
+    fn without(self, mask: Self) -> Self;
+    /// A shift by 64 or more gives zero.
+    fn shl(self, bits: Self) -> Self;
+    fn shr(self, bits: Self) -> Self;
+    /// All ones in the lanes that are equal.
+    fn equals(self, other: Self) -> Self;
+    /// All ones in the bytes that are equal.
+    fn equal_bytes(self, other: Self) -> Self;
+    /// Saturating subtraction of each byte.
+    fn excess_bytes(self, other: Self) -> Self;
+    /// Saturating subtraction of each 16 bits, and so of lanes that are small.
+    fn excess(self, other: Self) -> Self;
+    fn sum_bytes(self) -> Self;
+    /// The number that a lane's eight digit values spell, its lowest byte first.
+    fn decimal(self) -> Self;
+    /// The product of the low 32 bits of each lane.
+    fn mul_low(self, other: Self) -> Self;
+    /// The table's entry for each lane below eight; anything for other lanes.
+    fn look_up(self, table: &[f64; 8]) -> Self;
+    fn float_add(self, other: Self) -> Self;
+    fn float_sub(self, other: Self) -> Self;
+    fn float_mul(self, other: Self) -> Self;
+    fn float_div(self, other: Self) -> Self;
+    /// `self * factor - subtrahend`, rounded once.
+    fn float_mul_sub(self, factor: Self, subtrahend: Self) -> Self;
+    /// One bit for each lane that is not zero.
+    fn nonzero_lanes(self) -> u32;
+    fn store(self, out: &mut [u64; MAX_LANES]);
+    fn store_low(self, out: &mut [u32; MAX_LANES]);
+    fn store_narrowed(self, out: &mut [f32; MAX_LANES]);
+}
+
+/// Defines methods whose bodies are intrinsics of the instruction set that `self` proves.
+macro_rules! primitives {
+    ($(fn $name:ident($this:ident $(, $argument:ident: $kind:ty)*) $(-> $output:ty)? $body:block)*) => {$(
+        #[inline(always)]
+        fn $name($this $(, $argument: $kind)*) $(-> $output)? {
+            // SAFETY: `self` exists only once the CPU is known to have these instructions. Loads and stores are
+            // unaligned ones through references to arrays that are at least as large as the access.
+            unsafe { $body }
+        }
+    )*};
+}
+
+/// Implements operators for a vector type, each by one intrinsic.
+macro_rules! operators {
+    ($vector:ident: $($operator:ident $method:ident $intrinsic:ident),*) => {$(
+        impl std::ops::$operator for $vector {
+            type Output = Self;
+            primitives! { fn $method(self, other: Self) -> Self { Self($intrinsic(self.0, other.0)) } }
+        }
+    )*};
+}
+
+pub(super) use {operators, primitives};

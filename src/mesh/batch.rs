@@ -1,0 +1,128 @@
+//! A stretch of a mesh, lent to a streaming caller.
+
+use std::fmt;
+
+use super::bytes::cast;
+use super::schema::{ArrayId, Label, PerArray, Shape};
+use super::{Elements, Encoding, Mesh, Names, Positions, RawArray};
+
+/// The next stretch of a file. Its indices are global: they count over the whole file, not within the batch.
+///
+/// Three things are known only at the end, and the closing [`Summary`](crate::Summary) or error gives them: the scale
+/// of the colours, whether an index that points past the data so far ever lands, and the materials' properties.
+pub struct Batch<'a> {
+    pub(crate) arrays: PerArray<&'a [u8]>,
+    pub(crate) encoding: Encoding,
+    pub(crate) elements: [Elements<'a>; 3],
+    pub(crate) names: [Names<'a>; 4],
+    /// The positions, texture coordinates and normals of earlier batches.
+    pub(crate) before: [u64; 3],
+    pub(crate) zbrush_colors: (u64, &'a [u32]),
+}
+
+impl<'a> Batch<'a> {
+    pub(crate) fn whole(mesh: &'a Mesh) -> Self {
+        Self {
+            arrays: PerArray::from_fn(|id| &*mesh.arrays[id]),
+            encoding: mesh.encoding,
+            elements: Shape::ALL.map(|shape| mesh.elements(shape)),
+            names: Label::ALL.map(|label| mesh.names(label)),
+            before: [0; 3],
+            zbrush_colors: (0, &[]),
+        }
+    }
+
+    /// The global index of the first of [`positions`](Self::positions), and so of colours, alphas and weights.
+    pub fn first_position(&self) -> u64 {
+        self.before[0]
+    }
+
+    /// The global index of the first of [`texcoords`](Self::texcoords).
+    pub fn first_texcoord(&self) -> u64 {
+        self.before[1]
+    }
+
+    /// The global index of the first of [`normals`](Self::normals).
+    pub fn first_normal(&self) -> u64 {
+        self.before[2]
+    }
+
+    /// The positions, less the [origin](Self::origin).
+    pub fn positions(&self) -> Positions<'a> {
+        Positions::new(self.arrays[ArrayId::Positions], self.encoding.precision)
+    }
+
+    /// What was subtracted from every finite position, if anything.
+    pub fn origin(&self) -> Option<[f64; 3]> {
+        self.encoding.origin
+    }
+
+    /// The texture coordinates.
+    pub fn texcoords(&self) -> &'a [[f32; 2]] {
+        cast(self.arrays[ArrayId::Texcoords])
+    }
+
+    /// The normals.
+    pub fn normals(&self) -> &'a [[f32; 3]] {
+        cast(self.arrays[ArrayId::Normals])
+    }
+
+    /// One colour for each position, as written and NaN where none was; or empty.
+    pub fn colors(&self) -> &'a [[f32; 3]] {
+        cast(self.arrays[ArrayId::Colors])
+    }
+
+    /// One opacity for each position, as written and NaN where none was; or empty.
+    pub fn alphas(&self) -> &'a [f32] {
+        cast(self.arrays[ArrayId::Alphas])
+    }
+
+    /// The fourth number of each position; empty if all in this batch are 1.
+    pub fn weights(&self) -> &'a [f32] {
+        cast(self.arrays[ArrayId::Weights])
+    }
+
+    /// The third number of each texture coordinate; empty if all in this batch are 0.
+    pub fn texcoord_depths(&self) -> &'a [f32] {
+        cast(self.arrays[ArrayId::TexcoordDepths])
+    }
+
+    /// ZBrush's `#MRGB` colours, which come apart from their vertices: the global index of the first one's position,
+    /// and each as `0x00RRGGBB`, or `u32::MAX` if it is malformed.
+    pub fn zbrush_colors(&self) -> (u64, &'a [u32]) {
+        self.zbrush_colors
+    }
+
+    /// The polygons.
+    pub fn faces(&self) -> Elements<'a> {
+        self.elements[Shape::Face as usize]
+    }
+
+    /// The polylines.
+    pub fn lines(&self) -> Elements<'a> {
+        self.elements[Shape::Line as usize]
+    }
+
+    /// The points.
+    pub fn points(&self) -> Elements<'a> {
+        self.elements[Shape::Point as usize]
+    }
+
+    /// The names seen so far, which [`Elements::runs`] refers to.
+    pub fn names(&self, label: Label) -> Names<'a> {
+        self.names[label as usize]
+    }
+
+    /// The arrays of vertex data, indices and sizes that have entries, under their names in a dump.
+    pub fn arrays(&self) -> impl Iterator<Item = RawArray<'a>> + use<'a, '_> {
+        let present = self.arrays.iter().filter(|(id, bytes)| id.is_geometry() && !bytes.is_empty());
+        present.map(|(id, bytes)| RawArray::new(id, self.encoding.precision, bytes))
+    }
+}
+
+impl fmt::Debug for Batch<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = f.debug_struct("Batch");
+        shown.field("positions", &self.positions().len()).field("faces", &self.faces().len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,221 @@
+//! Materials: a name and properties that go by their MTL keywords.
+
+use super::names::{Names, Strings};
+use crate::error::{Error, Result};
+
+const COLORS: [&str; 5] = ["Ka", "Kd", "Ks", "Ke", "Tf"];
+const NUMBERS: [&str; 12] = ["Ns", "Ni", "d", "Tr", "illum", "Pr", "Pm", "Ps", "Pc", "Pcr", "aniso", "anisor"];
+#[rustfmt::skip]
+const MAPS: [&str; 20] = [
+    "bump", "norm", "disp", "decal", "refl", "map_Ka", "map_Kd", "map_Ks", "map_Ke", "map_Tf", "map_Ns", "map_Ni",
+    "map_d", "map_Tr", "map_Pr", "map_Pm", "map_Ps", "map_Pc", "map_Pcr", "map_refl",
+];
+/// The property that marks a material whose faces are drawn from both sides.
+pub(crate) const DOUBLE_SIDED: &str = "double_sided";
+
+/// What a keyword's value is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    Color,
+    Number,
+    Map,
+    Unknown,
+}
+
+/// The usual spelling of a keyword, and what it holds.
+pub(crate) fn canonical(keyword: &str) -> (&str, Meaning) {
+    let keyword = if keyword.eq_ignore_ascii_case("map_bump") { "bump" } else { keyword };
+    let tables = [(&COLORS[..], Meaning::Color), (&NUMBERS[..], Meaning::Number), (&MAPS[..], Meaning::Map)];
+    let known = tables.into_iter().find_map(|(table, meaning)| {
+        table.iter().find(|known| known.eq_ignore_ascii_case(keyword)).map(|known| (*known, meaning))
+    });
+    let is_map = keyword.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("map_"));
+    known.unwrap_or((keyword, if is_map { Meaning::Map } else { Meaning::Unknown }))
+}
+
+/// The value of a material's property.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Property<'a> {
+    /// `Ka`, `Kd`, `Ks`, `Ke` or `Tf`.
+    Color([f32; 3]),
+    /// `Ns`, `Ni`, `d`, `Tr`, `illum` or one of the PBR values.
+    Number(f32),
+    /// A texture.
+    Map(TextureMap<'a>),
+    /// The rest of the line, for a keyword that is not known.
+    Text(&'a [u8]),
+}
+
+/// A texture statement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TextureMap<'a> {
+    path: &'a [u8],
+    options: &'a str,
+}
+
+impl<'a> TextureMap<'a> {
+    /// The path as written, blanks and backslashes included.
+    pub fn path(&self) -> &'a [u8] {
+        self.path
+    }
+
+    /// All options with their arguments, such as `-s 2 2 -clamp on`.
+    pub fn options(&self) -> &'a str {
+        self.options
+    }
+
+    /// The arguments of one option, such as `-s`.
+    pub fn option(&self, name: &str) -> Option<Vec<&'a str>> {
+        let mut words = self.options.split(' ');
+        words.find(|word| word.eq_ignore_ascii_case(name))?;
+        Some(
+            words
+                .take_while(|word| !matches!(word.as_bytes(), [b'-', letter, ..] if letter.is_ascii_alphabetic()))
+                .collect(),
+        )
+    }
+}
+
+/// A property as text, which is also how a dump stores it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Entry {
+    pub keyword: String,
+    pub value: Vec<u8>,
+    pub options: String,
+}
+
+impl Entry {
+    fn property(&self) -> Property<'_> {
+        let mut numbers = str::from_utf8(&self.value).unwrap_or("").split(' ').map(|word| word.parse().ok());
+        let mut number = || numbers.next().flatten();
+        let known = match canonical(&self.keyword).1 {
+            Meaning::Color => (|| Some(Property::Color([number()?, number()?, number()?])))(),
+            Meaning::Number => number().map(Property::Number),
+            Meaning::Map => Some(Property::Map(TextureMap { path: &self.value, options: &self.options })),
+            Meaning::Unknown => None,
+        };
+        known.unwrap_or(Property::Text(&self.value))
+    }
+}
+
+/// A named set of properties. One that is used but never defined has none.
+///
+/// ```
+/// let clay = objrush::Material::new("clay").with_color("Kd", [0.8, 0.5, 0.3]).with_map("map_Kd", "clay.png");
+/// assert_eq!(clay.color("Kd"), Some([0.8, 0.5, 0.3]));
+/// assert_eq!(clay.map("map_Kd").unwrap().path(), b"clay.png");
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Material {
+    pub(crate) name: Vec<u8>,
+    /// The folder of its library, relative to the asset folder. Texture paths start from there.
+    pub(crate) folder: Vec<u8>,
+    pub(crate) entries: Vec<Entry>,
+}
+
+impl Material {
+    /// A material with no properties.
+    pub fn new(name: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// Sets a colour, such as `Kd`.
+    pub fn with_color(self, keyword: &str, [red, green, blue]: [f32; 3]) -> Self {
+        self.with(keyword, format!("{red} {green} {blue}").into_bytes())
+    }
+
+    /// Sets a number, such as `d`.
+    pub fn with_number(self, keyword: &str, value: f32) -> Self {
+        self.with(keyword, value.to_string().into_bytes())
+    }
+
+    /// Sets a texture, such as `map_Kd`.
+    pub fn with_map(self, keyword: &str, path: impl Into<Vec<u8>>) -> Self {
+        self.with(keyword, path.into())
+    }
+
+    pub(crate) fn with(mut self, keyword: &str, value: Vec<u8>) -> Self {
+        let keyword = canonical(keyword).0;
+        self.entries.retain(|entry| entry.keyword != keyword);
+        self.entries.push(Entry { keyword: keyword.to_owned(), value, options: String::new() });
+        self
+    }
+
+    /// The name, as the file has it.
+    pub fn name(&self) -> &[u8] {
+        &self.name
+    }
+
+    /// Every property with its keyword, in file order. Known keywords have their usual letter case, and `bump`
+    /// stands for `map_bump` too. `d` is the effective opacity.
+    pub fn properties(&self) -> impl Iterator<Item = (&str, Property<'_>)> {
+        self.entries.iter().map(|entry| (entry.keyword.as_str(), entry.property()))
+    }
+
+    /// The property with this keyword, in any letter case.
+    pub fn property(&self, keyword: &str) -> Option<Property<'_>> {
+        let keyword = canonical(keyword).0;
+        self.entries.iter().rfind(|entry| entry.keyword.eq_ignore_ascii_case(keyword)).map(Entry::property)
+    }
+
+    /// A colour, such as `Kd`.
+    pub fn color(&self, keyword: &str) -> Option<[f32; 3]> {
+        if let Property::Color(color) = self.property(keyword)? { Some(color) } else { None }
+    }
+
+    /// A number, such as `Ns`.
+    pub fn number(&self, keyword: &str) -> Option<f32> {
+        if let Property::Number(number) = self.property(keyword)? { Some(number) } else { None }
+    }
+
+    /// A texture, such as `map_Kd`.
+    pub fn map(&self, keyword: &str) -> Option<TextureMap<'_>> {
+        if let Property::Map(map) = self.property(keyword)? { Some(map) } else { None }
+    }
+
+    /// Whether its faces are drawn from both sides: the property `double_sided 1`, which OBJ8's `ATTR_no_cull` sets.
+    pub fn is_double_sided(&self) -> bool {
+        self.property(DOUBLE_SIDED) == Some(Property::Text(b"1"))
+    }
+}
+
+/// The materials as strings, and where each one's strings end: its folder, then keyword, value and options for each
+/// property. A material with nothing to say has no strings.
+pub(crate) fn encode(materials: &[Material]) -> Result<(Strings, Vec<u64>)> {
+    let (mut strings, mut ends) = (Strings::default(), Vec::with_capacity(materials.len()));
+    for material in materials {
+        if !material.folder.is_empty() || !material.entries.is_empty() {
+            strings.push(&material.folder)?;
+        }
+        for Entry { keyword, value, options } in &material.entries {
+            [keyword.as_bytes(), value, options.as_bytes()].into_iter().try_for_each(|string| strings.push(string))?;
+        }
+        ends.push(strings.ends.len() as u64);
+    }
+    Ok((strings, ends))
+}
+
+pub(crate) fn decode(names: Names, strings: Names, ends: &[u64]) -> Result<Vec<Material>> {
+    let in_step = ends.len() == names.len() && ends.last().copied().unwrap_or(0) == strings.len() as u64;
+    if !(in_step && ends.is_sorted() && strings.is_well_formed()) {
+        return Err(Error::corrupt("the material arrays do not agree"));
+    }
+    let (mut strings, mut start) = (strings.iter(), 0);
+    let decode_one = |(name, &end): (&[u8], &u64)| {
+        let own: Vec<&[u8]> = strings.by_ref().take((end - start) as usize).collect();
+        start = end;
+        let Some((folder, properties)) = own.split_first() else { return Ok(Material::new(name)) };
+        let (properties, []) = properties.as_chunks() else {
+            return Err(Error::corrupt("a material's property is incomplete"));
+        };
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let entries = properties.iter().map(|[keyword, value, options]| Entry {
+            keyword: text(keyword),
+            value: value.to_vec(),
+            options: text(options),
+        });
+        Ok(Material { name: name.to_vec(), folder: folder.to_vec(), entries: entries.collect() })
+    };
+    names.iter().zip(ends).map(decode_one).collect()
+}

@@ -1,0 +1,261 @@
+//! The mesh: separate contiguous arrays, runs of names, and materials.
+
+mod batch;
+mod builder;
+pub(crate) mod bytes;
+mod elements;
+pub(crate) mod material;
+pub(crate) mod names;
+pub(crate) mod origin;
+pub(crate) mod positions;
+pub(crate) mod schema;
+mod verify;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+
+pub use self::batch::Batch;
+pub use self::builder::MeshBuilder;
+use self::bytes::{BLOCK_BYTES, Bytes, blocks};
+pub(crate) use self::elements::Span;
+pub use self::elements::{Elements, Run};
+pub use self::material::{Material, Property, TextureMap};
+pub use self::names::Names;
+use self::names::Strings;
+pub use self::origin::Origin;
+pub use self::positions::{Bounds, Positions};
+use self::schema::{ArrayId, List, PerArray, Shape};
+pub use self::schema::{DataType, Label, NO_INDEX, Precision};
+use crate::error::Result;
+use crate::warning::Warning;
+
+/// How vertex colours were written in the source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ColorScale {
+    /// From 0 to 1.
+    #[default]
+    Unit,
+    /// From 0 to 255.
+    Byte,
+}
+
+impl ColorScale {
+    /// The written value of full brightness: 1 or 255.
+    pub fn maximum(self) -> u32 {
+        if self == Self::Byte { 255 } else { 1 }
+    }
+}
+
+/// What it takes to interpret a mesh's arrays.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Encoding {
+    pub precision: Precision,
+    pub origin: Option<[f64; 3]>,
+    pub color_scale: ColorScale,
+}
+
+/// A mesh, in memory or in a mapped dump. Cloning shares the arrays.
+///
+/// Arrays are in file order. One that the file does not use is empty and costs nothing.
+///
+/// ```
+/// let mesh = objrush::load("samples/cube.obj")?;
+/// let positions: &[[f32; 3]] = mesh.positions().as_f32().unwrap();
+/// let faces = mesh.faces();
+/// for corners in faces.corners() {
+///     let quad = &faces.position_indices()[corners];
+///     assert!(quad.iter().all(|&index| positions[index as usize][0].abs() == 1.0));
+/// }
+/// # Ok::<(), objrush::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Mesh {
+    pub(crate) arrays: Box<PerArray<Bytes>>,
+    pub(crate) encoding: Encoding,
+    pub(crate) materials: Arc<Vec<Material>>,
+    pub(crate) warnings: Vec<Warning>,
+    pub(crate) asset_folder: Option<PathBuf>,
+    /// The material libraries that were read, which no output may replace.
+    pub(crate) libraries: Vec<PathBuf>,
+    /// Only a mesh from a dump has these, and only it can be invalid.
+    pub(crate) unverified: Option<Arc<Unverified>>,
+}
+
+pub(crate) struct Unverified {
+    pub file: String,
+    pub checksums: PerArray<Option<u32>>,
+    pub passed: OnceLock<()>,
+}
+
+/// One array of a mesh, as a dump stores it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct RawArray<'a> {
+    /// Its name in a dump, such as `position_indices`.
+    pub name: &'static str,
+    /// The type of its entries.
+    pub data_type: DataType,
+    /// Entries a row. A width of one means a flat array.
+    pub width: usize,
+    /// Its contents, aligned for the type.
+    pub bytes: &'a [u8],
+}
+
+impl<'a> RawArray<'a> {
+    pub(crate) fn new(id: ArrayId, precision: Precision, bytes: &'a [u8]) -> Self {
+        Self { name: id.name(), data_type: id.data_type(precision), width: id.width(), bytes }
+    }
+}
+
+impl Mesh {
+    /// The positions, less the [origin](Self::origin).
+    pub fn positions(&self) -> Positions<'_> {
+        Positions::new(&self.arrays[ArrayId::Positions], self.encoding.precision)
+    }
+
+    /// The texture coordinates. The origin of an image is its bottom left.
+    pub fn texcoords(&self) -> &[[f32; 2]] {
+        self.arrays[ArrayId::Texcoords].cast()
+    }
+
+    /// The normals, as written.
+    pub fn normals(&self) -> &[[f32; 3]] {
+        self.arrays[ArrayId::Normals].cast()
+    }
+
+    /// One colour for each position, on the 0–1 scale and white where none was given; or empty.
+    pub fn colors(&self) -> &[[f32; 3]] {
+        self.arrays[ArrayId::Colors].cast()
+    }
+
+    /// One opacity for each position, 1 where none was given; or empty.
+    pub fn alphas(&self) -> &[f32] {
+        self.arrays[ArrayId::Alphas].cast()
+    }
+
+    /// The fourth number of each position; empty if all are 1.
+    pub fn weights(&self) -> &[f32] {
+        self.arrays[ArrayId::Weights].cast()
+    }
+
+    /// The third number of each texture coordinate; empty if all are 0.
+    pub fn texcoord_depths(&self) -> &[f32] {
+        self.arrays[ArrayId::TexcoordDepths].cast()
+    }
+
+    /// The polygons, as written.
+    pub fn faces(&self) -> Elements<'_> {
+        self.elements(Shape::Face)
+    }
+
+    /// The polylines.
+    pub fn lines(&self) -> Elements<'_> {
+        self.elements(Shape::Line)
+    }
+
+    /// The points that `p` statements name, one element each.
+    pub fn points(&self) -> Elements<'_> {
+        self.elements(Shape::Point)
+    }
+
+    /// The names that [`Elements::runs`] refers to.
+    pub fn names(&self, label: Label) -> Names<'_> {
+        Names { text: &self.arrays[ArrayId::Names(label)], ends: self.arrays[ArrayId::NameEnds(label)].cast() }
+    }
+
+    /// The materials, in order of first use.
+    pub fn materials(&self) -> &[Material] {
+        &self.materials
+    }
+
+    /// What was subtracted from every finite position, if anything.
+    pub fn origin(&self) -> Option<[f64; 3]> {
+        self.encoding.origin
+    }
+
+    /// The scale on which the source wrote its colours.
+    pub fn color_scale(&self) -> ColorScale {
+        self.encoding.color_scale
+    }
+
+    /// What was odd about the input. A dump does not keep these.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// The folder in which textures are looked for.
+    pub fn asset_folder(&self) -> Option<&Path> {
+        self.asset_folder.as_deref()
+    }
+
+    /// The bounds of the positions whose three coordinates are finite. Each call scans them.
+    pub fn bounds(&self) -> Option<Bounds> {
+        let bytes = &self.arrays[ArrayId::Positions];
+        let of_block = |block| bytes.visit(block, |bytes| Positions::new(bytes, self.encoding.precision).bounds());
+        let blocks: Vec<_> = blocks(bytes.len(), BLOCK_BYTES).collect();
+        blocks.into_par_iter().map(of_block).reduce(|| None, positions::union)
+    }
+
+    /// Every array that has entries, under its name in a dump.
+    pub fn arrays(&self) -> impl Iterator<Item = RawArray<'_>> {
+        let present = self.arrays.iter().filter(|(_, bytes)| !bytes.is_empty());
+        present.map(|(id, bytes)| RawArray::new(id, self.encoding.precision, bytes))
+    }
+
+    pub(crate) fn elements(&self, shape: Shape) -> Elements<'_> {
+        Elements::new(shape, |id| &self.arrays[id])
+    }
+
+    /// Whether it has positions and nothing that joins them.
+    pub(crate) fn is_point_cloud(&self) -> bool {
+        Shape::ALL.into_iter().all(|shape| self.elements(shape).is_empty())
+    }
+
+    /// `data` if no face indexes it and it has one entry for each position, as in a point cloud; else nothing.
+    pub(crate) fn by_position<'a, T>(&self, list: List, data: &'a [T]) -> &'a [T] {
+        let is_parallel = self.faces().indices[list as usize].is_empty() && data.len() == self.positions().len();
+        if is_parallel { data } else { &[] }
+    }
+
+    pub(crate) fn rows(&self, id: ArrayId) -> usize {
+        self.arrays[id].len() / id.row_bytes(self.encoding.precision)
+    }
+
+    pub(crate) fn set_names(&mut self, label: Label, names: Strings) {
+        self.arrays[ArrayId::Names(label)] = Bytes::new(names.text);
+        self.arrays[ArrayId::NameEnds(label)] = Bytes::new(names.ends);
+    }
+
+    pub(crate) fn set_materials(&mut self, materials: Vec<Material>) -> Result<()> {
+        let mut names = Strings::default();
+        materials.iter().try_for_each(|material| names.push(&material.name))?;
+        self.set_names(Label::Material, names);
+        let (strings, ends) = material::encode(&materials)?;
+        self.arrays[ArrayId::MaterialText] = Bytes::new(strings.text);
+        self.arrays[ArrayId::MaterialTextEnds] = Bytes::new(strings.ends);
+        self.arrays[ArrayId::MaterialEnds] = Bytes::new(ends);
+        self.materials = Arc::new(materials);
+        Ok(())
+    }
+}
+
+/// Meshes are equal when their dumps would be: arrays are compared bit for bit, and warnings are not compared.
+impl PartialEq for Mesh {
+    fn eq(&self, other: &Self) -> bool {
+        self.encoding == other.encoding && self.arrays.iter().all(|(id, bytes)| **bytes == *other.arrays[id])
+    }
+}
+
+impl fmt::Debug for Mesh {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = f.debug_struct("Mesh");
+        for id in ArrayId::all().filter(|&id| self.rows(id) > 0) {
+            shown.field(id.name(), &self.rows(id));
+        }
+        shown.finish_non_exhaustive()
+    }
+}

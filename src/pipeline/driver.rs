@@ -1,0 +1,204 @@
+//! The scheduler.
+//!
+//! Each ticket passes three steps: `work` on any thread, `commit` on the calling thread in ticket order, and `finish`
+//! on any thread. Helpers never wait: with nothing to do they return to the pool, and are spawned again. Only the
+//! calling thread sleeps, and only on work that is running, so no pool can deadlock and no core spins.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::ControlFlow;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
+
+use super::Control;
+use crate::error::{Error, Result};
+
+/// Reusable scratch, and the thread in whose cache it is.
+struct Scratch<P> {
+    part: Box<P>,
+    owner: ThreadId,
+}
+
+struct Board<T, P> {
+    tickets: VecDeque<(u64, T)>,
+    worked: BTreeMap<u64, (Scratch<P>, Result<()>)>,
+    committed: Vec<Scratch<P>>,
+    spare: Vec<Scratch<P>>,
+    /// Tickets that are issued and not finished.
+    open: usize,
+    helpers: usize,
+    caller_sleeps: bool,
+    failure: Option<Error>,
+    panicked: bool,
+}
+
+struct Shared<T, P, W, F> {
+    board: Mutex<Board<T, P>>,
+    changed: Condvar,
+    work: W,
+    finish: F,
+}
+
+type Guard<'a, T, P> = MutexGuard<'a, Board<T, P>>;
+
+impl Control {
+    /// Runs every ticket of `next` through the three steps, with at most `most_open` under way. The error is that of
+    /// the earliest ticket. `commit` can end the run early.
+    pub(crate) fn run<T: Send, P: Default + Send>(
+        &self,
+        most_open: usize,
+        mut next: impl FnMut() -> Result<Option<T>>,
+        work: impl Fn(T, &mut P) -> Result<()> + Sync,
+        mut commit: impl FnMut(&mut P) -> Result<ControlFlow<()>>,
+        finish: impl Fn(&mut P) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let mut commit = |part: &mut P| self.check_cancelled().and_then(|()| commit(part));
+        let (pool, threads) = if most_open > 1 { self.crew()? } else { (None, 1) };
+        if threads == 1 {
+            let mut part = Box::default();
+            while let Some(ticket) = next()? {
+                work(ticket, &mut part)?;
+                if commit(&mut part)?.is_break() {
+                    break;
+                }
+                finish(&mut part)?;
+            }
+            return Ok(());
+        }
+        let board = Board {
+            tickets: VecDeque::new(),
+            worked: BTreeMap::new(),
+            committed: Vec::new(),
+            spare: Vec::new(),
+            open: 0,
+            helpers: 0,
+            caller_sleeps: false,
+            failure: None,
+            panicked: false,
+        };
+        let shared = Shared { board: Mutex::new(board), changed: Condvar::new(), work, finish };
+        let most_open = most_open.min(4 * threads);
+        match pool {
+            Some(pool) => pool.in_place_scope(|scope| shared.lead(scope, threads, most_open, next, commit)),
+            None => rayon::in_place_scope(|scope| shared.lead(scope, threads, most_open, next, commit)),
+        }
+    }
+}
+
+impl<T, P, W, F> Shared<T, P, W, F> {
+    fn lock(&self) -> Guard<'_, T, P> {
+        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// When the caller leaves, or a helper panics, drops the remaining work so that nobody waits for it.
+struct Abandon<'a, T, P, W, F> {
+    shared: &'a Shared<T, P, W, F>,
+    always: bool,
+}
+
+impl<T, P, W, F> Drop for Abandon<'_, T, P, W, F> {
+    fn drop(&mut self) {
+        if self.always || thread::panicking() {
+            let mut board = self.shared.lock();
+            board.tickets.clear();
+            board.panicked |= thread::panicking();
+            self.shared.changed.notify_one();
+        }
+    }
+}
+
+impl<T: Send, P: Default + Send, W, F> Shared<T, P, W, F>
+where
+    W: Fn(T, &mut P) -> Result<()> + Sync,
+    F: Fn(&mut P) -> Result<()> + Sync,
+{
+    fn lead<'scope>(
+        &'scope self,
+        scope: &rayon::Scope<'scope>,
+        threads: usize,
+        most_open: usize,
+        mut next: impl FnMut() -> Result<Option<T>>,
+        mut commit: impl FnMut(&mut P) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let _abandon = Abandon { shared: self, always: true };
+        let (mut issued, mut turn, mut ending) = (0, 0, None);
+        let mut board = self.lock();
+        loop {
+            if board.panicked || board.failure.is_some() {
+                // The scope passes a helper's panic on.
+                return board.failure.take().map_or(Ok(()), Err);
+            }
+            // A lone first ticket may be the only one, which is not worth a thread.
+            if issued > 1 && board.helpers + 1 < threads && board.tickets.len() + board.committed.len() > 0 {
+                board.helpers += 1;
+                scope.spawn(|_| self.help());
+            }
+            if let Some((mut scratch, worked)) = board.worked.remove(&turn) {
+                drop(board);
+                if worked.and_then(|()| commit(&mut scratch.part))?.is_break() {
+                    return Ok(());
+                }
+                turn += 1;
+                board = self.lock();
+                board.committed.push(scratch);
+            } else if ending.is_none() && board.open < most_open {
+                drop(board);
+                let ticket = next();
+                board = self.lock();
+                match ticket {
+                    Ok(Some(ticket)) => {
+                        board.tickets.push_back((issued, ticket));
+                        (issued, board.open) = (issued + 1, board.open + 1);
+                    }
+                    // A failed read counts only after the tickets before it.
+                    end => ending = Some(end.map(drop)),
+                }
+            } else if !board.tickets.is_empty() || !board.committed.is_empty() {
+                board = self.step(board);
+            } else if board.open == 0 {
+                return ending.unwrap_or(Ok(()));
+            } else {
+                board.caller_sleeps = true;
+                board = self.changed.wait(board).unwrap_or_else(PoisonError::into_inner);
+            }
+        }
+    }
+
+    fn help(&self) {
+        let _abandon = Abandon { shared: self, always: false };
+        let mut board = self.lock();
+        while !board.tickets.is_empty() || !board.committed.is_empty() {
+            board = self.step(board);
+        }
+        board.helpers -= 1;
+    }
+
+    /// Does one job, preferring scratch that is in this thread's cache.
+    fn step<'a>(&'a self, mut board: Guard<'a, T, P>) -> Guard<'a, T, P> {
+        let owner = thread::current().id();
+        let own = board.committed.iter().position(|scratch| scratch.owner == owner);
+        let ticket = if own.is_none() { board.tickets.pop_front() } else { None };
+        if let Some((number, ticket)) = ticket {
+            let spare =
+                board.spare.iter().rposition(|scratch| scratch.owner == owner).or(board.spare.len().checked_sub(1));
+            let spare = spare.map(|index| board.spare.remove(index).part);
+            drop(board);
+            let mut part = spare.unwrap_or_default();
+            let worked = (self.work)(ticket, &mut part);
+            board = self.lock();
+            board.worked.insert(number, (Scratch { part, owner }, worked));
+        } else {
+            let mut scratch = board.committed.remove(own.unwrap_or(0));
+            drop(board);
+            let finished = (self.finish)(&mut scratch.part);
+            board = self.lock();
+            board.failure = board.failure.take().or(finished.err());
+            board.spare.push(scratch);
+            board.open -= 1;
+        }
+        if std::mem::take(&mut board.caller_sleeps) {
+            self.changed.notify_one();
+        }
+        board
+    }
+}

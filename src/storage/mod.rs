@@ -1,0 +1,8 @@
+//! Where bytes are kept: memory, mappings and temporary files.
+
+mod arena;
+pub(crate) mod block;
+pub(crate) mod column;
+pub(crate) mod file;
+pub(crate) mod mapping;
+pub(crate) mod output;

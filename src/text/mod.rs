@@ -1,0 +1,6 @@
+//! Lexical rules that the text formats share.
+
+pub(crate) mod fields;
+pub(crate) mod lines;
+pub(crate) mod numbers;
+pub(crate) mod printable;

@@ -1,0 +1,78 @@
+//! Remembers indices that point ahead, until the end shows whether they land.
+
+use super::part::Part;
+use crate::mesh::NO_INDEX;
+
+/// Beyond this many, references are only summarised, so that memory stays bounded.
+const MOST_LISTED: usize = 1 << 19;
+
+/// An index from 0, and the line that holds it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Reference {
+    pub index: u32,
+    pub line: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Overflow {
+    first: Reference,
+    greatest: Reference,
+    least: u32,
+    count: u64,
+}
+
+/// The outstanding references into one list.
+#[derive(Default)]
+pub(super) struct Forward {
+    listed: Vec<Reference>,
+    overflow: Option<Overflow>,
+    /// The length at which `listed` is next cleared of references that have landed.
+    prune_at: usize,
+}
+
+impl Forward {
+    /// Notes the indices of a rebased part that lie beyond the `available` entries. `lines` lines precede the part.
+    pub fn collect(&mut self, part: &Part, list: usize, available: u64, lines: u64) {
+        self.overflow.take_if(|overflow| u64::from(overflow.greatest.index) < available);
+        if self.overflow.is_none() && self.listed.len() >= self.prune_at {
+            self.listed.retain(|reference| u64::from(reference.index) >= available);
+            self.prune_at = (2 * self.listed.len()).min(MOST_LISTED);
+        }
+        for elements in &part.elements {
+            let mut indices = elements.indices[list].iter().copied();
+            for (&size, &line) in elements.sizes.iter().zip(&elements.lines) {
+                let ahead = indices
+                    .by_ref()
+                    .take(size as usize)
+                    .filter(|&index| index != NO_INDEX && u64::from(index) >= available);
+                ahead.for_each(|index| self.note(Reference { index, line: lines + u64::from(line) }));
+            }
+        }
+    }
+
+    #[inline]
+    fn note(&mut self, reference: Reference) {
+        if self.listed.len() < MOST_LISTED {
+            return self.listed.push(reference);
+        }
+        let overflow =
+            self.overflow.get_or_insert(Overflow { first: reference, greatest: reference, least: u32::MAX, count: 0 });
+        if reference.index > overflow.greatest.index {
+            overflow.greatest = reference;
+        }
+        (overflow.least, overflow.count) = (overflow.least.min(reference.index), overflow.count + 1);
+    }
+
+    /// The first reference that misses a list of `total` entries, and how many do. If only some of the summarised ones
+    /// miss, the greatest stands for them.
+    pub fn misses(&self, total: u64) -> Option<(Reference, u64)> {
+        let misses = |index: u32| u64::from(index) >= total;
+        let listed = self.listed.iter().filter(|reference| misses(reference.index)).map(|&reference| (reference, 1));
+        let summarised = self.overflow.filter(|overflow| misses(overflow.greatest.index)).map(|overflow| {
+            if misses(overflow.least) { (overflow.first, overflow.count) } else { (overflow.greatest, 1) }
+        });
+        listed
+            .chain(summarised)
+            .reduce(|(first, count), (next, more)| (if next.line < first.line { next } else { first }, count + more))
+    }
+}
