@@ -1,0 +1,93 @@
+//! `objrush convert`.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use objrush::{ErrorKind, Format, Options, Warning};
+
+use crate::arguments::ConvertArguments;
+use crate::files::{self, Entry};
+use crate::progress::Bar;
+use crate::terminal::{self, Failure, Outcome, shown_path};
+
+pub fn run(arguments: &ConvertArguments) -> Outcome {
+    match (&arguments.out_dir, arguments.to, &arguments.paths[..]) {
+        (Some(folder), Some((word, format)), _) => {
+            convert_many(arguments, folder, format, if word == "safetensors" { word } else { format.extension() })
+        }
+        (_, _, [input, output]) if !input.is_dir() => convert_one(arguments, input, output),
+        _ => Err(Failure::Usage("give one input file and one output, or use --out-dir DIR --to FORMAT".into())),
+    }
+}
+
+fn convert_one(arguments: &ConvertArguments, input: &Path, output: &Path) -> Outcome {
+    let Some(format) = arguments.to.map(|(_, format)| format).or(Format::from_path(output)) else {
+        let known = ".rush, .safetensors, .ply, .stl, .glb, .gltf or .obj";
+        return Err(Failure::Usage(format!(
+            "cannot tell the format of {}: end its name in {known}, or pass --to",
+            shown_path(output)
+        )));
+    };
+    if files::is_stream(output) && matches!(format, Format::Gltf | Format::Obj | Format::Obj8) {
+        return Err(Failure::Usage(format!("{format} refers to files beside it, so it cannot go to standard output")));
+    }
+    let (options, bar) = (arguments.reading.start()?, Bar::new());
+    let converted = files::write_to(output, |output| bar.follow(options).convert(files::source(input), output, format));
+    drop(bar);
+    terminal::warn(converted?.warnings());
+    Ok(())
+}
+
+fn convert_many(arguments: &ConvertArguments, folder: &Path, format: Format, extension: &str) -> Outcome {
+    let options = arguments.reading.start()?;
+    let entries = files::expand(&arguments.paths, Some(folder))?;
+    let outputs: Vec<PathBuf> = entries
+        .iter()
+        .map(|entry| folder.join(files::uncompressed(&entry.relative).with_extension(extension)))
+        .collect();
+    let (clashes, mut failed) = (clashes(&entries, &outputs), 0);
+    let convert = |index: usize, options: &Options| -> Result<Vec<Warning>, Failure> {
+        let (input, output) = (&entries[index].path, &outputs[index]);
+        if let Some(clash) = clashes.get(&index) {
+            return Err(Failure::Other(format!("{}: its output {} {clash}", shown_path(input), shown_path(output))));
+        }
+        let parent = output.parent().unwrap_or(folder);
+        std::fs::create_dir_all(parent)
+            .map_err(|error| Failure::Other(format!("cannot create {}: {error}", shown_path(parent))))?;
+        Ok(options.convert(files::source(input), output, format)?.warnings().to_vec())
+    };
+    files::for_each(&entries, options, convert, |index, result| {
+        let verdict = match result {
+            Ok(warnings) => {
+                terminal::warn(&warnings);
+                format!("ok ({})", shown_path(&outputs[index]))
+            }
+            Err(Failure::Library(error)) if error.kind() == ErrorKind::Cancelled => return Err(error.into()),
+            Err(failure) => {
+                failed += 1;
+                failure.report();
+                "failed".to_owned()
+            }
+        };
+        terminal::print(&format!("{}: {verdict}\n", shown_path(&entries[index].path)))
+    })?;
+    files::conclude(failed, entries.len())
+}
+
+/// The inputs whose output an earlier one has taken, or is itself an input.
+fn clashes(entries: &[Entry], outputs: &[PathBuf]) -> HashMap<usize, String> {
+    let inputs: HashSet<PathBuf> = entries.iter().filter_map(|entry| entry.path.canonicalize().ok()).collect();
+    // The usual file systems of these two ignore letter case.
+    let folds_case = cfg!(any(windows, target_os = "macos"));
+    let key =
+        |output: &PathBuf| if folds_case { output.to_string_lossy().to_lowercase().into() } else { output.clone() };
+    let mut owners = HashMap::<PathBuf, usize>::new();
+    let clash = |(index, output): (usize, &PathBuf)| match *owners.entry(key(output)).or_insert(index) {
+        _ if output.canonicalize().is_ok_and(|real| inputs.contains(&real)) => {
+            Some((index, "would replace an input".to_owned()))
+        }
+        owner if owner != index => Some((index, format!("is also that of {}", shown_path(&entries[owner].path)))),
+        _ => None,
+    };
+    outputs.iter().enumerate().filter_map(clash).collect()
+}

@@ -1,0 +1,113 @@
+//! `objrush info`.
+
+use std::collections::BTreeMap;
+
+use objrush::obj8::{Command, Document};
+use objrush::{Label, Material, Precision, Summary};
+
+use crate::arguments::InfoArguments;
+use crate::files;
+use crate::progress::Bar;
+use crate::terminal::{self, Outcome, counted, shown};
+
+/// A list shows this many entries; `--json` has them all.
+const LONGEST_LIST: usize = 40;
+
+pub fn run(arguments: &InfoArguments) -> Outcome {
+    let (options, bar) = (arguments.reading.start()?, Bar::new());
+    let summary = bar.follow(options).summarize(files::source(&arguments.file));
+    drop(bar);
+    let summary = summary?;
+    terminal::warn(summary.warnings());
+    terminal::print(&if arguments.json { summary.to_json() + "\n" } else { describe(&summary) })
+}
+
+fn row(name: &str, value: impl std::fmt::Display) -> String {
+    format!("{name:11}{value}\n")
+}
+
+fn list(name: &str, entries: impl ExactSizeIterator<Item = String>) -> String {
+    let rest = entries.len().checked_sub(LONGEST_LIST + 1).map(|rest| format!("  … and {} more\n", rest + 1));
+    let heading = if entries.len() > 0 { row(name, entries.len()) } else { String::new() };
+    heading + &entries.take(LONGEST_LIST).map(|entry| format!("  {entry}\n")).chain(rest).collect::<String>()
+}
+
+fn describe(summary: &Summary) -> String {
+    let (counts, is_wide) = (summary.counts(), summary.precision() == Precision::F64);
+    let mut text = row("format", summary.format().name());
+    text += &row("positions", format!("{} ({})", counts.positions, if is_wide { "f64" } else { "f32" }));
+    text += &row("faces", format!("{} ({})", counts.faces, counted(counts.corners, "corner")));
+    let names = |label: Label| summary.names(label).len() as u64;
+    let optional = [
+        ("texcoords", counts.texcoords),
+        ("normals", counts.normals),
+        ("lines", counts.lines),
+        ("points", counts.points),
+    ];
+    let optional = optional.into_iter().chain([("objects", names(Label::Object)), ("groups", names(Label::Group))]);
+    text.extend(optional.filter(|&(_, count)| count > 0).map(|(name, count)| row(name, count)));
+    if counts.colors > 0 {
+        text += &row("colors", format!("{} (written 0–{})", counts.colors, summary.color_scale().maximum()));
+    }
+    let point =
+        |point: [f64; 3]| if is_wide { format!("{point:?}") } else { format!("{:?}", point.map(|value| value as f32)) };
+    text += &row(
+        "bounds",
+        summary.bounds().map_or("none".to_owned(), |[low, high]| format!("{} to {}", point(low), point(high))),
+    );
+    text.extend(
+        summary.origin().map(|[x, y, z]| row("origin", format!("{x},{y},{z} (subtracted from the positions)"))),
+    );
+    text += &list(
+        "materials",
+        summary
+            .materials()
+            .iter()
+            .zip(summary.material_faces())
+            .map(|(material, &faces)| describe_material(material, faces)),
+    );
+    text.extend(summary.obj8().map(describe_document));
+    text + &list(
+        "warnings",
+        summary.warnings().iter().map(|warning| format!("{} × {}", warning.count(), warning.kind().name())),
+    )
+}
+
+fn describe_material(material: &Material, faces: u64) -> String {
+    let color = material.color("Kd").map(|[red, green, blue]| format!(", Kd {red} {green} {blue}"));
+    let texture = material.map("map_Kd").map(|map| format!(", map_Kd {}", shown(map.path())));
+    format!(
+        "{}: {}{}{}",
+        shown(material.name()),
+        counted(faces, "face"),
+        color.unwrap_or_default(),
+        texture.unwrap_or_default()
+    )
+}
+
+fn describe_document(document: &Document) -> String {
+    let is_batch = |command: &&Command| matches!(command, Command::Triangles { .. });
+    let lods = document.lods.iter().map(|lod| {
+        let range = lod.range.map_or("no range".to_owned(), |[near, far]| format!("{near} to {far} m"));
+        format!("{range}, batches: {}", lod.all_commands().filter(is_batch).count())
+    });
+    let mut lights = BTreeMap::<String, u64>::new();
+    for command in document.commands() {
+        match command {
+            Command::Item(item) if item.keyword().starts_with("LIGHT_") => {
+                *lights
+                    .entry(format!("{} {}", item.keyword(), shown(item.argument_bytes("name").unwrap_or_default())))
+                    .or_default() += 1;
+            }
+            Command::Lights { count, .. } => *lights.entry("VLIGHT".into()).or_default() += u64::from(*count),
+            _ => {}
+        }
+    }
+    let textures: Vec<String> =
+        document.textures().map(|(keyword, path)| format!("{keyword} {}", shown(path))).collect();
+    row("batches", document.commands().filter(is_batch).count())
+        + &list("LODs", lods)
+        + &list("textures", textures.into_iter())
+        + &list("lights", lights.iter().map(|(light, count)| format!("{count} × {}", light.trim_end())))
+        + &list("datarefs", document.datarefs().into_iter().map(shown))
+}
