@@ -5,7 +5,8 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::simd::{BIT_POSITIONS, Classes, MAX_LANES, SEPARATORS, Simd, Token, Vector, operators, primitives};
+use super::simd::{BIT_POSITIONS, Classes, GROUP, MAX_LANES, SEPARATORS, Simd, Token, Vector, operators, primitives};
+use super::window::array_at;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Avx2(());
@@ -64,6 +65,20 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn token_bits<const STRIDE: usize>(self, tokens: &[Token; GROUP]) -> Lanes {
+        let from = |first: usize| cast::<[Token; 8], __m256i>(*array_at(tokens, first));
+        // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.
+        unsafe {
+            let picked = match STRIDE {
+                1 => _mm256_cvtepu32_epi64(_mm256_castsi256_si128(from(0))),
+                2 => from(0),
+                _ => _mm256_shuffle_epi32::<0b0011_0000>(_mm256_blend_epi32::<0xF0>(from(0), from(2))),
+            };
+            Lanes(_mm256_madd_epi16(picked, cast([[-8i16, 8, 0, 0]; 4])))
+        }
+    }
+
+    #[inline(always)]
     fn gather<'a>(self, fetch: impl Fn(usize) -> &'a [u8; 16]) -> (Lanes, Lanes) {
         let rows: [__m128i; 4] = [cast(*fetch(0)), cast(*fetch(1)), cast(*fetch(2)), cast(*fetch(3))];
         // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.
@@ -86,10 +101,6 @@ impl Simd for Avx2 {
             }
         }
         fn splat(self, value: u64) -> Lanes { Lanes(_mm256_set1_epi64x(value as i64)) }
-        fn load(self, values: &[u64; MAX_LANES]) -> Lanes { Lanes(_mm256_loadu_si256(values.as_ptr().cast())) }
-        fn load_tokens(self, tokens: &[Token; MAX_LANES]) -> Lanes {
-            Lanes(_mm256_cvtepu32_epi64(_mm_loadu_si128(tokens.as_ptr().cast())))
-        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::simd::{Classes, MAX_LANES, SEPARATORS, Simd, Token, Vector, operators, primitives};
+use super::simd::{Classes, GROUP, MAX_LANES, SEPARATORS, Simd, Token, Vector, operators, primitives};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Avx512(());
@@ -61,11 +61,28 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn token_bits<const STRIDE: usize>(self, tokens: &[Token; GROUP]) -> Lanes {
+        let ([low, high], places): ([__m512i; 2], [u64; 8]) =
+            (cast(*tokens), if STRIDE == 1 { [0, 1, 2, 3, 4, 5, 6, 7] } else { [0, 3, 6, 9, 12, 15, 18, 21] });
+        // SAFETY: `self` proves AVX-512, and these intrinsics touch no memory.
+        unsafe {
+            let picked = if STRIDE == 2 { low } else { _mm512_permutex2var_epi32(low, cast(places), high) };
+            Lanes(_mm512_madd_epi16(picked, cast([[-8i16, 8, 0, 0]; 8])))
+        }
+    }
+
+    #[inline(always)]
     fn gather<'a>(self, fetch: impl Fn(usize) -> &'a [u8; 16]) -> (Lanes, Lanes) {
-        let rows: [__m128i; 8] = [0, 1, 2, 3, 4, 5, 6, 7].map(
-            #[inline(always)]
-            |lane| cast(*fetch(lane)),
-        );
+        let rows: [__m128i; 8] = [
+            cast(*fetch(0)),
+            cast(*fetch(1)),
+            cast(*fetch(2)),
+            cast(*fetch(3)),
+            cast(*fetch(4)),
+            cast(*fetch(5)),
+            cast(*fetch(6)),
+            cast(*fetch(7)),
+        ];
         // SAFETY: `self` proves AVX-512, and these intrinsics touch no memory.
         unsafe {
             let (mut even, mut odd) = (_mm512_castsi128_si512(rows[0]), _mm512_castsi128_si512(rows[1]));
@@ -93,11 +110,14 @@ impl Simd for Avx512 {
         fn write_ranks(self, marks: u64, counted: u64, base: u16, out: &mut [u16; 64]) {
             // A mark's place among both kinds of bit, less its place among the marks.
             let places = _mm512_maskz_compress_epi8(_pext_u64(marks, marks | counted), cast(COUNTING));
-            self.write_widened(_mm512_sub_epi8(places, cast(COUNTING)), marks.count_ones(), base, out)
+            let ranks = _mm512_sub_epi8(places, cast(COUNTING));
+            if marks.count_ones() > 8 {
+                return self.write_widened(ranks, marks.count_ones(), base, out);
+            }
+            let few = _mm_add_epi16(_mm_cvtepu8_epi16(_mm512_castsi512_si128(ranks)), _mm_set1_epi16(base as i16));
+            _mm_storeu_si128(out.as_mut_ptr().cast(), few)
         }
         fn splat(self, value: u64) -> Lanes { Lanes(_mm512_set1_epi64(value as i64)) }
-        fn load(self, values: &[u64; MAX_LANES]) -> Lanes { Lanes(_mm512_loadu_si512(values.as_ptr().cast())) }
-        fn load_tokens(self, tokens: &[Token; MAX_LANES]) -> Lanes { Lanes(_mm512_cvtepu32_epi64(cast(*tokens))) }
         fn to_float(self, integers: Lanes) -> Lanes { Lanes(cast(_mm512_cvtepi64_pd(integers.0))) }
     }
 }

@@ -8,8 +8,8 @@ use bytemuck::cast_slice_mut;
 
 use super::powers::{SPLIT, SPLIT_BIAS};
 use super::scalar::{self, DROPPED_BITS, Real, TIE};
-use super::simd::{MAX_LANES, Simd, Token, Vector};
-use super::window::{Queue, Window, array_at_mut};
+use super::simd::{GROUP, MAX_LANES, Simd, Token, Vector};
+use super::window::{Queue, Text, Window, array_at_mut};
 
 /// By the point's place, the divisor of sixteen digit slots.
 const SHORT_DIVISORS: [f64; 8] = [1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8];
@@ -50,11 +50,11 @@ pub(crate) fn convert<S: Simd, F: Real>(simd: S, window: &Window, queue: &Queue,
 /// Converts from `first` on, and returns the start of the first group that needs the long form.
 #[inline(always)]
 fn convert_short<S: Simd, F: Real>(simd: S, window: &Window, queue: &Queue, first: usize, out: &mut [F]) -> usize {
-    let mut first = first;
-    while first < queue.len {
-        let (value, bad) = short_form(simd, window, queue.group(first));
+    let (text, queued, count, mut first) = (window.text(), queue.tokens(), queue.len, first);
+    while first < count {
+        let (value, bad) = short_form(simd, text, queued.group(first as u16));
         let failed = (bad | store(simd, value, array_at_mut(out, first))).nonzero_lanes();
-        if failed != 0 && failed & queue.live_lanes(first) != 0 {
+        if failed != 0 && failed & live_lanes(count - first) != 0 {
             break;
         }
         first += S::LANES;
@@ -70,26 +70,31 @@ fn convert_long<S: Simd, F: Real>(
     range: std::ops::Range<usize>,
     out: &mut [F],
 ) -> Option<usize> {
-    let (mut first, mut fallbacks) = (range.start, 0);
+    let (text, queued, mut first, mut fallbacks) = (window.text(), queue.tokens(), range.start, 0);
     while first < range.end {
-        let (tokens, values) = (queue.group(first), array_at_mut(out, first));
-        let (value, bad) = long_form::<S, F>(simd, window, tokens);
+        let (tokens, values) = (queued.group(first as u16), array_at_mut(out, first));
+        let (value, bad) = long_form::<S, F>(simd, text, tokens);
         let failed = (bad | store(simd, value, values)).nonzero_lanes();
         if failed != 0 {
-            fallbacks += convert_singly(window, tokens, failed & queue.live_lanes(first), values)?;
+            fallbacks += convert_singly(text, tokens, failed & live_lanes(queue.len - first), values)?;
         }
         first += S::LANES;
     }
     Some(fallbacks)
 }
 
+/// One bit for each lane that holds one of the `remaining` tokens, and not a stale one.
+fn live_lanes(remaining: usize) -> u32 {
+    (1 << remaining.min(MAX_LANES)) - 1
+}
+
 #[cold]
-fn convert_singly<F: Real>(window: &Window, tokens: &[Token], lanes: u32, out: &mut [F]) -> Option<usize> {
+fn convert_singly<F: Real>(text: &Text, tokens: &[Token], lanes: u32, out: &mut [F]) -> Option<usize> {
     for lane in (0..MAX_LANES).filter(|lane| lanes >> lane & 1 == 1) {
-        if window.bytes(tokens[lane][0], -1) == b"/" {
+        if text.bytes(tokens[lane][0], -1) == b"/" {
             return None;
         }
-        out[lane] = scalar::finite(window.token_text(tokens[lane]))?;
+        out[lane] = scalar::finite(text.of(tokens[lane]))?;
     }
     Some(lanes.count_ones() as usize)
 }
@@ -130,11 +135,11 @@ fn close_point<S: Simd>(simd: S, digits: S::Vector, whole: S::Vector) -> S::Vect
 /// Up to fifteen bytes with the point among the first seven, no plus and no exponent. Fourteen digits and their power
 /// of ten are exact in f64, so one division rounds correctly. Returns the value and the lanes that are not of this form.
 #[inline(always)]
-fn short_form<S: Simd>(simd: S, window: &Window, tokens: &[Token; MAX_LANES]) -> (S::Vector, S::Vector) {
-    let bits = simd.token_bits(tokens) + simd.splat(8);
+fn short_form<S: Simd>(simd: S, text: &Text, tokens: &[Token; GROUP]) -> (S::Vector, S::Vector) {
+    let bits = simd.token_bits::<1>(tokens) + simd.splat(8);
     let (first, second) = simd.gather(
         #[inline(always)]
-        |lane| window.bytes(tokens[lane][0], -1),
+        |lane| text.bytes(tokens[lane][0], -1),
     );
     let head = first.equal_bytes(simd.splat(u16::from_le_bytes(*b"/-").into())) & simd.splat(0xFFFF);
     let prefix = head | simd.splat(0xFF);
@@ -172,20 +177,20 @@ fn exponent<S: Simd>(simd: S, last: S::Vector, bits: S::Vector) -> (S::Vector, S
 
 /// Up to 23 bytes with the point among the first fifteen, and then an exponent.
 #[inline(always)]
-fn long_form<S: Simd, F: Real>(simd: S, window: &Window, tokens: &[Token; MAX_LANES]) -> (S::Vector, S::Vector) {
+fn long_form<S: Simd, F: Real>(simd: S, text: &Text, tokens: &[Token; GROUP]) -> (S::Vector, S::Vector) {
     let (zero, byte, nine) = (simd.splat(0), simd.splat(8), simd.splat_byte(9));
-    let token_bits = simd.token_bits(tokens);
+    let token_bits = simd.token_bits::<1>(tokens);
     let (first, second) = simd.gather(
         #[inline(always)]
-        |lane| window.bytes(tokens[lane][0], -1),
+        |lane| text.bytes(tokens[lane][0], -1),
     );
     let (third, _) = simd.gather(
         #[inline(always)]
-        |lane| window.bytes(tokens[lane][0], 15),
+        |lane| text.bytes(tokens[lane][0], 15),
     );
     let (last, _) = simd.gather(
         #[inline(always)]
-        |lane| window.bytes(tokens[lane][1], -8),
+        |lane| text.bytes(tokens[lane][1], -8),
     );
     let (exponent, exponent_bits, mut bad) = exponent(simd, last, token_bits);
     let bits = token_bits + byte - exponent_bits;

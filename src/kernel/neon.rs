@@ -5,7 +5,7 @@ use std::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::simd::{BIT_POSITIONS, Classes, MAX_LANES, SEPARATORS, Simd, Token, Vector, operators, primitives};
+use super::simd::{BIT_POSITIONS, Classes, GROUP, MAX_LANES, SEPARATORS, Simd, Token, Vector, operators, primitives};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Neon(());
@@ -65,6 +65,11 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
+    fn token_bits<const STRIDE: usize>(self, tokens: &[Token; GROUP]) -> Lanes {
+        Lanes(cast([tokens[0], tokens[STRIDE]].map(|[start, end]| 8 * u64::from(end.wrapping_sub(start)))))
+    }
+
+    #[inline(always)]
     fn gather<'a>(self, fetch: impl Fn(usize) -> &'a [u8; 16]) -> (Lanes, Lanes) {
         let (first, second): (uint64x2_t, uint64x2_t) = (cast(*fetch(0)), cast(*fetch(1)));
         // SAFETY: `self` proves NEON, and these intrinsics touch no memory.
@@ -83,8 +88,6 @@ impl Simd for Neon {
             }
         }
         fn splat(self, value: u64) -> Lanes { Lanes(vdupq_n_u64(value)) }
-        fn load(self, values: &[u64; MAX_LANES]) -> Lanes { Lanes(vld1q_u64(values.as_ptr())) }
-        fn load_tokens(self, tokens: &[Token; MAX_LANES]) -> Lanes { Lanes(vmovl_u32(cast([tokens[0], tokens[1]]))) }
     }
 }
 

@@ -34,6 +34,19 @@ impl Real for f64 {
 /// Adds the digits from `at` on to `value`, wrapping, and returns where they end.
 #[inline(always)]
 pub(crate) fn digits(text: &[u8], mut at: usize, value: &mut u64) -> usize {
+    const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    // Eight bytes at a time, so that the number of digits costs no mispredicted branch.
+    while let Some(bytes) = text.get(at..).and_then(<[u8]>::first_chunk) {
+        let word = u64::from_le_bytes(*bytes) ^ 0x3030_3030_3030_3030;
+        let count = ((word.wrapping_add(0x7676_7676_7676_7676) | word) & 0x8080_8080_8080_8080).trailing_zeros() / 8;
+        let pairs = word.unbounded_shl(64 - 8 * count).wrapping_mul(0x0A01) >> 8 & 0x00FF_00FF_00FF_00FF;
+        let quads = pairs.wrapping_mul(0x0064_0001) >> 16 & 0x0000_FFFF_0000_FFFF;
+        *value = value.wrapping_mul(POWERS[count as usize]).wrapping_add(quads.wrapping_mul(0x2710_0000_0001) >> 32);
+        at += count as usize;
+        if count < 8 {
+            return at;
+        }
+    }
     while let Some(digit @ 0..=9) = text.get(at).map(|byte| byte.wrapping_sub(b'0')) {
         *value = value.wrapping_mul(10).wrapping_add(digit.into());
         at += 1;

@@ -22,7 +22,7 @@ pub(crate) trait Grammar {
     /// Reads the statement at `cursor`, exactly, and moves past it.
     fn statement(&mut self, cursor: &mut Cursor) -> Result<()>;
     /// Queues lines from `from` on, and returns the first that does not fit. The window starts at `origin`.
-    fn queue<S: Simd>(&mut self, simd: S, window: &Window, from: usize, origin: Cursor) -> usize;
+    fn queue(&mut self, window: &Window, from: u16, origin: Cursor) -> u16;
     /// Whether the statement that `text` starts with can be read while earlier lines are still queued.
     fn can_overtake(text: &[u8]) -> bool;
     /// Converts what is queued. Returns how many numbers took the scalar fallback, or `None` to decline the lines.
@@ -51,7 +51,7 @@ struct Scan<'a, G> {
 }
 
 thread_local! {
-    static WINDOW: RefCell<Window> = RefCell::default();
+    static WINDOW: RefCell<Window> = RefCell::new(Window::new());
 }
 
 impl<G: Grammar> Task for Scan<'_, G> {
@@ -113,24 +113,24 @@ impl<G: Grammar> Scan<'_, G> {
     /// Reads as much of the window as the vector path accepts. False if that was not all, or was not worth it.
     fn read_window<S: Simd>(&mut self, simd: S, window: &Window, end: usize) -> Result<bool> {
         let (origin, count) = (self.cursor, window.line_count());
-        let cursor_at = |line: usize| match line < count {
+        let cursor_at = |line: u16| match line < count {
             true => {
-                let start = window.tokens()[usize::from(window.ranks()[line])][0];
-                Cursor { offset: origin.offset + usize::from(start), line: origin.line + line as u32 }
+                let start = window.tokens().group(window.line(line).first)[0][0];
+                Cursor { offset: origin.offset + usize::from(start), line: origin.line + u32::from(line) }
             }
-            false => Cursor { offset: end, line: origin.line + count as u32 },
+            false => Cursor { offset: end, line: origin.line + u32::from(count) },
         };
         let (mut mark, mut line, mut detours, mut overtakes) = (self.grammar.mark(), 0, 0, 0);
         loop {
             let grammar = &mut *self.grammar;
             let next = simd.enter(
                 #[inline(always)]
-                || grammar.queue(simd, window, line, origin),
+                || grammar.queue(window, line, origin),
             );
             let stuck = next < count && cursor_at(next).line == self.cursor.line;
             if next < count && G::can_overtake(&self.text[cursor_at(next).offset..]) {
                 let mut cursor = cursor_at(next);
-                if self.grammar.statement(&mut cursor).is_err() || cursor.line != origin.line + next as u32 + 1 {
+                if self.grammar.statement(&mut cursor).is_err() || cursor.line != origin.line + u32::from(next) + 1 {
                     break;
                 }
                 (line, overtakes) = (next + 1, overtakes + 1);
@@ -143,9 +143,9 @@ impl<G: Grammar> Scan<'_, G> {
                 self.read_until(self.cursor.offset + 1)?;
             }
             if self.cursor.offset >= end {
-                return Ok(detours <= count / 2 + 1);
+                return Ok(detours <= usize::from(count) / 2 + 1);
             }
-            (mark, line) = (self.grammar.mark(), (self.cursor.line - origin.line) as usize);
+            (mark, line) = (self.grammar.mark(), (self.cursor.line - origin.line) as u16);
         }
         self.grammar.rewind(&mark);
         Ok(false)

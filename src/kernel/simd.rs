@@ -5,6 +5,9 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Sub};
 /// The most lanes of any back end, and so the slack that queues and outputs keep past their ends.
 pub(crate) const MAX_LANES: usize = 8;
 
+/// The tokens that one vector's work may look at.
+pub(crate) const GROUP: usize = 32;
+
 /// The start and end of a token, as offsets into its window.
 pub(crate) type Token = [u16; 2];
 
@@ -65,22 +68,14 @@ pub(crate) trait Simd: Copy {
     }
 
     fn splat(self, value: u64) -> Self::Vector;
-    fn load(self, values: &[u64; MAX_LANES]) -> Self::Vector;
-    /// Each token as `start | end << 16`.
-    fn load_tokens(self, tokens: &[Token; MAX_LANES]) -> Self::Vector;
+    /// The length in bits of every `STRIDE`th token. `STRIDE` is at most three.
+    fn token_bits<const STRIDE: usize>(self, tokens: &[Token; GROUP]) -> Self::Vector;
     /// The first and the second eight bytes that `fetch` gives for each lane.
     fn gather<'a>(self, fetch: impl Fn(usize) -> &'a [u8; 16]) -> (Self::Vector, Self::Vector);
 
     #[inline(always)]
     fn splat_byte(self, byte: u8) -> Self::Vector {
         self.splat(u64::from_ne_bytes([byte; 8]))
-    }
-
-    /// Each token's length in bits.
-    #[inline(always)]
-    fn token_bits(self, tokens: &[Token; MAX_LANES]) -> Self::Vector {
-        let both = self.load_tokens(tokens);
-        (both.shr(self.splat(16)) - (both & self.splat(0xFFFF))).shl(self.splat(3))
     }
 
     /// Lanes below 2^52, as f64.

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::floats;
-use crate::kernel::integers::{self, Pattern};
+use crate::kernel::integers::{self, Column};
 use crate::kernel::scan::Grammar;
-use crate::kernel::simd::{MAX_LANES, Simd};
+use crate::kernel::simd::Simd;
 use crate::kernel::spelling::{self, Spelling};
 use crate::kernel::window::{Queue, Window};
 use crate::text::fields::{offset_in, split_word, trim, trim_padding, words};
@@ -147,30 +147,24 @@ impl Grammar for TableParser<'_> {
     }
 
     #[inline(always)]
-    fn queue<S: Simd>(&mut self, simd: S, window: &Window, from: usize, _: Cursor) -> usize {
-        let (part, tokens) = (&mut *self.part, window.tokens());
-        for (index, ranks) in window.ranks().windows(2).enumerate().skip(from) {
-            let (first, count) = (usize::from(ranks[0]), usize::from(ranks[1] - ranks[0]));
+    fn queue(&mut self, window: &Window, from: u16, _: Cursor) -> u16 {
+        let part = &mut *self.part;
+        for index in from..window.line_count() {
+            let line = window.line(index);
+            let (numbers, count) = (&window.tokens().group(line.first)[1..], usize::from(line.count));
             // Exporters number their vertices in a trailing comment.
-            let has = |width: usize| {
-                count == width + 1
-                    || (count > width + 1
-                        && matches!(window.bytes(tokens[first + width + 1][0], -1), [b' ' | b'\t', b'#']))
-            };
-            window.prefetch(simd, tokens[first][0]);
-            window.prefetch(simd, tokens[first][0] + 40);
-            match window.bytes::<7>(tokens[first][0], 0) {
+            let is_comment = |place: usize| matches!(window.text().bytes(numbers[place][0], -1), [b' ' | b'\t', b'#']);
+            let has = |width: usize| count == width + 1 || (count > width + 1 && is_comment(width));
+            match window.head::<7>(line) {
                 _ if count == 0 => {}
-                [b'V', b'T', b' ' | b'\t', ..] if has(8) => part.float_queues[0].push::<8>(tokens, first + 1, 8),
-                [b'I', b'D', b'X', b'1', b'0', b' ' | b'\t', _] if has(10) => {
-                    part.index_queue.push::<12>(tokens, first + 1, 10)
-                }
-                [b'I', b'D', b'X', b' ' | b'\t', ..] if has(1) => part.index_queue.push::<1>(tokens, first + 1, 1),
+                [b'V', b'T', b' ' | b'\t', ..] if has(8) => part.float_queues[0].push(&numbers[..8], 8),
+                [b'I', b'D', b'X', b'1', b'0', b' ' | b'\t', _] if has(10) => part.index_queue.push(&numbers[..12], 10),
+                [b'I', b'D', b'X', b' ' | b'\t', ..] if has(1) => part.index_queue.push(&numbers[..1], 1),
                 [b'V', b'L', b'I', b'N', b'E', b' ' | b'\t', _] if has(6) => {
-                    part.float_queues[1].push::<8>(tokens, first + 1, 6)
+                    part.float_queues[1].push(&numbers[..8], 6)
                 }
                 [b'V', b'L', b'I', b'G', b'H', b'T', b' ' | b'\t'] if has(6) => {
-                    part.float_queues[2].push::<8>(tokens, first + 1, 6)
+                    part.float_queues[2].push(&numbers[..8], 6)
                 }
                 _ => return index,
             }
@@ -188,10 +182,7 @@ impl Grammar for TableParser<'_> {
             fallbacks += floats::convert(simd, window, queue, table)?;
             queue.len = 0;
         }
-        let (start, count) = (part.indices.len(), part.index_queue.len);
-        part.indices.resize(start + count + MAX_LANES, 0);
-        integers::convert(simd, window, &part.index_queue, Pattern::PLAIN, &mut part.indices[start..]).then_some(())?;
-        part.indices.truncate(start + count);
+        integers::convert(simd, window, &part.index_queue, Column::<1>::default(), &mut part.indices)?;
         part.index_queue.len = 0;
         Some(fallbacks)
     }

@@ -76,6 +76,8 @@ impl Claim<'_> {
                     let target = space.start.load(Relaxed).add(self.range.start as usize);
                     std::ptr::copy_nonoverlapping(bytes.as_ptr(), target, bytes.len());
                 }
+                let start = self.range.start as usize;
+                space.block.prepare_after(start..start + bytes.len());
                 self.range.start += bytes.len() as u64;
                 return Ok(());
             }

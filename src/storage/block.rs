@@ -56,6 +56,18 @@ impl Block {
         Ok(())
     }
 
+    /// Has the write that passes the middle of a huge page bring in the next. Left to faults, several threads would
+    /// reach that page together, and each would clear one.
+    pub(super) fn prepare_after(&self, written: std::ops::Range<usize>) {
+        let [before, after] = [written.start, written.end].map(|offset| (offset + HUGE_PAGE / 2) / HUGE_PAGE);
+        match self {
+            Self::Mapped(map) if before < after && after > 2 && after * HUGE_PAGE < map.len() => {
+                mapping::populate(map, after * HUGE_PAGE)
+            }
+            _ => {}
+        }
+    }
+
     /// The first `length` bytes, with unused address space given back.
     pub(super) fn freeze(mut self, length: usize) -> Bytes {
         if let Self::Mapped(map) = &mut self {

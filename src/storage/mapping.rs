@@ -55,6 +55,12 @@ pub(super) fn anonymous(length: usize) -> io::Result<MmapMut> {
     Ok(map)
 }
 
+/// Brings in the page at `offset`, leaving its contents alone.
+pub(super) fn populate(_map: &MmapMut, _offset: usize) {
+    #[cfg(target_os = "linux")]
+    let _ = _map.advise_range(memmap2::Advice::PopulateWrite, _offset, 1);
+}
+
 /// Maps a temporary file that has no name.
 pub(super) fn private_file(file: &File) -> io::Result<MmapMut> {
     // SAFETY: nothing else can open a file that has no name, so only this mapping changes it.

@@ -70,10 +70,10 @@ impl Parser<'_> {
         let elements = &self.part.elements[shape as usize];
         let (mark, first) = (elements.mark(), elements.corners());
         let mut findings = Findings::default();
-        let kept = self.read_corners(shape, arguments, &mut findings).and_then(|()| {
-            let size = self.part.elements[shape as usize].corners() - first;
-            self.judge(shape, size, terminated, findings)
-        });
+        let kept = match self.read_corners(shape, arguments, &mut findings) {
+            Ok(()) => self.judge(shape, self.part.elements[shape as usize].corners() - first, terminated, findings),
+            Err(fault) => Err(fault),
+        };
         let elements = &mut self.part.elements[shape as usize];
         let size = elements.corners() - first;
         match kept {

@@ -7,10 +7,10 @@ use super::part::{Demands, ElementsMark};
 use super::vertices::LARGE_COORDINATE;
 use crate::error::Result;
 use crate::kernel::floats;
-use crate::kernel::integers::{self, Pattern};
+use crate::kernel::integers::{self, Column};
 use crate::kernel::scan::Grammar;
-use crate::kernel::simd::{Simd, Token};
-use crate::kernel::window::{Queue, TOKEN_CAPACITY, Window};
+use crate::kernel::simd::Simd;
+use crate::kernel::window::{Line, Queue, Window};
 use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, Shape};
 use crate::mesh::{Label, NO_INDEX, Precision};
 use crate::text::lines::Cursor;
@@ -28,14 +28,13 @@ pub(super) struct Queues {
     depths: Queue,
     normals: Queue,
     indices: Queue,
-    pattern: Pattern,
+    form: Form,
     /// For each face, its number of indices and its line within the window.
     faces: Queue,
     pub face_count: usize,
     /// For each stretch of negative indices, where it starts in `indices` and the counts that it is relative to.
     anchors: Vec<(usize, [u32; 3])>,
     first_line: u32,
-    magnitudes: Vec<u32>,
     unshifted: Vec<f64>,
 }
 
@@ -59,42 +58,22 @@ pub(super) struct Mark {
     demands: Demands,
 }
 
-/// The lines of a window.
-#[derive(Clone, Copy)]
-struct Lines<'a> {
-    window: &'a Window,
-    ranks: &'a [u16],
-    tokens: &'a [Token; TOKEN_CAPACITY],
+/// How the corners of a face are written.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Form {
+    has_texcoord: bool,
+    has_normal: bool,
+    negative: bool,
 }
 
-/// A line's first token and its number of tokens.
-#[derive(Clone, Copy)]
-struct Line {
-    first: usize,
-    count: usize,
-}
-
-impl Lines<'_> {
-    /// The line, and its first four bytes.
+impl Form {
+    /// Going by the first corner. Conversion checks the others.
     #[inline(always)]
-    fn get<S: Simd>(self, simd: S, index: usize) -> Option<(Line, [u8; 4])> {
-        let (end, first) = (usize::from(*self.ranks.get(index + 1)?), usize::from(self.ranks[index]));
-        let start = self.tokens[first][0];
-        self.window.prefetch(simd, start);
-        Some((Line { first, count: end - first }, *self.window.bytes(start, 0)))
-    }
-
-    /// The form of a face, going by its first corner. Conversion checks the others.
-    #[inline(always)]
-    fn pattern(self, Line { first, .. }: Line) -> Pattern {
-        let ([start, end], [_, next_end]) = (self.tokens[first + 1], self.tokens[first + 2]);
-        let slashes: &[u8] = match (self.window.bytes::<2>(end, 0), self.window.bytes::<1>(next_end, 0)) {
-            (b"//", _) => &[0, 2],
-            ([b'/', _], b"/") => &[0, 1, 1],
-            ([b'/', _], _) => &[0, 1],
-            _ => &[0],
-        };
-        Pattern { slashes, negative: self.window.bytes(start, 0) == b"-" }
+    fn of(window: &Window, line: Line) -> Self {
+        let (text, [_, [start, end], [_, next_end], ..]) = (window.text(), *window.tokens().group(line.first));
+        let [first, second] = text.bytes(end, 0).map(|byte: u8| byte == b'/');
+        let has_normal = first & (second | (text.bytes(next_end, 0) == b"/"));
+        Self { has_texcoord: first & !second, has_normal, negative: text.bytes(start, 0) == b"-" }
     }
 }
 
@@ -106,40 +85,39 @@ impl Grammar for Parser<'_> {
     }
 
     #[inline(always)]
-    fn queue<S: Simd>(&mut self, simd: S, window: &Window, from: usize, origin: Cursor) -> usize {
-        let lines = Lines { window, ranks: window.ranks(), tokens: window.tokens() };
+    fn queue(&mut self, window: &Window, from: u16, origin: Cursor) -> u16 {
         let mut index = from;
         self.queues.first_line = origin.line + 1;
-        while let Some((line, head)) = lines.get(simd, index) {
-            let queues = &mut *self.queues;
-            let (numbers, first) = (line.count.wrapping_sub(1), line.first + 1);
-            let taken = match head {
-                _ if line.count == 0 => 1,
-                [b'v', b' ' | b'\t', ..] => queues.queue_positions(simd, lines, index, line),
-                [b'v', b'n', b' ' | b'\t', _] if numbers == 3 => {
-                    queues.normals.push::<4>(lines.tokens, first, 3);
-                    1
+        while index < window.line_count() {
+            let (line, queues) = (window.line(index), &mut *self.queues);
+            let numbers = &window.tokens().group(line.first)[1..];
+            let next = match window.head::<4>(line) {
+                _ if line.count == 0 => index + 1,
+                [b'f', b' ' | b'\t', ..] if line.count > 3 => self.queue_faces(window, index, line),
+                [b'v', b' ' | b'\t', ..] => queues.queue_positions(window, index, line),
+                [b'v', b'n', b' ' | b'\t', _] if line.count == 4 => {
+                    queues.normals.push(&numbers[..4], 3);
+                    queues.normals.push_run::<3, 3>(window, index + 1, b"vn ")
                 }
-                [b'v', b't', b' ' | b'\t', _] if numbers == 2 && queues.depths.len == 0 => {
-                    queues.texcoords.push::<2>(lines.tokens, first, 2);
-                    1
+                [b'v', b't', b' ' | b'\t', _] if line.count == 3 && queues.depths.len == 0 => {
+                    queues.texcoords.push(&numbers[..2], 2);
+                    queues.texcoords.push_run::<2, 3>(window, index + 1, b"vt ")
                 }
-                [b'v', b't', b' ' | b'\t', _] if numbers == 3 && 2 * queues.depths.len == queues.texcoords.len => {
-                    queues.texcoords.push::<2>(lines.tokens, first, 2);
-                    queues.depths.push::<1>(lines.tokens, first + 2, 1);
-                    1
+                [b'v', b't', b' ' | b'\t', _] if line.count == 4 && 2 * queues.depths.len == queues.texcoords.len => {
+                    queues.texcoords.push(&numbers[..2], 2);
+                    queues.depths.push(&numbers[2..3], 1);
+                    index + 1
                 }
-                [b'f', b' ' | b'\t', ..] if numbers >= 3 => self.queue_faces(simd, lines, index, line),
-                [b'g' | b's' | b'o', b' ', ..] | [b'u', b's', b'e', b'm'] if numbers == 1 => {
-                    self.take_label(lines, index, line, origin)
+                [b'g' | b's' | b'o', b' ', ..] | b"usem" if line.count == 2 => {
+                    self.take_label(window, index, line, origin)
                 }
-                [b'#', b' ' | b'\r' | b'\n', ..] => 1,
-                _ => 0,
+                [b'#', b' ' | b'\r' | b'\n', ..] => index + 1,
+                _ => index,
             };
-            if taken == 0 {
+            if next == index {
                 break;
             }
-            index += taken;
+            index = next;
         }
         index
     }
@@ -189,79 +167,74 @@ impl Grammar for Parser<'_> {
 }
 
 impl Queues {
-    /// Queues a `v` line, and plain ones that follow it. Returns how many.
+    /// Queues a `v` line, and plain ones that follow it. Like the others, it returns the first line that it left.
     #[inline(always)]
-    fn queue_positions<S: Simd>(&mut self, simd: S, lines: Lines, from: usize, line: Line) -> usize {
-        let (width, first) = (line.count - 1, line.first + 1);
-        if width != self.position_width && (self.positions.len > 0 || !matches!(width, 3 | 4 | 6 | 7)) || width == 0 {
-            return 0;
+    fn queue_positions(&mut self, window: &Window, index: u16, line: Line) -> u16 {
+        let (width, numbers) = (usize::from(line.count - 1), &window.tokens().group(line.first)[1..]);
+        if !matches!(width, 3 | 4 | 6 | 7) || (width != self.position_width && self.positions.len > 0) {
+            return index;
         }
         self.position_width = width;
-        self.positions.push::<4>(lines.tokens, first, 3);
-        if width > 3 {
-            self.colors.push::<4>(lines.tokens, first + 3, if width > 4 { 3 } else { 0 });
-            self.fourths.push::<1>(lines.tokens, first + width - 1, usize::from(width != 6));
-            return 1;
+        self.positions.push(&numbers[..4], 3);
+        match width {
+            3 => return self.positions.push_run::<3, 2>(window, index + 1, b"v "),
+            4 => self.fourths.push(&numbers[3..4], 1),
+            _ => self.colors.push(&numbers[3..7], 3),
         }
-        let (mut index, mut queued) = (from + 1, self.positions.len);
-        while let Some((Line { first, count: 4 }, [b'v', b' ', ..])) = lines.get(simd, index) {
-            self.positions.put::<4>(queued, lines.tokens, first + 1);
-            (index, queued) = (index + 1, queued + 3);
+        if width == 7 {
+            self.fourths.push(&numbers[6..7], 1);
         }
-        self.positions.len = queued;
-        index - from
+        index + 1
     }
 }
 
 impl Parser<'_> {
-    /// Queues consecutive `f` lines. Returns how many.
+    /// Queues consecutive `f` lines.
     #[inline(always)]
-    fn queue_faces<S: Simd>(&mut self, simd: S, lines: Lines, from: usize, mut line: Line) -> usize {
-        let (queues, pattern) = (&mut *self.queues, lines.pattern(line));
-        if queues.indices.len > 0 && pattern != queues.pattern {
-            return 0;
+    fn queue_faces(&mut self, window: &Window, mut index: u16, mut line: Line) -> u16 {
+        let (queues, form) = (&mut *self.queues, Form::of(window, line));
+        if queues.indices.len > 0 && form != queues.form {
+            return index;
         }
-        queues.pattern = pattern;
-        if pattern.negative {
+        queues.form = form;
+        if form.negative {
             let queued = [queues.positions.len / 3, queues.texcoords.len / 2, queues.normals.len / 3];
-            queues.anchors.push((
-                queues.indices.len,
-                List::ALL.map(|list| (self.part.count(list) + queued[list as usize]) as u32),
-            ));
+            let counts = List::ALL.map(|list| (self.part.count(list) + queued[list as usize]) as u32);
+            queues.anchors.push((queues.indices.len, counts));
         }
-        let (mut index, mut queued, mut faces) = (from, queues.indices.len, queues.face_count);
+        let (mut queued, mut face_count) = (queues.indices.len as u16, queues.face_count as u16);
+        let (indices, faces) = (queues.indices.tokens_mut(), queues.faces.tokens_mut());
         loop {
             let count = line.count - 1;
             match count {
-                ..=12 => queues.indices.put::<12>(queued, lines.tokens, line.first + 1),
-                _ => queues.indices.put_slice(queued, &lines.tokens[line.first + 1..][..count]),
+                ..=12 => indices.put(queued, &window.tokens().group(line.first)[1..=12]),
+                _ => indices.put(queued, window.tokens().slice(line.first + 1, count)),
             }
-            queues.faces.put::<1>(faces, &[[count as u16, index as u16]], 0);
-            (index, queued, faces) = (index + 1, queued + count, faces + 1);
-            match lines.get(simd, index) {
-                Some((next @ Line { count: 4.., .. }, [b'f', b' ', ..])) => line = next,
-                _ => break,
+            faces.put(face_count, &[[count, index]]);
+            (index, queued, face_count) = (index + 1, queued + count, face_count + 1);
+            line = window.line(index);
+            if line.count < 4 || window.head(line) != b"f " {
+                (queues.indices.len, queues.face_count) = (queued.into(), face_count.into());
+                return index;
             }
         }
-        (queues.indices.len, queues.face_count) = (queued, faces);
-        index - from
     }
 
     /// Reads a label whose name is one token. Some exporters write one for every face.
     #[inline(always)]
-    fn take_label(&mut self, lines: Lines, index: usize, line: Line, origin: Cursor) -> usize {
-        let (keyword, [start, end]) = (lines.tokens[line.first], lines.tokens[line.first + 1]);
-        let label = match lines.window.bytes::<7>(keyword[0], 0) {
-            _ if end - start == 1 && matches!(lines.window.bytes(start, 0), b"#" | b"\\") => return 0,
+    fn take_label(&mut self, window: &Window, index: u16, line: Line, origin: Cursor) -> u16 {
+        let [start, end] = window.tokens().group(line.first)[1];
+        let label = match window.head::<7>(line) {
+            _ if end - start == 1 && matches!(window.text().bytes(start, 0), b"#" | b"\\") => return index,
             [b'g', ..] => Label::Group,
             [b's', ..] => Label::Smoothing,
             [b'o', ..] => Label::Object,
             b"usemtl " => Label::Material,
-            _ => return 0,
+            _ => return index,
         };
         let (offset, counts) = (origin.offset + usize::from(start), self.element_counts());
-        self.part.labels.note(label, offset, usize::from(end - start), counts, origin.line + 1 + index as u32);
-        1
+        self.part.labels.note(label, offset, usize::from(end - start), counts, origin.line + 1 + u32::from(index));
+        index + 1
     }
 
     /// Returns the number of scalar fallbacks, and of positions that earn the precision warning.
@@ -302,55 +275,85 @@ impl Parser<'_> {
     }
 
     fn flush_faces<S: Simd>(&mut self, simd: S, window: &Window) -> Option<()> {
-        let queues = &mut *self.queues;
-        if queues.face_count == 0 {
-            return Some(());
+        use List::*;
+        match (self.queues.form.has_texcoord, self.queues.form.has_normal) {
+            _ if self.queues.face_count == 0 => Some(()),
+            (false, false) => self.store_faces(simd, window, [(Position, 0)]),
+            (true, false) => self.store_faces(simd, window, [(Position, 0), (Texcoord, 1)]),
+            (false, true) => self.store_faces(simd, window, [(Position, 0), (Normal, 2)]),
+            (true, true) => self.store_faces(simd, window, [(Position, 0), (Texcoord, 1), (Normal, 1)]),
         }
-        queues.magnitudes.resize(TOKEN_CAPACITY, 0);
-        integers::convert(simd, window, &queues.indices, queues.pattern, &mut queues.magnitudes).then_some(())?;
-        simd.enter(
-            #[inline(always)]
-            || match self.queues.pattern.slashes {
-                [0] => self.store_faces([List::Position]),
-                [0, 1] => self.store_faces([List::Position, List::Texcoord]),
-                [0, 2] => self.store_faces([List::Position, List::Normal]),
-                _ => self.store_faces(List::ALL),
-            },
-        )
     }
 
-    /// Deals the converted indices out to `lists`, one each in turn.
-    #[inline(always)]
-    fn store_faces<const STRIDE: usize>(&mut self, lists: [List; STRIDE]) -> Option<()> {
+    /// A corner has an index for each of `lists`, after that many slashes.
+    fn store_faces<S: Simd, const STRIDE: usize>(
+        &mut self,
+        simd: S,
+        window: &Window,
+        lists: [(List, u8); STRIDE],
+    ) -> Option<()> {
         let (queues, demands) = (&*self.queues, &mut self.part.demands);
-        let (elements, faces) = (&mut self.part.elements[Shape::Face as usize], queues.faces.first(queues.face_count));
-        let is_whole = |&[count, _]: &Token| (count % STRIDE as u16 == 0) & (count >= 3 * STRIDE as u16);
-        faces.iter().fold(true, |all, face| all & is_whole(face)).then_some(())?;
-        elements.sizes.extend(faces.iter().map(|&[count, _]| u32::from(count / STRIDE as u16)));
-        elements.lines.extend(faces.iter().map(|&[_, line]| queues.first_line + u32::from(line)));
-
-        let (first, corners) = (elements.corners(), queues.magnitudes[..queues.indices.len].as_chunks::<STRIDE>().0);
-        for (place, list) in lists.into_iter().enumerate() {
+        let elements = &mut self.part.elements[Shape::Face as usize];
+        simd.enter(
+            #[inline(always)]
+            || {
+                let (faces, first_line) = (queues.faces.tokens().slice(0, queues.face_count as u16), queues.first_line);
+                let (faces, stride) = (faces.iter().map(|&face| bytemuck::cast::<_, u32>(face)), STRIDE as u32);
+                elements.sizes.extend(faces.clone().map(|face| (face & 0xFFFF) / stride));
+                elements.lines.extend(faces.map(|face| first_line + (face >> 16)));
+                let sizes = &elements.sizes[elements.sizes.len() - queues.face_count..];
+                let (least, total) = sizes.iter().fold((3, 0), |(least, total), &size| (size.min(least), total + size));
+                (least == 3 && (total * stride) as usize == queues.indices.len).then_some(())
+            },
+        )?;
+        let (first, negative) = (elements.corners(), queues.form.negative);
+        for (place, (list, slashes)) in lists.into_iter().enumerate() {
             let (list, target) = (list as usize, &mut elements.indices[list as usize]);
             target.resize(first, NO_INDEX);
-            target.extend(corners.iter().map(|corner| corner[place].wrapping_sub(1)));
-            // An index of zero has wrapped to the top.
-            let highest = |indices: &[u32]| u64::from(indices.iter().copied().fold(0, u32::max)) + 1;
-            let added = &mut target[first..];
-            let needed = Some(highest(added)).filter(|&needed| needed <= MOST_VERTICES)?;
-            if !queues.pattern.negative {
+            integers::convert(
+                simd,
+                window,
+                &queues.indices,
+                Column::<STRIDE> { first: place, slashes, negative, base: 1 },
+                target,
+            )?;
+            let (added, anchors) = (&mut target[first..], &queues.anchors[..]);
+            let needed = simd.enter(
+                #[inline(always)]
+                || highest(added),
+            );
+            (needed <= MOST_VERTICES).then_some(())?;
+            if negative {
+                let reach = simd.enter(
+                    #[inline(always)]
+                    || count_back::<STRIDE>(added, anchors, list),
+                );
+                demands.earlier[list] = demands.earlier[list].max(reach);
+                let end = target.len();
+                elements.note_relative(list, first..end);
+            } else {
                 demands.total[list] = demands.total[list].max(needed);
-                continue;
             }
-            let mut end = added.len();
-            for &(start, counts) in queues.anchors.iter().rev() {
-                let stretch = &mut added[start / STRIDE..end];
-                demands.earlier[list] = demands.earlier[list].max(highest(stretch).saturating_sub(counts[list].into()));
-                stretch.iter_mut().for_each(|index| *index = counts[list].wrapping_add(!*index));
-                end = start / STRIDE;
-            }
-            elements.note_relative(list, first..first + corners.len());
         }
         Some(())
     }
+}
+
+/// The greatest magnitude among indices that count from 0.
+#[inline(always)]
+fn highest(indices: &[u32]) -> u64 {
+    u64::from(indices.iter().copied().fold(0, u32::max)) + 1
+}
+
+/// Makes negative indices count from the chunk's start. Returns how far they reach before it.
+#[inline(always)]
+fn count_back<const STRIDE: usize>(indices: &mut [u32], anchors: &[(usize, [u32; 3])], list: usize) -> u64 {
+    let (mut end, mut reach) = (indices.len(), 0);
+    for &(start, counts) in anchors.iter().rev() {
+        let stretch = &mut indices[start / STRIDE..end];
+        reach = reach.max(highest(stretch).saturating_sub(counts[list].into()));
+        stretch.iter_mut().for_each(|index| *index = counts[list].wrapping_add(!*index));
+        end = start / STRIDE;
+    }
+    reach
 }
