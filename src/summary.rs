@@ -178,16 +178,27 @@ impl Summary {
             .map(|(material, &faces)| material_json(material, faces).to_string());
         let json =
             format!(r#"{{"materials":[{}],{}"#, materials.collect::<Vec<_>>().join(","), &members.to_string()[1..]);
-        // JSON allows these raw, but a terminal would act on them.
-        json.chars().fold(String::new(), |mut safe, character| {
-            if character.is_control() {
-                safe += &format!("\\u{:04x}", character as u32)
-            } else {
-                safe.push(character)
-            }
-            safe
-        })
+        escape_controls(&json)
     }
+}
+
+impl Material {
+    /// The JSON object that [`Summary::to_json`] has for a material of this many faces.
+    pub fn to_json(&self, faces: u64) -> String {
+        escape_controls(&material_json(self, faces).to_string())
+    }
+}
+
+/// JSON allows some of them raw, but a terminal would act on them.
+fn escape_controls(json: &str) -> String {
+    json.chars().fold(String::new(), |mut safe, character| {
+        if character.is_control() {
+            safe += &format!("\\u{:04x}", character as u32)
+        } else {
+            safe.push(character)
+        }
+        safe
+    })
 }
 
 fn text(bytes: &[u8]) -> Value {

@@ -219,7 +219,7 @@ impl Layout {
         let (first, after) = (number * TILE * TILE, (number + 1) * TILE * TILE);
         for cell in (0..TILE - 1).flat_map(|row| (0..TILE - 1).map(move |column| first + row * TILE + column)) {
             let draw = hash(self.seed, cell as u64);
-            if self.style == Max && draw % 4 == 0 {
+            if self.style == Max && draw.is_multiple_of(4) {
                 page.put(format!("s {}\r\n", 1 << (draw / 4 % 6)));
             }
             let corners = [cell, cell + TILE, cell + TILE + 1, cell + 1].map(|index| [Some(index); 3]);

@@ -22,3 +22,5 @@ pub(crate) mod window;
 
 pub use backend::Backend;
 pub(crate) use backend::Kernel;
+#[cfg(feature = "internals")]
+pub(crate) use backend::Task;

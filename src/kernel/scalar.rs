@@ -63,10 +63,17 @@ pub(crate) fn decimal_prefix<F: Real>(text: &[u8]) -> Option<(F, usize)> {
     let mut end = digits(text, start, &mut mantissa);
     let (mut count, mut exponent) = (end - start, 0i64);
     if text.get(end) == Some(&b'.') {
-        let fraction = end + 1;
+        let (fraction, mut leading) = (end + 1, mantissa);
         end = digits(text, fraction, &mut mantissa);
-        count += end - fraction;
-        exponent = fraction as i64 - end as i64;
+        let mut kept = end - fraction;
+        // f32 needs no more than the first sixteen significant digits, except near a tie.
+        if F::IS_NARROW && count < 19 && count + kept > 19 {
+            digits(&text[..fraction + 19 - count], fraction, &mut leading);
+            if leading >= 10u64.pow(15) {
+                (mantissa, kept) = (leading, 19 - count);
+            }
+        }
+        (count, exponent) = (count + kept, -(kept as i64));
     }
     if count == 0 {
         return None;
@@ -86,9 +93,9 @@ pub(crate) fn decimal_prefix<F: Real>(text: &[u8]) -> Option<(F, usize)> {
         && let Some(power) = EXACT.get(exponent.unsigned_abs().min(99) as usize)
     {
         let value = if exponent < 0 { mantissa as f64 / power } else { mantissa as f64 * power };
-        // Up to 2^53 the f64 is correctly rounded. Beyond, it is within two units: enough for f32 away from ties.
+        // Up to 2^53 the f64 is correctly rounded. Beyond, it is within twelve units: enough for f32 away from ties.
         let trusted = match F::IS_NARROW {
-            true => (value.to_bits() & DROPPED_BITS).abs_diff(TIE) > 2,
+            true => (value.to_bits() & DROPPED_BITS).abs_diff(TIE) > 16,
             false => mantissa <= 1 << 53,
         };
         if trusted {

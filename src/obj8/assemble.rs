@@ -109,9 +109,10 @@ impl<'a> Assembler<'a> {
         match self.interpret(text) {
             Err(error) if error.kind() == ErrorKind::Limit => Err(error.at_line(line).with_line_text(text)),
             Err(error) if !self.skip_invalid => Err(error.at_line(line).with_line_text(text).skippable()),
-            Err(error) => Ok(self
-                .warnings
-                .add(WarningKind::SkippedInvalid, Some(line), || format!("skipped: {}", error.message()))),
+            Err(error) => {
+                self.warnings.add(WarningKind::SkippedInvalid, Some(line), || format!("skipped: {}", error.message()));
+                Ok(())
+            }
             Ok(()) => Ok(()),
         }
     }

@@ -83,10 +83,10 @@ impl TableParser<'_> {
         read: impl Fn(&[u8]) -> Option<T>,
     ) -> Result<[T; 10]> {
         let (mut fields, mut values) = (words(rest).take_while(|word| !word.starts_with(b"#")), [bad; 10]);
-        for count in 0..width {
+        for (count, slot) in values[..width].iter_mut().enumerate() {
             let (place, message) = match fields.next().map(|word| (word, read(word))) {
                 Some((_, Some(value))) => {
-                    values[count] = value;
+                    *slot = value;
                     continue;
                 }
                 Some((word, None)) => (word, format!("{} is not a valid number here", quoted(word))),

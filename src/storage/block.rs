@@ -128,14 +128,13 @@ impl Buffer<u64> {
     #[allow(unsafe_code)]
     pub fn as_atomic(&mut self) -> &[AtomicU64] {
         let entries: &mut [u64] = self;
-        assert!(entries.is_empty() || entries.as_ptr().cast::<AtomicU64>().is_aligned());
+        if entries.is_empty() {
+            return &[];
+        }
+        assert!(entries.as_ptr().cast::<AtomicU64>().is_aligned());
         // SAFETY: `AtomicU64` has the size and valid values of `u64`, the alignment is checked, and the exclusive
         // borrow rules out plain access for as long as the result lives.
-        if entries.is_empty() {
-            &[]
-        } else {
-            unsafe { std::slice::from_raw_parts(entries.as_mut_ptr().cast(), entries.len()) }
-        }
+        unsafe { std::slice::from_raw_parts(entries.as_mut_ptr().cast(), entries.len()) }
     }
 }
 

@@ -71,7 +71,9 @@ impl Parser<'_> {
         let (mark, first) = (elements.mark(), elements.corners());
         let mut findings = Findings::default();
         let kept = match self.read_corners(shape, arguments, &mut findings) {
-            Ok(()) => self.judge(shape, self.part.elements[shape as usize].corners() - first, terminated, findings),
+            Ok(()) => {
+                self.judge(shape, self.part.elements[shape as usize].corners() - first, terminated, &mut findings)
+            }
             Err(fault) => Err(fault),
         };
         let elements = &mut self.part.elements[shape as usize];
@@ -108,26 +110,39 @@ impl Parser<'_> {
                 findings.odd_form.get_or_insert(offset);
             }
             let place = self.part.elements[shape as usize].corners();
-            for list in List::ALL {
-                let Some(written) = indices[list as usize] else { continue };
-                let resolved = match self.resolve(list, written, offset, findings) {
-                    Some(resolved) => resolved,
-                    None if list == List::Position => 0,
-                    None => continue,
-                };
-                let elements = &mut self.part.elements[shape as usize];
-                let target = &mut elements.indices[list as usize];
-                if target.len() < place || target.capacity() == place {
-                    reserve(target, place + 1 - target.len())
-                        .map_err(|_| fault(ErrorKind::Memory, 0, String::new()))?;
-                    target.resize(place, NO_INDEX);
-                }
-                target.push(resolved);
-                if written < 0 {
-                    elements.note_relative(list as usize, place..place + 1);
-                }
-            }
+            let [position, texcoord, normal] = indices;
+            self.push_index((shape, List::Position), position, (place, offset), findings)?;
+            self.push_index((shape, List::Texcoord), texcoord, (place, offset), findings)?;
+            self.push_index((shape, List::Normal), normal, (place, offset), findings)?;
             rest = trim_start(&rest[length..]);
+        }
+        Ok(())
+    }
+
+    /// `place` is the corner's number in the part, and `offset` where its text starts.
+    #[inline(always)]
+    fn push_index(
+        &mut self,
+        (shape, list): (Shape, List),
+        written: Option<i64>,
+        (place, offset): (usize, usize),
+        findings: &mut Findings,
+    ) -> Reading<()> {
+        let Some(written) = written else { return Ok(()) };
+        // A bad position index still counts as a corner.
+        let Some(resolved) = self.resolve(list, written, offset, findings).or((list == List::Position).then_some(0))
+        else {
+            return Ok(());
+        };
+        let elements = &mut self.part.elements[shape as usize];
+        let target = &mut elements.indices[list as usize];
+        if target.len() < place || target.capacity() == place {
+            reserve(target, place + 1 - target.len()).map_err(|_| fault(ErrorKind::Memory, 0, String::new()))?;
+            target.resize(place, NO_INDEX);
+        }
+        target.push(resolved);
+        if written < 0 {
+            elements.note_relative(list as usize, place..place + 1);
         }
         Ok(())
     }
@@ -165,7 +180,7 @@ impl Parser<'_> {
 
     /// Whether to keep the element.
     #[inline(always)]
-    fn judge(&mut self, shape: Shape, size: usize, terminated: bool, findings: Findings) -> Reading<bool> {
+    fn judge(&mut self, shape: Shape, size: usize, terminated: bool, findings: &mut Findings) -> Reading<bool> {
         if let (Some(offset), false) = (findings.odd_form, terminated) {
             let message = format!(
                 "the last {}'s corners differ in form and it has no line end: the file looks cut",
@@ -177,7 +192,7 @@ impl Parser<'_> {
             self.warn(WarningKind::ShortElement, || format!("skipped a {} with {size} corners", shape.noun()));
             return Ok(false);
         }
-        if let Some(fault) = findings.impossible.or(findings.out_of_range) {
+        if let Some(fault) = findings.impossible.take().or_else(|| findings.out_of_range.take()) {
             return Err(fault);
         }
         if findings.odd_form.is_some() {

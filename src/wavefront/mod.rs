@@ -13,6 +13,8 @@ mod part;
 mod queued;
 mod reader;
 mod settings;
+#[cfg(feature = "internals")]
+pub(crate) mod stages;
 mod syntax;
 mod vertices;
 

@@ -88,7 +88,10 @@ impl PartElements {
 
     #[inline]
     pub fn mark(&self) -> ElementsMark {
-        ElementsMark { elements: self.sizes.len(), indices: self.indices.each_ref().map(Vec::len) }
+        ElementsMark {
+            elements: self.sizes.len(),
+            indices: [self.indices[0].len(), self.indices[1].len(), self.indices[2].len()],
+        }
     }
 
     pub fn rewind(&mut self, mark: ElementsMark) {

@@ -85,7 +85,7 @@ thread_local! {
     static QUEUES: RefCell<Queues> = RefCell::default();
 }
 
-fn parse(kernel: Kernel, text: &[u8], context: Context, part: &mut Part) -> Result<Tally> {
+pub(super) fn parse(kernel: Kernel, text: &[u8], context: Context, part: &mut Part) -> Result<Tally> {
     part.clear();
     QUEUES.with_borrow_mut(|queues| {
         queues.clear();

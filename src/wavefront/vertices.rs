@@ -21,30 +21,40 @@ struct Numbers {
     wide: [f64; 3],
     narrow: [f32; 7],
     count: usize,
-    has_comma: bool,
+    oddities: Oddities,
+}
+
+#[derive(Default)]
+struct Oddities {
+    comma: bool,
+    not_finite: bool,
 }
 
 impl Numbers {
     #[inline(always)]
-    fn read(arguments: &[u8], wide_count: usize) -> Reading<Self> {
-        let (mut numbers, mut rest) = (Self::default(), trim_start(arguments));
-        while !rest.is_empty() && numbers.count < numbers.narrow.len() {
-            match numbers.count < wide_count {
-                true => numbers.wide[numbers.count] = field(arguments, &mut rest, &mut numbers.has_comma)?,
-                false => numbers.narrow[numbers.count] = field(arguments, &mut rest, &mut numbers.has_comma)?,
+    fn read(&mut self, list: List, arguments: &[u8], wide_count: usize) -> Reading<()> {
+        let (mut count, mut rest) = (0, trim_start(arguments));
+        while !rest.is_empty() && count < self.narrow.len() {
+            match count < wide_count {
+                true => self.wide[count] = field(arguments, &mut rest, &mut self.oddities)?,
+                false => self.narrow[count] = field(arguments, &mut rest, &mut self.oddities)?,
             }
-            (numbers.count, rest) = (numbers.count + 1, trim_start(rest));
+            (count, rest) = (count + 1, trim_start(rest));
         }
-        if !rest.is_empty() {
-            numbers.count += words(rest).count();
+        self.count = if rest.is_empty() { count } else { count + words(rest).count() };
+        if let (List::Position, 3 | 4 | 6 | 7) | (List::Texcoord, 1..=3) | (List::Normal, 3) = (list, self.count) {
+            return Ok(());
         }
-        Ok(numbers)
+        let wanted = ["3, 4, 6 or 7", "1 to 3", "3"][list as usize];
+        let message = format!("a {} needs {wanted} numbers, but this has {}", list.noun(), self.count);
+        Err(fault(ErrorKind::Syntax, arguments.len() - trim_start(arguments).len(), message))
     }
 }
 
 #[inline(always)]
-fn field<F: Real>(arguments: &[u8], rest: &mut &[u8], has_comma: &mut bool) -> Reading<F> {
-    if let Some((value, length)) = decimal_prefix(rest)
+fn field<F: Real>(arguments: &[u8], rest: &mut &[u8], oddities: &mut Oddities) -> Reading<F> {
+    if let Some((value, length)) = decimal_prefix::<F>(rest)
+        && value.into().is_finite()
         && rest.get(length).is_none_or(|&next| is_blank(next))
     {
         *rest = &rest[length..];
@@ -54,8 +64,9 @@ fn field<F: Real>(arguments: &[u8], rest: &mut &[u8], has_comma: &mut bool) -> R
     (word, *rest) = split_word(rest);
     let not_a_number =
         || fault(ErrorKind::Syntax, offset_in(arguments, word), format!("{} is not a number", quoted(word)));
-    let (value, spelling) = spelling::number(word).ok_or_else(not_a_number)?;
-    *has_comma |= spelling == Spelling::DecimalComma;
+    let (value, spelling) = spelling::number::<F>(word).ok_or_else(not_a_number)?;
+    oddities.not_finite |= !value.into().is_finite();
+    oddities.comma |= spelling == Spelling::DecimalComma;
     Ok(value)
 }
 
@@ -68,35 +79,20 @@ impl Parser<'_> {
     #[inline(always)]
     pub(super) fn read_vertex(&mut self, list: List, arguments: &[u8]) -> Reading<()> {
         let wide_count = if list == List::Position && self.reads_wide_positions() { 3 } else { 0 };
-        let numbers = Numbers::read(arguments, wide_count).and_then(|numbers| match (list, numbers.count) {
-            (List::Position, 3 | 4 | 6 | 7) | (List::Texcoord, 1..=3) | (List::Normal, 3) => Ok(numbers),
-            (_, count) => {
-                let wanted = ["3, 4, 6 or 7", "1 to 3", "3"][list as usize];
-                let message = format!("a {} needs {wanted} numbers, but this has {count}", list.noun());
-                Err(fault(ErrorKind::Syntax, arguments.len() - trim_start(arguments).len(), message))
+        let mut numbers = Numbers::default();
+        if let Err(fault) = numbers.read(list, arguments, wide_count) {
+            if self.context.skip_invalid {
+                // A bad vertex keeps its slot, so that later indices hold.
+                (numbers.wide, numbers.narrow, numbers.count) = ([f64::NAN; 3], [f32::NAN; 7], list.array().width());
+                self.push(list, &mut numbers);
             }
-        });
-        let mut numbers = match numbers {
-            Ok(numbers) => numbers,
-            Err(fault) => {
-                if self.context.skip_invalid {
-                    // A bad vertex keeps its slot, so that later indices hold.
-                    let count = list.array().width();
-                    self.push(
-                        list,
-                        &mut Numbers { wide: [f64::NAN; 3], narrow: [f32::NAN; 7], count, has_comma: false },
-                    );
-                }
-                return Err(fault);
-            }
-        };
+            return Err(fault);
+        }
         self.push(list, &mut numbers);
-        // A sum of products with zero is NaN exactly if a term is not finite.
-        let probe = numbers.narrow.iter().map(|value| value * 0.0).sum::<f32>();
-        if probe.is_nan() || numbers.wide.iter().any(|value| !value.is_finite()) {
+        if numbers.oddities.not_finite {
             self.warn(WarningKind::NonFinite, || format!("a {} has a number that is not finite", list.noun()));
         }
-        if numbers.has_comma {
+        if numbers.oddities.comma {
             self.warn(WarningKind::DecimalComma, || "read a comma as a decimal mark".into());
         }
         Ok(())
@@ -104,17 +100,20 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn push(&mut self, list: List, numbers: &mut Numbers) {
-        let (row, values) = (self.part.count(list), numbers.narrow);
+        if list == List::Position {
+            self.push_position(numbers);
+        }
+        // One value at a time: a wide load of what was just stored piecemeal would stall.
+        let (row, values) = (self.part.count(list) - usize::from(list == List::Position), &numbers.narrow);
         match list {
-            List::Normal => self.part.normals.extend_from_slice(&values[..3]),
+            List::Normal => values[..3].iter().for_each(|&value| self.part.normals.push(value)),
             List::Texcoord => {
-                self.part.texcoords.extend_from_slice(&values[..2]);
+                values[..2].iter().for_each(|&value| self.part.texcoords.push(value));
                 if numbers.count == 3 {
                     self.part.padded(ArrayId::TexcoordDepths, row).push(values[2]);
                 }
             }
             List::Position => {
-                self.push_position(numbers);
                 match numbers.count {
                     3 => {}
                     4 => self.part.padded(ArrayId::Weights, row).push(values[3]),
@@ -127,20 +126,19 @@ impl Parser<'_> {
         }
     }
 
-    /// Leaves the stored coordinates in `numbers`, where an overflow will be noticed.
     #[inline(always)]
     fn push_position(&mut self, numbers: &mut Numbers) {
         if let Some(origin) = self.context.origin {
             numbers.wide = shifted(numbers.wide, origin);
+            numbers.narrow[..3].copy_from_slice(&numbers.wide.map(|coordinate| coordinate as f32));
+            let stored = |wide: f64| if self.context.precision == Precision::F64 { wide } else { (wide as f32).into() };
+            numbers.oddities.not_finite |= !numbers.wide.into_iter().all(|wide| stored(wide).is_finite());
         }
         if self.context.precision == Precision::F64 {
             return self.part.wide.extend_from_slice(&numbers.wide);
         }
-        if self.context.origin.is_some() {
-            numbers.narrow[..3].copy_from_slice(&numbers.wide.map(|coordinate| coordinate as f32));
-        }
         let position = &numbers.narrow[..3];
-        self.part.narrow.extend_from_slice(position);
+        position.iter().for_each(|&value| self.part.narrow.push(value));
         if let Some(large) =
             position.iter().find(|coordinate| (LARGE_COORDINATE..f32::INFINITY).contains(&coordinate.abs()))
         {

@@ -13,10 +13,13 @@ const MAPS: [&[(&str, &str)]; 2] = [
     &[("TEXTURE_DRAPED", "map_Kd"), ("TEXTURE_DRAPED_NORMAL", "norm")],
 ];
 
+/// Whether it is draped and two-sided, and the path of each of its maps.
+type Look = (bool, bool, Vec<Option<Vec<u8>>>);
+
 pub(super) struct Palette {
     /// The object's own textures, which a statement in a taken branch overrides.
     textures: Vec<Statement>,
-    known: HashMap<(bool, bool, Vec<Option<Vec<u8>>>), usize>,
+    known: HashMap<Look, usize>,
     pub materials: Vec<Material>,
     pub runs: Vec<[u64; 2]>,
 }
