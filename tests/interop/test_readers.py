@@ -1,0 +1,80 @@
+"""Independent readers against what the binary in $OBJRUSH writes. $MESHES adds folders to the project's own files."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import trimesh
+
+ROOT = Path(__file__).parents[2]
+BINARY = os.environ.get("OBJRUSH", ROOT / "target/release/objrush")
+FOLDERS = [ROOT / "tests/cases", ROOT / "tests/fixtures", ROOT / "samples", *os.environ.get("MESHES", "").split()]
+INPUTS = sorted(path for folder in FOLDERS for path in Path(folder).rglob("*.obj"))
+
+
+def convert(source, output):
+    return subprocess.run([BINARY, "convert", source, output], capture_output=True).returncode == 0
+
+
+def measure(triangles):
+    """Count, bounds and area."""
+    area = (
+        np.linalg.norm(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), axis=1).sum() / 2
+    )
+    return [len(triangles), *triangles.min(axis=(0, 1)), *triangles.max(axis=(0, 1)), area]
+
+
+def read_with_trimesh(path):
+    scene = trimesh.load(path, force="scene", process=False)
+    return np.concatenate([mesh.triangles for mesh in scene.dump() if isinstance(mesh, trimesh.Trimesh)])
+
+
+def read_with_assimp(path):
+    subprocess.run(["assimp", "export", path, f"{path}.obj", "-fobjnomtl"], capture_output=True, check=True)
+    text = Path(f"{path}.obj").read_text(errors="replace")
+    positions = np.array([line.split()[:3] for line in re.findall(r"^v (.*)", text, re.M)], float)
+    return positions[
+        [[int(corner.split("/")[0]) - 1 for corner in line.split()] for line in re.findall(r"^f (.*)", text, re.M)]
+    ]
+
+
+def test_the_validator_finds_no_error(tmp_path):
+    (tmp_path / "t.png").write_bytes((ROOT / "docs/preview.png").read_bytes())
+    (tmp_path / "t.mtl").write_text("newmtl m\nmap_Kd -s 2 2 -clamp on t.png\nmap_Ke t.png\nnorm t.png\nd 0.5\n")
+    (tmp_path / "t.obj").write_text("mtllib t.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1\nl 1 2\n")
+    jobs = [
+        (source, tmp_path / f"{number}.{kind}")
+        for number, source in enumerate([tmp_path / "t.obj", *INPUTS])
+        for kind in ("glb", "gltf")
+    ]
+    outputs = [output for source, output in jobs if convert(source, output)]
+    done = subprocess.run(["node", Path(__file__).with_name("validate.cjs"), *outputs], capture_output=True, text=True)
+    assert len(outputs) > 100 and done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("source", INPUTS, ids=lambda path: path.name)
+def test_readers_find_the_same_triangles(source, tmp_path):
+    if not convert(source, tmp_path / "a.rush"):
+        pytest.skip("the file is refused")
+    dump = safetensors.numpy.load_file(tmp_path / "a.rush")
+    if "position_indices" not in dump or not np.isfinite(dump["positions"]).all():
+        pytest.skip("there is no finite surface to measure")
+    corners = dump["positions"][dump["position_indices"]].astype(float)
+    count = len(corners) - 2 * len(dump["face_sizes"]) if "face_sizes" in dump else len(corners) // 3
+    found = []
+    for kind in ("stl", "ply", "glb"):
+        assert convert(source, tmp_path / f"a.{kind}")
+        found += [measure(read(tmp_path / f"a.{kind}")) for read in (read_with_trimesh, read_with_assimp)]
+    # A polygon's area depends on its triangles unless it is planar, so there the readers are held to each other.
+    area = found[0][-1] if "face_sizes" in dump else measure(corners.reshape(-1, 3, 3))[-1]
+    assert found == [pytest.approx([count, *corners.min(axis=0), *corners.max(axis=0), area], rel=1e-5, abs=1e-5)] * 6
+
+
+def test_a_concave_face_keeps_its_area(tmp_path):
+    (tmp_path / "a.obj").write_text("v -1 0 0\nv 0 10 0\nv 1 0 0\nv 0 1 0\nf 1 2 3 4\n")
+    assert convert(tmp_path / "a.obj", tmp_path / "a.ply")
+    assert measure(read_with_trimesh(tmp_path / "a.ply"))[-1] == pytest.approx(9)

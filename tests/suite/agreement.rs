@@ -1,0 +1,104 @@
+//! Every back end, chunk size and thread count against a naive reader, and against each other.
+
+use std::sync::Arc;
+
+use data_gen::{Style, generate_in_memory};
+use objrush::{Backend, Options, Origin, Precision, Source};
+
+use crate::support::{backends, outcome, random_text, reference};
+
+#[test]
+fn every_chunk_edge_and_thread_count_matches_the_reference() {
+    let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(16).build().unwrap());
+    for seed in 0..3 {
+        let text = random_text::mesh(seed, 14, 2);
+        let expected = reference::read(&text);
+        for &backend in backends() {
+            for chunk in 1..=text.len() {
+                let options =
+                    Options::new().backend(backend).chunk_size(chunk).pool(pool.clone()).threads(1 + chunk % 16);
+                let source = if seed == 0 { Source::reader(text.as_bytes()) } else { Source::bytes(&text) };
+                assert_eq!(
+                    reference::of(&options.load(source).unwrap()),
+                    expected,
+                    "seed {seed}, {backend}, chunks of {chunk}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn long_runs_match_the_reference() {
+    for seed in 0..12 {
+        let text = random_text::mesh(seed, 60, 120);
+        let expected = reference::read(&text);
+        for &backend in backends() {
+            let options = Options::new().backend(backend).chunk_size(5000 << (seed % 6)).threads(1 + seed as usize % 4);
+            assert!(reference::of(&options.load(Source::bytes(&text)).unwrap()) == expected, "seed {seed}, {backend}");
+        }
+    }
+}
+
+#[test]
+fn damaged_text_gives_the_same_result_everywhere() {
+    let (mut rng, mut failures) = (fastrand::Rng::with_seed(1), 0);
+    for seed in 0..1500 {
+        let mut text = random_text::mesh(seed, 8, 6).into_bytes();
+        for _ in 0..rng.usize(1..3) {
+            let (place, byte) = (rng.usize(..text.len()), rng.choice(*b"///  \n\r\\#-+.e,09\0v\xFF").unwrap());
+            if rng.bool() { text.insert(place, byte) } else { text[place] = byte }
+        }
+        let options = match seed % 4 {
+            0 => Options::new().skip_invalid(true),
+            1 => Options::new().origin(Origin::At([1.0, 2.0, 3.0])),
+            2 => Options::new().precision(Precision::F64),
+            _ => Options::new(),
+        };
+        let expected = outcome(&options.clone().backend(Backend::Scalar), &text);
+        failures += usize::from(expected.is_err());
+        for &backend in backends() {
+            let options = options.clone().backend(backend).chunk_size(rng.usize(20..3000));
+            assert_eq!(outcome(&options, &text), expected, "{backend}: {}", text.escape_ascii());
+        }
+    }
+    assert!((300..1200).contains(&failures), "the damage should break some files and spare others: {failures}");
+}
+
+#[test]
+fn every_generated_style_gives_its_checksums() {
+    for &style in Style::all() {
+        let (text, expected) = generate_in_memory(style, 600_000, 3);
+        for &backend in backends() {
+            let precision = if style.is_f64() { Precision::F64 } else { Precision::F32 };
+            let mesh = Options::new().backend(backend).precision(precision).load(Source::bytes(&text)).unwrap();
+            assert_eq!(mesh.faces().len() as u64, expected.faces, "{style:?}, {backend}");
+            for (name, checksum) in expected.checksums() {
+                let array = mesh.arrays().find(|array| array.name == name).unwrap();
+                assert_eq!(crc32fast::hash(array.bytes), checksum, "{name} of {style:?}, {backend}");
+            }
+        }
+    }
+}
+
+/// With an unreadable page right behind the text, any read past its end would kill the test.
+#[cfg(all(unix, feature = "cli"))]
+#[test]
+#[allow(unsafe_code)]
+fn nothing_is_read_past_a_page_edge() {
+    const SIZE: usize = 1 << 16;
+    let mut map = memmap2::MmapMut::map_anon(2 * SIZE).unwrap();
+    // SAFETY: the second half of the mapping is whole pages, and nothing touches it afterwards.
+    assert_eq!(unsafe { libc::mprotect(map.as_mut_ptr().add(SIZE).cast(), SIZE, libc::PROT_NONE) }, 0);
+    let text = random_text::mesh(5, 12, 4).into_bytes();
+    for length in 0..text.len() {
+        let prefix = &mut map[SIZE - length..SIZE];
+        prefix.copy_from_slice(&text[..length]);
+        for &backend in backends() {
+            assert_eq!(
+                outcome(&Options::new().backend(backend), prefix),
+                outcome(&Options::new().backend(Backend::Scalar), &text[..length])
+            );
+        }
+    }
+}

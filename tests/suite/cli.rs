@@ -1,0 +1,182 @@
+//! The commands, as a script would use them.
+
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, TRIANGLE, repository};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_objrush");
+
+/// The exit status, standard output and standard error.
+pub fn finish(command: &mut Command) -> (i32, String, String) {
+    let output = command.output().unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8_lossy(&output.stdout).into(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+pub fn command(folder: &Folder, arguments: &str) -> Command {
+    let mut command = Command::new(BINARY);
+    command.current_dir(folder.path("")).args(arguments.split(' ')).stdin(Stdio::null());
+    command
+}
+
+fn run(folder: &Folder, arguments: &str) -> (i32, String, String) {
+    finish(&mut command(folder, arguments))
+}
+
+#[test]
+fn info_has_the_promised_keys_and_reads_standard_input() {
+    let folder = Folder::new();
+    std::fs::copy(repository("samples/cube.mtl"), folder.path("cube.mtl")).unwrap();
+    let (status, out, _) =
+        finish(command(&folder, "info - --json").stdin(std::fs::File::open(repository("samples/cube.obj")).unwrap()));
+    let expected = json!({
+        "format": "wavefront", "positions": 8, "texcoords": 14, "normals": 0, "colors": 0, "faces": 6, "corners": 24, "lines": 0,
+        "points": 0, "objects": 1, "groups": 0, "bounds": [[-1.0, -1.0, -1.0], [1.0, 1.0, 1.0]], "origin": null, "color_scale": 1,
+        "precision": "f32", "materials": [{"name": "clay", "faces": 6, "Kd": [0.8, 0.5, 0.3], "d": 1.0}], "warnings": [],
+    });
+    assert_eq!((status, serde_json::from_str::<Value>(&out).unwrap()), (0, expected));
+}
+
+#[test]
+fn control_characters_never_reach_the_terminal() {
+    let folder = Folder::new();
+    folder.write("a\u{1b}.obj", [TRIANGLE.as_bytes(), b"usemtl \x1b[2J\xc2\x9b\x7f\"\xff\n\x07bell\n"].concat());
+    for arguments in
+        ["info a\u{1b}.obj", "info a\u{1b}.obj --json", "check . --json", "check .", "info a\u{1b}.obj --strict"]
+    {
+        let (_, out, err) = run(&folder, arguments);
+        assert!(
+            !(out.clone() + &err).chars().any(|character| character.is_control() && character != '\n'),
+            "{out:?} {err:?}"
+        );
+        assert!(
+            !arguments.contains("json")
+                || serde_json::from_str::<Value>(&out).unwrap()["materials"][0]["name"]
+                    == "\u{1b}[2J\u{9b}\u{7f}\"\u{FFFD}"
+        );
+    }
+}
+
+#[test]
+fn a_refusal_names_the_line_and_leaves_the_old_output() {
+    let folder = Folder::new();
+    folder.write("bad.obj", format!("{TRIANGLE}f 1 2 4\n"));
+    folder.write("out.rush", "old");
+    let (status, _, err) = run(&folder, "convert bad.obj out.rush");
+    assert!(
+        status == 1 && err.contains("bad.obj:4:7: the position index 4 is out of range") && err.contains("f 1 2 4"),
+        "{err}"
+    );
+    assert_eq!((folder.read("out.rush"), folder.names()), (b"old".to_vec(), vec!["bad.obj".into(), "out.rush".into()]));
+    assert_eq!(run(&folder, "convert bad.obj out.rush --skip-invalid").0, 0);
+}
+
+#[test]
+fn bad_usage_exits_with_two() {
+    let usages = [
+        "convert a.obj",
+        "convert a.obj b.xyz",
+        "convert a b --out-dir c",
+        "info",
+        "info a --threads 0",
+        "info a --origin 1,2",
+        "info a --dataref x",
+        "preview a b.jpg",
+    ];
+    usages.into_iter().for_each(|arguments| assert_eq!(run(&Folder::new(), arguments).0, 2, "{arguments}"));
+}
+
+#[test]
+fn a_back_end_that_the_cpu_lacks_is_an_error() {
+    let (status, _, err) = run(
+        &Folder::new(),
+        if cfg!(target_arch = "x86_64") { "info - --backend neon" } else { "info - --backend avx2" },
+    );
+    assert!(status == 1 && err.contains("this CPU cannot run"), "{err}");
+}
+
+#[test]
+fn check_gives_one_verdict_a_file_and_carries_on() {
+    let folder = Folder::new();
+    folder.write("in/a.obj", "v 1 2\n");
+    folder.write("in/b.mtl", "newmtl m\nmap_Kd gone.png\n");
+    folder.write(
+        "in/b.obj",
+        format!("mtllib b.mtl\nusemtl m\n{TRIANGLE}v 2 0 0\nv 9 9 9\nf 1 2 3\nf 1 2 4\nf 1 1 2 3\n"),
+    );
+    let mut dump = std::fs::read(repository("tests/fixtures/version-1.rush")).unwrap();
+    *dump.last_mut().unwrap() ^= 1;
+    folder.write("in/deep/c.rush", dump);
+    let (status, out, _) = run(&folder, "check in missing.obj --json");
+    let verdicts: Vec<Value> = out.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let kinds: Value = verdicts.iter().map(|verdict| verdict["error"]["kind"].clone()).collect();
+    assert_eq!((status, kinds), (1, json!(["syntax", null, "corrupt", "io"])));
+    let found: Value =
+        ["ok", "degenerate_faces", "unused_vertices", "missing_textures"].map(|key| verdicts[1][key].clone()).into();
+    assert_eq!(found, json!([true, 2, 1, ["gone.png"]]));
+}
+
+#[test]
+fn converting_many_keeps_folders_and_never_shares_a_name() {
+    let folder = Folder::new();
+    for (name, text) in
+        [("in/a.obj", TRIANGLE), ("in/a.rush", "v 5 5 5\n"), ("in/bad.obj", "v\n"), ("in/sub/a.obj", TRIANGLE)]
+    {
+        folder.write(name, text);
+    }
+    let (status, out, err) = run(&folder, "convert in --out-dir out --to safetensors");
+    assert_eq!(
+        (status, out.lines().map(|line| line.contains(": ok")).collect::<Vec<_>>()),
+        (1, vec![true, false, false, true])
+    );
+    assert!(err.contains("is also that of") && err.contains("2 of 4 files failed"), "{err}");
+    assert_eq!(folder.read("out/a.safetensors"), folder.read("out/sub/a.safetensors"));
+}
+
+#[test]
+fn writing_over_the_input_is_refused_under_any_name() {
+    let folder = Folder::new();
+    std::fs::hard_link(folder.write("a.obj", TRIANGLE), folder.path("link.obj")).unwrap();
+    for arguments in ["convert a.obj ./a.obj", "convert a.obj link.obj", "convert a.obj --out-dir . --to obj"] {
+        let (status, _, err) = run(&folder, arguments);
+        assert!(
+            status == 1 && err.contains("would replace") && folder.read("a.obj") == TRIANGLE.as_bytes(),
+            "{arguments}: {err}"
+        );
+    }
+}
+
+#[test]
+fn obj8_is_listed_and_posed() {
+    let folder = Folder::new();
+    std::fs::copy(repository("samples/door.obj"), folder.path("door.obj")).unwrap();
+    let (_, out, _) = run(&folder, "info door.obj");
+    assert!(
+        ["obj8", "LODs", "batches    2", "LIGHT_NAMED porch", "demo/door"].iter().all(|word| out.contains(word)),
+        "{out}"
+    );
+    let (_, out, err) = run(&folder, "info door.obj --json --lod 0 --dataref demo/door=1 --dataref typo=1");
+    assert!(
+        serde_json::from_str::<Value>(&out).unwrap()["bounds"][0][2].as_f64().unwrap() < -0.89
+            && err.contains("`typo`")
+    );
+    assert_eq!(command(&folder, "convert door.obj - --to stl").output().unwrap().stdout.len(), 84 + 4 * 50);
+}
+
+#[test]
+fn bench_and_completions_print_their_results() {
+    let folder = Folder::new();
+    folder.write("a.obj", TRIANGLE);
+    let report: Value =
+        serde_json::from_str(&run(&folder, "bench a.obj --runs 2 --threads 3 --backend scalar --json").1).unwrap();
+    assert_eq!(
+        json!([report["seconds"].as_array().unwrap().len(), report["threads"], report["backend"], report["positions"]]),
+        json!([2, 3, "scalar", 3])
+    );
+    assert!(run(&folder, "completions bash").1.contains("--skip-invalid"));
+}

@@ -1,0 +1,183 @@
+//! Triangulation, single-index buffers, normals and the builder.
+
+use data_gen::{Style, generate_in_memory};
+use objrush::{ErrorKind, Label, MeshBuilder, Options, Shading, Source};
+
+use crate::support::{TRIANGLE, labels, load, positions, repository};
+
+fn doubled_area(points: &[[f32; 2]]) -> f32 {
+    points.iter().zip(points.iter().cycle().skip(1)).map(|(a, b)| a[0] * b[1] - a[1] * b[0]).sum()
+}
+
+/// Triangles that all wind like the polygon and add up to its area cover it and nothing else.
+fn assert_covered(outline: &[[f32; 2]]) {
+    let count = outline.len();
+    for (start, reversed, axis) in
+        (0..count).flat_map(|start| [(start, false, start % 3), (start, true, (start + 1) % 3)])
+    {
+        let mut order: Vec<u32> = (0..count).map(|corner| ((start + corner) % count) as u32).collect();
+        if reversed {
+            order.reverse();
+        }
+        let area =
+            |indices: &[u32]| doubled_area(&indices.iter().map(|&index| outline[index as usize]).collect::<Vec<_>>());
+        let lifted = outline.iter().map(|&[x, y]| [0, 1, 2].map(|own| [x, y, 0.25 * x][(own + axis) % 3])).collect();
+        let mesh =
+            MeshBuilder::new(lifted).faces(order.clone(), vec![count as u32]).build().unwrap().triangulated().unwrap();
+        let areas: Vec<f32> = mesh.faces().position_indices().chunks(3).map(area).collect();
+        assert_eq!(areas.len(), count - 2);
+        assert!(
+            areas.iter().all(|own| own * area(&order) >= 0.0) && areas.iter().sum::<f32>() == area(&order),
+            "{order:?} of {outline:?}: {areas:?}"
+        );
+    }
+}
+
+#[test]
+fn concave_collinear_and_repeated_corners() {
+    let outlines: [&[[i8; 2]]; 6] = [
+        &[[-1, 0], [0, 10], [1, 0], [0, 1]],
+        &[[0, 0], [1, 0], [2, 0], [1, 1]],
+        &[[0, 0], [3, 0], [3, 3], [2, 3], [2, 1], [1, 1], [1, 3], [0, 3]],
+        &[[0, 0], [1, 0], [2, 0], [3, 0], [3, 1], [3, 2], [1, 1], [0, 2], [0, 1]],
+        &[[0, 0], [2, 0], [2, 0], [2, 2], [1, 1], [1, 1], [0, 2], [0, 0]],
+        &[[0, 0], [4, 0], [4, 4], [0, 4], [0, 0], [1, 1], [1, 3], [3, 3], [3, 1], [1, 1]],
+    ];
+    outlines
+        .iter()
+        .for_each(|outline| assert_covered(&outline.iter().map(|point| point.map(f32::from)).collect::<Vec<_>>()));
+}
+
+#[test]
+fn random_skylines() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..60 {
+        let width = rng.u8(2..30);
+        let roofs = (0..=width).rev().map(|x| [f32::from(x), f32::from(rng.u8(1..4))]);
+        assert_covered(&(0..=width).map(|x| [f32::from(x), 0.0]).chain(roofs).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn tangled_polygons_still_give_n_minus_two_triangles() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    for size in (0..2000).map(|round| 4 + round % 20) {
+        let points = (0..size)
+            .map(|_| [0; 3].map(|_| if rng.u8(..200) == 0 { f32::NAN } else { f32::from(rng.u8(..4)) }))
+            .collect();
+        let mesh =
+            MeshBuilder::new(points).faces((0..size).collect(), vec![size]).build().unwrap().triangulated().unwrap();
+        assert!(
+            mesh.faces()
+                .position_indices()
+                .chunks(3)
+                .all(|triangle| triangle[0] < triangle[1] && triangle[1] < triangle[2])
+        );
+        assert_eq!(mesh.faces().len() as u32, size - 2);
+    }
+}
+
+#[test]
+fn triangulation_carries_attributes_and_labels() {
+    let mesh = load(format!("{TRIANGLE}v 1 1 0\nvt 0 0\nvt 1 1\ng a\nf 1/1 2/2 4/2 3/1\ng b\nf 1 2 3\n"))
+        .triangulated()
+        .unwrap();
+    assert_eq!(mesh.faces().texcoord_indices()[..6], [0, 1, 1, 0, 1, 0]);
+    assert_eq!(labels(&mesh, mesh.faces(), Label::Group), ["a", "a", "b"]);
+}
+
+#[test]
+fn buffers_that_need_no_change_are_shared() {
+    let mesh = load(format!("{TRIANGLE}vn 0 0 1\nvn 0 1 0\nvn 1 0 0\nf 3//3 1//1 2//2\n"));
+    let buffers = mesh.render_buffers().unwrap();
+    assert!(
+        std::ptr::eq(buffers.indices(), mesh.faces().position_indices())
+            && std::ptr::eq(buffers.positions(), positions(&mesh))
+    );
+    assert!(std::ptr::eq(buffers.normals(), mesh.normals()));
+}
+
+#[test]
+fn the_cube_has_fourteen_vertices() {
+    let buffers = objrush::load(repository("samples/cube.obj")).unwrap().render_buffers().unwrap();
+    assert_eq!((buffers.positions().len(), buffers.texcoords().len(), buffers.indices().len()), (14, 14, 36));
+    let interleaved = buffers.interleaved().unwrap();
+    assert_eq!((interleaved.stride(), interleaved.texcoord_offset(), interleaved.normal_offset()), (5, Some(3), None));
+    assert_eq!(interleaved.data()[65..], [&buffers.positions()[13][..], &buffers.texcoords()[13]].concat());
+}
+
+#[test]
+fn every_corner_keeps_its_values_on_any_number_of_threads() {
+    let mesh = Options::new().load(Source::bytes(&generate_in_memory(Style::Textured, 22_000_000, 1).0)).unwrap();
+    let on = |threads| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| mesh.render_buffers().unwrap())
+    };
+    let (buffers, other, faces) = (on(1), on(5), mesh.faces());
+    assert!(buffers.indices() == other.indices() && buffers.texcoords() == other.texcoords());
+    assert_eq!(buffers.positions().len(), mesh.texcoords().len());
+    let sources: Vec<u32> = buffers.source_positions().collect();
+    for (corner, vertex) in buffers.indices().iter().map(|&vertex| vertex as usize).enumerate() {
+        assert_eq!(
+            (sources[vertex], buffers.positions()[vertex]),
+            (faces.position_indices()[corner], positions(&mesh)[sources[vertex] as usize])
+        );
+        assert_eq!(buffers.texcoords()[vertex], mesh.texcoords()[faces.texcoord_indices()[corner] as usize]);
+        assert_eq!(buffers.normals()[vertex], mesh.normals()[faces.normal_indices()[corner] as usize]);
+    }
+}
+
+#[test]
+fn each_material_gets_one_range() {
+    let buffers =
+        load(format!("{TRIANGLE}usemtl a\nf 1 2 3\nusemtl\nf 2 3 1\nusemtl a\nf 3 1 2\n")).render_buffers().unwrap();
+    let ranges: Vec<_> = buffers
+        .material_ranges()
+        .iter()
+        .map(|range| (range.material, &buffers.indices()[range.indices.clone()]))
+        .collect();
+    assert_eq!(ranges, [(Some(0), &[0, 1, 2, 2, 0, 1][..]), (None, &[1, 2, 0])]);
+}
+
+#[test]
+fn normals_honour_smoothing_groups() {
+    let at_the_fold = |first: &str, second: &str, shading| {
+        let mesh = load(format!("{TRIANGLE}v 0 0 1\ns {first}\nf 1 2 3\ns {second}\nf 1 4 2\n"))
+            .with_normals(shading)
+            .unwrap();
+        [0, 3].map(|corner| mesh.normals()[mesh.faces().normal_indices()[corner] as usize])
+    };
+    let (sharp, smooth) = ([[0.0, 0.0, 1.0], [0.0, 1.0, 0.0]], [[0.0, 0.5f32.sqrt(), 0.5f32.sqrt()]; 2]);
+    assert_eq!([at_the_fold("1", "1", Shading::Groups), at_the_fold("off", "2", Shading::Smooth)], [smooth; 2]);
+    assert_eq!(
+        [
+            at_the_fold("1", "2", Shading::Groups),
+            at_the_fold("off", "off", Shading::Groups),
+            at_the_fold("1", "1", Shading::Flat)
+        ],
+        [sharp; 3]
+    );
+}
+
+#[test]
+fn the_builder_validates_and_matches_a_load() {
+    let base = || MeshBuilder::new(vec![[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]).faces(vec![0, 1, 2], vec![3]);
+    assert_eq!(
+        base()
+            .label_faces(Label::Object, 0, "a")
+            .lines(vec![0, 1], vec![])
+            .label_lines(Label::Object, 0, "a")
+            .build()
+            .unwrap(),
+        load(format!("{TRIANGLE}o a\nf 1 2 3\nl 1 2\n"))
+    );
+    let faults = [
+        base().faces(vec![0, 1, 3], vec![]),
+        base().faces(vec![0, 1], vec![]),
+        base().faces(vec![0, 1, 2, 0], vec![2, 2]),
+        base().faces(vec![0, 1, 2], vec![4]),
+        base().colors(vec![[0.0; 3]]),
+        base().normals(vec![[0.0; 3]], vec![0, 0, 1]),
+        base().label_faces(Label::Group, 1, "late"),
+    ];
+    faults.into_iter().for_each(|builder| assert_eq!(builder.build().unwrap_err().kind(), ErrorKind::Invalid));
+}
