@@ -1,0 +1,77 @@
+"""NumPy views of native memory, under the dump's names."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+
+Array = NDArray[Any]
+_TYPES = {"U8": "|u1", "U32": "<u4", "U64": "<u8", "F32": "<f4", "F64": "<f8"}
+
+
+class _Lender:
+    """Becomes an array's base, and so keeps the owner of its memory alive."""
+
+    def __init__(self, owner: object, typestr: str, shape: tuple[int, ...], address: int) -> None:
+        self.owner = owner
+        self.__array_interface__ = {"version": 3, "typestr": typestr, "shape": shape, "data": (address, True)}
+
+
+def views(owner: _native.Mesh | _native.Buffers | _native.Batch) -> dict[str, Array]:
+    """Read-only, because Rust threads and mapped files share this memory."""
+    return {
+        name: np.asarray(_Lender(owner, _TYPES[kind], (rows,) if width == 1 else (rows, width), address))
+        for name, kind, width, address, rows in owner.arrays()
+    }
+
+
+class Geometry:
+    """The arrays that meshes and batches share. One that the file does not use is empty."""
+
+    arrays: dict[str, Array]
+    """Every array that has entries, under its name in a dump."""
+
+    def _get(self, name: str, dtype: str, *width: int) -> Array:
+        return self.arrays[name] if name in self.arrays else np.empty((0, *width), dtype)
+
+    @property
+    def positions(self) -> Array:
+        """[V, 3], float32 or float64."""
+        return self._get("positions", "f4", 3)
+
+    @property
+    def texcoords(self) -> Array:
+        """[T, 2], float32."""
+        return self._get("texcoords", "f4", 2)
+
+    @property
+    def normals(self) -> Array:
+        """[N, 3], float32."""
+        return self._get("normals", "f4", 3)
+
+    @property
+    def colors(self) -> Array:
+        """[V, 3], float32."""
+        return self._get("colors", "f4", 3)
+
+    @property
+    def position_indices(self) -> Array:
+        """[corners], uint32, from 0."""
+        return self._get("position_indices", "u4")
+
+    @property
+    def texcoord_indices(self) -> Array:
+        """[corners], uint32; 0xFFFFFFFF where a corner has none."""
+        return self._get("texcoord_indices", "u4")
+
+    @property
+    def normal_indices(self) -> Array:
+        """[corners], uint32; 0xFFFFFFFF where a corner has none."""
+        return self._get("normal_indices", "u4")
+
+    @property
+    def face_sizes(self) -> Array:
+        """[faces], uint32; empty if every face is a triangle."""
+        return self._get("face_sizes", "u4")

@@ -1,0 +1,36 @@
+"""Errors and warnings."""
+
+from typing import NamedTuple
+
+
+class Error(Exception):
+    """Bad input or failed I/O. It prints like a compiler's message, and can be pickled."""
+
+    def __init__(
+        self,
+        message: str,
+        kind: str,
+        file: str | None = None,
+        line: int | None = None,
+        column: int | None = None,
+        errno: int | None = None,
+    ) -> None:
+        super().__init__(message, kind, file, line, column, errno)
+        self.kind = kind
+        self.file = file
+        self.line = line
+        self.column = column
+        self.errno = errno
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class Notice(NamedTuple):
+    """All warnings of one kind, described by the first."""
+
+    kind: str
+    count: int  # type: ignore[assignment]  # hides tuple.count, to match the JSON key
+    file: str | None
+    line: int | None
+    message: str

@@ -1,0 +1,106 @@
+"""Converts a data set on a Dask cluster, one task a file. The workers must see the same file system."""
+
+import os
+import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from distributed import Client, as_completed, get_client
+
+from . import _native, _read
+from ._errors import Error
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = ["Record", "convert"]
+
+# The scheduler slows down with millions of tasks, so only this many are handed to it at a time.
+_MOST_PENDING = 4096
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """What became of one file."""
+
+    input: Path
+    output: Path
+    status: Literal["converted", "skipped", "failed"]
+    info: dict[str, Any] | None = None
+    error: str | None = None
+    line: int | None = None
+
+
+def convert(
+    files: Iterable[str | os.PathLike[str]],
+    out_dir: str | os.PathLike[str],
+    format: str = "dump",
+    *,
+    root: str | os.PathLike[str] | None = None,
+    client: Client | None = None,
+    overwrite: bool = False,
+    **options: "Unpack[_read.Options]",
+) -> list[Record]:
+    """Converts each file into `out_dir`, and returns one record a file, in order.
+
+    Outputs keep their paths below `root`, by default the folder that all the files share. One that is at least as new
+    as its input is skipped: outputs appear whole or not at all, so it is complete.
+    """
+    extension = _native.extension(format, options)
+    inputs = [Path(os.path.abspath(file)) for file in files]
+    if not inputs:
+        return []
+    base = Path(os.path.abspath(root or os.path.commonpath([path.parent for path in inputs])))
+    outputs = [Path(os.path.abspath(out_dir)) / _renamed(path.relative_to(base), format, extension) for path in inputs]
+    records = _clashes(inputs, outputs)
+    waiting = (index for index in range(len(inputs)) if index not in records)
+    cluster, run = client or get_client(), uuid.uuid4().hex
+    pending = as_completed(loop=cluster.loop)  # type: ignore[no-untyped-call]
+
+    def submit() -> None:
+        if (index := next(waiting, None)) is not None:
+            task = (inputs[index], outputs[index], format, overwrite, {"threads": 1, **options})
+            pending.add(cluster.submit(_convert_one, *task, key=(f"objrush-{run}", index)))  # type: ignore[no-untyped-call]
+
+    for _ in range(_MOST_PENDING):
+        submit()
+    for future in pending:
+        index = future.key[1]
+        try:
+            records[index] = future.result()
+        except Exception as error:  # Dask gives up on a file whose workers keep dying.
+            records[index] = Record(input=inputs[index], output=outputs[index], status="failed", error=repr(error))
+        future.release()
+        submit()
+    return [records[index] for index in range(len(inputs))]
+
+
+def _renamed(relative: Path, format: str, extension: str) -> Path:
+    plain = relative.with_suffix("") if relative.suffix in (".gz", ".zst") else relative
+    return plain.with_suffix(f".{format if format == 'safetensors' else extension}")
+
+
+def _clashes(inputs: list[Path], outputs: list[Path]) -> dict[int, Record]:
+    """The files whose output an earlier one has taken, or is itself an input."""
+    owners, failed = {path: path for path in inputs}, {}
+    for index, (source, output) in enumerate(zip(inputs, outputs, strict=True)):
+        if output in owners:
+            failed[index] = Record(
+                input=source, output=output, status="failed", error=f"{owners[output]} has that output name"
+            )
+        owners.setdefault(output, source)
+    return failed
+
+
+def _convert_one(source: Path, output: Path, format: str, overwrite: bool, options: dict[str, Any]) -> Record:
+    try:
+        if not overwrite and output.is_file() and output.stat().st_mtime_ns >= source.stat().st_mtime_ns:
+            return Record(input=source, output=output, status="skipped")
+        output.parent.mkdir(parents=True, exist_ok=True)
+        return Record(
+            input=source, output=output, status="converted", info=_read.convert(source, output, format, **options)
+        )
+    except (Error, OSError) as error:
+        return Record(input=source, output=output, status="failed", error=str(error), line=getattr(error, "line", None))
