@@ -96,5 +96,10 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
             .zip(&triangles[rows])
             .for_each(|(row, triangle)| row[1..].copy_from_slice(bytes_of(triangle)));
     });
-    export.write_sections(&[Section::fixed(header + "end_header\n"), vertices, faces]).map(drop)
+    header += "end_header\n";
+    // assimp takes a first byte that looks like a line feed for the rest of a CRLF, and misreads all that follows.
+    if positions.as_bytes().first() == Some(&b'\n') {
+        header = header.replace('\n', "\r\n");
+    }
+    export.write_sections(&[Section::fixed(header), vertices, faces]).map(drop)
 }

@@ -127,6 +127,9 @@ impl<'a> Assembler<'a> {
     }
 
     fn interpret(&mut self, text: &[u8]) -> Result<()> {
+        if text.contains(&0) {
+            return Err(syntax("the line has NUL bytes inside it: part of the file may be lost"));
+        }
         let (keyword, rest) = split_word(text);
         let keyword = &*String::from_utf8_lossy(keyword);
         let arguments =

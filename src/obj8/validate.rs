@@ -20,13 +20,13 @@ fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<()> {
 }
 
 fn is_word(text: &str) -> bool {
-    !text.is_empty() && !text.contains([' ', '\t', '\r', '\n'])
+    !text.is_empty() && !text.contains([' ', '\t', '\r', '\n', '\0'])
 }
 
 /// `fits` is whether the reader would put the statement where it is.
 fn check_statement(statement: &Statement, fits: bool) -> Result<()> {
     let (keyword, shown) = (statement.keyword(), || quoted(statement.keyword().as_bytes()));
-    let is_one_line = is_word(keyword) && !statement.text().iter().any(|byte| b"\r\n".contains(byte));
+    let is_one_line = is_word(keyword) && !statement.text().iter().any(|byte| b"\r\n\0".contains(byte));
     require(is_one_line, || format!("the statement {} is not one line", shown()))?;
     require(!STRUCTURAL.contains(&keyword) && keywords::corrected(keyword).is_none(), || {
         format!("{} cannot be a statement's keyword", shown())

@@ -78,3 +78,11 @@ def test_a_concave_face_keeps_its_area(tmp_path):
     (tmp_path / "a.obj").write_text("v -1 0 0\nv 0 10 0\nv 1 0 0\nv 0 1 0\nf 1 2 3 4\n")
     assert convert(tmp_path / "a.obj", tmp_path / "a.ply")
     assert measure(read_with_trimesh(tmp_path / "a.ply"))[-1] == pytest.approx(9)
+
+
+def test_ply_data_may_start_with_the_byte_of_a_line_feed(tmp_path):
+    (tmp_path / "a.obj").write_text("v 0.08 0 0\nv 2.08 0 0\nv 0 1 0\nf 1 2 3\n")
+    assert convert(tmp_path / "a.obj", tmp_path / "a.ply") and np.float32(0.08).tobytes()[:1] == b"\n"
+    assert [measure(read(tmp_path / "a.ply"))[-1] for read in (read_with_trimesh, read_with_assimp)] == pytest.approx(
+        [1, 1]
+    )

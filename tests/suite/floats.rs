@@ -45,9 +45,9 @@ fn at_and_beside_f32_ties() {
 fn short_numbers_that_round_twice() {
     let ties = (0x4100_0000..0x4101_0000u32)
         .map(|bits| (f64::from(f32::from_bits(bits)) + f64::from(f32::from_bits(bits + 1))) / 2.0);
-    let near = ties.filter(|tie| ((tie * 1e13).round() / 1e13) == *tie).take(3000).map(|tie| format!("{tie:.13}"));
-    let numbers: Vec<String> = near.collect();
-    assert!(numbers.iter().any(|number| number.parse::<f64>().unwrap() as f32 != number.parse::<f32>().unwrap()));
+    let rounds_twice = |number: &String| number.parse::<f64>().unwrap() as f32 != number.parse::<f32>().unwrap();
+    let numbers: Vec<String> = ties.map(|tie| format!("{tie:.13}")).filter(rounds_twice).collect();
+    assert!(numbers.len() > 100);
     assert_exact(
         numbers
             .into_iter()

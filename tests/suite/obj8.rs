@@ -230,6 +230,15 @@ fn bad_input_names_its_line() {
     }
 }
 
+/// Such a name could not be written back, and NULs before a record would shift every later index.
+#[test]
+fn nul_bytes_inside_a_line_are_refused() {
+    for bad in ["ANIM_hide 0 1 name\0 surplus", "\0\0VT 0 0 0 0 0 1 0 0"] {
+        assert_eq!(error(text(bad)).line(), Some(10));
+    }
+    assert_eq!(load(text("TRIS 0 3\0\0")).faces().len(), 1);
+}
+
 #[test]
 fn excess_is_refused_before_it_costs_anything() {
     let deep = objrush::load(Source::bytes(&text(&"ANIM_begin; ".repeat(100_000)))).unwrap_err();
