@@ -42,11 +42,11 @@ fn at_and_beside_f32_ties() {
 
 /// These round to a tie in f64, from which narrowing would go the wrong way for some.
 #[test]
-fn short_numbers_that_round_twice() {
+fn numbers_that_round_twice() {
     let ties = (0x4100_0000..0x4101_0000u32)
         .map(|bits| (f64::from(f32::from_bits(bits)) + f64::from(f32::from_bits(bits + 1))) / 2.0);
     let rounds_twice = |number: &String| number.parse::<f64>().unwrap() as f32 != number.parse::<f32>().unwrap();
-    let numbers: Vec<String> = ties.map(|tie| format!("{tie:.13}")).filter(rounds_twice).collect();
+    let numbers: Vec<String> = ties.map(|tie| format!("{tie:.14}")).filter(rounds_twice).collect();
     assert!(numbers.len() > 100);
     assert_exact(
         numbers
