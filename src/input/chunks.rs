@@ -14,7 +14,7 @@ use crate::mesh::bytes::Backing;
 use crate::storage::file;
 use crate::text::lines::LONGEST_LINE;
 
-/// Mapped input is released, and cold input asked for, in stretches of this size. A release interrupts every core.
+/// Mapped input is released in stretches of this size. A release interrupts every core.
 const STRIDE: u64 = 16 << 20;
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
@@ -80,6 +80,9 @@ impl<'a> Input<'a> {
     /// With `continuations`, no chunk ends at a line whose last character is a backslash.
     pub fn into_chunks(self, settings: Settings, continuations: bool) -> (Feed<'a>, Fetcher<'a>) {
         let direct = if let Body::Direct(direct) = self.body { Some(direct) } else { None };
+        if let Some(Direct::Mapped(_, file) | Direct::File(file, _)) = direct {
+            file::expect_sequential(file);
+        }
         if let Some(Direct::Mapped(mapping, _)) = direct {
             mapping.expect_sequential();
         }
@@ -168,11 +171,6 @@ impl<'a> Fetcher<'a> {
     }
 
     fn find(&self, direct: Direct<'a>, stretch: Range<u64>, chunk: &mut Chunk<'a>) -> Result<()> {
-        if let Direct::Mapped(_, file) | Direct::File(file, _) = direct
-            && crosses_stride(&stretch)
-        {
-            file::read_ahead(file, (stretch.end / STRIDE + 1) * STRIDE, STRIDE);
-        }
         if let Direct::Mapped(mapping, _) = direct {
             mapping.populate(stretch.start as usize..stretch.end as usize);
         }

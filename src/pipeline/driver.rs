@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::ControlFlow;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
 use super::Control;
@@ -53,6 +53,7 @@ impl Control {
     ) -> Result<()> {
         let mut commit = |part: &mut P| self.check_cancelled().and_then(|()| commit(part));
         let (pool, threads) = if most_open > 1 { self.crew()? } else { (None, 1) };
+        let threads = if threads > 4 { threads.min(most_useful_threads()) } else { threads };
         if threads == 1 {
             let mut part = Box::default();
             while let Some(ticket) = next()? {
@@ -82,6 +83,13 @@ impl Control {
             None => rayon::in_place_scope(|scope| shared.lead(scope, threads, most_open, next, commit)),
         }
     }
+}
+
+/// A few threads a core help where reads are slow. More only evict each other's scratch.
+fn most_useful_threads() -> usize {
+    static MOST: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(usize::MAX, |cores| 4 * cores.get()));
+    *MOST
 }
 
 impl<T, P, W, F> Shared<T, P, W, F> {

@@ -65,10 +65,10 @@ pub(super) fn allocate(file: &File, length: u64) -> io::Result<()> {
     io::copy(&mut io::Read::take(io::repeat(0), length), &mut io::BufWriter::new(file)).map(drop)
 }
 
-/// Starts to read a stretch into the page cache.
-pub(crate) fn read_ahead(_file: &File, _offset: u64, _length: u64) {
+/// Widens the system's read-ahead. Asking for stretches outright is slower: they arrive in single small pages.
+pub(crate) fn expect_sequential(_file: &File) {
     #[cfg(target_os = "linux")]
-    let _ = rustix::fs::fadvise(_file, _offset, std::num::NonZero::new(_length), rustix::fs::Advice::WillNeed);
+    let _ = rustix::fs::fadvise(_file, 0, None, rustix::fs::Advice::Sequential);
 }
 
 /// Starts to write a stretch to the disk, so that the closing sync has less to wait for.

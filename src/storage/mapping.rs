@@ -25,7 +25,10 @@ impl Mapping {
         let _ = self.0.advise_range(memmap2::Advice::PopulateRead, _range.start, _range.len());
     }
 
+    /// Has a cold file read ahead, in huge pages where the file system can.
     pub fn expect_sequential(&self) {
+        #[cfg(target_os = "linux")]
+        let _ = self.0.advise(memmap2::Advice::HugePage);
         #[cfg(unix)]
         let _ = self.0.advise(memmap2::Advice::Sequential);
     }
