@@ -171,9 +171,6 @@ impl<'a> Fetcher<'a> {
     }
 
     fn find(&self, direct: Direct<'a>, stretch: Range<u64>, chunk: &mut Chunk<'a>) -> Result<()> {
-        if let Direct::Mapped(mapping, _) = direct {
-            mapping.populate(stretch.start as usize..stretch.end as usize);
-        }
         let base = stretch.start.saturating_sub(LOOK_BACK as u64 + 2);
         let (from, until) = ((stretch.start - base) as usize, (stretch.end - base) as usize);
         let mut reach = 1024;

@@ -3,7 +3,7 @@
 //! The vector path only ever accepts or declines. Every error and warning comes from the grammar's scalar reading, so
 //! none can depend on the back end.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use super::backend::{Kernel, Task};
 use super::simd::Simd;
@@ -52,6 +52,8 @@ struct Scan<'a, G> {
 
 thread_local! {
     static WINDOW: RefCell<Window> = RefCell::new(Window::new());
+    /// The windows to leave to the scalar path after the next failure. It outlasts a chunk, as its cause tends to.
+    static PAUSE: Cell<usize> = const { Cell::new(0) };
 }
 
 impl<G: Grammar> Task for Scan<'_, G> {
@@ -64,7 +66,7 @@ impl<G: Grammar> Task for Scan<'_, G> {
 
     fn vector<S: Simd>(mut self, simd: S) -> Result<Tally> {
         WINDOW.with_borrow_mut(|window| {
-            let mut pause = 0;
+            let mut pause = PAUSE.get();
             while self.cursor.offset < self.text.len() {
                 let Some(end) = self.window_end() else {
                     self.read_until(self.cursor.offset + 1)?;
@@ -82,6 +84,7 @@ impl<G: Grammar> Task for Scan<'_, G> {
                     pause = (4 * pause + 1).min(LONGEST_PAUSE);
                 }
             }
+            PAUSE.set(pause);
             Ok(self.tally())
         })
     }
@@ -92,6 +95,7 @@ impl<G: Grammar> Scan<'_, G> {
         Tally { lines: self.cursor.line.into(), scalar_lines: self.scalar_lines }
     }
 
+    #[inline(never)]
     fn read_until(&mut self, end: usize) -> Result<()> {
         let first = self.cursor.line;
         while self.cursor.offset < end.min(self.text.len()) {
@@ -130,7 +134,7 @@ impl<G: Grammar> Scan<'_, G> {
             let stuck = next < count && cursor_at(next).line == self.cursor.line;
             if next < count && G::can_overtake(&self.text[cursor_at(next).offset..]) {
                 let mut cursor = cursor_at(next);
-                if self.grammar.statement(&mut cursor).is_err() || cursor.line != origin.line + u32::from(next) + 1 {
+                if overtake(self.grammar, &mut cursor).is_err() || cursor.line != origin.line + u32::from(next) + 1 {
                     break;
                 }
                 (line, overtakes) = (next + 1, overtakes + 1);
@@ -150,4 +154,10 @@ impl<G: Grammar> Scan<'_, G> {
         self.grammar.rewind(&mark);
         Ok(false)
     }
+}
+
+/// Keeps the statement reader, which is large, out of the window loop.
+#[inline(never)]
+fn overtake<G: Grammar>(grammar: &mut G, cursor: &mut Cursor) -> Result<()> {
+    grammar.statement(cursor)
 }

@@ -26,6 +26,7 @@ impl<'a> Names<'a> {
     }
 
     /// The name that a [`Run`](crate::Run) refers to.
+    #[inline]
     pub fn get(self, index: usize) -> Option<&'a [u8]> {
         let end = *self.ends.get(index)?;
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
@@ -87,6 +88,7 @@ impl Interner {
         self.strings.names()
     }
 
+    #[inline]
     pub fn find(&self, name: &[u8]) -> Option<usize> {
         self.table.find(self.hasher.hash_one(name), |&index| self.names().get(index) == Some(name)).copied()
     }

@@ -19,12 +19,6 @@ impl Mapping {
         unsafe { Mmap::map(file) }.map(Self)
     }
 
-    /// Maps `range` in one call, which is cheaper than a fault for every few pages.
-    pub fn populate(&self, _range: Range<usize>) {
-        #[cfg(target_os = "linux")]
-        let _ = self.0.advise_range(memmap2::Advice::PopulateRead, _range.start, _range.len());
-    }
-
     /// Has a cold file read ahead, in huge pages where the file system can.
     pub fn expect_sequential(&self) {
         #[cfg(target_os = "linux")]

@@ -49,6 +49,25 @@ pub(super) struct PartLabels {
     events: Vec<Event>,
     joined: Vec<u8>,
     tracks: [Track; 4],
+    /// The indices of short names that were met lately, by their keys. Some exporters name a group for every face.
+    recent: Vec<(u128, u64)>,
+}
+
+/// A number other than 0 that stands for just this label and name, if the name is short and text follows it.
+#[inline(always)]
+fn short_key(label: Label, from_name: &[u8], length: u32) -> Option<u128> {
+    let bytes = u128::from_le_bytes(*from_name.first_chunk().filter(|_| (1..16).contains(&length))?);
+    Some(bytes << (128 - 8 * length) | u128::from(length << 2 | label as u32))
+}
+
+impl Track {
+    fn index_of(&mut self, name: &[u8], line: u32) -> Result<u64> {
+        let index = if name.is_empty() { NO_NAME } else { self.names.intern(name)? as u64 };
+        if index == self.first_lines.len() as u64 {
+            self.first_lines.push(line);
+        }
+        Ok(index)
+    }
 }
 
 /// The name as it is kept. Empty means none.
@@ -96,16 +115,27 @@ impl PartLabels {
 
     /// Builds the runs over `totals` faces, lines and points.
     pub fn seal(&mut self, text: &[u8], totals: [u32; 3]) -> Result<()> {
+        self.recent.clear();
+        self.recent.resize(if self.events.len() > 64 { 256 } else { 0 }, (0, 0));
+        let shapes = if totals[1..] == [0, 0] { 1 } else { 3 };
         for event in &self.events {
-            let source = if event.is_joined { &self.joined } else { text };
-            let name = normal_form(event.label, &source[event.start as usize..][..event.length as usize]);
+            let from_name = &(if event.is_joined { &self.joined } else { text })[event.start as usize..];
             let track = &mut self.tracks[event.label as usize];
-            let name = if name.is_empty() { NO_NAME } else { track.names.intern(name)? as u64 };
-            if name == track.first_lines.len() as u64 {
-                track.first_lines.push(event.line);
-            }
+            let mut look_up =
+                || track.index_of(normal_form(event.label, &from_name[..event.length as usize]), event.line);
+            let name = match short_key(event.label, from_name, event.length).filter(|_| !self.recent.is_empty()) {
+                Some(key) => {
+                    let hash = (key as u64 ^ ((key >> 64) as u64).swap_bytes()).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+                    let slot = &mut self.recent[(hash >> 56) as usize];
+                    if slot.0 != key {
+                        *slot = (key, look_up()?);
+                    }
+                    slot.1
+                }
+                None => look_up()?,
+            };
             track.last = Some(name);
-            for shape in (0..3).filter(|&shape| event.counts[shape] < totals[shape]) {
+            for shape in (0..shapes).filter(|&shape| event.counts[shape] < totals[shape]) {
                 let (runs, first) = (&mut track.runs[shape], u64::from(event.counts[shape]));
                 runs.pop_if(|empty| empty[0] == first);
                 if runs.last().is_none_or(|last| last[1] != name) {

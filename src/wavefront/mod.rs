@@ -10,6 +10,7 @@ mod merge;
 mod mtl;
 mod parser;
 mod part;
+mod plain;
 mod queued;
 mod reader;
 mod settings;

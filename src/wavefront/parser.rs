@@ -9,7 +9,7 @@ use super::syntax::{check_length, name_argument, numeric_arguments, physical_lin
 use crate::error::{Error, ErrorKind, Result, reserve};
 use crate::mesh::schema::{List, Shape};
 use crate::mesh::{Label, Precision};
-use crate::text::fields::{offset_in, split_word, trim_end, trim_padding, trim_start, words};
+use crate::text::fields::{offset_in, split_word, trim_end, trim_padding, trim_start};
 use crate::text::lines::Cursor;
 use crate::text::printable::quoted;
 use crate::warning::WarningKind;
@@ -82,6 +82,7 @@ pub(super) fn is_label_or_comment(text: &[u8]) -> bool {
 }
 
 impl<'a> Parser<'a> {
+    #[inline(never)]
     pub fn read_statement(&mut self, cursor: &mut Cursor) -> Result<()> {
         let (line, terminated) = physical_line(self.text, cursor);
         let line = trim_start(line);
@@ -180,9 +181,10 @@ impl<'a> Parser<'a> {
 
     fn read_zbrush_colors(&mut self, rest: &[u8]) -> Result<()> {
         reserve(&mut self.part.zbrush_colors, rest.len() / 8)?;
-        let mut well_formed = true;
-        for word in words(rest) {
-            let (groups, surplus) = word.as_chunks::<8>();
+        let (mut well_formed, mut start) = (true, 0);
+        for end in memchr::memchr2_iter(b' ', b'\t', rest).chain([rest.len()]) {
+            let (groups, surplus) = rest[start..end].as_chunks::<8>();
+            start = end + 1;
             well_formed &= surplus.is_empty();
             self.part.zbrush_colors.extend(groups.iter().map(|group| {
                 let color = hexadecimal(*group).map_or(NO_ZBRUSH_COLOR, |masked| masked & 0xFF_FFFF);
@@ -199,17 +201,15 @@ impl<'a> Parser<'a> {
 
 #[inline]
 fn hexadecimal(digits: [u8; 8]) -> Option<u32> {
-    static VALUES: [u8; 256] = {
-        let (mut values, mut byte) = ([0xFF; 256], 0);
-        while byte < 256 {
-            if let Some(value) = (byte as u8 as char).to_digit(16) {
-                values[byte] = value as u8;
-            }
-            byte += 1;
-        }
-        values
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    // Sets the top bit of each ASCII byte that is in the range.
+    let within = |word: u64, low: u8, high: u8| {
+        word.wrapping_add(ONES * u64::from(0x80 - low)) & !word.wrapping_add(ONES * u64::from(0x7F - high))
     };
-    let values = digits.map(|digit| VALUES[usize::from(digit)]);
-    let valid = values.iter().fold(0, |all, value| all | value) < 16;
-    valid.then(|| values.iter().fold(0, |number, &value| number << 4 | u32::from(value)))
+    let word = u64::from_be_bytes(digits);
+    let valid = (within(word, b'0', b'9') | within(word | (ONES * 0x20), b'a', b'f')) & !word;
+    let nibbles = (word & (ONES * 0x0F)) + 9 * (word >> 6 & ONES);
+    let bytes = (nibbles | nibbles >> 4) & 0x00FF_00FF_00FF_00FF;
+    let halves = (bytes | bytes >> 8) & 0x0000_FFFF_0000_FFFF;
+    (valid >> 7 & ONES == ONES).then_some((halves | halves >> 16) as u32)
 }

@@ -80,8 +80,9 @@ impl Form {
 impl Grammar for Parser<'_> {
     type Mark = Mark;
 
+    #[inline(always)]
     fn statement(&mut self, cursor: &mut Cursor) -> Result<()> {
-        self.read_statement(cursor)
+        if self.read_plain(cursor).is_some() { Ok(()) } else { self.read_statement(cursor) }
     }
 
     #[inline(always)]

@@ -16,11 +16,11 @@ pub(super) const LARGE_COORDINATE: f32 = 1e5;
 
 /// The numbers of one statement.
 #[derive(Default)]
-struct Numbers {
+pub(super) struct Numbers {
     /// The first three, when they are read in f64.
-    wide: [f64; 3],
-    narrow: [f32; 7],
-    count: usize,
+    pub wide: [f64; 3],
+    pub narrow: [f32; 7],
+    pub count: usize,
     oddities: Oddities,
 }
 
@@ -32,6 +32,11 @@ struct Oddities {
 
 impl Numbers {
     #[inline(always)]
+    pub fn fit(&self, list: List) -> bool {
+        matches!((list, self.count), (List::Position, 3 | 4 | 6 | 7) | (List::Texcoord, 1..=3) | (List::Normal, 3))
+    }
+
+    #[inline(always)]
     fn read(&mut self, list: List, arguments: &[u8], wide_count: usize) -> Reading<()> {
         let (mut count, mut rest) = (0, trim_start(arguments));
         while !rest.is_empty() && count < self.narrow.len() {
@@ -42,7 +47,7 @@ impl Numbers {
             (count, rest) = (count + 1, trim_start(rest));
         }
         self.count = if rest.is_empty() { count } else { count + words(rest).count() };
-        if let (List::Position, 3 | 4 | 6 | 7) | (List::Texcoord, 1..=3) | (List::Normal, 3) = (list, self.count) {
+        if self.fit(list) {
             return Ok(());
         }
         let wanted = ["3, 4, 6 or 7", "1 to 3", "3"][list as usize];
@@ -71,16 +76,17 @@ fn field<F: Real>(arguments: &[u8], rest: &mut &[u8], oddities: &mut Oddities) -
 }
 
 impl Parser<'_> {
+    /// How many of a statement's numbers are read in f64.
     #[inline(always)]
-    pub(super) fn reads_wide_positions(&self) -> bool {
-        self.context.precision == Precision::F64 || self.context.origin.is_some()
+    pub(super) fn wide_count(&self, list: List) -> usize {
+        let is_wide = self.context.precision == Precision::F64 || self.context.origin.is_some();
+        if list == List::Position && is_wide { 3 } else { 0 }
     }
 
     #[inline(always)]
     pub(super) fn read_vertex(&mut self, list: List, arguments: &[u8]) -> Reading<()> {
-        let wide_count = if list == List::Position && self.reads_wide_positions() { 3 } else { 0 };
         let mut numbers = Numbers::default();
-        if let Err(fault) = numbers.read(list, arguments, wide_count) {
+        if let Err(fault) = numbers.read(list, arguments, self.wide_count(list)) {
             if self.context.skip_invalid {
                 // A bad vertex keeps its slot, so that later indices hold.
                 (numbers.wide, numbers.narrow, numbers.count) = ([f64::NAN; 3], [f32::NAN; 7], list.array().width());
@@ -88,14 +94,19 @@ impl Parser<'_> {
             }
             return Err(fault);
         }
-        self.push(list, &mut numbers);
+        self.keep_vertex(list, &mut numbers);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn keep_vertex(&mut self, list: List, numbers: &mut Numbers) {
+        self.push(list, numbers);
         if numbers.oddities.not_finite {
             self.warn(WarningKind::NonFinite, || format!("a {} has a number that is not finite", list.noun()));
         }
         if numbers.oddities.comma {
             self.warn(WarningKind::DecimalComma, || "read a comma as a decimal mark".into());
         }
-        Ok(())
     }
 
     #[inline(always)]

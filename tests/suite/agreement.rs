@@ -5,7 +5,7 @@ use std::sync::Arc;
 use data_gen::{Style, generate_in_memory};
 use objrush::{Backend, Options, Origin, Precision, Source};
 
-use crate::support::{backends, outcome, random_text, reference};
+use crate::support::{backends, kinds, outcome, random_text, reference};
 
 #[test]
 fn every_chunk_edge_and_thread_count_matches_the_reference() {
@@ -63,6 +63,32 @@ fn damaged_text_gives_the_same_result_everywhere() {
         }
     }
     assert!((300..1200).contains(&failures), "the damage should break some files and spare others: {failures}");
+}
+
+/// Only the full grammar reads a keyword in upper case.
+#[test]
+fn short_cuts_read_damaged_lines_as_the_full_grammar_does() {
+    let (mut rng, mut failures) = (fastrand::Rng::with_seed(2), 0);
+    let lines =
+        ["v 1.5 -2e1 3", "vt 0.5 1", "f 1 2 3", "f 1/1 2/1 3/1 1/1", "f -1//-1 -2//-1 -3//-1", "f 1/1/1 2/1/1 3/1/1"];
+    for round in 0..6000 {
+        let mut line = lines[round % lines.len()].as_bytes().to_vec();
+        for _ in 0..rng.usize(1..3) {
+            let (place, byte) = (rng.usize(3..line.len()), rng.choice(*b"// \t\r\\#-+.e,0019\0").unwrap());
+            if rng.bool() { line.insert(place, byte) } else { line[place] = byte }
+        }
+        let read = |line: &[u8], backend| {
+            let text = [b"v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvn 0 0 1\n", line, b"\nf 1 2 3\n"].concat();
+            let mesh = Options::new().backend(backend).load(Source::bytes(&text));
+            mesh.map(|mesh| (kinds(mesh.warnings()), mesh)).map_err(|error| (error.kind(), error.line()))
+        };
+        let expected = read(&[&line[..1].to_ascii_uppercase(), &line[1..]].concat(), Backend::Scalar);
+        failures += usize::from(expected.is_err());
+        for &backend in backends() {
+            assert_eq!(read(&line, backend), expected, "{backend}: {}", line.escape_ascii());
+        }
+    }
+    assert!((1000..5500).contains(&failures), "the damage should break some lines and spare others: {failures}");
 }
 
 #[test]

@@ -150,6 +150,27 @@ fn zbrush_colours_that_do_not_match_the_vertices_warn() {
 }
 
 #[test]
+fn zbrush_colours_take_hex_digits_and_no_other_byte() {
+    for byte in (0..=255u8).filter(|byte| !b" \t\r\n".contains(byte)) {
+        let mesh = load([b"v 0 0 0\n#MRGB ff0", &[byte][..], b"a09F\n"].concat());
+        let expected = match char::from(byte).to_digit(16) {
+            Some(digit) => [digit as f32 / 255.0, 160.0 / 255.0, 159.0 / 255.0],
+            None => [1.0; 3],
+        };
+        assert_eq!(mesh.colors(), [expected], "{byte}");
+    }
+}
+
+#[test]
+fn a_name_on_every_face_is_kept_apart_from_its_lookalikes() {
+    let name = |face: usize| format!("{}{}", "\0".repeat(face % 2), "n".repeat(face % 19)) + &(face % 300).to_string();
+    let faces: String = (0..1500).map(|face| format!("g {}\no {}\nf 1 2 3\n", name(face), name(face + 1))).collect();
+    let mesh = load(with_triangle(&faces));
+    assert_eq!(labels(&mesh, mesh.faces(), Label::Group), (0..1500).map(name).collect::<Vec<_>>());
+    assert_eq!(labels(&mesh, mesh.faces(), Label::Object), (1..1501).map(name).collect::<Vec<_>>());
+}
+
+#[test]
 fn bad_texture_and_normal_indices_cost_only_themselves() {
     let mesh = load(with_triangle("vt 0 0\nf 1/1/1 2/9/1 3/0/-1\nf 1/-2 2/9 3/1\n"));
     assert_eq!(mesh.faces().texcoord_indices(), [0, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, 0]);
