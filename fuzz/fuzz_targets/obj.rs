@@ -3,7 +3,15 @@
 
 use objrush::{Backend, Options, Origin, Precision, Shading, Source};
 
+/// Surrounds `text` with copies of its first line, which the fuzzer would hardly find by itself.
+fn with_runs(text: &[u8]) -> Vec<u8> {
+    let line = text.split_inclusive(|&byte| byte == b'\n').next().unwrap_or(b"\n");
+    let run = line.repeat(1 + 2000 / line.len());
+    [&run, text, &run, &b"v 0 0 0\nvt 0 0\nvn 0 0 1\n".repeat(99)].concat()
+}
+
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    let text = if text.len() % 7 == 0 { &with_runs(text) } else { text };
     let options = match text.len() % 5 {
         0 => Options::new().skip_invalid(true),
         1 => Options::new().precision(Precision::F64),

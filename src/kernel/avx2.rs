@@ -65,6 +65,11 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn load(self, bytes: &[u8]) -> Lanes {
+        Lanes(bytemuck::pod_read_unaligned(&bytes[..32]))
+    }
+
+    #[inline(always)]
     fn token_bits<const STRIDE: usize>(self, tokens: &[Token; GROUP]) -> Lanes {
         let from = |first: usize| cast::<[Token; 8], __m256i>(*array_at(tokens, first));
         // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.

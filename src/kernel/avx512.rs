@@ -61,6 +61,11 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn load(self, bytes: &[u8]) -> Lanes {
+        Lanes(bytemuck::pod_read_unaligned(&bytes[..64]))
+    }
+
+    #[inline(always)]
     fn token_bits<const STRIDE: usize>(self, tokens: &[Token; GROUP]) -> Lanes {
         let ([low, high], places): ([__m512i; 2], [u64; 8]) =
             (cast(*tokens), if STRIDE == 1 { [0, 1, 2, 3, 4, 5, 6, 7] } else { [0, 3, 6, 9, 12, 15, 18, 21] });

@@ -101,7 +101,7 @@ fn convert_singly<F: Real>(text: &Text, tokens: &[Token], lanes: u32, out: &mut 
 
 /// Stores the lanes, and flags those on an f32 tie, where rounding a second time could go the wrong way.
 #[inline(always)]
-fn store<S: Simd, F: Real>(simd: S, value: S::Vector, out: &mut [F; MAX_LANES]) -> S::Vector {
+pub(super) fn store<S: Simd, F: Real>(simd: S, value: S::Vector, out: &mut [F; MAX_LANES]) -> S::Vector {
     if F::IS_NARROW {
         value.store_narrowed(array_at_mut(cast_slice_mut(out), 0));
         (value & simd.splat(DROPPED_BITS)).equals(simd.splat(TIE))

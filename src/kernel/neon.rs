@@ -65,6 +65,11 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
+    fn load(self, bytes: &[u8]) -> Lanes {
+        Lanes(bytemuck::pod_read_unaligned(&bytes[..16]))
+    }
+
+    #[inline(always)]
     fn token_bits<const STRIDE: usize>(self, tokens: &[Token; GROUP]) -> Lanes {
         Lanes(cast([tokens[0], tokens[STRIDE]].map(|[start, end]| 8 * u64::from(end.wrapping_sub(start)))))
     }

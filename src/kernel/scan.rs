@@ -21,6 +21,10 @@ pub(crate) trait Grammar {
 
     /// Reads the statement at `cursor`, exactly, and moves past it.
     fn statement(&mut self, cursor: &mut Cursor) -> Result<()>;
+    /// Reads the run of like lines at `cursor`, if one starts there, and moves past what it read.
+    fn run<S: Simd>(&mut self, _simd: S, _cursor: &mut Cursor) -> bool {
+        false
+    }
     /// Queues lines from `from` on, and returns the first that does not fit. The window starts at `origin`.
     fn queue(&mut self, window: &Window, from: u16, origin: Cursor) -> u16;
     /// Whether the statement that `text` starts with can be read while earlier lines are still queued.
@@ -68,6 +72,10 @@ impl<G: Grammar> Task for Scan<'_, G> {
         WINDOW.with_borrow_mut(|window| {
             let mut pause = PAUSE.get();
             while self.cursor.offset < self.text.len() {
+                if self.grammar.run(simd, &mut self.cursor) {
+                    self.scalar_lines += 1;
+                    continue;
+                }
                 let Some(end) = self.window_end() else {
                     self.read_until(self.cursor.offset + 1)?;
                     continue;

@@ -68,6 +68,8 @@ pub(crate) trait Simd: Copy {
     }
 
     fn splat(self, value: u64) -> Self::Vector;
+    /// The first vector's worth of `bytes`.
+    fn load(self, bytes: &[u8]) -> Self::Vector;
     /// The length in bits of every `STRIDE`th token. `STRIDE` is at most three.
     fn token_bits<const STRIDE: usize>(self, tokens: &[Token; GROUP]) -> Self::Vector;
     /// The first and the second eight bytes that `fetch` gives for each lane.

@@ -13,6 +13,7 @@ mod part;
 mod plain;
 mod queued;
 mod reader;
+mod repeated;
 mod settings;
 #[cfg(feature = "internals")]
 pub(crate) mod stages;

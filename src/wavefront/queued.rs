@@ -85,6 +85,10 @@ impl Grammar for Parser<'_> {
         if self.read_plain(cursor).is_some() { Ok(()) } else { self.read_statement(cursor) }
     }
 
+    fn run<S: Simd>(&mut self, simd: S, cursor: &mut Cursor) -> bool {
+        self.read_run(simd, cursor).is_some()
+    }
+
     #[inline(always)]
     fn queue(&mut self, window: &Window, from: u16, origin: Cursor) -> u16 {
         let mut index = from;
@@ -260,19 +264,24 @@ impl Parser<'_> {
                 all_finite.then_some(fallbacks)?
             }
         };
-        let added = &part.narrow[start..];
+        Some((fallbacks, self.count_large(simd, start)?))
+    }
+
+    /// The positions, from coordinate `start` on, that earn the precision warning. `None` declines them.
+    pub(super) fn count_large<S: Simd>(&self, simd: S, start: usize) -> Option<u64> {
+        let added = &self.part.narrow[start..];
         let magnitude = |coordinate: &f32| coordinate.abs().to_bits() as i32;
         let largest = simd.enter(
             #[inline(always)]
             || added.iter().map(magnitude).fold(0, i32::max),
         );
         if largest < magnitude(&LARGE_COORDINATE) {
-            return Some((fallbacks, 0));
+            return Some(0);
         }
         // The scalar grammar words the chunk's first such warning; later ones are only counted.
-        part.warnings.get(WarningKind::LargeCoordinate).filter(|_| largest < magnitude(&f32::INFINITY))?;
+        self.part.warnings.get(WarningKind::LargeCoordinate).filter(|_| largest < magnitude(&f32::INFINITY))?;
         let is_large = |position: &&[f32]| position.iter().any(|coordinate| coordinate.abs() >= LARGE_COORDINATE);
-        Some((fallbacks, added.chunks_exact(3).filter(is_large).count() as u64))
+        Some(added.chunks_exact(3).filter(is_large).count() as u64)
     }
 
     fn flush_faces<S: Simd>(&mut self, simd: S, window: &Window) -> Option<()> {
@@ -327,7 +336,7 @@ impl Parser<'_> {
             if negative {
                 let reach = simd.enter(
                     #[inline(always)]
-                    || count_back::<STRIDE>(added, anchors, list),
+                    || count_back::<STRIDE>(added, needed, anchors, list),
                 );
                 demands.earlier[list] = demands.earlier[list].max(reach);
                 let end = target.len();
@@ -342,17 +351,25 @@ impl Parser<'_> {
 
 /// The greatest magnitude among indices that count from 0.
 #[inline(always)]
-fn highest(indices: &[u32]) -> u64 {
+pub(super) fn highest(indices: &[u32]) -> u64 {
     u64::from(indices.iter().copied().fold(0, u32::max)) + 1
 }
 
-/// Makes negative indices count from the chunk's start. Returns how far they reach before it.
+/// Makes negative indices count from the chunk's start. Returns how far they reach before it. `farthest` is their
+/// greatest magnitude.
 #[inline(always)]
-fn count_back<const STRIDE: usize>(indices: &mut [u32], anchors: &[(usize, [u32; 3])], list: usize) -> u64 {
+fn count_back<const STRIDE: usize>(
+    indices: &mut [u32],
+    farthest: u64,
+    anchors: &[(usize, [u32; 3])],
+    list: usize,
+) -> u64 {
     let (mut end, mut reach) = (indices.len(), 0);
     for &(start, counts) in anchors.iter().rev() {
         let stretch = &mut indices[start / STRIDE..end];
-        reach = reach.max(highest(stretch).saturating_sub(counts[list].into()));
+        if farthest > counts[list].into() {
+            reach = reach.max(highest(stretch).saturating_sub(counts[list].into()));
+        }
         stretch.iter_mut().for_each(|index| *index = counts[list].wrapping_add(!*index));
         end = start / STRIDE;
     }

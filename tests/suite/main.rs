@@ -13,6 +13,7 @@ mod geometry;
 mod grammar;
 mod materials;
 mod obj8;
+mod runs;
 mod sources;
 mod streaming;
 mod support;
