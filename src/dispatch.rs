@@ -29,8 +29,6 @@ pub(crate) enum Goal<'a> {
     Summary,
     /// Its arrays and summary: in memory if the input is known to have at most `largest` bytes, else spooled in `folder`.
     Both { largest: u64, folder: &'a Path },
-    /// Its summary and OBJ8 document if it has one, else as `Both`.
-    DocumentOrBoth { largest: u64, folder: &'a Path },
 }
 
 /// An input that has been read.
@@ -126,7 +124,7 @@ impl Pass<'_> {
 
     fn scratch_folder(&self) -> PathBuf {
         match self.goal {
-            Goal::Both { folder, .. } | Goal::DocumentOrBoth { folder, .. } => folder.to_owned(),
+            Goal::Both { folder, .. } => folder.to_owned(),
             Goal::Mesh | Goal::Document | Goal::Summary => std::env::temp_dir(),
         }
     }
@@ -136,7 +134,7 @@ impl Pass<'_> {
         let largest = match self.goal {
             Goal::Mesh | Goal::Document => return Destination::Memory,
             Goal::Summary => 16 << 20,
-            Goal::Both { largest, .. } | Goal::DocumentOrBoth { largest, .. } => largest,
+            Goal::Both { largest, .. } => largest,
         };
         if input.len().is_some_and(|length| length <= largest) {
             Destination::Memory
@@ -171,24 +169,10 @@ impl Pass<'_> {
         let ([positions, texcoords, normals], [faces, lines, points]) = (outcome.lists, outcome.elements);
         let colors = if outcome.has_colors { positions } else { 0 };
         let counts = Counts { positions, texcoords, normals, colors, faces, corners, lines, points };
-        let (format, profile, (warnings, document, defects)) =
-            (InputFormat::Wavefront, (outcome.tally, outcome.serial_time), Default::default());
+        let profile = (outcome.tally, outcome.serial_time);
         self.warnings = outcome.warnings;
-        Reading {
-            summary: Summary {
-                format,
-                mesh,
-                counts,
-                bounds,
-                material_faces,
-                warnings,
-                document,
-                defects,
-                is_complete,
-                profile,
-            },
-            arrays,
-        }
+        let summary = Summary::new(InputFormat::Wavefront, mesh, counts, bounds, material_faces);
+        Reading { summary: Summary { is_complete, profile, ..summary }, arrays }
     }
 
     fn read_dump(&mut self, input: Input, consumer: Option<Consumer>) -> Result<Reading> {
@@ -218,11 +202,18 @@ impl Pass<'_> {
         let mut document: Document;
         (document, self.warnings) = reader.read(input, header_lines)?;
         document.asset_folder = self.folder.clone();
+        if settings.color_scale.is_some() {
+            self.warnings.add_note(WarningKind::UnusedOption, "OBJ8's colours have no scale to choose".into());
+        }
         let mesh = match self.goal {
-            Goal::Document | Goal::DocumentOrBoth { .. } => Mesh::default(),
+            Goal::Document => Mesh::default(),
             _ => control
                 .install(|| document.bake_valid(pose, &workspace(&destination), memory_limit, &mut self.warnings))?,
         };
+        control.install_for(mesh.positions().len(), || {
+            mesh.warn_of_extremes(&mut self.warnings, "OBJ8 has no wider type");
+            Ok(())
+        })?;
         let mut reading = self.conclude_mesh(InputFormat::Obj8, mesh, &destination, consumer)?;
         let (counts, records) = (&mut reading.summary.counts, document.vertices.len() as u64);
         (counts.positions, counts.texcoords, counts.normals, counts.colors) = (records, records, records, 0);
@@ -232,7 +223,7 @@ impl Pass<'_> {
 
     /// Applies the options to a mesh that did not come from Wavefront text, and summarises it.
     fn conclude_mesh(
-        &self,
+        &mut self,
         format: InputFormat,
         mut mesh: Mesh,
         destination: &Destination,
@@ -245,8 +236,8 @@ impl Pass<'_> {
             .flat_map(|&attribute| arrays_of(attribute))
             .for_each(|id| mesh.arrays[id] = Bytes::default());
         if settings.precision.is_some() || settings.origin.is_some() {
-            mesh =
-                control.install(|| mesh.repositioned(settings.precision, settings.origin, &workspace(destination)))?;
+            let (workspace, warnings) = (workspace(destination), &mut self.warnings);
+            mesh = control.install(|| mesh.repositioned(settings.precision, settings.origin, &workspace, warnings))?;
         }
         let (mut bounds, mut material_faces) = (None, vec![0; mesh.materials().len()]);
         if !matches!(self.goal, Goal::Mesh) {
@@ -264,22 +255,7 @@ impl Pass<'_> {
             // The whole mesh is one batch, so there is nothing left to stop.
             let _: ControlFlow<()> = consumer(&Batch::whole(&mesh));
         }
-        let (warnings, document, defects, profile, arrays) = Default::default();
-        Ok(Reading {
-            summary: Summary {
-                format,
-                mesh,
-                counts,
-                bounds,
-                material_faces,
-                warnings,
-                document,
-                defects,
-                is_complete: true,
-                profile,
-            },
-            arrays,
-        })
+        Ok(Reading { summary: Summary::new(format, mesh, counts, bounds, material_faces), arrays: PerArray::default() })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Hooks for this repository's benchmarks. Nothing here is stable.
+//! Hooks for this repository's benchmarks and Python package. Nothing here is stable.
 
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,12 @@ use crate::kernel::simd::Simd;
 use crate::kernel::window::{Queue, Window};
 use crate::kernel::{Kernel, Task, floats, scalar};
 pub use crate::wavefront::stages::{ChunkParser, time_merge};
-use crate::{Backend, Options, Result, Source};
+use crate::{Backend, Material, Options, Result, Source};
+
+/// The JSON object that a summary has for a material of this many faces.
+pub fn material_json(material: &Material, faces: u64) -> String {
+    crate::json::material_json(material, faces).to_string()
+}
 
 /// Where a load's work went.
 pub struct Profile {

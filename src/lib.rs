@@ -39,6 +39,7 @@ mod input;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
+mod json;
 mod kernel;
 mod mesh;
 pub mod obj8;

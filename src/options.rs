@@ -46,7 +46,7 @@ impl Options {
         self
     }
 
-    /// Works on this pool instead of the current one.
+    /// Works on this pool instead of the current one. The pool is one of rayon 1.
     pub fn pool(mut self, pool: Arc<rayon::ThreadPool>) -> Self {
         self.control.pool = Some(pool);
         self

@@ -7,8 +7,8 @@ use crate::dispatch::Goal;
 use crate::error::{Error, ErrorKind, Result};
 use crate::geometry::defects::{degenerate_faces, unused_positions};
 use crate::input::Source;
-use crate::input::assets::find_texture;
-use crate::mesh::{Batch, Mesh, Property};
+use crate::input::assets::{find_texture, named_textures};
+use crate::mesh::{Batch, Mesh};
 use crate::obj8::Document;
 use crate::options::Options;
 use crate::summary::{Defects, Summary};
@@ -117,16 +117,8 @@ fn missing_textures(mesh: &Mesh, document: Option<&Document>) -> Vec<Vec<u8>> {
                 .collect()
         }
         None => {
-            let maps = mesh.materials().iter().flat_map(|material| {
-                material.properties().filter_map(|(_, property)| {
-                    if let Property::Map(map) = property { Some((&material.folder, map.path())) } else { None }
-                })
-            });
-            maps.collect::<BTreeSet<_>>()
-                .into_iter()
-                .filter(|(folder, path)| !exists(folder, path))
-                .map(|(_, path)| path)
-                .collect()
+            let maps: BTreeSet<_> = named_textures(mesh.materials()).collect();
+            maps.into_iter().filter(|(folder, path)| !exists(folder, path)).map(|(_, path)| path).collect()
         }
     };
     missing.into_iter().map(<[u8]>::to_vec).collect()

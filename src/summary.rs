@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use serde_json::{Map, Value, json};
-
 use crate::kernel::scan::Tally;
-use crate::mesh::{Bounds, ColorScale, Label, Material, Mesh, Names, Precision, Property};
-use crate::obj8::{Command, Document};
+use crate::mesh::{Bounds, ColorScale, Label, Material, Mesh, Names, Precision};
+use crate::obj8::Document;
 use crate::warning::Warning;
 
 /// What an input turned out to be.
@@ -84,6 +82,17 @@ pub struct Summary {
 }
 
 impl Summary {
+    pub(crate) fn new(
+        format: InputFormat,
+        mesh: Mesh,
+        counts: Counts,
+        bounds: Option<Bounds>,
+        material_faces: Vec<u64>,
+    ) -> Self {
+        let (warnings, document, defects, profile) = Default::default();
+        Self { format, mesh, counts, bounds, material_faces, warnings, document, defects, is_complete: true, profile }
+    }
+
     /// The input's format.
     pub fn format(&self) -> InputFormat {
         self.format
@@ -149,114 +158,4 @@ impl Summary {
     pub fn is_complete(&self) -> bool {
         self.is_complete
     }
-
-    /// The JSON object that `objrush info --json` prints, on one line.
-    pub fn to_json(&self) -> String {
-        let Counts { positions, texcoords, normals, colors, faces, corners, lines, points } = self.counts;
-        let mut members = json!({
-            "format": self.format.name(),
-            "positions": positions, "texcoords": texcoords, "normals": normals, "colors": colors,
-            "faces": faces, "corners": corners, "lines": lines, "points": points,
-            "objects": self.names(Label::Object).len(), "groups": self.names(Label::Group).len(),
-            "bounds": self.bounds, "origin": self.origin(), "color_scale": self.color_scale().maximum(),
-            "precision": if self.precision() == Precision::F64 { "f64" } else { "f32" },
-            "warnings": self.warnings.iter().map(warning_json).collect::<Value>(),
-        });
-        if let Some(document) = &self.document {
-            members["obj8"] = document_json(document);
-        }
-        if let Some(Defects { degenerate_faces, unused_vertices, missing_textures }) = &self.defects {
-            (members["degenerate_faces"], members["unused_vertices"]) =
-                (json!(degenerate_faces), json!(unused_vertices));
-            members["missing_textures"] = missing_textures.iter().map(|path| text(path)).collect();
-        }
-        // One at a time, since a million materials as a tree of values would take a gigabyte.
-        let materials = self
-            .materials()
-            .iter()
-            .zip(&self.material_faces)
-            .map(|(material, &faces)| material_json(material, faces).to_string());
-        let json =
-            format!(r#"{{"materials":[{}],{}"#, materials.collect::<Vec<_>>().join(","), &members.to_string()[1..]);
-        escape_controls(&json)
-    }
-}
-
-impl Material {
-    /// The JSON object that [`Summary::to_json`] has for a material of this many faces.
-    pub fn to_json(&self, faces: u64) -> String {
-        escape_controls(&material_json(self, faces).to_string())
-    }
-}
-
-/// JSON allows some of them raw, but a terminal would act on them.
-fn escape_controls(json: &str) -> String {
-    json.chars().fold(String::new(), |mut safe, character| {
-        if character.is_control() {
-            safe += &format!("\\u{:04x}", character as u32)
-        } else {
-            safe.push(character)
-        }
-        safe
-    })
-}
-
-fn text(bytes: &[u8]) -> Value {
-    String::from_utf8_lossy(bytes).into()
-}
-
-/// With the digits of the f32, not those of the f64 that it widens to.
-fn number(value: f32) -> Value {
-    value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
-}
-
-fn warning_json(warning: &Warning) -> Value {
-    json!({"kind": warning.kind().name(), "count": warning.count(), "file": warning.file(), "line": warning.line(), "message": warning.message()})
-}
-
-fn material_json(material: &Material, faces: u64) -> Value {
-    let (mut known, mut extra, mut options) =
-        (json!({"name": text(material.name()), "faces": faces, "d": 1.0}), Map::new(), Map::new());
-    for (keyword, property) in material.properties() {
-        match property {
-            Property::Color(color) => known[keyword] = color.into_iter().map(number).collect(),
-            Property::Number(value) => known[keyword] = number(value),
-            Property::Text(value) => drop(extra.insert(keyword.into(), text(value))),
-            Property::Map(map) => {
-                known[keyword] = text(map.path());
-                options.extend((!map.options().is_empty()).then(|| (keyword.into(), map.options().into())));
-            }
-        }
-    }
-    for (key, members) in
-        [("extra", extra), ("options", options)].into_iter().filter(|(_, members)| !members.is_empty())
-    {
-        known[key] = members.into();
-    }
-    known
-}
-
-fn document_json(document: &Document) -> Value {
-    let lods = document.lods.iter().map(|lod| {
-        let counts = lod.all_commands().filter_map(|command| {
-            if let Command::Triangles { count, .. } = command { Some(u64::from(count / 3)) } else { None }
-        });
-        let (batches, triangles) =
-            counts.fold((0u64, 0), |(batches, triangles), count| (batches + 1, triangles + count));
-        json!({"range": lod.range, "batches": batches, "triangles": triangles})
-    });
-    let lights = document.commands().filter_map(|command| match command {
-        Command::Item(item) if item.keyword().starts_with("LIGHT_") => {
-            Some(json!({"keyword": item.keyword(), "name": item.argument_bytes("name").map(text), "position": item.position()}))
-        }
-        _ => None,
-    });
-    json!({
-        "lods": lods.collect::<Value>(),
-        "batches": document.commands().filter(|command| matches!(command, Command::Triangles { .. })).count(),
-        "textures": document.textures().map(|(keyword, path)| json!({"keyword": keyword, "path": text(path)})).collect::<Value>(),
-        "lights": lights.collect::<Value>(),
-        "datarefs": document.datarefs(),
-        "indices": document.indices.len(), "line_vertices": document.line_vertices.len(), "light_points": document.light_points.len(),
-    })
 }

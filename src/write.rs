@@ -9,7 +9,7 @@ use crate::export::preview::Preview;
 use crate::export::{Export, Format};
 use crate::input::Source;
 use crate::mesh::Mesh;
-use crate::obj8::{Command, Document};
+use crate::obj8::{Command, Document, Statement};
 use crate::options::Options;
 use crate::storage::column::Stored;
 use crate::summary::{InputFormat, Summary};
@@ -20,7 +20,8 @@ const LARGEST_DUMPED_IN_MEMORY: u64 = 16 << 20;
 const LARGEST_EXPORTED_IN_MEMORY: u64 = 256 << 20;
 
 impl Options {
-    /// Converts any input to `format`. The output appears whole or not at all, and never replaces the input.
+    /// Converts any input to `format`. The output appears whole or not at all, and never replaces the input or its
+    /// materials and textures.
     ///
     /// Large inputs pass through temporary files beside the output, so they need not fit in memory. The summary's
     /// warnings include what the format could not hold.
@@ -45,10 +46,10 @@ impl Options {
         let folder = &export.scratch_folder();
         let goal = match format {
             Format::Dump => Goal::Both { largest: LARGEST_DUMPED_IN_MEMORY, folder },
-            Format::Obj8 => Goal::DocumentOrBoth { largest: LARGEST_EXPORTED_IN_MEMORY, folder },
             _ => Goal::Both { largest: LARGEST_EXPORTED_IN_MEMORY, folder },
         };
         let Reading { summary, mut arrays } = self.read(source, goal, None)?;
+        export.spare_assets(&summary.mesh)?;
         let summary = match (format, summary.obj8()) {
             (Format::Obj8, Some(document)) => {
                 if self.pose != Default::default() || self.reading.origin.is_some() {
@@ -56,7 +57,7 @@ impl Options {
                         .warnings()
                         .add_note(WarningKind::UnusedOption, "OBJ8 is written whole, with no pose or origin".into());
                 }
-                export.write_document(document).map(|()| summary)?
+                export.rewrite_document(document).map(|()| summary)?
             }
             // Spooled arrays are joined without being mapped, so that not even address space grows with them.
             (Format::Dump, None) if summary.format == InputFormat::Wavefront => {
@@ -67,8 +68,7 @@ impl Options {
             }
             (_, document) => {
                 if document.is_some_and(has_more_than_geometry) {
-                    let note =
-                        "a posed OBJ8 leaves out: animation, other levels of detail, placed items and most attributes";
+                    let note = "a posed OBJ8 leaves out: animation, other levels of detail, placed items, and most attributes and properties";
                     export.warnings().add_note(WarningKind::NotWritten, note.into());
                 }
                 let (mesh, summary) = Reading { summary, arrays }.into_mesh()?;
@@ -116,12 +116,23 @@ impl Options {
 }
 
 fn has_more_than_geometry(document: &Document) -> bool {
+    const BAKED: [&str; 8] = [
+        "TEXTURE",
+        "TEXTURE_LIT",
+        "TEXTURE_NORMAL",
+        "GLOBAL_no_blend",
+        "ATTR_no_blend",
+        "ATTR_blend",
+        "ATTR_cull",
+        "ATTR_no_cull",
+    ];
+    let is_baked = |own: &Statement| own.is_comment() || BAKED.contains(&own.keyword());
     let is_kept = |command: &Command| match command {
         Command::Triangles { .. } | Command::Lines { .. } | Command::Lights { .. } | Command::Comment(_) => true,
-        Command::Attribute(attribute) => matches!(attribute.keyword(), "ATTR_cull" | "ATTR_no_cull"),
+        Command::Attribute(attribute) => is_baked(attribute),
         _ => false,
     };
-    document.lods.len() > 1 || !document.commands().all(is_kept)
+    document.lods.len() > 1 || !document.commands().all(is_kept) || !document.properties.iter().all(is_baked)
 }
 
 impl Mesh {

@@ -8,19 +8,23 @@ class Error(Exception):
 
     def __init__(
         self,
-        message: str,
+        text: str,
         kind: str,
         file: str | None = None,
         line: int | None = None,
         column: int | None = None,
         errno: int | None = None,
+        message: str = "",
+        help: str | None = None,
     ) -> None:
-        super().__init__(message, kind, file, line, column, errno)
+        super().__init__(text, kind, file, line, column, errno, message, help)
         self.kind = kind
         self.file = file
         self.line = line
         self.column = column
         self.errno = errno
+        self.message = message
+        self.help = help
 
     def __str__(self) -> str:
         return str(self.args[0])

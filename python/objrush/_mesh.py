@@ -65,6 +65,10 @@ class Mesh(Geometry):
         """In order of first use, with the keys of `info`."""
         return list(json.loads(self._native.materials()))
 
+    def find_texture(self, material: int, keyword: str = "map_Kd") -> Path | None:
+        """The file of a map of `materials[material]`, if it has that map and the file exists."""
+        return self._native.find_texture(material, keyword)
+
     def runs(self, label: Label, elements: Elements = "faces") -> list[Run]:
         """Ranges that cover all the faces, lines or points, in order."""
         return [Run(*run) for run in self._native.runs(elements, label)]

@@ -15,6 +15,7 @@ class Batch(Geometry):
         self.arrays = views(native)
         self.offsets = native.offsets
         """How many positions, texcoords, normals, faces, corners, lines and points earlier batches had."""
+        self.origin = native.origin
         self._runs = native.runs
 
     def runs(self, label: Label, elements: Elements = "faces") -> list[Run]:

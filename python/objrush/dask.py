@@ -53,6 +53,8 @@ def convert(
     if not inputs:
         return []
     base = Path(os.path.abspath(root or os.path.commonpath([path.parent for path in inputs])))
+    if outside := next((path for path in inputs if not path.is_relative_to(base)), None):
+        raise ValueError(f"{outside} is not below root, {base}")
     outputs = [Path(os.path.abspath(out_dir)) / _renamed(path.relative_to(base), format, extension) for path in inputs]
     records = _clashes(inputs, outputs)
     waiting = (index for index in range(len(inputs)) if index not in records)

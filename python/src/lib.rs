@@ -8,6 +8,7 @@ mod worker;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use objrush::internals::material_json;
 use objrush::{Format, Label, Mesh, Shading, Source};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -79,8 +80,13 @@ impl NativeMesh {
                 .for_each(|count| *count += run.elements.len() as u64);
         }
         let materials: Vec<String> =
-            self.0.materials().iter().zip(faces).map(|(material, faces)| material.to_json(faces)).collect();
+            self.0.materials().iter().zip(faces).map(|(material, faces)| material_json(material, faces)).collect();
         format!("[{}]", materials.join(","))
+    }
+
+    fn find_texture(&self, material: usize, keyword: &str) -> Option<PathBuf> {
+        let material = self.0.materials().get(material)?;
+        self.0.find_texture(material, material.map(keyword)?)
     }
 
     fn warnings(&self) -> Vec<Notice> {

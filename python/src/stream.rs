@@ -22,12 +22,14 @@ pub struct NativeBatch {
     #[pyo3(get)]
     offsets: HashMap<&'static str, u64>,
     #[pyo3(get)]
+    origin: Option<(f64, f64, f64)>,
+    #[pyo3(get)]
     runs: HashMap<(&'static str, &'static str), Vec<Run>>,
 }
 
 impl NativeBatch {
     fn new(batch: &Batch) -> Self {
-        let (first_painted, painted) = batch.zbrush_colors();
+        let (first_painted, painted) = (batch.first_zbrush_color(), batch.zbrush_colors());
         let own = batch.arrays().map(|array| (array.name, array.data_type, array.width, array.bytes));
         let all = own
             .chain((!painted.is_empty()).then(|| ("zbrush_colors", DataType::U32, 1, bytemuck::cast_slice(painted))));
@@ -43,6 +45,7 @@ impl NativeBatch {
         let others = [("corners", batch.faces().first_corner()), ("zbrush_colors", first_painted)];
         Self {
             arrays: arrays.collect(),
+            origin: batch.origin().map(Into::into),
             offsets: lists
                 .into_iter()
                 .chain(others)

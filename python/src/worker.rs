@@ -78,6 +78,8 @@ pub fn exception(py: Python, error: &objrush::Error) -> PyErr {
         error.line(),
         error.column(),
         cause.and_then(|cause| cause.raw_os_error()),
+        error.message(),
+        error.help(),
     );
     let made = py.import("objrush._errors").and_then(|module| module.getattr("Error")?.call1(details));
     made.map_or_else(|failure| failure, PyErr::from_value)

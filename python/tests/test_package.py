@@ -128,3 +128,16 @@ def test_workers_can_load_after_the_parent_has(method):
     with multiprocessing.get_context(method).Pool(2) as pool:
         assert pool.map_async(count_triangles, range(4)).get(60) == [expected] * 4
         assert len(pool.apply_async(objrush.load, [CUBE]).get(60).positions) == 8
+
+
+def test_textures_are_found_beside_their_library(tmp_path):
+    (tmp_path / "m").mkdir()
+    (tmp_path / "m/a.mtl").write_text("newmtl a\nmap_Kd a.png\n")
+    (tmp_path / "m/a.png").touch()
+    mesh = objrush.load(b"mtllib m/a.mtl\nusemtl a\nv 0 0 0\n", assets=tmp_path)
+    assert (mesh.find_texture(0), mesh.find_texture(0, "bump")) == (tmp_path / "m/a.png", None)
+
+
+def test_a_batch_knows_its_origin():
+    batch = next(objrush.stream(b"v 612345 0 0\n", origin="auto"))
+    assert (batch.origin, batch.positions[0, 0]) == ((612000, 0, 0), 345)

@@ -9,7 +9,7 @@ use super::{CHECKSUM_PREFIX, LARGEST_HEADER, VERSION};
 use crate::error::{Error, ErrorKind, Result};
 use crate::mesh::bytes::Bytes;
 use crate::mesh::schema::{ArrayId, PerArray};
-use crate::mesh::{ColorScale, Encoding, Label, Mesh, Names, Precision, Unverified, material};
+use crate::mesh::{ColorScale, Encoding, Label, Mesh, Names, Precision, Unverified, material_text};
 use crate::text::printable::quoted;
 
 /// Whether a file that starts with `head` is a dump, be it whole, cut or damaged.
@@ -51,8 +51,11 @@ pub(crate) fn open(file: Bytes, name: &str) -> Result<Mesh> {
     mesh.check_lengths().map_err(Error::corrupt)?;
     let strings =
         Names { text: &mesh.arrays[ArrayId::MaterialText], ends: mesh.arrays[ArrayId::MaterialTextEnds].cast() };
-    mesh.materials =
-        Arc::new(material::decode(mesh.names(Label::Material), strings, mesh.arrays[ArrayId::MaterialEnds].cast())?);
+    mesh.materials = Arc::new(material_text::decode(
+        mesh.names(Label::Material),
+        strings,
+        mesh.arrays[ArrayId::MaterialEnds].cast(),
+    )?);
     let checksums = PerArray::from_fn(|id| checksum(id.name()));
     mesh.unverified = Some(Arc::new(Unverified { file: name.to_owned(), checksums, passed: OnceLock::new() }));
     Ok(mesh)

@@ -30,7 +30,8 @@ pub enum Format {
 impl Format {
     /// The format that a file name's extension stands for. `.obj` is Wavefront.
     pub fn from_path(path: impl AsRef<Path>) -> Option<Self> {
-        path.as_ref().extension()?.to_str()?.parse().ok()
+        let extension = path.as_ref().extension()?.to_str()?.to_ascii_lowercase();
+        extension.parse().ok().filter(|format: &Self| format.extension() == extension || extension == "safetensors")
     }
 
     /// The usual extension, without its dot.
@@ -56,7 +57,7 @@ impl FromStr for Format {
             "stl" => Self::Stl,
             "glb" => Self::Glb,
             "gltf" => Self::Gltf,
-            "obj" | "wavefront" => Self::Obj,
+            "obj" => Self::Obj,
             "obj8" => Self::Obj8,
             _ => {
                 let name = quoted(name.as_bytes());

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Export;
+use crate::error::Result;
+use crate::geometry::defects::unused_positions;
 use crate::input::assets::find_texture;
 use crate::mesh::{Label, Material, Mesh, TextureMap};
 use crate::storage::file::folder_of;
@@ -64,9 +66,24 @@ impl Export<'_> {
         }
     }
 
+    /// For a format that has positions only as the corners of elements.
+    pub(super) fn unused(&self, mesh: &Mesh) -> Result<Option<&'static str>> {
+        let is_lost = !mesh.is_point_cloud() && self.control.install(|| unused_positions(mesh))? > 0;
+        Ok(is_lost.then_some("positions that nothing uses"))
+    }
+
+    /// For a format that keeps a texture's path as written.
+    pub(super) fn expect_beside(&mut self, library_folder: &[u8], path: &[u8]) {
+        if find_texture(folder_of(self.path), library_folder, path).is_none() {
+            let message =
+                || format!("the texture {} is not beside the output; its path is kept as written", quoted(path));
+            self.warnings.add(WarningKind::MissingTexture, None, message);
+        }
+    }
+
     /// The texture's file, or `None` with a warning.
     pub(super) fn locate(&mut self, mesh: &Mesh, material: &Material, map: TextureMap) -> Option<PathBuf> {
-        let found = mesh.asset_folder().and_then(|folder| find_texture(folder, &material.folder, map.path()));
+        let found = mesh.find_texture(material, map);
         if found.is_none() {
             self.warnings
                 .add(WarningKind::MissingTexture, None, || format!("cannot find the texture {}", quoted(map.path())));

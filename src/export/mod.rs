@@ -2,6 +2,7 @@
 
 mod format;
 mod gltf;
+mod guard;
 mod losses;
 mod obj;
 mod obj8;
@@ -74,6 +75,7 @@ impl<'a> Export<'a> {
 
     /// Checks the mesh, and chooses where its working arrays go.
     fn prepare(&mut self, mesh: &Mesh) -> Result<()> {
+        self.spare_assets(mesh)?;
         if mesh.arrays().map(|array| array.bytes.len()).sum::<usize>() > LARGEST_IN_MEMORY {
             self.workspace = Workspace::Files(self.scratch_folder());
         }

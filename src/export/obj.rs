@@ -5,16 +5,14 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::Export;
+use super::guard::file_name;
 use super::sections::Section;
 use crate::error::Result;
-use crate::input::assets::find_texture;
+use crate::kernel::spelling;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Elements, Label, Mesh, NO_INDEX, Positions, Property, Span};
-use crate::storage::file::folder_of;
-use crate::text::fields::{trim, words};
+use crate::text::fields::{split_word, trim, words};
 use crate::text::numbers::{push_floats, push_integer};
-use crate::text::printable::quoted;
-use crate::warning::WarningKind;
 
 const LABEL_KEYWORDS: [&str; 4] = ["o", "g", "usemtl", "s"];
 
@@ -27,7 +25,7 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
         export.warn_lost("OBJ stream", &["the material library"]);
     } else if !mesh.materials().is_empty() {
         let path = library_path(export, mesh);
-        statement(&mut head, "mtllib", path.file_name().unwrap_or_default().as_encoded_bytes());
+        statement(&mut head, "mtllib", file_name(&path));
         let (output, text) = (export.create(&path)?, library(export, mesh));
         output.write_at(&text, 0)?;
         export.outputs.push(output);
@@ -73,9 +71,8 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
 /// Beside the output, and never one of the libraries that the mesh was read from.
 fn library_path(export: &Export, mesh: &Mesh) -> PathBuf {
     let is_source = |path: &PathBuf| path.canonicalize().is_ok_and(|real| mesh.libraries.contains(&real));
-    let numbered = (1..).map(|number| export.path.with_extension(format!("{number}.mtl")));
-    let mut candidates = [export.path.with_extension("mtl")].into_iter().chain(numbered);
-    candidates.find(|path| path != export.path && !is_source(path)).expect("the candidates are endless")
+    let mut candidates = export.side_paths("mtl", |name| [b"\nmtllib ", name, b"\n"].concat());
+    candidates.find(|path| !is_source(path)).expect("the candidates are endless")
 }
 
 fn library(export: &mut Export, mesh: &Mesh) -> Vec<u8> {
@@ -87,15 +84,14 @@ fn library(export: &mut Export, mesh: &Mesh) -> Vec<u8> {
                 statement(&mut out, &entry.keyword, &entry.value);
                 continue;
             };
-            if find_texture(folder_of(export.path), &material.folder, map.path()).is_none() {
-                let message = || {
-                    format!("the texture {} is not beside the output; its path is kept as written", quoted(map.path()))
-                };
-                export.warnings.add(WarningKind::MissingTexture, None, message);
-            }
+            export.expect_beside(&material.folder, map.path());
             let is_absolute = matches!(map.path(), [b'/' | b'\\' | b'"', ..] | [_, b':', ..]);
             let folder = if is_absolute { &[][..] } else { &material.folder };
-            statement(&mut out, &entry.keyword, trim(&[map.options().as_bytes(), b" ", folder, map.path()].concat()));
+            let (options, path) = (map.options().as_bytes(), &[folder, map.path()].concat()[..]);
+            // An option before it would take a path's leading number for its own.
+            let is_numeric = spelling::number::<f32>(split_word(path).0).is_some();
+            let parts = if is_numeric { [path, options] } else { [options, path] };
+            statement(&mut out, &entry.keyword, trim(&parts.join(&b' ')));
         }
     }
     out

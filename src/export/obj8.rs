@@ -1,14 +1,29 @@
 //! X-Plane OBJ8.
 
+use std::collections::BTreeSet;
+
 use super::Export;
 use super::losses::{Content, present};
 use super::sections::Section;
 use crate::error::Result;
-use crate::mesh::{Label, Mesh, Precision};
+use crate::input::assets::{find_texture, portable};
+use crate::mesh::material::DOUBLE_SIDED;
+use crate::mesh::{Label, Material, Mesh, NO_INDEX, Precision, Property};
 use crate::obj8::write::Stretch;
 use crate::obj8::{Document, Statement};
 
+const MAPS: [(&str, &str); 3] = [("TEXTURE", "map_Kd"), ("TEXTURE_LIT", "map_Ke"), ("TEXTURE_NORMAL", "norm")];
+
 impl Export<'_> {
+    /// Writes a document that was read from a file, whose textures may not be beside the output.
+    pub fn rewrite_document(&mut self, document: &Document) -> Result<()> {
+        let paths: BTreeSet<&[u8]> = document.textures().map(|(_, path)| path).collect();
+        let exists =
+            |path: &[u8]| document.asset_folder.as_ref().is_some_and(|own| find_texture(own, b"", path).is_some());
+        paths.into_iter().filter(|path| exists(path)).for_each(|path| self.expect_beside(b"", path));
+        self.write_document(document)
+    }
+
     pub fn write_document(&mut self, document: &Document) -> Result<()> {
         let sections = Stretch::ALL.map(|stretch| {
             Section::rows(document.rows(stretch), move |rows, out| document.write_rows(stretch, rows, out))
@@ -26,18 +41,24 @@ impl Export<'_> {
         lost.extend((mesh.encoding.precision == Precision::F64).then_some("f64 precision"));
         // One set of textures serves the whole object.
         let textured = mesh.materials().iter().find(|material| material.map("map_Kd").is_some());
-        let is_like_it = |material: &crate::mesh::Material| {
-            textured.is_some_and(|first| first.map("map_Kd") == material.map("map_Kd"))
+        let is_held = |material: &Material| {
+            let has_maps = MAPS.iter().all(|(_, map)| material.map(map) == textured.and_then(|first| first.map(map)));
+            textured.is_some()
+                && has_maps
+                && material.properties().all(|(keyword, property)| match property {
+                    Property::Map(map) => map.options().is_empty() && MAPS.iter().any(|held| held.1 == keyword),
+                    _ => keyword == DOUBLE_SIDED || (keyword, property) == ("Kd", Property::Color([1.0; 3])),
+                })
         };
-        lost.extend(
-            (!mesh.materials().iter().all(is_like_it)).then_some("material colours, and all textures but the first"),
-        );
+        lost.extend((!mesh.materials().iter().all(is_held)).then_some("all of the materials but one set of textures"));
+        let is_partial = mesh.faces().normal_indices().contains(&NO_INDEX);
+        lost.extend(is_partial.then_some("the normals, which are computed afresh as some corners lack one"));
         self.warn_lost("OBJ8", &lost);
 
         document.properties.push(Statement::new("TEXTURE", ""));
-        for (keyword, map) in [("TEXTURE", "map_Kd"), ("TEXTURE_LIT", "map_Ke"), ("TEXTURE_NORMAL", "norm")] {
+        for (keyword, map) in MAPS {
             if let Some((material, map)) = textured.and_then(|material| Some((material, material.map(map)?))) {
-                let path = crate::input::assets::portable(&self.texture_reference(mesh, material, map));
+                let path = portable(&self.texture_reference(mesh, material, map));
                 document.properties.retain(|property| property.keyword() != keyword);
                 document.properties.push(Statement::new(keyword, path));
             }

@@ -10,7 +10,7 @@ use super::sections::Section;
 use crate::error::Result;
 use crate::geometry::weld::Weld;
 use crate::mesh::schema::{List, Shape};
-use crate::mesh::{Label, Mesh, Positions};
+use crate::mesh::{Label, Mesh, NO_INDEX, Positions};
 
 /// Vertex data, and which of a vertex's three source indices picks from it.
 fn attribute<'a, T>(mesh: &Mesh, list: List, data: &'a [T]) -> (&'a [T], usize) {
@@ -41,6 +41,8 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
     export.warn_lost("PLY", &lost);
     let outside = colors.as_flattened().iter().filter(|value| !(0.0..=1.0).contains(*value)).count();
     export.warn_replaced(outside as u64, "colour values clamped to the range of a byte");
+    let absent = mesh.faces().indices.into_iter().skip(1).flatten().filter(|&&index| index == NO_INDEX);
+    export.warn_replaced(absent.count() as u64, "corners given zeros for a missing normal or texture coordinate");
 
     let mut header = String::from("ply\nformat binary_little_endian 1.0\ncomment written by objrush\n");
     if let Some([x, y, z]) = mesh.origin() {

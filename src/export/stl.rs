@@ -23,6 +23,7 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
         present(mesh, &[Texcoords, Normals, Colors, Lines, Points, Names(Label::Object), Names(Label::Material)]);
     lost.extend((mesh.is_point_cloud() && !positions.is_empty()).then_some("the points of the cloud"));
     lost.extend((mesh.encoding.precision == Precision::F64).then_some("f64 precision"));
+    lost.extend(export.unused(mesh)?);
     let title = mesh.origin().map_or("objrush".to_owned(), |[x, y, z]| format!("objrush origin {x},{y},{z}"));
     let title = if title.len() > HEADER_BYTES { "objrush" } else { &title };
     lost.extend((mesh.origin().is_some() && title == "objrush").then_some("the origin"));

@@ -1,8 +1,13 @@
 //! Cuts one polygon of n corners into n − 2 triangles that keep its winding.
 
+use std::f64::consts::{PI, TAU};
+
 use earcut::Earcut;
 
 use super::vector::{Vector, dot, polygon_normal, sub, triangle_normal};
+
+/// Ear clipping takes quadratic time: seconds at this size.
+pub(super) const MOST_CONCAVE_CORNERS: usize = 1 << 17;
 
 /// Scratch, reused from polygon to polygon.
 #[derive(Default)]
@@ -18,27 +23,36 @@ fn turn(a: [f64; 2], b: [f64; 2], c: [f64; 2]) -> f64 {
 }
 
 impl Cutter {
-    /// Calls `emit` with the three corner numbers of each triangle.
+    /// Calls `emit` with the three corner numbers of each triangle. `None` if the polygon is too large to cut.
     #[inline]
-    pub fn cut(&mut self, corners: usize, point: impl Fn(usize) -> Vector, mut emit: impl FnMut([usize; 3])) {
+    pub fn cut(
+        &mut self,
+        corners: usize,
+        point: impl Fn(usize) -> Vector,
+        mut emit: impl FnMut([usize; 3]),
+    ) -> Option<()> {
         match corners {
             3 => emit([0, 1, 2]),
             4 => cut_quad([0, 1, 2, 3].map(point)).into_iter().for_each(emit),
-            _ if self.flatten(corners, point) && !self.is_convex() => self.clip_ears(&mut emit),
+            _ if self.flatten(corners, point)? && !self.is_convex() && !self.is_coiled() => {
+                (corners <= MOST_CONCAVE_CORNERS).then(|| self.clip_ears(&mut emit))?
+            }
             _ => (2..corners).for_each(|last| emit([0, last - 1, last])),
         }
+        Some(())
     }
 
     /// Projects the polygon along its normal's main axis, counter-clockwise. False if it has no usable plane.
-    fn flatten(&mut self, corners: usize, point: impl Fn(usize) -> Vector) -> bool {
+    fn flatten(&mut self, corners: usize, point: impl Fn(usize) -> Vector) -> Option<bool> {
         let normal = polygon_normal(corners, &point);
         let axis = (0..3).max_by(|&a, &b| normal[a].abs().total_cmp(&normal[b].abs())).unwrap_or(0);
         let (across, up) = if normal[axis] > 0.0 { (axis + 1, axis + 2) } else { (axis + 2, axis + 1) };
         self.flat.clear();
+        self.flat.try_reserve(corners).ok()?;
         self.flat.extend(
             (0..corners).map(|corner| sub(point(corner), point(0))).map(|offset| [offset[across % 3], offset[up % 3]]),
         );
-        dot(normal, normal).is_normal()
+        Some(dot(normal, normal).is_normal())
     }
 
     fn is_convex(&self) -> bool {
@@ -46,6 +60,25 @@ impl Cutter {
         let turns_left = (0..count)
             .all(|corner| turn(points[corner], points[(corner + 1) % count], points[(corner + 2) % count]) > 0.0);
         turns_left && (2..count).all(|last| turn(points[0], points[last - 1], points[last]) > 0.0)
+    }
+
+    /// Whether a large outline does not turn around exactly once. It then crosses itself, so that no cut is right, and
+    /// the clipper would take cubic time to find that out.
+    fn is_coiled(&self) -> bool {
+        if self.flat.len() <= 64 {
+            return false;
+        }
+        let pairs = self.flat.iter().zip(self.flat.iter().cycle().skip(1));
+        let edges = pairs.map(|(from, to)| [to[0] - from[0], to[1] - from[1]]).filter(|&edge| edge != [0.0; 2]);
+        let (mut total, mut reversals) = (0.0, 0.0);
+        for (a, b) in edges.clone().zip(edges.cycle().skip(1)) {
+            // A turn right back could go either way.
+            match turn([0.0; 2], a, b).atan2(a[0] * b[0] + a[1] * b[1]) {
+                angle if angle.abs() > PI - 1e-3 => reversals += 1.0,
+                angle => total += angle,
+            }
+        }
+        (total - TAU).abs() > PI * (reversals + 0.5)
     }
 
     /// The clipper may flip triangles, and drops collinear and repeated corners. Corners in rising order always have

@@ -1,11 +1,16 @@
 //! Changes the precision or origin of a mesh that did not come from text.
 
+use rayon::prelude::*;
+
 use super::vector::{narrow, sub};
 use crate::error::Result;
+use crate::mesh::bytes::{BLOCK_BYTES, blocks};
 use crate::mesh::origin::{is_finite, shifted};
+use crate::mesh::positions::LARGE_COORDINATE;
 use crate::mesh::schema::ArrayId;
-use crate::mesh::{Encoding, Mesh, Origin, Precision};
+use crate::mesh::{Encoding, Mesh, Origin, Positions, Precision};
 use crate::storage::block::Workspace;
+use crate::warning::{WarningKind, Warnings};
 
 impl Mesh {
     /// `None` keeps what the mesh has. So does [`Origin::Auto`] if the mesh has an origin already.
@@ -14,6 +19,7 @@ impl Mesh {
         precision: Option<Precision>,
         origin: Option<Origin>,
         workspace: &Workspace,
+        warnings: &mut Warnings,
     ) -> Result<Mesh> {
         let (positions, old) = (self.positions(), self.encoding);
         let origin = match origin {
@@ -36,6 +42,40 @@ impl Mesh {
         };
         let mut mesh = Mesh { encoding, unverified: None, ..self };
         mesh.arrays[ArrayId::Positions] = moved;
+        mesh.warn_of_extremes(warnings, "--precision f64 or --origin auto keeps the detail");
         Ok(mesh)
+    }
+
+    /// Warns, unless that has been done, of positions that are not finite or that f32 rounds coarsely.
+    pub(crate) fn warn_of_extremes(&self, warnings: &mut Warnings, advice: &str) {
+        let positions = self.positions();
+        let limit = if positions.as_f32().is_some() { LARGE_COORDINATE.into() } else { f64::INFINITY };
+        let bytes = &self.arrays[ArrayId::Positions];
+        let count = |block| {
+            bytes.visit(block, |bytes| {
+                let own = Positions::new(bytes, self.encoding.precision);
+                let all = (0..own.len() as u32).map(|index| own.at(index));
+                let extreme = all.filter(|position| !position.iter().all(|coordinate| coordinate.abs() < limit));
+                extreme.fold(
+                    [0, 0],
+                    |[large, broken], own| if is_finite(own) { [large + 1, broken] } else { [large, broken + 1] },
+                )
+            })
+        };
+        let [large, broken] = match blocks(bytes.len(), BLOCK_BYTES).collect::<Vec<_>>()[..] {
+            [ref only] => count(only.clone()),
+            ref many => many.par_iter().cloned().map(count).reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]),
+        };
+        let findings = [
+            (
+                WarningKind::LargeCoordinate,
+                large,
+                format!("f32 rounds coordinates of {limit} or more coarsely; {advice}"),
+            ),
+            (WarningKind::NonFinite, broken, "a position is not finite, or too large for its type".into()),
+        ];
+        for (kind, count, message) in findings {
+            warnings.add_many(kind, if warnings.get(kind).is_some() { 0 } else { count }, None, || message);
+        }
     }
 }

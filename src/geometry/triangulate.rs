@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::polygon::Cutter;
-use crate::error::Result;
+use super::polygon::{Cutter, MOST_CONCAVE_CORNERS};
+use crate::error::{Error, ErrorKind, Result};
 use crate::mesh::bytes::Bytes;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Elements, Label, Mesh, Positions, Span};
@@ -13,7 +13,7 @@ impl Mesh {
     /// The same mesh with each face of n corners cut into n − 2 triangles of the same winding, in face order.
     ///
     /// Concave and non-planar faces are cut so that the triangles cover the face and nothing else. All other arrays are
-    /// shared, so a mesh of triangles costs nothing.
+    /// shared, so a mesh of triangles costs nothing. A concave face of more than 131,072 corners is an error.
     pub fn triangulated(&self) -> Result<Mesh> {
         self.simplified(Shape::Face, &Workspace::Memory)
     }
@@ -40,7 +40,8 @@ impl Mesh {
                 .for_each(|(target, piece)| target.push((elements.indices[*list as usize], piece)));
         }
         let positions = self.positions();
-        spans.par_iter().zip(targets).for_each(|(span, mut targets)| cut_span(elements, positions, span, &mut targets));
+        let cut = |(span, mut targets): (&Span, Vec<_>)| cut_span(elements, positions, span, &mut targets).err();
+        spans.par_iter().zip(targets).find_map_first(cut).map_or(Ok(()), Err)?;
         for (list, buffer) in buffers {
             mesh.arrays[ArrayId::Indices(shape, list)] = buffer.into_bytes();
         }
@@ -53,16 +54,27 @@ impl Mesh {
 }
 
 /// Each target is a whole index array, and the span's piece of its replacement.
-fn cut_span(elements: Elements, positions: Positions, span: &Span, targets: &mut [(&[u32], &mut [u32])]) {
+fn cut_span(elements: Elements, positions: Positions, span: &Span, targets: &mut [(&[u32], &mut [u32])]) -> Result<()> {
     let (mut cutter, mut written) = (Cutter::default(), 0);
-    for corners in elements.corners_of(span.elements.clone(), span.corners.start) {
+    for (number, corners) in
+        (span.elements.start + 1..).zip(elements.corners_of(span.elements.clone(), span.corners.start))
+    {
         if elements.shape == Shape::Line {
             (1..corners.len()).for_each(|end| copy_corners(targets, &mut written, corners.start, [end - 1, end]));
         } else {
             let point = |corner: usize| positions.at(elements.indices[0][corners.start + corner]);
-            cutter.cut(corners.len(), point, |triangle| copy_corners(targets, &mut written, corners.start, triangle));
+            let emit = |triangle| copy_corners(targets, &mut written, corners.start, triangle);
+            cutter.cut(corners.len(), point, emit).ok_or_else(|| too_large(number, corners.len()))?;
         }
     }
+    Ok(())
+}
+
+#[cold]
+fn too_large(face: usize, corners: usize) -> Error {
+    let message =
+        format!("cannot triangulate face {face}, of {corners} corners: a concave one can have {MOST_CONCAVE_CORNERS}");
+    Error::new(ErrorKind::Limit, message).with_help("a dump or an OBJ keeps it whole")
 }
 
 #[inline]

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::utf16::Utf16Reader;
+use crate::mesh::{Material, Mesh, Property, TextureMap};
 
 /// A path from a model: unquoted, with `\` as `/`.
 pub(crate) fn portable(written: &[u8]) -> Vec<u8> {
@@ -29,6 +30,24 @@ pub(crate) fn find_texture(folder: &Path, library_folder: &[u8], written: &[u8])
     let path = to_path(&portable(written));
     let names = [Some(path.as_path()), path.file_name().map(Path::new)].into_iter().flatten();
     names.flat_map(|name| [beside_library.join(name), folder.join(name)]).find(|candidate| candidate.is_file())
+}
+
+/// The library's folder and the path of every map.
+pub(crate) fn named_textures(materials: &[Material]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    materials.iter().flat_map(|material| {
+        material.properties().filter_map(|(_, property)| match property {
+            Property::Map(map) => Some((&material.folder[..], map.path())),
+            _ => None,
+        })
+    })
+}
+
+impl Mesh {
+    /// The file of one of a material's maps, if it exists: beside the material's library or in the
+    /// [asset folder](Self::asset_folder), by its path or else by its bare name.
+    pub fn find_texture(&self, material: &Material, map: TextureMap) -> Option<PathBuf> {
+        find_texture(self.asset_folder()?, &material.folder, map.path())
+    }
 }
 
 /// The contents of a regular file of at most `limit` bytes. A pipe or device is never opened, as that could hang.

@@ -87,10 +87,14 @@ impl<'a> Batch<'a> {
         cast(self.arrays[ArrayId::TexcoordDepths])
     }
 
-    /// ZBrush's `#MRGB` colours, which come apart from their vertices: the global index of the first one's position,
-    /// and each as `0x00RRGGBB`, or `u32::MAX` if it is malformed.
-    pub fn zbrush_colors(&self) -> (u64, &'a [u32]) {
-        self.zbrush_colors
+    /// ZBrush's `#MRGB` colours, which come apart from their vertices: each `0x00RRGGBB`, or `u32::MAX` if malformed.
+    pub fn zbrush_colors(&self) -> &'a [u32] {
+        self.zbrush_colors.1
+    }
+
+    /// The global index of the position that the first of [`zbrush_colors`](Self::zbrush_colors) belongs to.
+    pub fn first_zbrush_color(&self) -> u64 {
+        self.zbrush_colors.0
     }
 
     /// The polygons.

@@ -1,8 +1,5 @@
 //! Materials: a name and properties that go by their MTL keywords.
 
-use super::names::{Names, Strings};
-use crate::error::{Error, Result};
-
 const COLORS: [&str; 5] = ["Ka", "Kd", "Ks", "Ke", "Tf"];
 const NUMBERS: [&str; 12] = ["Ns", "Ni", "d", "Tr", "illum", "Pr", "Pm", "Ps", "Pc", "Pcr", "aniso", "anisor"];
 #[rustfmt::skip]
@@ -12,6 +9,8 @@ const MAPS: [&str; 20] = [
 ];
 /// The property that marks a material whose faces are drawn from both sides.
 pub(crate) const DOUBLE_SIDED: &str = "double_sided";
+/// The property that makes opacity all or nothing.
+pub(crate) const ALPHA_CUTOFF: &str = "alpha_cutoff";
 
 /// What a keyword's value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,7 +124,7 @@ impl Material {
         self.with(keyword, format!("{red} {green} {blue}").into_bytes())
     }
 
-    /// Sets a number, such as `d`.
+    /// Sets a number, such as `Ns`. Opacity is `d`; `Tr` is only kept.
     pub fn with_number(self, keyword: &str, value: f32) -> Self {
         self.with(keyword, value.to_string().into_bytes())
     }
@@ -178,44 +177,11 @@ impl Material {
     pub fn is_double_sided(&self) -> bool {
         self.property(DOUBLE_SIDED) == Some(Property::Text(b"1"))
     }
-}
 
-/// The materials as strings, and where each one's strings end: its folder, then keyword, value and options for each
-/// property. A material with nothing to say has no strings.
-pub(crate) fn encode(materials: &[Material]) -> Result<(Strings, Vec<u64>)> {
-    let (mut strings, mut ends) = (Strings::default(), Vec::with_capacity(materials.len()));
-    for material in materials {
-        if !material.folder.is_empty() || !material.entries.is_empty() {
-            strings.push(&material.folder)?;
-        }
-        for Entry { keyword, value, options } in &material.entries {
-            [keyword.as_bytes(), value, options.as_bytes()].into_iter().try_for_each(|string| strings.push(string))?;
-        }
-        ends.push(strings.ends.len() as u64);
+    /// The opacity below which nothing is drawn, if it is tested instead of blended: the property `alpha_cutoff`, which
+    /// OBJ8's `ATTR_no_blend` sets.
+    pub fn alpha_cutoff(&self) -> Option<f32> {
+        let Property::Text(text) = self.property(ALPHA_CUTOFF)? else { return None };
+        str::from_utf8(text).ok()?.parse().ok()
     }
-    Ok((strings, ends))
-}
-
-pub(crate) fn decode(names: Names, strings: Names, ends: &[u64]) -> Result<Vec<Material>> {
-    let in_step = ends.len() == names.len() && ends.last().copied().unwrap_or(0) == strings.len() as u64;
-    if !(in_step && ends.is_sorted() && strings.is_well_formed()) {
-        return Err(Error::corrupt("the material arrays do not agree"));
-    }
-    let (mut strings, mut start) = (strings.iter(), 0);
-    let decode_one = |(name, &end): (&[u8], &u64)| {
-        let own: Vec<&[u8]> = strings.by_ref().take((end - start) as usize).collect();
-        start = end;
-        let Some((folder, properties)) = own.split_first() else { return Ok(Material::new(name)) };
-        let (properties, []) = properties.as_chunks() else {
-            return Err(Error::corrupt("a material's property is incomplete"));
-        };
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let entries = properties.iter().map(|[keyword, value, options]| Entry {
-            keyword: text(keyword),
-            value: value.to_vec(),
-            options: text(options),
-        });
-        Ok(Material { name: name.to_vec(), folder: folder.to_vec(), entries: entries.collect() })
-    };
-    names.iter().zip(ends).map(decode_one).collect()
 }

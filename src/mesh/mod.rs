@@ -5,6 +5,7 @@ mod builder;
 pub(crate) mod bytes;
 mod elements;
 pub(crate) mod material;
+pub(crate) mod material_text;
 pub(crate) mod names;
 pub(crate) mod origin;
 pub(crate) mod positions;
@@ -234,7 +235,7 @@ impl Mesh {
         let mut names = Strings::default();
         materials.iter().try_for_each(|material| names.push(&material.name))?;
         self.set_names(Label::Material, names);
-        let (strings, ends) = material::encode(&materials)?;
+        let (strings, ends) = material_text::encode(&materials)?;
         self.arrays[ArrayId::MaterialText] = Bytes::new(strings.text);
         self.arrays[ArrayId::MaterialTextEnds] = Bytes::new(strings.ends);
         self.arrays[ArrayId::MaterialEnds] = Bytes::new(ends);

@@ -3,6 +3,9 @@
 use super::bytes::cast;
 use super::schema::Precision;
 
+/// From here on, neighbouring f32 are about a hundredth apart.
+pub(crate) const LARGE_COORDINATE: f32 = 1e5;
+
 /// The least and the greatest coordinates.
 pub type Bounds = [[f64; 3]; 2];
 

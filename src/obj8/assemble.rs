@@ -110,6 +110,9 @@ impl<'a> Assembler<'a> {
             Err(error) if error.kind() == ErrorKind::Limit => Err(error.at_line(line).with_line_text(text)),
             Err(error) if !self.skip_invalid => Err(error.at_line(line).with_line_text(text).skippable()),
             Err(error) => {
+                // What follows a dropped transform must not amend the one before it.
+                let keyword = split_word(text).0;
+                self.latest = self.latest.filter(|_| !keyword.starts_with(b"ANIM_") || keyword.ends_with(b"_key"));
                 self.warnings.add(WarningKind::SkippedInvalid, Some(line), || format!("skipped: {}", error.message()));
                 Ok(())
             }
@@ -130,7 +133,17 @@ impl<'a> Assembler<'a> {
         if text.contains(&0) {
             return Err(syntax("the line has NUL bytes inside it: part of the file may be lost"));
         }
-        let (keyword, rest) = split_word(text);
+        let (keyword, rest) = match (text, split_word(text)) {
+            (_, split) if str::from_utf8(split.0).is_ok() => split,
+            ([b'#', ..], _) => text.split_at(1),
+            ([b'/', b'/', ..], _) => text.split_at(2),
+            (_, split) => split,
+        };
+        let is_typed = keyword.starts_with(b"ANIM_") || keyword == b"IF" || keyword == b"ELSE";
+        let mut names = words(rest).take_while(|word| is_typed && !word.starts_with(b"#")).chain([keyword]);
+        if let Some(name) = names.find(|name| str::from_utf8(name).is_err()) {
+            self.deviation(|| format!("replaced the bytes of {} that are not UTF-8", quoted(name)));
+        }
         let keyword = &*String::from_utf8_lossy(keyword);
         let arguments =
             Arguments { keyword, words: words(rest).take_while(|word| !word.starts_with(b"#")).take(10).collect() };
@@ -213,12 +226,12 @@ impl<'a> Assembler<'a> {
         if arguments.words.len() == 1 {
             self.deviation(|| "read the one number of ATTR_LOD as its far distance".into());
         }
-        if self.range.is_none()
-            && self.commands.iter().any(|command| !matches!(command, Command::Attribute(_) | Command::Comment(_)))
-        {
+        self.close_lod();
+        let only_sets =
+            |own: &Command| matches!(own, Command::Attribute(_) | Command::Comment(_) | Command::Conditional(_));
+        if self.range.is_none() && !self.lods.iter().flat_map(Lod::all_commands).all(only_sets) {
             self.deviation(|| "what stands before the first ATTR_LOD is drawn with the first level".into());
         }
-        self.close_lod();
         self.range = Some(range);
         Ok(())
     }

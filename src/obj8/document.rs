@@ -201,6 +201,11 @@ impl Document {
         names.into_iter().collect()
     }
 
+    pub(super) fn tests_condition(&self, name: &str) -> bool {
+        let tests = |branch: &Branch| branch.condition.as_ref().is_some_and(|condition| condition.name == name);
+        self.commands().any(|command| matches!(command, Command::Conditional(branches) if branches.iter().any(tests)))
+    }
+
     /// The levels that leave a trace in a file.
     pub(super) fn written_lods(&self) -> impl Iterator<Item = &Lod> {
         self.lods.iter().filter(|lod| lod.range.is_some() || !lod.commands.is_empty())

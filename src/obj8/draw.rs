@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Command, Document, Matrix, Pose, State};
-use crate::error::{Error, Result, reserve};
+use super::{Command, Document, Lod, Matrix, Pose, State, Statement};
+use crate::error::{Error, ErrorKind, Result, reserve};
+
+/// Each batch keeps its own state, so a small file could otherwise fill the memory.
+const FREE_ATTRIBUTES: usize = 1 << 20;
+const ATTRIBUTES_A_DRAW: usize = 32;
 
 /// A batch or placed item, as a pose leaves it.
 #[derive(Clone, Debug)]
@@ -28,16 +32,37 @@ struct Walk<'a, 'p> {
     initial: Arc<State<'a>>,
     state: Arc<State<'a>>,
     draws: Vec<Draw<'a>>,
+    /// The attributes that the draws' states hold in all.
+    held: usize,
 }
 
 impl<'a> Walk<'a, '_> {
+    fn apply(&mut self, statement: &'a Statement) -> Result<()> {
+        self.held += if Arc::strong_count(&self.state) > 1 { self.state.len() } else { 0 };
+        let limit = FREE_ATTRIBUTES + ATTRIBUTES_A_DRAW * self.draws.len();
+        if self.held > limit {
+            let message = format!("the batches have more attributes in force, in all, than the limit of {limit}");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        Arc::make_mut(&mut self.state).apply(statement, &self.initial)
+    }
+
+    /// Applies only the properties, which stand among commands when they are inside a conditional.
+    fn apply_properties(&mut self, commands: &'a [Command]) -> Result<()> {
+        commands.iter().try_for_each(|command| match command {
+            Command::Attribute(statement) if statement.is_property() => self.apply(statement),
+            Command::Conditional(branches) => self.apply_properties(self.pose.taken(branches)),
+            _ => Ok(()),
+        })
+    }
+
     /// `frame` is the matrix and the visibility, which a branch passes on and a group does not.
     fn visit(&mut self, commands: &'a [Command], frame: &mut (Matrix, bool)) -> Result<()> {
         let pose = self.pose;
         for command in commands {
             match command {
                 Command::Comment(_) => {}
-                Command::Attribute(statement) => Arc::make_mut(&mut self.state).apply(statement, &self.initial)?,
+                Command::Attribute(statement) => self.apply(statement)?,
                 Command::Group(inner) => self.visit(inner, &mut frame.clone())?,
                 Command::Translate(track) => frame.0 = frame.0.translated(track.at(pose.value(track.dataref.as_ref()))),
                 Command::Rotate { axis, angle } => {
@@ -45,13 +70,7 @@ impl<'a> Walk<'a, '_> {
                 }
                 Command::Hide(range) => frame.1 &= !range.matches(pose.value(range.dataref.as_ref())),
                 Command::Show(range) => frame.1 |= range.matches(pose.value(range.dataref.as_ref())),
-                Command::Conditional(branches) => {
-                    let holds = |name: &String| pose.conditions.get(name).copied().unwrap_or(true);
-                    let taken = branches
-                        .iter()
-                        .find(|branch| branch.condition.as_ref().is_none_or(|own| holds(&own.name) != own.negated));
-                    taken.map_or(Ok(()), |branch| self.visit(&branch.commands, frame))?;
-                }
+                Command::Conditional(branches) => self.visit(pose.taken(branches), frame)?,
                 Command::Triangles { .. } | Command::Lines { .. } | Command::Lights { .. } | Command::Item(_) => {
                     reserve(&mut self.draws, 1)?;
                     self.draws.push(Draw {
@@ -84,7 +103,12 @@ impl Document {
             )));
         }
         let initial = Arc::new(State::initial(&self.properties)?);
-        let mut walk = Walk { pose, lod: 0, state: initial.clone(), initial, draws: Vec::new() };
+        let mut walk = Walk { pose, lod: 0, state: initial.clone(), initial, draws: Vec::new(), held: 0 };
+        if let [Lod { range: None, commands }, _, ..] = &self.lods[..] {
+            // What stands before the first level is the header, and holds for them all.
+            walk.apply_properties(commands)?;
+            walk.initial = walk.state.clone();
+        }
         for lod in self.drawn_lods(pose.lod)? {
             (walk.lod, walk.state) = (lod, walk.initial.clone());
             walk.visit(&self.lods[lod].commands, &mut (Matrix::IDENTITY, true))?;
@@ -103,7 +127,10 @@ impl Document {
         }
         // A level is drawn with the chosen one if its range covers that one's.
         let is_drawn = |range: [f64; 2]| match chosen {
-            Some(chosen) => range[0] <= ranges[chosen][0] && range[1] >= ranges[chosen][1],
+            Some(chosen) => {
+                let [near, far] = ranges[chosen];
+                range == [near, far] || (range[0] <= near && range[1] >= far && range[1] > near)
+            }
             None => range[0] == nearest,
         };
         let drawn =

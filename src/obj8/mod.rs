@@ -6,7 +6,7 @@
 //! let door = Document::load("samples/door.obj")?;
 //! let open = Pose::new().dataref("demo/door", 1.0);
 //! for draw in door.draw_list(&open)? {
-//!     println!("{:?}, two-sided: {}", draw.command, draw.state.is_two_sided());
+//!     println!("{:?}, two-sided: {}", draw.command, draw.state.is_double_sided());
 //! }
 //! let mesh = door.bake(&open)?;
 //! assert_eq!(mesh.faces().len(), 4);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::{Branch, Command, Condition};
+
 /// What to draw. The default is the most detailed model, with every dataref 0 and every condition true.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pose {
@@ -31,6 +33,12 @@ impl Pose {
     pub fn condition(mut self, name: impl Into<String>, holds: bool) -> Self {
         self.conditions.insert(name.into(), holds);
         self
+    }
+
+    /// The commands of the first branch whose condition holds.
+    pub(super) fn taken<'a>(&self, branches: &'a [Branch]) -> &'a [Command] {
+        let holds = |own: &Condition| self.conditions.get(&own.name).copied().unwrap_or(true) != own.negated;
+        branches.iter().find(|branch| branch.condition.as_ref().is_none_or(holds)).map_or(&[], |own| &own.commands)
     }
 
     pub(super) fn value(&self, dataref: Option<&String>) -> f64 {

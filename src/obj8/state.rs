@@ -53,12 +53,16 @@ impl<'a> State<'a> {
             "ATTR_no_cockpit" => self.set(MANIPULATOR, None),
             _ => {}
         }
-        match self.slots.len() + self.amendments.len() {
+        match self.len() {
             ..=MOST_IN_FORCE => Ok(()),
             _ => {
                 Err(Error::new(ErrorKind::Limit, format!("more than {MOST_IN_FORCE} attributes are in force at once")))
             }
         }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.slots.len() + self.amendments.len()
     }
 
     fn set(&mut self, slot: &'a str, statement: Option<&'a Statement>) {
@@ -74,7 +78,9 @@ impl<'a> State<'a> {
         self.slots.iter().copied()
     }
 
-    /// The statement in force in a slot, such as `hard` or `light_level`.
+    /// The statement in force in a slot: `albedo_opacity`, `ambient`, `blend`, `cockpit`, `cull`, `depth`, `diffuse`,
+    /// `draped`, `draw`, `emission`, `hard`, `hud`, `light_level`, `manipulator`, `polygon_offset`, `shade`, `shadow`,
+    /// `shininess`, `solid_camera` or `specular`.
     pub fn slot(&self, slot: &str) -> Option<&'a Statement> {
         self.iter().find(|(own, _)| *own == slot).map(|(_, statement)| statement)
     }
@@ -85,7 +91,7 @@ impl<'a> State<'a> {
     }
 
     /// Whether back faces are drawn.
-    pub fn is_two_sided(&self) -> bool {
+    pub fn is_double_sided(&self) -> bool {
         self.slot("cull").is_some()
     }
 

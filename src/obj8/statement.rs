@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::keywords::{self, Role, Row};
 use crate::kernel::scalar::decimal_prefix;
-use crate::text::fields::{split_word, trim, words};
+use crate::text::fields::{offset_in, split_word, trim, words};
 
 /// A keyword and its arguments, as written. Those of a known keyword can be had by name.
 ///
@@ -115,9 +115,9 @@ impl Statement {
         let is_texture = self.keyword.starts_with("TEXTURE")
             || self.keyword.ends_with("_texture")
             || self.keyword.contains("DECAL_PARAMS");
-        let path =
-            self.argument_bytes("path").filter(|path| is_texture && *path != b"none" && !path.starts_with(b"#"))?;
-        Some(trim(&path[..memchr::memmem::find(path, b" # ").unwrap_or(path.len())]))
+        let text = self.argument_bytes("path").filter(|text| is_texture && !text.starts_with(b"#"))?;
+        let comment = words(text).find(|word| word == b"#").map_or(text.len(), |mark| offset_in(text, mark));
+        Some(trim(&text[..comment])).filter(|path| path != b"none")
     }
 }
 

@@ -1,5 +1,11 @@
 //! Says what a file is when it is not OBJ.
 
+/// An archive can hold an OBJ uncompressed, which would read with its first line lost.
+pub(super) fn is_archive(head: &[u8]) -> bool {
+    let is_tar = matches!(head.get(256..262), Some(b"\0ustar"));
+    is_tar || [&b"PK\x03\x04"[..], b"7z\xBC", b"Rar!\x1A"].iter().any(|magic| head.starts_with(magic))
+}
+
 /// What the file that starts with `head` looks like.
 pub(super) fn resemblance(head: &[u8]) -> Option<&'static str> {
     let text = head.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(head).trim_ascii_start().to_ascii_lowercase();
@@ -18,7 +24,6 @@ pub(super) fn resemblance(head: &[u8]) -> Option<&'static str> {
             "a compiler's object file"
         }
         [0x4C, 0x01, ..] | [0x64, 0x86 | 0xAA, ..] | [0, 0, 0xFF, 0xFF, ..] => "a compiler's object file",
-        [b'P', b'K', 3, 4, ..] | [b'7', b'z', 0xBC, ..] | [b'R', b'a', b'r', b'!', ..] => "an archive; unpack it first",
         [0xFD, b'7', b'z', ..] | [b'B', b'Z', b'h', ..] => "xz or bzip2; decompress it, or pipe it in",
         [1..=127, 0, 1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, 0, 1..=127, ..] => {
             "UTF-16 without a byte order mark"

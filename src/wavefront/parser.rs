@@ -166,8 +166,7 @@ impl<'a> Parser<'a> {
         }
         let (word, rest) = split_word(line);
         // Skipping a statement that has NULs in front would shift every later index.
-        let hidden = word.rsplit(|&byte| byte == 0).next().filter(|_| word[0] == 0);
-        if hidden.is_some_and(|hidden| keyword(hidden).is_some() || keyword(split_word(rest).0).is_some()) {
+        if line.split(|&byte| byte == 0).skip(1).any(|hidden| keyword(split_word(hidden).0).is_some()) {
             let message = "NUL bytes stand before a statement: part of the file may be lost".to_owned();
             return self.reject(Fault { kind: ErrorKind::Syntax, message, offset: 0 }, offset_in(self.text, line));
         }

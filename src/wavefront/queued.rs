@@ -4,13 +4,13 @@
 
 use super::parser::{Parser, is_label_or_comment};
 use super::part::{Demands, ElementsMark};
-use super::vertices::LARGE_COORDINATE;
 use crate::error::Result;
 use crate::kernel::floats;
 use crate::kernel::integers::{self, Column};
 use crate::kernel::scan::Grammar;
 use crate::kernel::simd::Simd;
 use crate::kernel::window::{Line, Queue, Window};
+use crate::mesh::positions::LARGE_COORDINATE;
 use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, Shape};
 use crate::mesh::{Label, NO_INDEX, Precision};
 use crate::text::lines::Cursor;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::libraries::Search;
-use super::lookalike::resemblance;
+use super::lookalike::{is_archive, resemblance};
 use super::merge::{Columns, Merge, Placement};
 use super::parser::{Context, Parser};
 use super::part::Part;
@@ -126,6 +126,12 @@ impl Reader<'_> {
         merge: &mut Merge,
         mut consumer: Option<Consumer>,
     ) -> Result<Totals> {
+        if is_archive(&input.head) {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "this is not an OBJ mesh: it looks like an archive; unpack it first",
+            ));
+        }
         let (mut feed, fetcher) = input.into_chunks(self.input, true);
         let (precision, skip_invalid) = (self.settings.precision.unwrap_or_default(), self.settings.skip_invalid);
         let origin = self.settings.origin.and_then(|origin| origin.resolve(None));

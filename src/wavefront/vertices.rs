@@ -6,13 +6,11 @@ use crate::kernel::scalar::{Real, decimal_prefix};
 use crate::kernel::spelling::{self, Spelling};
 use crate::mesh::Precision;
 use crate::mesh::origin::shifted;
+use crate::mesh::positions::LARGE_COORDINATE;
 use crate::mesh::schema::{ArrayId, List};
 use crate::text::fields::{is_blank, offset_in, split_word, trim_start, words};
 use crate::text::printable::quoted;
 use crate::warning::WarningKind;
-
-/// From here on, neighbouring f32 are about a hundredth apart.
-pub(super) const LARGE_COORDINATE: f32 = 1e5;
 
 /// The numbers of one statement.
 #[derive(Default)]

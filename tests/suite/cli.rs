@@ -180,3 +180,12 @@ fn bench_and_completions_print_their_results() {
     );
     assert!(run(&folder, "completions bash").1.contains("--skip-invalid"));
 }
+
+#[cfg(unix)]
+#[test]
+fn messages_name_real_files() {
+    let folder = Folder::new();
+    folder.write("a\tb.obj", format!("{TRIANGLE}l 1 2\n"));
+    assert_eq!(serde_json::from_str::<Value>(&run(&folder, "check a\tb.obj --json").1).unwrap()["file"], "a\tb.obj");
+    assert!(run(&folder, "convert a\tb.obj - --to ply").2.starts_with("warning: <stdout>: "));
+}

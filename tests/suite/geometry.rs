@@ -181,3 +181,22 @@ fn the_builder_validates_and_matches_a_load() {
     ];
     faults.into_iter().for_each(|builder| assert_eq!(builder.build().unwrap_err().kind(), ErrorKind::Invalid));
 }
+
+#[test]
+fn a_huge_face_is_cut_or_refused_but_never_hangs() {
+    let coiled = load(format!("v 0 0 0\nv 1 0 0\nv 0 1 0\nf{}\n", " 1 2 3".repeat(50_000)));
+    assert_eq!(coiled.triangulated().unwrap().faces().len(), 149_998);
+    let comb = |teeth: usize| {
+        let points: String = (0..teeth).map(|tooth| format!("v {} {} 0\n", teeth - tooth, 1 + tooth % 2)).collect();
+        let corners: String = (1..=teeth + 2).map(|corner| format!(" {corner}")).collect();
+        let text = format!("v 1 0 0\nv {teeth} 0 0\n{points}f{corners}\n");
+        objrush::load(objrush::Source::bytes(&text)).unwrap().triangulated()
+    };
+    let cut = comb(501).unwrap();
+    let area = |corners: &[u32; 3]| {
+        let [a, b, c] = corners.map(|index| positions(&cut)[index as usize]);
+        ((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])).abs() / 2.0
+    };
+    assert_eq!(cut.faces().position_indices().as_chunks().0.iter().map(area).sum::<f32>(), 750.0);
+    assert!(comb(1 << 17).unwrap_err().message().contains("face 1, of 131074 corners"));
+}

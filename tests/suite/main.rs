@@ -11,6 +11,7 @@ mod faults;
 mod floats;
 mod geometry;
 mod grammar;
+mod losses;
 mod materials;
 mod obj8;
 mod runs;

@@ -57,7 +57,7 @@ fn the_last_matching_show_or_hide_wins_and_attributes_pass_through() {
     let model = document("ANIM_begin; ANIM_hide 0 10 a; ANIM_show 4 6 a; ATTR_no_cull; TRIS 0 3; ANIM_end; TRIS 0 3");
     for (value, visible) in [(2.0, false), (5.0, true), (11.0, true)] {
         let draws = model.draw_list(&Pose::new().dataref("a", value)).unwrap();
-        assert_eq!((draws[0].visible, draws[1].visible, draws[1].state.is_two_sided()), (visible, true, true));
+        assert_eq!((draws[0].visible, draws[1].visible, draws[1].state.is_double_sided()), (visible, true, true));
     }
     for (name, faces) in [("hidden-attribute.obj", 2), ("loose-batches.obj", 3)] {
         assert_eq!(objrush::load(repository("tests/cases/obj8").join(name)).unwrap().faces().len(), faces);
@@ -254,7 +254,58 @@ fn the_deviations_of_real_files_load() {
         .unwrap();
     assert_eq!(kinds(model.warnings()), [("obj8-deviation", 5, Some(10)), ("short-element", 1, Some(16))]);
     assert!(
-        model.property("NORMAL_METALNESS").is_some() && model.draw_list(&Pose::new()).unwrap()[1].state.is_two_sided()
+        model.property("NORMAL_METALNESS").is_some()
+            && model.draw_list(&Pose::new()).unwrap()[1].state.is_double_sided()
     );
     assert_eq!((model.lods[0].range, load("\u{FEFF}A\n\n800\nOBJ").positions().len()), (Some([0.0, 1500.0]), 0));
+}
+
+#[test]
+fn a_property_in_a_header_conditional_holds_for_every_level() {
+    let model = document("IF A; TEXTURE t.png\t# day; ENDIF; ATTR_LOD 0 9; TRIS 0 3; ATTR_LOD 9 9; TRIS 0 3");
+    assert!(model.warnings().is_empty());
+    for pose in [Pose::new(), Pose::new().lod(1)] {
+        let mesh = model.bake(&pose).unwrap();
+        assert_eq!((mesh.faces().len(), mesh.materials()[0].map("map_Kd").unwrap().path()), (1, &b"t.png"[..]));
+    }
+    let mesh = model.bake(&Pose::new().condition("A", false).condition("TYPO", true)).unwrap();
+    assert_eq!((mesh.materials()[0].map("map_Kd"), kinds(mesh.warnings())), (None, vec![("unused-option", 1, None)]));
+}
+
+#[test]
+fn transparency_and_the_normal_map_reach_gltf() {
+    let folder = Folder::new();
+    folder.write("t.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06");
+    let input =
+        folder.write("a.obj", text("TEXTURE t.png; TEXTURE_MAP normal t.png; TRIS 0 3; ATTR_no_blend 0.25; TRIS 0 3"));
+    Options::new().convert(input, folder.path("a.gltf"), Format::Gltf).unwrap();
+    let written: serde_json::Value = serde_json::from_slice(&folder.read("a.gltf")).unwrap();
+    let [blended, tested] = [0, 1].map(|index| &written["materials"][index]);
+    assert!(blended["alphaMode"] == "BLEND" && blended["normalTexture"].is_object());
+    assert!(tested["alphaMode"] == "MASK" && tested["alphaCutoff"] == 0.25);
+}
+
+#[test]
+fn rewriting_keeps_latin_1_comments_and_says_what_it_cannot_keep() {
+    let folder = Folder::new();
+    folder.write("in/t.png", "");
+    let input = [text("TEXTURE t.png; TRIS 0 3").as_bytes(), b"#Cr\xE9\xE9\nANIM_hide 1 2 t\xFCr\n"].concat();
+    let summary = Options::new().convert(folder.write("in/a.obj", input), folder.path("a.obj"), Format::Obj8).unwrap();
+    assert_eq!(kinds(summary.warnings()), [("obj8-deviation", 1, Some(13)), ("missing-texture", 1, None)]);
+    assert_eq!(summary.counts().faces, 1);
+    assert!(folder.read("a.obj").windows(4).any(|bytes| bytes == b"Cr\xE9\xE9"));
+}
+
+#[test]
+fn a_skipped_transform_passes_nothing_to_the_one_before() {
+    let text = text("ANIM_trans 0 0 0 1 0 0 0 1 a; ANIM_rotate_begin 0 1 x a; ANIM_keyframe_loop 0.3");
+    let model = Options::new().skip_invalid(true).load_obj8(Source::bytes(&text)).unwrap();
+    assert!(matches!(model.lods[0].commands[..], [Command::Translate(Track { period: None, .. })]));
+}
+
+#[test]
+fn many_batches_with_many_attributes_are_refused() {
+    let attributes: String = (0..500).map(|number| format!("ATTR_x{number}; ")).collect();
+    let model = document(&(attributes + &"ATTR_cull; TRIS 0 0; ".repeat(3000)));
+    assert_eq!(model.draw_list(&Pose::new()).unwrap_err().kind(), ErrorKind::Limit);
 }

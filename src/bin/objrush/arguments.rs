@@ -23,7 +23,7 @@ use crate::terminal::Failure;
   objrush info scan.obj
   objrush convert scan.obj.gz scan.glb
   objrush check models/
-  objrush preview scan.obj scan.png"
+  objrush preview scan.obj preview.png"
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -49,7 +49,7 @@ pub enum Command {
     )]
     Convert(ConvertArguments),
     /// Draw a shaded picture
-    #[command(after_help = "Example:\n  objrush preview scan.obj scan.png --view top --up z --size 1920x1080")]
+    #[command(after_help = "Example:\n  objrush preview scan.obj preview.png --view top --up z --size 1920x1080")]
     Preview(PreviewArguments),
     /// Time full loads of a file
     #[command(after_help = "Example:\n  objrush bench scan.obj --runs 5 --threads 2 --backend avx2")]
@@ -61,6 +61,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct InfoArguments {
+    /// The mesh
     pub file: PathBuf,
     /// Print one JSON object
     #[arg(long)]
@@ -101,8 +102,10 @@ pub struct ConvertArguments {
 
 #[derive(Args)]
 pub struct PreviewArguments {
+    /// The mesh
     #[arg(value_name = "FILE")]
     pub input: PathBuf,
+    /// The picture
     #[arg(value_name = "OUT.png")]
     pub output: PathBuf,
     /// The side to look from
@@ -123,6 +126,7 @@ pub struct PreviewArguments {
 
 #[derive(Args)]
 pub struct BenchArguments {
+    /// The mesh
     pub file: PathBuf,
     /// How many times to load it
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
@@ -137,7 +141,7 @@ pub struct BenchArguments {
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
-    /// [default: all cores]
+    /// How many threads to work on [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub threads: Option<u16>,
     /// The instruction set; an error if this CPU lacks it

@@ -1,5 +1,7 @@
 //! `objrush check`.
 
+use std::path::Path;
+
 use objrush::{Error, ErrorKind, Summary};
 use serde_json::json;
 
@@ -12,8 +14,8 @@ pub fn run(arguments: &CheckArguments) -> Outcome {
     let entries = files::expand(&arguments.files, None)?;
     // Only the verdict waits for its turn to be printed, not the summary and what it holds.
     let check = |index: usize, options: &objrush::Options| {
-        let (name, result) = (shown_path(&entries[index].path), options.check(files::source(&entries[index].path)));
-        let verdict = if arguments.json { json_verdict(&name, &result) } else { verdict(&name, &result) };
+        let (path, result) = (&entries[index].path, options.check(files::source(&entries[index].path)));
+        let verdict = if arguments.json { json_verdict(path, &result) } else { verdict(&shown_path(path), &result) };
         (verdict + "\n", result.map(|summary| summary.warnings().to_vec()))
     };
     files::for_each(&entries, options, check, |_, (verdict, result)| {
@@ -47,10 +49,13 @@ fn verdict(name: &str, result: &objrush::Result<Summary>) -> String {
     format!("{name}: ok ({})", parts.join(", "))
 }
 
-fn json_verdict(name: &str, result: &objrush::Result<Summary>) -> String {
+fn json_verdict(path: &Path, result: &objrush::Result<Summary>) -> String {
+    // JSON allows some control characters raw, but a terminal would act on them.
+    let escaped = |own: char| if own.is_control() { format!("\\u{:04x}", own as u32) } else { own.into() };
+    let name: String = json!(path.to_string_lossy()).to_string().chars().map(escaped).collect();
     match result {
-        Ok(summary) => format!(r#"{{"file":{},"ok":true,"error":null,{}"#, json!(name), &summary.to_json()[1..]),
-        Err(error) => format!(r#"{{"file":{},"ok":false,"error":{}}}"#, json!(name), error_json(error)),
+        Ok(summary) => format!(r#"{{"file":{},"ok":true,"error":null,{}"#, name, &summary.to_json()[1..]),
+        Err(error) => format!(r#"{{"file":{},"ok":false,"error":{}}}"#, name, error_json(error)),
     }
 }
 

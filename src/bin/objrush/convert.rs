@@ -7,7 +7,6 @@ use objrush::{ErrorKind, Format, Options, Warning};
 
 use crate::arguments::ConvertArguments;
 use crate::files::{self, Entry};
-use crate::progress::Bar;
 use crate::terminal::{self, Failure, Outcome, shown_path};
 
 pub fn run(arguments: &ConvertArguments) -> Outcome {
@@ -31,11 +30,9 @@ fn convert_one(arguments: &ConvertArguments, input: &Path, output: &Path) -> Out
     if files::is_stream(output) && matches!(format, Format::Gltf | Format::Obj | Format::Obj8) {
         return Err(Failure::Usage(format!("{format} refers to files beside it, so it cannot go to standard output")));
     }
-    let (options, bar) = (arguments.reading.start()?, Bar::new());
-    let converted = files::write_to(output, |output| bar.follow(options).convert(files::source(input), output, format));
-    drop(bar);
-    terminal::warn(converted?.warnings());
-    Ok(())
+    files::write_to(output, arguments.reading.start()?, |options, output| {
+        options.convert(files::source(input), output, format)
+    })
 }
 
 fn convert_many(arguments: &ConvertArguments, folder: &Path, format: Format, extension: &str) -> Outcome {

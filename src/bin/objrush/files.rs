@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 
-use objrush::{Options, Source};
+use objrush::{ErrorKind, Options, Source, Summary};
 use walkdir::WalkDir;
 
 use crate::progress::Bar;
-use crate::terminal::{Failure, Outcome, output_failure};
+use crate::terminal::{self, Failure, Outcome, output_failure};
 
 pub fn is_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -21,23 +21,36 @@ pub fn source(path: &Path) -> Source<'static> {
     if is_stream(path) { Source::stdin() } else { Source::path(path) }
 }
 
-/// Lets `write` fill `output`, which may be standard output.
-pub fn write_to<R>(output: &Path, write: impl FnOnce(&Path) -> objrush::Result<R>) -> Result<R, Failure> {
+/// Lets `write` fill `output`, which may be standard output, and shows its progress and warnings.
+pub fn write_to(
+    output: &Path,
+    options: Options,
+    write: impl FnOnce(Options, &Path) -> objrush::Result<Summary>,
+) -> Outcome {
+    let write = |path: &Path| {
+        let bar = Bar::new();
+        write(bar.follow(options), path)
+    };
     if !is_stream(output) {
-        return Ok(write(output)?);
+        terminal::warn(write(output)?.warnings());
+        return Ok(());
     }
     // Formats are not written front to back, so they pass through a file.
     let folder =
         tempfile::tempdir().map_err(|error| Failure::Other(format!("cannot make a temporary folder: {error}")))?;
     let path = folder.path().join("stdout");
-    let result = write(&path)?;
+    let renamed = |message: String| message.replace(&terminal::shown_path(&path), "<stdout>");
+    let summary = write(&path).map_err(|error| match error.kind() {
+        ErrorKind::Cancelled => error.into(),
+        _ => Failure::Other(renamed(error.to_string())),
+    })?;
+    summary.warnings().iter().for_each(|warning| terminal::note(&renamed(format!("warning: {warning}"))));
     let mut file = File::open(&path).map_err(output_failure)?;
     // The open file outlives its name, so an interruption of the copy leaves nothing behind.
     drop(folder);
     io::copy(&mut file, &mut io::stdout().lock())
         .and_then(|_| io::Write::flush(&mut io::stdout()))
-        .map_err(output_failure)?;
-    Ok(result)
+        .map_err(output_failure)
 }
 
 /// A file to work on.
@@ -89,9 +102,9 @@ pub fn expand(paths: &[PathBuf], skipped: Option<&Path>) -> Result<Vec<Entry>, F
             entries.push(Entry { relative: path.strip_prefix(root).unwrap_or(&path).to_owned(), path });
         }
         if entries.len() == before {
-            crate::terminal::note(&format!(
+            terminal::note(&format!(
                 "warning: {}: no .obj, .rush or .safetensors file in this folder",
-                crate::terminal::shown_path(root)
+                terminal::shown_path(root)
             ));
         }
     }
@@ -144,6 +157,6 @@ pub fn conclude(failed: usize, total: usize) -> Outcome {
     if failed == 0 {
         Ok(())
     } else {
-        Err(Failure::Other(format!("{failed} of {} failed", crate::terminal::counted(total as u64, "file"))))
+        Err(Failure::Other(format!("{failed} of {} failed", terminal::counted(total as u64, "file"))))
     }
 }

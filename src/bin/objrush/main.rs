@@ -16,7 +16,6 @@ use clap::{CommandFactory, Parser};
 use objrush::Preview;
 
 use crate::arguments::{Arguments, Command, PreviewArguments};
-use crate::progress::Bar;
 use crate::terminal::{Failure, Outcome};
 
 fn main() -> ExitCode {
@@ -46,12 +45,9 @@ fn preview(arguments: &PreviewArguments) -> Outcome {
     if arguments.output.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("png")) {
         return Err(Failure::Usage("a preview is a PNG, so its name must end in .png".into()));
     }
-    let (options, bar, (width, height)) = (arguments.reading.start()?, Bar::new(), arguments.size);
+    let (options, (width, height)) = (arguments.reading.start()?, arguments.size);
     let preview = Preview::new().size(width, height).view(arguments.view).z_up(arguments.up == "z");
-    let drawn = files::write_to(&arguments.output, |output| {
-        bar.follow(options).preview(files::source(&arguments.input), output, &preview)
-    });
-    drop(bar);
-    terminal::warn(drawn?.warnings());
-    Ok(())
+    files::write_to(&arguments.output, options, |options, output| {
+        options.preview(files::source(&arguments.input), output, &preview)
+    })
 }

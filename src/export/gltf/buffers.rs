@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use super::{Export, List};
 use crate::error::{Error, ErrorKind, Result};
+use crate::export::guard::file_name;
+use crate::mesh::bytes::blocks;
 use crate::storage::output::Output;
 
 /// Many readers stop at 2 GiB.
@@ -82,11 +84,9 @@ impl Buffers {
     pub fn reserve(&mut self, export: &Export, views: &[(u64, Option<u32>)]) -> Result<(usize, Place)> {
         let total = views.iter().map(|view| view.0).sum::<u64>().next_multiple_of(4);
         if !self.is_embedded() && self.buffers.last().is_none_or(|last| last.length + total > LARGEST_BIN) {
-            let extension =
-                if self.buffers.is_empty() { "bin".to_owned() } else { format!("{}.bin", self.buffers.len()) };
-            let path = Some(export.path.with_extension(&extension)).filter(|path| path != export.path);
-            let path = path.unwrap_or_else(|| export.path.with_extension(format!("data.{extension}")));
-            let uri = Some(percent_encoded(path.file_name().unwrap_or_default().as_encoded_bytes()));
+            let mut paths = export.side_paths("bin", |name| format!(r#""uri":"{}""#, percent_encoded(name)).into());
+            let path = paths.nth(self.buffers.len()).expect("the names are endless");
+            let uri = Some(percent_encoded(file_name(&path)));
             self.buffers.push(Buffer { output: Arc::new(export.create(&path)?), uri, length: 0 });
         }
         let (index, first_view) = (self.buffers.len() - 1, self.views.length);
@@ -105,31 +105,37 @@ impl Buffers {
         Ok((first_view, place))
     }
 
-    /// Writes the JSON, of which `members` are all but the buffers and their views.
-    pub fn finish(self, export: &mut Export, members: &str) -> Result<()> {
+    /// Writes the JSON, of which `json` has the pieces up to the buffers and their views. Joining them could take
+    /// gigabytes.
+    pub fn finish(self, export: &mut Export, mut json: Vec<String>) -> Result<()> {
         let mut described = List::default();
         for Buffer { uri, length, .. } in self.buffers.iter().filter(|buffer| buffer.length > 0) {
             let uri = uri.as_ref().map_or(String::new(), |uri| format!(r#","uri":"{uri}""#));
             described.push(format!(r#"{{"byteLength":{length}{uri}}}"#));
         }
-        let mut json =
-            format!("{{{members}{}{}}}", self.views.member("bufferViews"), described.member("buffers")).into_bytes();
+        json.extend(
+            [self.views.member("bufferViews"), described.member("buffers"), vec!["}".into()]].into_iter().flatten(),
+        );
         let data = self.buffers.first().map_or(0, |buffer| buffer.length);
         let outputs =
             self.buffers.into_iter().map(|buffer| Arc::into_inner(buffer.output).expect("every place has been filled"));
         export.outputs.extend(outputs);
-        let Some(room) = self.json_room else {
-            let output = export.create(export.path)?;
-            output.write_at(&json, 0)?;
-            export.outputs.push(output);
-            return Ok(());
-        };
-        assert!(json.len() as u64 <= room, "the room left for the JSON is an upper bound");
-        json.resize(if data > 0 { room as usize } else { json.len().next_multiple_of(4) }, b' ');
+        if self.json_room.is_none() {
+            export.outputs.push(export.create(export.path)?);
+        }
+        let (output, mut end) = (&export.outputs[export.outputs.len() - 1], self.json_room.map_or(0, |_| GLB_HEAD));
+        let mut append = |bytes: &[u8]| output.write_at(bytes, end).map(|()| end += bytes.len() as u64);
+        json.iter().try_for_each(|piece| append(piece.as_bytes()))?;
+        let Some(room) = self.json_room else { return Ok(()) };
+
+        let written: u64 = json.iter().map(|piece| piece.len() as u64).sum();
+        assert!(written <= room, "the room left for the JSON is an upper bound");
+        let padded = if data > 0 { room } else { written.next_multiple_of(4) };
+        blocks((padded - written) as usize, 1 << 20).try_for_each(|block| append(&vec![b' '; block.len()]))?;
         let word = |value: u64| (value as u32).to_le_bytes();
-        let data_head = if data > 0 { [word(data), *b"BIN\0"].concat() } else { Vec::new() };
-        let total = GLB_HEAD + (json.len() + data_head.len()) as u64 + data;
-        let head = [*b"glTF", word(2), word(total), word(json.len() as u64), *b"JSON"].concat();
-        export.outputs[export.outputs.len() - 1].write_at(&[head, json, data_head].concat(), 0)
+        if data > 0 {
+            append(&[word(data), *b"BIN\0"].concat())?;
+        }
+        output.write_at(&[*b"glTF", word(2), word(end + data), word(padded), *b"JSON"].concat(), 0)
     }
 }

@@ -11,12 +11,14 @@ use super::buffers::{Buffers, percent_encoded};
 use super::primitive::Features;
 use super::{Export, List};
 use crate::error::{Error, Result};
+use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED};
 use crate::mesh::{Material, Mesh, Property, TextureMap};
 use crate::text::printable::printable_path;
 use crate::warning::WarningKind;
 
 /// The maps that glTF has a place for: base colour, emission and normals.
 const MAPS: [&str; 3] = ["map_Kd", "map_Ke", "norm"];
+const VALUES: [&str; 9] = ["Kd", "Ke", "d", "Tr", "Ns", "Pr", "Pm", DOUBLE_SIDED, ALPHA_CUTOFF];
 const CLAMP_TO_EDGE: u32 = 33071;
 
 pub(super) struct Palette<'a> {
@@ -34,7 +36,7 @@ pub(super) struct Palette<'a> {
 
 /// An upper bound on the JSON that one use of a material adds, apart from its name.
 pub(super) fn json_room(material: Option<&Material>) -> u64 {
-    400 + material
+    440 + material
         .map_or(0, |material| 450 * MAPS.iter().filter(|keyword| material.map(keyword).is_some()).count() as u64)
 }
 
@@ -125,11 +127,17 @@ impl<'a> Palette<'a> {
                 "roughnessFactor": unit_range(roughness.unwrap_or(1.0)),
             },
         });
-        let has_alpha_map = base.is_some()
-            && material.map("map_d").map(|map| map.path()) == material.map("map_Kd").map(|map| map.path());
+        let is_base = |map: &TextureMap| material.map("map_Kd").is_some_and(|own| own.path() == map.path());
+        let alpha_map = material.map("map_d").filter(|map| base.is_some() && is_base(map));
+        let has_alpha_map = alpha_map
+            .and_then(|map| self.mesh.find_texture(material, map))
+            .is_some_and(|path| may_be_transparent(&path));
+        let cutoff = material.alpha_cutoff().filter(|_| has_alpha_map);
+        let mode = if cutoff.is_some() { "MASK" } else { "BLEND" };
         let glow = material.color("Ke").or(emission.as_ref().map(|_| [1.0; 3]));
         let optional = [
-            ("alphaMode", (opacity < 1.0 || features.has_alphas || has_alpha_map).then(|| json!("BLEND"))),
+            ("alphaMode", (opacity < 1.0 || features.has_alphas || has_alpha_map).then(|| json!(mode))),
+            ("alphaCutoff", cutoff.map(|cutoff| json!(unit_range(cutoff)))),
             ("doubleSided", material.is_double_sided().then_some(json!(true))),
             ("emissiveFactor", glow.map(|glow| json!(glow.map(unit_range)))),
             ("emissiveTexture", emission),
@@ -143,26 +151,41 @@ impl<'a> Palette<'a> {
     }
 
     /// What the materials have that glTF has not.
-    pub fn losses(&self) -> Option<&'static str> {
-        let is_lost = |material: &Material, keyword: &str, map: TextureMap| {
-            !MAPS.contains(&keyword) && material.map("map_Kd").is_none_or(|base| base.path() != map.path())
-        };
-        let loses_map = |material: &Material| {
-            material
-                .properties()
-                .any(|(keyword, property)| matches!(property, Property::Map(map) if is_lost(material, keyword, map)))
-        };
-        self.mesh.materials().iter().any(loses_map).then_some("texture maps other than map_Kd, map_Ke and norm")
+    pub fn losses(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let (mut maps, mut values) = (false, false);
+        for material in self.mesh.materials() {
+            let is_base = |map: TextureMap| material.map("map_Kd").is_some_and(|base| base.path() == map.path());
+            for (keyword, property) in material.properties() {
+                match property {
+                    Property::Map(map) => maps |= !MAPS.contains(&keyword) && !is_base(map),
+                    _ => values |= !VALUES.contains(&keyword),
+                }
+            }
+        }
+        let has_texture = |index: usize| self.references[index].iter().any(Option::is_some);
+        let unmapped = self.variants.keys().any(|(index, own)| !own.has_texcoords && index.is_some_and(has_texture));
+        let losses = [
+            (maps, "texture maps other than map_Kd, map_Ke and norm"),
+            (values, "material values other than Kd, Ke, d, Ns, Pr and Pm"),
+            (unmapped, "the textures of faces that have no texture coordinates"),
+        ];
+        losses.into_iter().filter_map(|(is_lost, what)| is_lost.then_some(what))
     }
 
-    pub fn members(&self) -> String {
-        let mut members =
-            self.materials.member("materials") + &self.textures.member("textures") + &self.images.member("images");
-        if self.textures.length > 0 {
-            members += &format!(r#","samplers":[{{}},{{"wrapS":{CLAMP_TO_EDGE},"wrapT":{CLAMP_TO_EDGE}}}]"#);
-        }
-        members + if self.has_transform { r#","extensionsUsed":["KHR_texture_transform"]"# } else { "" }
+    pub fn members(self) -> impl Iterator<Item = String> {
+        let samplers = format!(r#","samplers":[{{}},{{"wrapS":{CLAMP_TO_EDGE},"wrapT":{CLAMP_TO_EDGE}}}]"#);
+        let extensions = r#","extensionsUsed":["KHR_texture_transform"]"#.to_owned();
+        let optional = [(self.textures.length > 0).then_some(samplers), self.has_transform.then_some(extensions)];
+        let lists =
+            [self.materials.member("materials"), self.textures.member("textures"), self.images.member("images")];
+        lists.into_iter().flatten().chain(optional.into_iter().flatten())
     }
+}
+
+/// Whether the image is a PNG with a palette or an alpha channel.
+fn may_be_transparent(path: &Path) -> bool {
+    let mut head = [0; 26];
+    File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok() && matches!(head, [0x89, .., 3 | 4 | 6])
 }
 
 /// The image's description. Only a real PNG or JPEG is taken, so that a path cannot pull any other file into the output.

@@ -39,9 +39,9 @@ impl List {
         self.length - 1
     }
 
-    /// The array as a member that follows another. glTF forbids empty arrays.
-    fn member(&self, key: &str) -> String {
-        if self.length > 0 { format!(r#","{key}":[{}]"#, self.text) } else { String::new() }
+    /// The pieces of the array as a member that follows another. glTF forbids empty arrays.
+    fn member(self, key: &str) -> Vec<String> {
+        if self.length > 0 { vec![format!(r#","{key}":["#), self.text, "]".into()] } else { Vec::new() }
     }
 }
 
@@ -100,12 +100,13 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh, binary: bool) -> Result<()
         (mesh.encoding.precision == Precision::F64).then_some("f64 precision (--origin auto keeps the detail)"),
     );
     lost.extend(scene.hid_colors.then_some("vertex colours under a texture, which they would darken"));
+    lost.extend(export.unused(mesh)?);
     lost.extend(palette.losses());
     export.warn_lost("glTF", &lost);
     export.warn_replaced(scene.dropped, "elements dropped for a position that is not finite");
     export.warn_replaced(scene.replaced, "normals, texture coordinates and colours replaced as invalid");
-    let members = scene.members(mesh) + &palette.members();
-    buffers.finish(export, &format!(r#""asset":{{"version":"2.0","generator":"objrush"}}{members}"#))
+    let asset = r#"{"asset":{"version":"2.0","generator":"objrush"}"#.to_owned();
+    buffers.finish(export, [asset].into_iter().chain(scene.members(mesh)).chain(palette.members()).collect())
 }
 
 /// The bytes of the indices and positions, by which a mesh too large for a GLB is refused before any is written.
@@ -167,16 +168,18 @@ impl Scene {
         Ok(Some(place))
     }
 
-    fn members(&self, mesh: &Mesh) -> String {
+    fn members(self, mesh: &Mesh) -> impl Iterator<Item = String> + use<> {
         let (mut meshes, mut nodes, mut roots) = (List::default(), List::default(), List::default());
         let translation =
             mesh.origin().map_or(String::new(), |[x, y, z]| format!(r#","translation":[{x:?},{y:?},{z:?}]"#));
-        for (object, primitives) in &self.objects {
+        for (object, primitives) in self.objects {
             let name = json_string(object.and_then(|object| mesh.names(Label::Object).get(object)).unwrap_or(b"mesh"));
-            let index = meshes.push(format!(r#"{{"name":{name}{}}}"#, primitives.member("primitives")));
+            let index = meshes.push(format!(r#"{{"name":{name}{}}}"#, primitives.member("primitives").concat()));
             roots.push(nodes.push(format!(r#"{{"name":{name},"mesh":{index}{translation}}}"#)).to_string());
         }
-        let scene = format!(r#","scene":0,"scenes":[{{"name":"scene"{}}}]"#, roots.member("nodes"));
-        scene + &nodes.member("nodes") + &meshes.member("meshes") + &self.accessors.member("accessors")
+        let scene = format!(r#","scene":0,"scenes":[{{"name":"scene"{}}}]"#, roots.member("nodes").concat());
+        [vec![scene], nodes.member("nodes"), meshes.member("meshes"), self.accessors.member("accessors")]
+            .into_iter()
+            .flatten()
     }
 }

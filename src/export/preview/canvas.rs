@@ -70,7 +70,15 @@ impl<'a> Canvas<'a> {
         let side =
             |from: [f32; 3], to: [f32; 3], x: f32, y: f32| (from[0] - x) * (to[1] - y) - (from[1] - y) * (to[0] - x);
         let mut known_light = None;
-        for (x, y) in down.flat_map(|y| across.clone().map(move |x| (x, y))) {
+        // A sliver covers little of its box, so a wide row is narrowed to where the edges cross it.
+        let row = |y: f32| {
+            let crossing = [(a, b), (b, c), (c, a)].into_iter().filter(|(from, to)| (from[1] - y) * (to[1] - y) <= 0.0);
+            let places = crossing.map(|(from, to)| from[0] + (to[0] - from[0]) * (y - from[1]) / (to[1] - from[1]));
+            let (low, high) = places.fold((f32::MAX, 0.0f32), |(low, high), x| (low.min(x), high.max(x)));
+            self.covered(0, low - 0.01, high + 0.01)
+        };
+        let row = |y: usize| if across.len() > 8 { row(y as f32 + 0.5) } else { across.clone() };
+        for (x, y) in down.flat_map(|y| row(y).map(move |x| (x, y))) {
             let sides = [(b, c), (c, a), (a, b)].map(|(from, to)| side(from, to, x as f32 + 0.5, y as f32 + 0.5));
             let weights = sides.map(|side| side / (sides[0] + sides[1] + sides[2]));
             if weights.iter().all(|weight| (0.0..=1.0).contains(weight)) {

@@ -33,7 +33,7 @@ struct Piece<'a> {
 impl Document {
     /// The visible triangles, lines and light points of a pose as a mesh, transformed, with counter-clockwise fronts.
     ///
-    /// Each combination of texture and two-sidedness becomes a material. A pose that draws its tables over and over is
+    /// Each combination of texture, two-sidedness and alpha cutoff becomes a material. A pose that draws its tables over and over is
     /// refused before anything is allocated.
     pub fn bake(&self, pose: &Pose) -> Result<Mesh> {
         self.validate()?;
@@ -55,6 +55,9 @@ impl Document {
             warnings.add(WarningKind::UnusedDataref, None, || {
                 format!("the file does not use the dataref {}", quoted(name.as_bytes()))
             });
+        }
+        for name in pose.conditions.keys().filter(|name| !self.tests_condition(name)) {
+            warnings.add_note(WarningKind::UnusedOption, format!("no IF tests {}", quoted(name.as_bytes())));
         }
         let draws = self.draws(pose)?;
         let (mut pieces, palette) = self.plan(&draws)?;
