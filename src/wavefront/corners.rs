@@ -16,10 +16,11 @@ struct Findings {
     demands: Demands,
     /// Where the first corner starts whose form differs from the first one's.
     odd_form: Option<usize>,
-    /// A position index that no file could satisfy, and one that this file does not. They are kept apart so that the
-    /// same one is reported whether or not the counts are known yet.
+    /// A position index that no file could satisfy, one past this file's end, and one before its start. That is the
+    /// order in which they become known, so the same one is reported however much is known yet.
     impossible: Option<Box<Fault>>,
-    out_of_range: Option<Box<Fault>>,
+    past_end: Option<Box<Fault>>,
+    before_start: Option<Box<Fault>>,
     /// For each list, how many indices were dropped.
     dropped: [u64; 3],
 }
@@ -155,7 +156,7 @@ impl Parser<'_> {
             (&mut findings.impossible, None)
         } else if written > 0 {
             match self.context.total_positions.filter(|&total| list == List::Position && magnitude > total) {
-                Some(total) => (&mut findings.out_of_range, Some(total)),
+                Some(total) => (&mut findings.past_end, Some(total)),
                 None => {
                     findings.demands.total[slot] = findings.demands.total[slot].max(magnitude);
                     return Some(magnitude as u32 - 1);
@@ -164,7 +165,7 @@ impl Parser<'_> {
         } else {
             let own = self.part.count(list) as u64;
             match self.context.earlier.map(|earlier| earlier[slot] + own).filter(|&so_far| magnitude > so_far) {
-                Some(so_far) => (&mut findings.out_of_range, Some(so_far)),
+                Some(so_far) => (&mut findings.before_start, Some(so_far)),
                 None => {
                     findings.demands.earlier[slot] = findings.demands.earlier[slot].max(magnitude.saturating_sub(own));
                     return Some(own.wrapping_sub(magnitude) as u32);
@@ -192,7 +193,9 @@ impl Parser<'_> {
             self.warn(WarningKind::ShortElement, || format!("skipped a {} with {size} corners", shape.noun()));
             return Ok(false);
         }
-        if let Some(fault) = findings.impossible.take().or_else(|| findings.out_of_range.take()) {
+        if let Some(fault) =
+            findings.impossible.take().or_else(|| findings.past_end.take()).or_else(|| findings.before_start.take())
+        {
             return Err(fault);
         }
         if findings.odd_form.is_some() {

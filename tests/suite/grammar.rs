@@ -171,6 +171,12 @@ fn a_name_on_every_face_is_kept_apart_from_its_lookalikes() {
 }
 
 #[test]
+fn of_two_bad_indices_in_a_face_the_same_one_is_named_at_any_chunk_size() {
+    let mesh = try_load_with(&Options::new().skip_invalid(true), "f -3 -2 71\nv 0 0 0\nf -3 -2 -1\n").unwrap();
+    assert!(mesh.warnings()[0].message().contains("71"));
+}
+
+#[test]
 fn bad_texture_and_normal_indices_cost_only_themselves() {
     let mesh = load(with_triangle("vt 0 0\nf 1/1/1 2/9/1 3/0/-1\nf 1/-2 2/9 3/1\n"));
     assert_eq!(mesh.faces().texcoord_indices(), [0, NO_INDEX, NO_INDEX, NO_INDEX, NO_INDEX, 0]);
