@@ -14,6 +14,8 @@ use crate::error::{Error, Result};
 use crate::mesh::bytes::{Backing, Bytes};
 
 pub(super) const HUGE_PAGE: usize = 2 << 20;
+/// What a large block must leave for the threads' scratch, whose failure to allocate would abort.
+const HEADROOM: usize = 32 << 20;
 
 /// Small blocks come from the allocator, which reuses memory; large ones are mapped.
 pub(crate) enum Block {
@@ -41,6 +43,10 @@ impl Block {
             return Ok(());
         }
         let whole_pages = length.checked_next_multiple_of(HUGE_PAGE).ok_or_else(Error::out_of_memory)?;
+        if length > HUGE_PAGE / 2 {
+            let trial = (whole_pages - self.bytes().len()).saturating_add(HEADROOM);
+            MmapMut::map_anon(trial).map_err(|_| Error::out_of_memory())?;
+        }
         match self {
             Self::Heap(words) if length <= HUGE_PAGE / 2 => {
                 words.try_reserve_exact(length.div_ceil(8) - words.len()).map_err(|_| Error::out_of_memory())?;

@@ -62,9 +62,7 @@ fn an_interruption_or_a_kill_leaves_nothing() {
 
 #[test]
 fn a_closed_pipe_is_an_error_and_not_a_panic() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let (status, _, err) = finish(command(&Folder::new(), "info -").stdout(writer));
+    let (status, _, err) = shell(&Folder::new(), "mkfifo p; exec 3<>p 4>p 3<&-; $0 info - </dev/null >&4");
     assert!(status == 1 && err.contains("cannot write to standard output"), "{err}");
 }
 
@@ -107,8 +105,12 @@ fn memory_is_bounded_and_its_lack_is_an_error() {
         [limited("$0 info in.obj").0, limited("cat in.obj | $0 convert - out.rush").0, limited("$0 info out.rush").0],
         [0; 3]
     );
-    let (status, _, err) = limited("$0 bench in.obj");
-    assert!(status == 1 && err.contains("out of memory"), "{err}");
+    // Whichever allocation is the one to meet the limit.
+    for limit in (90_000..110_000).step_by(700) {
+        let (status, _, err) =
+            shell(&folder, &format!("ulimit -d {limit}; $0 bench in.obj --precision f64 --threads 2"));
+        assert!(status == 1 && err.contains("out of memory"), "{limit}: {err}");
+    }
     let (status, _, err) = shell(&folder, "ulimit -v 2097152; $0 info /dev/zero --threads 2");
     assert!(status == 1 && err.contains("/dev/zero:1"), "{err}");
 }
