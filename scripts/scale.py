@@ -44,7 +44,8 @@ def scaling(folder: Path) -> None:
     for size in ("1GB", "10GB"):
         gigabytes = generate("scan", size, folder / "scan.obj")["bytes"] / 1e9
         for name, command in (("info", ["info"]), ("load", ["bench", "--runs=1"])):
-            rates[name].append(measure([OBJRUSH, *command, folder / "scan.obj"], runs=3, budget=8).best / gigabytes)
+            # On a virtual machine, the first few runs mostly wait for the host to supply memory.
+            rates[name].append(measure([OBJRUSH, *command, folder / "scan.obj"], runs=7, budget=40).best / gigabytes)
     for name, (small, large) in rates.items():
         require(large <= 1.3 * small, f"{name}: {small:.3f} s/GB at 1 GB, {large:.3f} s/GB at 10 GB, both cached")
 

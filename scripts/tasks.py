@@ -5,12 +5,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import HARNESS, OBJRUSH, build, generate, measure, run_once
+from measuring import HARNESS, OBJRUSH, Command, build, generate, measure, run_once
 
 IN_PYTHON = """
 import sys, time, objrush
 times = []
-for _ in range(5):
+for _ in range(15):
     started = time.perf_counter()
     mesh = objrush.load(sys.argv[1])
     times.append(time.perf_counter() - started)
@@ -35,16 +35,17 @@ def dump(folder: Path, path: Path) -> None:
 
 
 def threads(path: Path) -> None:
-    times = {count: measure([OBJRUSH, "bench", "--runs=1", f"--threads={count}", path]).best for count in (1, 2, 64)}
+    load: Command = [OBJRUSH, "bench", "--runs=1", path]
+    times = {count: measure([*load, f"--threads={count}"], runs=15).best for count in (1, 2, 64)}
     print("threads:", ", ".join(f"{count} take {seconds:.3f} s" for count, seconds in times.items()))
 
 
 def python(path: Path) -> None:
     own, rust = (
         measure([sys.executable, "-c", IN_PYTHON, path], runs=1),
-        run_once([OBJRUSH, "bench", "--runs=5", path])[2],
+        run_once([OBJRUSH, "bench", "--runs=15", path])[2],
     )
-    print(f"Python: {own.output.strip()}, peak {own.peak_mb:.0f} MB; Rust: {rust.splitlines()[5]}")
+    print(f"Python: {own.output.strip()}, peak {own.peak_mb:.0f} MB; Rust: {rust.splitlines()[15]}")
 
 
 def exports(folder: Path, path: Path) -> None:
