@@ -11,7 +11,7 @@ fn with_runs(text: &[u8]) -> Vec<u8> {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
-    let text = if text.len() % 7 == 0 { &with_runs(text) } else { text };
+    let text = if text.len().is_multiple_of(7) { &with_runs(text) } else { text };
     let options = match text.len() % 5 {
         0 => Options::new().skip_invalid(true),
         1 => Options::new().precision(Precision::F64),
