@@ -9,7 +9,7 @@ use crate::input::{Input, Raw, Source};
 use crate::kernel::Kernel;
 use crate::mesh::bytes::Bytes;
 use crate::mesh::schema::{ArrayId, List, PerArray, Shape};
-use crate::mesh::{Batch, Label, Mesh, Origin};
+use crate::mesh::{Batch, Mesh, Origin};
 use crate::obj8::{self, Document, Pose};
 use crate::options::Options;
 use crate::storage::block::Workspace;
@@ -207,13 +207,12 @@ impl Pass<'_> {
         }
         let mesh = match self.goal {
             Goal::Document => Mesh::default(),
-            _ => control
-                .install(|| document.bake_valid(pose, &workspace(&destination), memory_limit, &mut self.warnings))?,
+            _ => control.install(|| {
+                let mesh = document.bake_valid(pose, &workspace(&destination), memory_limit, &mut self.warnings)?;
+                mesh.warn_of_extremes(&mut self.warnings, "OBJ8 has no wider type");
+                Ok(mesh)
+            })?,
         };
-        control.install_for(mesh.positions().len(), || {
-            mesh.warn_of_extremes(&mut self.warnings, "OBJ8 has no wider type");
-            Ok(())
-        })?;
         let mut reading = self.conclude_mesh(InputFormat::Obj8, mesh, &destination, consumer)?;
         let (counts, records) = (&mut reading.summary.counts, document.vertices.len() as u64);
         (counts.positions, counts.texcoords, counts.normals, counts.colors) = (records, records, records, 0);
@@ -239,13 +238,10 @@ impl Pass<'_> {
             let (workspace, warnings) = (workspace(destination), &mut self.warnings);
             mesh = control.install(|| mesh.repositioned(settings.precision, settings.origin, &workspace, warnings))?;
         }
-        let (mut bounds, mut material_faces) = (None, vec![0; mesh.materials().len()]);
-        if !matches!(self.goal, Goal::Mesh) {
-            bounds = control.install(|| Ok(mesh.bounds()))?;
-            mesh.faces().runs(Label::Material).for_each(|run| {
-                run.name.into_iter().for_each(|name| material_faces[name] += run.elements.len() as u64)
-            });
-        }
+        let (bounds, material_faces) = match self.goal {
+            Goal::Mesh => Default::default(),
+            _ => (control.install(|| Ok(mesh.bounds()))?, mesh.material_faces()),
+        };
         let [positions, texcoords, normals, colors] =
             [ArrayId::Positions, ArrayId::Texcoords, ArrayId::Normals, ArrayId::Colors].map(|id| mesh.rows(id) as u64);
         let ([faces, lines, points], corners) =

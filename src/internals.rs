@@ -8,11 +8,11 @@ use crate::kernel::simd::Simd;
 use crate::kernel::window::{Queue, Window};
 use crate::kernel::{Kernel, Task, floats, scalar};
 pub use crate::wavefront::stages::{ChunkParser, time_merge};
-use crate::{Backend, Material, Options, Result, Source};
+use crate::{Backend, Mesh, Options, Result, Source};
 
-/// The JSON object that a summary has for a material of this many faces.
-pub fn material_json(material: &Material, faces: u64) -> String {
-    crate::json::material_json(material, faces).to_string()
+/// The JSON array that a summary has for the mesh's materials.
+pub fn materials_json(mesh: &Mesh) -> String {
+    crate::json::materials_json(mesh.materials(), &mesh.material_faces())
 }
 
 /// Where a load's work went.

@@ -28,14 +28,8 @@ impl Summary {
                 (json!(degenerate_faces), json!(unused_vertices));
             members["missing_textures"] = missing_textures.iter().map(|path| text(path)).collect();
         }
-        // One at a time, since a million materials as a tree of values would take a gigabyte.
-        let materials = self
-            .materials()
-            .iter()
-            .zip(&self.material_faces)
-            .map(|(material, &faces)| material_json(material, faces).to_string());
-        let json =
-            format!(r#"{{"materials":[{}],{}"#, materials.collect::<Vec<_>>().join(","), &members.to_string()[1..]);
+        let materials = materials_json(self.materials(), &self.material_faces);
+        let json = format!(r#"{{"materials":{materials},{}"#, &members.to_string()[1..]);
         escape_controls(&json)
     }
 }
@@ -65,7 +59,13 @@ fn warning_json(warning: &Warning) -> Value {
     json!({"kind": warning.kind().name(), "count": warning.count(), "file": warning.file(), "line": warning.line(), "message": warning.message()})
 }
 
-pub(crate) fn material_json(material: &Material, faces: u64) -> Value {
+/// One at a time, since a million materials as a tree of values would take a gigabyte.
+pub(crate) fn materials_json(materials: &[Material], faces: &[u64]) -> String {
+    let each = materials.iter().zip(faces).map(|(material, &faces)| material_json(material, faces).to_string());
+    format!("[{}]", each.collect::<Vec<_>>().join(","))
+}
+
+fn material_json(material: &Material, faces: u64) -> Value {
     let (mut known, mut extra, mut options) =
         (json!({"name": text(material.name()), "faces": faces, "d": 1.0}), Map::new(), Map::new());
     for (keyword, property) in material.properties() {

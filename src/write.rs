@@ -81,6 +81,7 @@ impl Options {
     /// Writes a mesh, as safely as [`convert`](Self::convert), and returns what the format could not hold.
     pub fn save(&self, mesh: &Mesh, output: impl AsRef<Path>, format: Format) -> Result<Vec<Warning>> {
         let mut export = Export::new(output.as_ref(), None, &self.control)?;
+        export.spare_assets(mesh)?;
         export.write_mesh(mesh, format)?;
         Ok(export.commit(self.strict)?.into_vec())
     }

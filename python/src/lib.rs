@@ -8,8 +8,8 @@ mod worker;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use objrush::internals::material_json;
-use objrush::{Format, Label, Mesh, Shading, Source};
+use objrush::internals::materials_json;
+use objrush::{Format, Mesh, Shading, Source};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -72,16 +72,7 @@ impl NativeMesh {
     }
 
     fn materials(&self) -> String {
-        let mut faces = vec![0; self.0.materials().len()];
-        for run in self.0.faces().runs(Label::Material) {
-            run.name
-                .and_then(|name| faces.get_mut(name))
-                .into_iter()
-                .for_each(|count| *count += run.elements.len() as u64);
-        }
-        let materials: Vec<String> =
-            self.0.materials().iter().zip(faces).map(|(material, faces)| material_json(material, faces)).collect();
-        format!("[{}]", materials.join(","))
+        materials_json(&self.0)
     }
 
     fn find_texture(&self, material: usize, keyword: &str) -> Option<PathBuf> {

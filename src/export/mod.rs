@@ -75,7 +75,6 @@ impl<'a> Export<'a> {
 
     /// Checks the mesh, and chooses where its working arrays go.
     fn prepare(&mut self, mesh: &Mesh) -> Result<()> {
-        self.spare_assets(mesh)?;
         if mesh.arrays().map(|array| array.bytes.len()).sum::<usize>() > LARGEST_IN_MEMORY {
             self.workspace = Workspace::Files(self.scratch_folder());
         }

@@ -10,9 +10,7 @@ use crate::input::assets::{find_texture, portable};
 use crate::mesh::material::DOUBLE_SIDED;
 use crate::mesh::{Label, Material, Mesh, NO_INDEX, Precision, Property};
 use crate::obj8::write::Stretch;
-use crate::obj8::{Document, Statement};
-
-const MAPS: [(&str, &str); 3] = [("TEXTURE", "map_Kd"), ("TEXTURE_LIT", "map_Ke"), ("TEXTURE_NORMAL", "norm")];
+use crate::obj8::{Document, Statement, TEXTURE_MAPS};
 
 impl Export<'_> {
     /// Writes a document that was read from a file, whose textures may not be beside the output.
@@ -42,11 +40,12 @@ impl Export<'_> {
         // One set of textures serves the whole object.
         let textured = mesh.materials().iter().find(|material| material.map("map_Kd").is_some());
         let is_held = |material: &Material| {
-            let has_maps = MAPS.iter().all(|(_, map)| material.map(map) == textured.and_then(|first| first.map(map)));
+            let has_maps =
+                TEXTURE_MAPS.iter().all(|(_, map)| material.map(map) == textured.and_then(|first| first.map(map)));
             textured.is_some()
                 && has_maps
                 && material.properties().all(|(keyword, property)| match property {
-                    Property::Map(map) => map.options().is_empty() && MAPS.iter().any(|held| held.1 == keyword),
+                    Property::Map(map) => map.options().is_empty() && TEXTURE_MAPS.iter().any(|held| held.1 == keyword),
                     _ => keyword == DOUBLE_SIDED || (keyword, property) == ("Kd", Property::Color([1.0; 3])),
                 })
         };
@@ -56,7 +55,7 @@ impl Export<'_> {
         self.warn_lost("OBJ8", &lost);
 
         document.properties.push(Statement::new("TEXTURE", ""));
-        for (keyword, map) in MAPS {
+        for (keyword, map) in TEXTURE_MAPS {
             if let Some((material, map)) = textured.and_then(|material| Some((material, material.map(map)?))) {
                 let path = portable(&self.texture_reference(mesh, material, map));
                 document.properties.retain(|property| property.keyword() != keyword);

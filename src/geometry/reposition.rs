@@ -4,7 +4,6 @@ use rayon::prelude::*;
 
 use super::vector::{narrow, sub};
 use crate::error::Result;
-use crate::mesh::bytes::{BLOCK_BYTES, blocks};
 use crate::mesh::origin::{is_finite, shifted};
 use crate::mesh::positions::LARGE_COORDINATE;
 use crate::mesh::schema::ArrayId;
@@ -48,24 +47,16 @@ impl Mesh {
 
     /// Warns, unless that has been done, of positions that are not finite or that f32 rounds coarsely.
     pub(crate) fn warn_of_extremes(&self, warnings: &mut Warnings, advice: &str) {
-        let positions = self.positions();
-        let limit = if positions.as_f32().is_some() { LARGE_COORDINATE.into() } else { f64::INFINITY };
-        let bytes = &self.arrays[ArrayId::Positions];
-        let count = |block| {
-            bytes.visit(block, |bytes| {
-                let own = Positions::new(bytes, self.encoding.precision);
-                let all = (0..own.len() as u32).map(|index| own.at(index));
-                let extreme = all.filter(|position| !position.iter().all(|coordinate| coordinate.abs() < limit));
-                extreme.fold(
-                    [0, 0],
-                    |[large, broken], own| if is_finite(own) { [large + 1, broken] } else { [large, broken + 1] },
-                )
-            })
+        let limit = if self.encoding.precision == Precision::F32 { LARGE_COORDINATE.into() } else { f64::INFINITY };
+        let count = |block: Positions| {
+            let all = (0..block.len() as u32).map(|index| block.at(index));
+            let extreme = all.filter(|position| !position.iter().all(|coordinate| coordinate.abs() < limit));
+            extreme.fold(
+                [0, 0],
+                |[large, broken], own| if is_finite(own) { [large + 1, broken] } else { [large, broken + 1] },
+            )
         };
-        let [large, broken] = match blocks(bytes.len(), BLOCK_BYTES).collect::<Vec<_>>()[..] {
-            [ref only] => count(only.clone()),
-            ref many => many.par_iter().cloned().map(count).reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]),
-        };
+        let [large, broken] = self.map_position_blocks(count).reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
         let findings = [
             (
                 WarningKind::LargeCoordinate,

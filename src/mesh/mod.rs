@@ -195,10 +195,28 @@ impl Mesh {
 
     /// The bounds of the positions whose three coordinates are finite. Each call scans them.
     pub fn bounds(&self) -> Option<Bounds> {
+        self.map_position_blocks(|block| block.bounds()).reduce(|| None, positions::union)
+    }
+
+    /// What `find` makes of each block of the positions, in parallel. A mapped block is released afterwards.
+    pub(crate) fn map_position_blocks<R: Send>(
+        &self,
+        find: impl Fn(Positions) -> R + Send + Sync,
+    ) -> impl ParallelIterator<Item = R> {
         let bytes = &self.arrays[ArrayId::Positions];
-        let of_block = |block| bytes.visit(block, |bytes| Positions::new(bytes, self.encoding.precision).bounds());
-        let blocks: Vec<_> = blocks(bytes.len(), BLOCK_BYTES).collect();
-        blocks.into_par_iter().map(of_block).reduce(|| None, positions::union)
+        let of_block = move |block| bytes.visit(block, |bytes| find(Positions::new(bytes, self.encoding.precision)));
+        blocks(bytes.len(), BLOCK_BYTES).collect::<Vec<_>>().into_par_iter().map(of_block)
+    }
+
+    /// The number of faces of each material. An unverified dump may name one that it lacks.
+    pub(crate) fn material_faces(&self) -> Vec<u64> {
+        let mut counts = vec![0; self.materials.len()];
+        for run in self.faces().runs(Label::Material) {
+            if let Some(count) = run.name.and_then(|name| counts.get_mut(name)) {
+                *count += run.elements.len() as u64;
+            }
+        }
+        counts
     }
 
     /// Every array that has entries, under its name in a dump.

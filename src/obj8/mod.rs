@@ -34,6 +34,7 @@ pub(crate) mod write;
 pub use animation::{Key, Matrix, Track, Visibility};
 pub use document::{Branch, ColoredPoint, Command, Condition, Document, Lod, Vertex};
 pub use draw::Draw;
+pub(crate) use keywords::TEXTURE_MAPS;
 pub use pose::Pose;
 pub use state::{Blend, State};
 pub use statement::Statement;

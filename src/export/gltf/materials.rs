@@ -51,6 +51,11 @@ fn media_type(file: &mut File) -> io::Result<Option<&'static str>> {
     })
 }
 
+/// Whether `map` names the image of the material's base colour.
+fn is_base(material: &Material, map: TextureMap) -> bool {
+    material.map("map_Kd").is_some_and(|base| base.path() == map.path())
+}
+
 fn unit_range(value: f32) -> f32 {
     if value.is_nan() { 1.0 } else { value.clamp(0.0, 1.0) }
 }
@@ -127,8 +132,7 @@ impl<'a> Palette<'a> {
                 "roughnessFactor": unit_range(roughness.unwrap_or(1.0)),
             },
         });
-        let is_base = |map: &TextureMap| material.map("map_Kd").is_some_and(|own| own.path() == map.path());
-        let alpha_map = material.map("map_d").filter(|map| base.is_some() && is_base(map));
+        let alpha_map = material.map("map_d").filter(|&map| base.is_some() && is_base(material, map));
         let has_alpha_map = alpha_map
             .and_then(|map| self.mesh.find_texture(material, map))
             .is_some_and(|path| may_be_transparent(&path));
@@ -154,10 +158,9 @@ impl<'a> Palette<'a> {
     pub fn losses(&self) -> impl Iterator<Item = &'static str> + use<> {
         let (mut maps, mut values) = (false, false);
         for material in self.mesh.materials() {
-            let is_base = |map: TextureMap| material.map("map_Kd").is_some_and(|base| base.path() == map.path());
             for (keyword, property) in material.properties() {
                 match property {
-                    Property::Map(map) => maps |= !MAPS.contains(&keyword) && !is_base(map),
+                    Property::Map(map) => maps |= !MAPS.contains(&keyword) && !is_base(material, map),
                     _ => values |= !VALUES.contains(&keyword),
                 }
             }

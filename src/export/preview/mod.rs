@@ -67,6 +67,7 @@ impl Export<'_> {
         if ![preview.width, preview.height].iter().all(|side| (1..=LARGEST_SIDE).contains(side)) {
             return Err(Error::invalid(format!("a preview's sides must be from 1 to {LARGEST_SIDE} pixels")));
         }
+        self.spare_assets(mesh)?;
         self.prepare(mesh)?;
         let (control, size) = (self.control, [preview.width as usize, preview.height as usize]);
         let mesh = &control

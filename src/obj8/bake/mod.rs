@@ -33,8 +33,8 @@ struct Piece<'a> {
 impl Document {
     /// The visible triangles, lines and light points of a pose as a mesh, transformed, with counter-clockwise fronts.
     ///
-    /// Each combination of texture, two-sidedness and alpha cutoff becomes a material. A pose that draws its tables over and over is
-    /// refused before anything is allocated.
+    /// Each combination of texture, two-sidedness and alpha cutoff becomes a material. A pose that draws its tables
+    /// over and over is refused before anything is allocated.
     pub fn bake(&self, pose: &Pose) -> Result<Mesh> {
         self.validate()?;
         let mut warnings = Warnings::default();

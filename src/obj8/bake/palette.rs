@@ -5,13 +5,10 @@ use std::collections::HashMap;
 use crate::error::Result;
 use crate::mesh::Material;
 use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED};
-use crate::obj8::{Blend, Document, State, Statement};
+use crate::obj8::{Blend, Document, State, Statement, TEXTURE_MAPS};
 
 /// The MTL keyword of each texture, for ordinary and for draped triangles.
-const MAPS: [&[(&str, &str)]; 2] = [
-    &[("TEXTURE", "map_Kd"), ("TEXTURE_LIT", "map_Ke"), ("TEXTURE_NORMAL", "norm")],
-    &[("TEXTURE_DRAPED", "map_Kd"), ("TEXTURE_DRAPED_NORMAL", "norm")],
-];
+const MAPS: [&[(&str, &str)]; 2] = [&TEXTURE_MAPS, &[("TEXTURE_DRAPED", "map_Kd"), ("TEXTURE_DRAPED_NORMAL", "norm")]];
 
 /// Whether it is draped and double-sided, its alpha cutoff, and the path of each of its maps.
 type Look = (bool, bool, Option<String>, Vec<Option<Vec<u8>>>);
