@@ -30,43 +30,42 @@
 //! `objrush` command.
 #![deny(missing_docs)]
 
-mod dispatch;
-mod dump;
-mod error;
+mod api;
+mod assets;
+mod diagnostics;
 mod export;
+mod formats;
 mod geometry;
+mod ingest;
 mod input;
-#[cfg(feature = "internals")]
-#[doc(hidden)]
-pub mod internals;
-mod json;
 mod kernel;
 mod mesh;
-pub mod obj8;
-mod options;
 mod pipeline;
-mod read;
 mod storage;
-mod summary;
 mod text;
-mod warning;
-mod wavefront;
-mod write;
 
-pub use error::{Error, ErrorKind, Result};
-pub use export::Format;
+#[allow(unused_imports)]
+pub use api::cache::*;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub use api::internals;
+pub use api::options::Options;
+pub use api::read::load;
+pub use api::summary::{Counts, Defects, Summary};
+#[allow(unused_imports)]
+pub use assets::*;
+pub use diagnostics::error::{Error, ErrorKind, Result};
+pub use diagnostics::warning::{Warning, WarningKind};
 #[cfg(feature = "preview")]
-pub use export::preview::{Preview, View};
-pub use geometry::{Interleaved, MaterialRange, RenderBuffers, Shading};
+pub use export::preview::*;
+pub use export::*;
+pub use formats::{InputFormat, obj8};
+pub use geometry::*;
+pub use ingest::Attribute;
 pub use input::{Io, Source};
 pub use kernel::Backend;
 pub use mesh::{
-    Batch, Bounds, ColorScale, DataType, Elements, Label, Material, Mesh, MeshBuilder, NO_INDEX, Names, Origin,
-    Positions, Precision, Property, RawArray, Run, TextureMap,
+    Batch, Bounds, ColorScale, DataType, Elements, Label, Material, Mesh, MeshBuilder, NO_INDEX, NamedArray, Names,
+    Origin, Positions, Precision, Property, RawArray, Run, Scalar, TextureMap,
 };
-pub use options::Options;
 pub use pipeline::{Progress, Stage};
-pub use read::load;
-pub use summary::{Counts, Defects, InputFormat, Summary};
-pub use warning::{Warning, WarningKind};
-pub use wavefront::Attribute;

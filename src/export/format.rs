@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
-use crate::error::Error;
+use crate::diagnostics::error::Error;
 use crate::text::printable::quoted;
 
 /// A format that a mesh can be written in. It parses from, and displays as, its name.

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use memchr::memmem;
 
 use super::Export;
-use crate::error::{Error, Result};
-use crate::input::assets::{find_texture, named_textures};
+use crate::assets::files::{find_texture, named_textures};
+use crate::diagnostics::error::{Error, Result};
 use crate::mesh::Mesh;
 
 /// An OBJ names its library near its start, and a glTF its buffers near its end.
@@ -24,7 +24,7 @@ impl Export<'_> {
             let found = mesh.asset_folder().and_then(|folder| find_texture(folder, library, path));
             found.is_some_and(|found| found.canonicalize().is_ok_and(|real| real == target))
         };
-        if mesh.libraries.contains(&target) || textures.iter().any(is_target) {
+        if mesh.assets.libraries.contains(&target) || textures.iter().any(is_target) {
             let error = Error::invalid("the output would replace a material library or texture of the input");
             return Err(error.in_path(self.path).with_help("choose another name"));
         }

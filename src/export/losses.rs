@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::Export;
-use crate::error::Result;
+use crate::assets::files::find_texture;
+use crate::diagnostics::error::Result;
+use crate::diagnostics::warning::WarningKind;
 use crate::geometry::defects::unused_positions;
-use crate::input::assets::find_texture;
 use crate::mesh::{Label, Material, Mesh, TextureMap};
 use crate::storage::file::folder_of;
 use crate::text::printable::quoted;
-use crate::warning::WarningKind;
 
 /// Something that a mesh may have.
 #[derive(Clone, Copy)]

@@ -1,5 +1,6 @@
 //! Writers, one a format. Each puts its output in place whole or not at all.
 
+mod dump;
 mod format;
 mod gltf;
 mod guard;
@@ -17,15 +18,14 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 
 pub use self::format::Format;
-use crate::dump;
-use crate::error::{Error, Result};
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::warning::Warnings;
 use crate::mesh::schema::PerArray;
 use crate::mesh::{Encoding, Mesh};
 use crate::pipeline::Control;
-use crate::storage::block::Workspace;
+use crate::pipeline::Workspace;
 use crate::storage::column::Stored;
 use crate::storage::output::{Output, scratch_folder};
-use crate::warning::Warnings;
 
 /// Above this many bytes of arrays, working arrays go to temporary files.
 const LARGEST_IN_MEMORY: usize = 128 << 20;
@@ -48,7 +48,7 @@ impl<'a> Export<'a> {
             path,
             control,
             input,
-            workspace: Workspace::Memory,
+            workspace: Workspace::new(control, None),
             warnings: Warnings::default(),
             outputs: Vec::new(),
         };
@@ -76,9 +76,9 @@ impl<'a> Export<'a> {
     /// Checks the mesh, and chooses where its working arrays go.
     fn prepare(&mut self, mesh: &Mesh) -> Result<()> {
         if mesh.arrays().map(|array| array.bytes.len()).sum::<usize>() > LARGEST_IN_MEMORY {
-            self.workspace = Workspace::Files(self.scratch_folder());
+            self.workspace = Workspace::new(self.control, Some(self.scratch_folder()));
         }
-        self.control.install(|| mesh.verify())
+        mesh.verify_with(self.control)
     }
 
     pub fn write_mesh(&mut self, mesh: &Mesh, format: Format) -> Result<()> {
@@ -113,3 +113,7 @@ impl<'a> Export<'a> {
         Ok(self.warnings)
     }
 }
+
+/// The caller's choices about outputs.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Settings {}

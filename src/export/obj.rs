@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::Export;
 use super::guard::file_name;
 use super::sections::Section;
-use crate::error::Result;
+use crate::diagnostics::error::Result;
 use crate::kernel::spelling;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Elements, Label, Mesh, NO_INDEX, Positions, Property, Span};
@@ -70,7 +70,7 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
 
 /// Beside the output, and never one of the libraries that the mesh was read from.
 fn library_path(export: &Export, mesh: &Mesh) -> PathBuf {
-    let is_source = |path: &PathBuf| path.canonicalize().is_ok_and(|real| mesh.libraries.contains(&real));
+    let is_source = |path: &PathBuf| path.canonicalize().is_ok_and(|real| mesh.assets.libraries.contains(&real));
     let mut candidates = export.side_paths("mtl", |name| [b"\nmtllib ", name, b"\n"].concat());
     candidates.find(|path| !is_source(path)).expect("the candidates are endless")
 }

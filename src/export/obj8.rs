@@ -5,19 +5,18 @@ use std::collections::BTreeSet;
 use super::Export;
 use super::losses::{Content, present};
 use super::sections::Section;
-use crate::error::Result;
-use crate::input::assets::{find_texture, portable};
+use crate::assets::files::{find_texture, portable};
+use crate::diagnostics::error::Result;
+use crate::formats::obj8::write::Stretch;
+use crate::formats::obj8::{Document, Statement, TEXTURE_MAPS};
 use crate::mesh::material::DOUBLE_SIDED;
 use crate::mesh::{Label, Material, Mesh, NO_INDEX, Precision, Property};
-use crate::obj8::write::Stretch;
-use crate::obj8::{Document, Statement, TEXTURE_MAPS};
 
 impl Export<'_> {
     /// Writes a document that was read from a file, whose textures may not be beside the output.
     pub fn rewrite_document(&mut self, document: &Document) -> Result<()> {
         let paths: BTreeSet<&[u8]> = document.textures().map(|(_, path)| path).collect();
-        let exists =
-            |path: &[u8]| document.asset_folder.as_ref().is_some_and(|own| find_texture(own, b"", path).is_some());
+        let exists = |path: &[u8]| document.assets.folder().is_some_and(|own| find_texture(own, b"", path).is_some());
         paths.into_iter().filter(|path| exists(path)).for_each(|path| self.expect_beside(b"", path));
         self.write_document(document)
     }

@@ -7,7 +7,7 @@ use bytemuck::bytes_of;
 use super::Export;
 use super::losses::{Content, present};
 use super::sections::Section;
-use crate::error::Result;
+use crate::diagnostics::error::Result;
 use crate::geometry::weld::Weld;
 use crate::mesh::schema::{List, Shape};
 use crate::mesh::{Label, Mesh, NO_INDEX, Positions};
@@ -25,7 +25,7 @@ fn to_byte(value: f32) -> u8 {
 }
 
 pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
-    let mesh = &export.control.install(|| mesh.simplified(Shape::Face, &export.workspace))?;
+    let mesh = &export.control.install(|| mesh.subdivided(Shape::Face, &export.workspace))?;
     let weld = export.control.install(|| Weld::of_faces(mesh, &export.workspace))?;
     let (positions, colors, alphas) = (mesh.positions(), mesh.colors(), mesh.alphas());
     let (normals, normal_source) = attribute(mesh, List::Normal, mesh.normals());

@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use super::Export;
-use crate::error::Result;
+use crate::diagnostics::error::Result;
 use crate::pipeline::Stage;
 use crate::storage::output::Output;
 

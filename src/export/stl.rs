@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::Export;
 use super::losses::{Content, present};
 use super::sections::Section;
-use crate::error::{Error, ErrorKind, Result};
+use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::geometry::vector::{narrow, triangle_normal, unit};
 use crate::mesh::schema::Shape;
 use crate::mesh::{Label, Mesh, Precision};
@@ -14,7 +14,7 @@ const HEADER_BYTES: usize = 80;
 
 pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
     use Content::*;
-    let mesh = &export.control.install(|| mesh.simplified(Shape::Face, &export.workspace))?;
+    let mesh = &export.control.install(|| mesh.subdivided(Shape::Face, &export.workspace))?;
     let (positions, triangles) = (mesh.positions(), mesh.faces().position_indices().as_chunks::<3>().0);
     let too_many = |_| Error::new(ErrorKind::Limit, format!("STL cannot hold {} triangles", triangles.len()));
     let count = u32::try_from(triangles.len()).map_err(too_many)?;

@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 use super::vector::triangle_normal;
-use crate::error::Result;
+use crate::diagnostics::error::Result;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Mesh, Span};
-use crate::storage::block::Workspace;
+use crate::pipeline::Workspace;
 
 /// Work below this size stays on the calling thread.
 const SERIAL_SPANS: usize = 4;
@@ -41,7 +41,7 @@ pub(crate) fn degenerate_faces(mesh: &Mesh) -> u64 {
 
 /// Positions that no face, line or point uses.
 pub(crate) fn unused_positions(mesh: &Mesh) -> Result<u64> {
-    let mut used = Workspace::Memory.zeroed::<u64>(mesh.positions().len().div_ceil(64))?;
+    let mut used = Workspace::default().zeroed::<u64>(mesh.positions().len().div_ceil(64))?;
     let words = used.as_atomic();
     let newly_used = |&&index: &&u32| {
         let (word, bit) = (&words[index as usize / 64], 1 << (index % 64));

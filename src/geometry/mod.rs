@@ -12,3 +12,7 @@ pub(crate) mod weld;
 
 pub use normals::Shading;
 pub use render::{Interleaved, MaterialRange, RenderBuffers};
+
+/// The steps that change a mesh between reading and writing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Settings {}

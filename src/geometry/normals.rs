@@ -4,10 +4,11 @@ use rayon::prelude::*;
 
 use super::vector::{Vector, add, narrow, polygon_normal, unit};
 use super::weld::Weld;
-use crate::error::{Error, ErrorKind, Result};
+use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, Shape};
 use crate::mesh::{Label, Mesh, NO_INDEX};
-use crate::storage::block::{Buffer, Workspace, split_into};
+use crate::pipeline::Workspace;
+use crate::storage::block::{Buffer, split_into};
 
 /// Which faces share a normal where they meet at a position.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,7 +27,7 @@ impl Mesh {
     /// The same mesh with computed unit normals in place of its own. Faces count by their area; where that gives no
     /// direction, the normal is +Z.
     pub fn with_normals(&self, shading: Shading) -> Result<Mesh> {
-        self.with_normals_in(shading, &Workspace::Memory)
+        self.with_normals_in(shading, &Workspace::default())
     }
 
     pub(crate) fn with_normals_in(&self, shading: Shading, workspace: &Workspace) -> Result<Mesh> {

@@ -7,11 +7,12 @@ use bytemuck::Pod;
 use rayon::prelude::*;
 
 use super::weld::Weld;
-use crate::error::Result;
-use crate::mesh::bytes::Bytes;
+use crate::diagnostics::error::Result;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Label, Mesh, Precision};
-use crate::storage::block::{Workspace, split_into};
+use crate::pipeline::Workspace;
+use crate::storage::block::split_into;
+use crate::storage::bytes::Bytes;
 
 /// The triangles of one material.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,7 +59,7 @@ pub struct Interleaved {
 impl Mesh {
     /// Triangulates and indexes the faces, in parallel. Arrays that need no change are shared, not copied.
     pub fn render_buffers(&self) -> Result<RenderBuffers> {
-        RenderBuffers::new(self, &Workspace::Memory)
+        RenderBuffers::new(self, &Workspace::default())
     }
 }
 
@@ -75,7 +76,7 @@ fn gathered<T: Pod + Send + Sync>(array: &Bytes, list: List, weld: &Weld, worksp
 
 impl RenderBuffers {
     pub(crate) fn new(mesh: &Mesh, workspace: &Workspace) -> Result<Self> {
-        let mesh = &mesh.simplified(Shape::Face, workspace)?;
+        let mesh = &mesh.subdivided(Shape::Face, workspace)?;
         let (weld, positions) = (Weld::of_faces(mesh, workspace)?, mesh.positions());
         let (vertices, absent) = (weld.vertex_count(), Bytes::default());
         // Data that no face indexes goes with the positions if it matches them in number.
@@ -153,7 +154,7 @@ impl RenderBuffers {
             arrays[attribute].len().checked_div(vertices).unwrap_or(if attribute == 0 { 3 } else { 0 })
         });
         let stride = widths.iter().sum();
-        let mut data = Workspace::Memory.zeroed::<f32>(vertices * stride)?;
+        let mut data = Workspace::default().zeroed::<f32>(vertices * stride)?;
         data.par_chunks_exact_mut(stride).enumerate().with_min_len(1 << 16).for_each(|(vertex, row)| {
             let values = arrays.iter().zip(widths).flat_map(|(array, width)| &array[vertex * width..][..width]);
             row.iter_mut().zip(values).for_each(|(slot, value)| *slot = *value);

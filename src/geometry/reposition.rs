@@ -1,15 +1,13 @@
 //! Changes the precision or origin of a mesh that did not come from text.
 
-use rayon::prelude::*;
-
 use super::vector::{narrow, sub};
-use crate::error::Result;
+use crate::diagnostics::error::Result;
+use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::mesh::origin::{is_finite, shifted};
 use crate::mesh::positions::LARGE_COORDINATE;
 use crate::mesh::schema::ArrayId;
 use crate::mesh::{Encoding, Mesh, Origin, Positions, Precision};
-use crate::storage::block::Workspace;
-use crate::warning::{WarningKind, Warnings};
+use crate::pipeline::Workspace;
 
 impl Mesh {
     /// `None` keeps what the mesh has. So does [`Origin::Auto`] if the mesh has an origin already.
@@ -41,12 +39,12 @@ impl Mesh {
         };
         let mut mesh = Mesh { encoding, unverified: None, ..self };
         mesh.arrays[ArrayId::Positions] = moved;
-        mesh.warn_of_extremes(warnings, "--precision f64 or --origin auto keeps the detail");
+        mesh.warn_of_extremes(workspace, warnings, "f64 or an origin keeps the detail")?;
         Ok(mesh)
     }
 
     /// Warns, unless that has been done, of positions that are not finite or that f32 rounds coarsely.
-    pub(crate) fn warn_of_extremes(&self, warnings: &mut Warnings, advice: &str) {
+    pub(crate) fn warn_of_extremes(&self, workspace: &Workspace, warnings: &mut Warnings, advice: &str) -> Result<()> {
         let limit = if self.encoding.precision == Precision::F32 { LARGE_COORDINATE.into() } else { f64::INFINITY };
         let count = |block: Positions| {
             let all = (0..block.len() as u32).map(|index| block.at(index));
@@ -56,7 +54,10 @@ impl Mesh {
                 |[large, broken], own| if is_finite(own) { [large + 1, broken] } else { [large, broken + 1] },
             )
         };
-        let [large, broken] = self.map_position_blocks(count).reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
+        let [large, broken] = self
+            .map_position_blocks(workspace.control(), count)?
+            .into_iter()
+            .fold([0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
         let findings = [
             (
                 WarningKind::LargeCoordinate,
@@ -68,5 +69,6 @@ impl Mesh {
         for (kind, count, message) in findings {
             warnings.add_many(kind, if warnings.get(kind).is_some() { 0 } else { count }, None, || message);
         }
+        Ok(())
     }
 }

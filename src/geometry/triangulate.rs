@@ -3,11 +3,12 @@
 use rayon::prelude::*;
 
 use super::polygon::{Cutter, MOST_CONCAVE_CORNERS};
-use crate::error::{Error, ErrorKind, Result};
-use crate::mesh::bytes::Bytes;
+use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Elements, Label, Mesh, Positions, Span};
-use crate::storage::block::{Workspace, split_into};
+use crate::pipeline::Workspace;
+use crate::storage::block::split_into;
+use crate::storage::bytes::Bytes;
 
 impl Mesh {
     /// The same mesh with each face of n corners cut into n − 2 triangles of the same winding, in face order.
@@ -15,11 +16,11 @@ impl Mesh {
     /// Concave and non-planar faces are cut so that the triangles cover the face and nothing else. All other arrays are
     /// shared, so a mesh of triangles costs nothing. A concave face of more than 131,072 corners is an error.
     pub fn triangulated(&self) -> Result<Mesh> {
-        self.simplified(Shape::Face, &Workspace::Memory)
+        self.subdivided(Shape::Face, &Workspace::default())
     }
 
     /// The same mesh with every element of `shape` cut into the smallest that it can be.
-    pub(crate) fn simplified(&self, shape: Shape, workspace: &Workspace) -> Result<Mesh> {
+    pub(crate) fn subdivided(&self, shape: Shape, workspace: &Workspace) -> Result<Mesh> {
         self.verify()?;
         let (elements, mut mesh) = (self.elements(shape), Mesh { unverified: None, ..self.clone() });
         if elements.sizes.is_empty() {

@@ -8,11 +8,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::mesh::bytes::Bytes;
+use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, Shape};
 use crate::mesh::{Mesh, NO_INDEX};
-use crate::storage::block::{Buffer, Workspace, split_into};
+use crate::pipeline::Workspace;
+use crate::storage::block::{Buffer, split_into};
+use crate::storage::bytes::Bytes;
 
 const BLOCK: usize = 1 << 19;
 

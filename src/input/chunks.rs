@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::cut::{LOOK_BACK, first_cut, last_cut};
 use super::open::{Body, Direct, Input, Settings, lengthen, read_error};
-use crate::error::Result;
-use crate::mesh::bytes::Backing;
+use crate::diagnostics::error::Result;
+use crate::storage::bytes::Backing;
 use crate::storage::file;
 use crate::text::lines::LONGEST_LINE;
 

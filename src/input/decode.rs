@@ -5,8 +5,7 @@ use std::io::{self, Read};
 use std::rc::Rc;
 
 use super::open::read_error;
-use super::utf16::Utf16Reader;
-use crate::error::{Error, ErrorKind, Result};
+use crate::diagnostics::error::{Error, ErrorKind, Result};
 
 /// How much of an input decides its format.
 pub(super) const HEAD_BYTES: usize = 1024;
@@ -47,7 +46,7 @@ pub(super) fn unwrap_layers<'a>(reader: impl Read + 'a, consumed: Rc<Cell<u64>>)
         let whole = io::Cursor::new(head.clone()).chain(rest);
         reader = match layer(&head) {
             None => return Ok((Box::new(whole), head)),
-            Some(Layer::Utf16) => Box::new(Utf16Reader::new(whole, head[0] == 0xFE)),
+            Some(Layer::Utf16) => Box::new(encoding_rs_io::DecodeReaderBytes::new(whole)),
             #[cfg(feature = "gzip")]
             Some(Layer::Gzip) => Box::new(Named("gzip", flate2::read::MultiGzDecoder::new(whole))),
             #[cfg(feature = "zstd")]

@@ -1,12 +1,11 @@
 //! Bytes from any source, cut into chunks at line ends.
 
-pub(crate) mod assets;
+pub(crate) mod archive;
 mod chunks;
 mod cut;
 mod decode;
 mod open;
 mod source;
-mod utf16;
 
 pub(crate) use chunks::{Chunk, Ending, Feed, Fetcher, Ticket};
 pub(crate) use open::{Input, Raw, Settings};

@@ -9,9 +9,9 @@ use std::rc::Rc;
 
 use super::decode::{self, HEAD_BYTES, is_encoded};
 use super::source::{Io, Kind, Source};
-use crate::error::{Error, Result, reserve};
-use crate::mesh::bytes::{Backing, Bytes};
+use crate::diagnostics::error::{Error, Result, reserve};
 use crate::pipeline::Control;
+use crate::storage::bytes::{Backing, Bytes};
 use crate::storage::column::{Column, Destination};
 use crate::storage::file::{self, folder_of};
 use crate::storage::mapping::Mapping;
@@ -179,7 +179,9 @@ impl Store<'_> {
         match Mapping::new(&file) {
             Ok(mapping) => Ok(Self::Mapped(mapping, file)),
             Err(_) if io == Io::Auto => Ok(Self::File(file, length)),
-            Err(error) => Err(Error::io("map the file", error).with_help("--io read needs no mapping")),
+            Err(error) => {
+                Err(Error::io("map the file", error).with_help("reading it needs no mapping").suggesting(&["io"]))
+            }
         }
     }
 }

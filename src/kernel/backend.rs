@@ -7,7 +7,7 @@ use super::neon::Neon;
 use super::simd::Simd;
 #[cfg(target_arch = "x86_64")]
 use super::{avx2::Avx2, avx512::Avx512};
-use crate::error::{Error, ErrorKind, Result};
+use crate::diagnostics::error::{Error, ErrorKind, Result};
 
 /// The instruction set that converts numbers. All give the same results, bit for bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -71,7 +71,8 @@ impl Kernel {
     pub fn select(backend: Backend) -> Result<Self> {
         backend.resolve().and_then(Self::detect).ok_or_else(|| {
             Error::new(ErrorKind::Unsupported, format!("this CPU cannot run the {backend} back end"))
-                .with_help("--backend auto picks the fastest one that it can")
+                .with_help("the automatic choice is the fastest one that it can")
+                .suggesting(&["backend"])
         })
     }
 

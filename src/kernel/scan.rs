@@ -8,7 +8,7 @@ use std::cell::{Cell, RefCell};
 use super::backend::{Kernel, Task};
 use super::simd::Simd;
 use super::window::{WINDOW_BYTES, Window};
-use crate::error::Result;
+use crate::diagnostics::error::Result;
 use crate::text::lines::{Cursor, line_end_length};
 
 /// The most windows that are left to the scalar path after repeated failures.

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::bytes::cast;
 use super::schema::{ArrayId, Label, PerArray, Shape};
 use super::{Elements, Encoding, Mesh, Names, Positions, RawArray};
+use crate::storage::bytes::cast;
 
 /// The next stretch of a file. Its indices are global: they count over the whole file, not within the batch.
 ///

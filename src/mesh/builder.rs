@@ -2,11 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::bytes::{Backing, Bytes};
 use super::names::Interner;
+use super::properties::{Owner, PropertyArray, Scalar};
 use super::schema::{ArrayId, Label, List, NO_INDEX, NO_NAME, Precision, Shape};
 use super::{Material, Mesh};
-use crate::error::{Error, Result};
+use crate::assets::Resolver;
+use crate::diagnostics::error::{Error, Result};
+use crate::pipeline::Control;
+use crate::storage::bytes::{Backing, Bytes};
 use crate::text::printable::quoted;
 
 /// Makes a validated [`Mesh`] from arrays, without copying them. Indices count from 0.
@@ -84,6 +87,18 @@ impl MeshBuilder {
         self.set(ArrayId::Indices(Shape::Point, List::Position), position_indices)
     }
 
+    /// Adds a named array with one value for each position, such as an intensity.
+    pub fn position_property<T: Scalar>(mut self, name: &str, values: Vec<T>) -> Self {
+        self.mesh.properties.push(PropertyArray::new(Owner::Position, name, T::DATA_TYPE, Bytes::new(values)));
+        self
+    }
+
+    /// Adds a named array with one value for each face.
+    pub fn face_property<T: Scalar>(mut self, name: &str, values: Vec<T>) -> Self {
+        self.mesh.properties.push(PropertyArray::new(Owner::Face, name, T::DATA_TYPE, Bytes::new(values)));
+        self
+    }
+
     /// Records what was subtracted from the positions.
     pub fn origin(mut self, origin: [f64; 3]) -> Self {
         self.mesh.encoding.origin = Some(origin);
@@ -92,7 +107,7 @@ impl MeshBuilder {
 
     /// The folder that texture paths are relative to.
     pub fn assets(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.mesh.asset_folder = Some(folder.into());
+        self.mesh.assets = Resolver::in_folder(folder.into());
         self
     }
 
@@ -132,7 +147,9 @@ impl MeshBuilder {
         if mesh.colors().is_empty() && !mesh.alphas().is_empty() {
             return Err(Error::invalid("there are `alphas` but no `colors`"));
         }
-        mesh.check_lengths().and_then(|()| mesh.check_values()).map_err(Error::invalid)?;
+        mesh.check_lengths().and_then(|()| mesh.check_values(&Control::default()))?;
+        mesh.properties.retain(|property| !property.bytes.is_empty());
+        mesh.properties.sort_by_key(|property| property.owner);
         // An array that holds only its default is left out, as after a load.
         for shape in Shape::ALL {
             let indices = [List::Texcoord, List::Normal].map(|list| (ArrayId::Indices(shape, list), NO_INDEX));

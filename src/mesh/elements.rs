@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::bytes::{blocks, cast};
 use super::schema::{ArrayId, Label, List, NO_INDEX, NO_NAME, Shape};
+use crate::storage::bytes::{blocks, cast};
 
 /// Consecutive elements that share a name.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use super::material::{Entry, Material};
 use super::names::{Names, Strings};
-use crate::error::{Error, Result};
+use crate::diagnostics::error::{Error, Result};
 
 /// The materials as strings, and where each one's strings end: its folder, then keyword, value and options for each
 /// property. A material with nothing to say has no strings.

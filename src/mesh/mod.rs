@@ -2,25 +2,27 @@
 
 mod batch;
 mod builder;
-pub(crate) mod bytes;
 mod elements;
 pub(crate) mod material;
 pub(crate) mod material_text;
 pub(crate) mod names;
 pub(crate) mod origin;
 pub(crate) mod positions;
+pub(crate) mod properties;
 pub(crate) mod schema;
 mod verify;
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
+use self::properties::PropertyArray;
+pub use self::properties::{NamedArray, Scalar};
+use crate::assets::Resolver;
+use crate::pipeline::Control;
 
 pub use self::batch::Batch;
 pub use self::builder::MeshBuilder;
-use self::bytes::{BLOCK_BYTES, Bytes, blocks};
 pub(crate) use self::elements::Span;
 pub use self::elements::{Elements, Run};
 pub use self::material::{Material, Property, TextureMap};
@@ -30,8 +32,9 @@ pub use self::origin::Origin;
 pub use self::positions::{Bounds, Positions};
 use self::schema::{ArrayId, List, PerArray, Shape};
 pub use self::schema::{DataType, Label, NO_INDEX, Precision};
-use crate::error::Result;
-use crate::warning::Warning;
+use crate::diagnostics::error::Result;
+use crate::diagnostics::warning::Warning;
+use crate::storage::bytes::{BLOCK_BYTES, Bytes, blocks};
 
 /// How vertex colours were written in the source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -79,16 +82,16 @@ pub struct Mesh {
     pub(crate) encoding: Encoding,
     pub(crate) materials: Arc<Vec<Material>>,
     pub(crate) warnings: Vec<Warning>,
-    pub(crate) asset_folder: Option<PathBuf>,
-    /// The material libraries that were read, which no output may replace.
-    pub(crate) libraries: Vec<PathBuf>,
+    pub(crate) assets: Resolver,
+    pub(crate) properties: Vec<PropertyArray>,
     /// Only a mesh from a dump has these, and only it can be invalid.
     pub(crate) unverified: Option<Arc<Unverified>>,
 }
 
 pub(crate) struct Unverified {
     pub file: String,
-    pub checksums: PerArray<Option<u32>>,
+    /// The name, the contents and the stored checksum of each array.
+    pub arrays: Vec<(String, Bytes, Option<u32>)>,
     pub passed: OnceLock<()>,
 }
 
@@ -190,22 +193,27 @@ impl Mesh {
 
     /// The folder in which textures are looked for.
     pub fn asset_folder(&self) -> Option<&Path> {
-        self.asset_folder.as_deref()
+        self.assets.folder()
     }
 
     /// The bounds of the positions whose three coordinates are finite. Each call scans them.
     pub fn bounds(&self) -> Option<Bounds> {
-        self.map_position_blocks(|block| block.bounds()).reduce(|| None, positions::union)
+        self.bounds_with(&Control::default()).expect("nothing can cancel the scan")
+    }
+
+    pub(crate) fn bounds_with(&self, control: &Control) -> Result<Option<Bounds>> {
+        Ok(self.map_position_blocks(control, |block| block.bounds())?.into_iter().fold(None, positions::union))
     }
 
     /// What `find` makes of each block of the positions, in parallel. A mapped block is released afterwards.
     pub(crate) fn map_position_blocks<R: Send>(
         &self,
-        find: impl Fn(Positions) -> R + Send + Sync,
-    ) -> impl ParallelIterator<Item = R> {
+        control: &Control,
+        find: impl Fn(Positions) -> R + Sync,
+    ) -> Result<Vec<R>> {
         let bytes = &self.arrays[ArrayId::Positions];
-        let of_block = move |block| bytes.visit(block, |bytes| find(Positions::new(bytes, self.encoding.precision)));
-        blocks(bytes.len(), BLOCK_BYTES).collect::<Vec<_>>().into_par_iter().map(of_block)
+        let of_block = |block| Ok(bytes.visit(block, |bytes| find(Positions::new(bytes, self.encoding.precision))));
+        control.map(blocks(bytes.len(), BLOCK_BYTES), of_block)
     }
 
     /// The number of faces of each material. An unverified dump may name one that it lacks.
@@ -265,7 +273,9 @@ impl Mesh {
 /// Meshes are equal when their dumps would be: arrays are compared bit for bit, and warnings are not compared.
 impl PartialEq for Mesh {
     fn eq(&self, other: &Self) -> bool {
-        self.encoding == other.encoding && self.arrays.iter().all(|(id, bytes)| **bytes == *other.arrays[id])
+        self.encoding == other.encoding
+            && self.properties == other.properties
+            && self.arrays.iter().all(|(id, bytes)| **bytes == *other.arrays[id])
     }
 }
 

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use crate::error::{Error, Result, reserve};
+use crate::diagnostics::error::{Error, Result, reserve};
 
 /// The distinct names of one [`Label`](crate::Label), in order of first mention. They are bytes, as the file has them.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Positions in either precision, and their bounds.
 
-use super::bytes::cast;
 use super::schema::Precision;
+use crate::storage::bytes::cast;
 
 /// From here on, neighbouring f32 are about a hundredth apart.
 pub(crate) const LARGE_COORDINATE: f32 = 1e5;

@@ -34,15 +34,29 @@ pub enum DataType {
     F32,
     /// `f64`.
     F64,
+    /// `i8`.
+    I8,
+    /// `u16`.
+    U16,
+    /// `i16`.
+    I16,
+    /// `i32`.
+    I32,
+    /// `i64`.
+    I64,
 }
 
 impl DataType {
+    pub(crate) const ALL: [Self; 10] =
+        [Self::U8, Self::I8, Self::U16, Self::I16, Self::U32, Self::I32, Self::U64, Self::I64, Self::F32, Self::F64];
+
     /// Bytes an entry.
     pub fn size(self) -> usize {
         match self {
-            Self::U8 => 1,
-            Self::U32 | Self::F32 => 4,
-            Self::U64 | Self::F64 => 8,
+            Self::U8 | Self::I8 => 1,
+            Self::U16 | Self::I16 => 2,
+            Self::U32 | Self::I32 | Self::F32 => 4,
+            Self::U64 | Self::I64 | Self::F64 => 8,
         }
     }
 
@@ -54,6 +68,11 @@ impl DataType {
             Self::U64 => "U64",
             Self::F32 => "F32",
             Self::F64 => "F64",
+            Self::I8 => "I8",
+            Self::U16 => "U16",
+            Self::I16 => "I16",
+            Self::I32 => "I32",
+            Self::I64 => "I64",
         }
     }
 }

@@ -1,49 +1,59 @@
 //! Checks that a mesh's arrays agree with each other.
 
-use rayon::prelude::*;
+use crate::pipeline::Control;
+use crate::storage::bytes::Bytes;
 
 use super::Mesh;
-use super::bytes::{BLOCK_BYTES, blocks, cast};
 use super::schema::{ArrayId, Label, List, MOST_VERTICES, NO_INDEX, NO_NAME, Shape};
-use crate::error::{Error, Result};
+use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::storage::bytes::{BLOCK_BYTES, blocks, cast};
+use crate::text::printable::quoted;
 
-/// What is wrong, in words.
-type Verdict = std::result::Result<(), String>;
+/// A fault of the arrays, as an [`Invalid`](ErrorKind::Invalid) error.
+fn fault(message: String) -> Result<()> {
+    Err(Error::invalid(message))
+}
+
+fn map_blocks<R: Send>(bytes: &Bytes, control: &Control, map: impl Fn(&[u8]) -> R + Sync) -> Result<Vec<R>> {
+    control.map(blocks(bytes.len(), BLOCK_BYTES), |block| Ok(bytes.visit(block, &map)))
+}
+
+fn checksum(bytes: &Bytes, control: &Control) -> Result<u32> {
+    let hash = |bytes: &[u8]| {
+        let mut hasher = crc32fast::Hasher::new();
+        hasher.update(bytes);
+        hasher
+    };
+    let mut whole = crc32fast::Hasher::new();
+    map_blocks(bytes, control, hash)?.iter().for_each(|part| whole.combine(part));
+    Ok(whole.finalize())
+}
 
 impl Mesh {
     /// Checks a dump's checksums and index ranges, in parallel; opening one checks only its structure.
     ///
     /// Any other mesh is valid already, and a dump is checked once. Geometry and writers call this themselves.
     pub fn verify(&self) -> Result<()> {
+        self.verify_with(&Control::default())
+    }
+
+    pub(crate) fn verify_with(&self, control: &Control) -> Result<()> {
         let Some(dump) = self.unverified.as_deref().filter(|dump| dump.passed.get().is_none()) else { return Ok(()) };
-        let checksums = ArrayId::all().filter(|&id| self.rows(id) > 0).try_for_each(|id| match dump.checksums[id] {
-            Some(stored) if stored == self.checksum(id) => Ok(()),
-            Some(_) => Err(format!("the checksum of `{}` does not match", id.name())),
-            None => Err(format!("`{}` has no checksum", id.name())),
+        let checksums = dump.arrays.iter().try_for_each(|(name, bytes, stored)| match *stored {
+            Some(stored) if stored == checksum(bytes, control)? => Ok(()),
+            Some(_) => fault(format!("the checksum of {} does not match", quoted(name.as_bytes()))),
+            None => fault(format!("{} has no checksum", quoted(name.as_bytes()))),
         });
-        checksums.and_then(|()| self.check_values()).map_err(|fault| Error::corrupt(fault).in_file(&dump.file))?;
+        checksums.and_then(|()| self.check_values(control)).map_err(|error| match error.kind() {
+            ErrorKind::Invalid => Error::corrupt(error.message()).in_file(&dump.file),
+            _ => error,
+        })?;
         dump.passed.get_or_init(|| ());
         Ok(())
     }
 
-    fn map_blocks<R: Send>(&self, id: ArrayId, map: impl Fn(&[u8]) -> R + Sync) -> Vec<R> {
-        let blocks: Vec<_> = blocks(self.arrays[id].len(), BLOCK_BYTES).collect();
-        blocks.into_par_iter().map(|block| self.arrays[id].visit(block, &map)).collect()
-    }
-
-    fn checksum(&self, id: ArrayId) -> u32 {
-        let hash = |bytes: &[u8]| {
-            let mut hasher = crc32fast::Hasher::new();
-            hasher.update(bytes);
-            hasher
-        };
-        let mut whole = crc32fast::Hasher::new();
-        self.map_blocks(id, hash).iter().for_each(|part| whole.combine(part));
-        whole.finalize()
-    }
-
     /// What can be checked without reading the large arrays.
-    pub(crate) fn check_lengths(&self) -> Verdict {
+    pub(crate) fn check_lengths(&self) -> Result<()> {
         let per_position = [ArrayId::Colors, ArrayId::Alphas, ArrayId::Weights].map(|id| (id, ArrayId::Positions));
         let per_corner = Shape::ALL.into_iter().flat_map(|shape| {
             List::ALL.map(|list| (ArrayId::Indices(shape, list), ArrayId::Indices(shape, List::Position)))
@@ -53,34 +63,35 @@ impl Mesh {
         {
             let (rows, wanted) = (self.rows(id), self.rows(leader));
             if rows != 0 && rows != wanted {
-                return Err(format!("`{}` has {rows} entries, but `{}` has {wanted}", id.name(), leader.name()));
+                return fault(format!("`{}` has {rows} entries, but `{}` has {wanted}", id.name(), leader.name()));
             }
         }
         if let Some(list) = List::ALL.into_iter().find(|list| self.rows(list.array()) as u64 > MOST_VERTICES) {
-            return Err(format!("`{}` has more than {MOST_VERTICES} entries", list.array().name()));
+            return fault(format!("`{}` has more than {MOST_VERTICES} entries", list.array().name()));
         }
         for shape in Shape::ALL {
             let (corners, size) = (ArrayId::Indices(shape, List::Position), shape.least_corners());
             if self.rows(ArrayId::Sizes(shape)) == 0 && !self.rows(corners).is_multiple_of(size) {
-                return Err(format!("the length of `{}` is not a multiple of {size}", corners.name()));
+                return fault(format!("the length of `{}` is not a multiple of {size}", corners.name()));
             }
         }
+        self.check_properties()?;
         match Label::ALL.into_iter().find(|&label| !self.names(label).is_well_formed()) {
-            Some(label) => Err(format!("`{}` does not fit its names", ArrayId::NameEnds(label).name())),
+            Some(label) => fault(format!("`{}` does not fit its names", ArrayId::NameEnds(label).name())),
             None => Ok(()),
         }
     }
 
-    pub(crate) fn check_values(&self) -> Verdict {
+    pub(crate) fn check_values(&self, control: &Control) -> Result<()> {
         for shape in Shape::ALL {
-            List::ALL.into_iter().try_for_each(|list| self.check_indices(shape, list))?;
-            self.check_sizes(shape)?;
-            Label::ALL.into_iter().try_for_each(|label| self.check_runs(shape, label))?;
+            List::ALL.into_iter().try_for_each(|list| self.check_indices(shape, list, control))?;
+            self.check_sizes(shape, control)?;
+            Label::ALL.into_iter().try_for_each(|label| self.check_runs(shape, label, control))?;
         }
         Ok(())
     }
 
-    fn check_indices(&self, shape: Shape, list: List) -> Verdict {
+    fn check_indices(&self, shape: Shape, list: List, control: &Control) -> Result<()> {
         let (id, count) = (ArrayId::Indices(shape, list), self.rows(list.array()));
         let highest = |bytes: &[u8]| match list {
             List::Position => cast::<u32>(bytes).iter().copied().max(),
@@ -91,15 +102,15 @@ impl Mesh {
                 .map(|next| next.wrapping_sub(1))
                 .filter(|&index| index != NO_INDEX),
         };
-        match self.map_blocks(id, highest).into_iter().flatten().max() {
+        match map_blocks(&self.arrays[id], control, highest)?.into_iter().flatten().max() {
             Some(index) if index as usize >= count => {
-                Err(format!("`{}` holds {index}, but `{}` has {count} entries", id.name(), list.array().name()))
+                fault(format!("`{}` holds {index}, but `{}` has {count} entries", id.name(), list.array().name()))
             }
             _ => Ok(()),
         }
     }
 
-    fn check_sizes(&self, shape: Shape) -> Verdict {
+    fn check_sizes(&self, shape: Shape, control: &Control) -> Result<()> {
         let (id, corners) = (ArrayId::Sizes(shape), self.rows(ArrayId::Indices(shape, List::Position)));
         let allowed = shape.least_corners() as u32..=if shape == Shape::Point { 1 } else { u32::MAX };
         let sum = |bytes: &[u8]| {
@@ -108,16 +119,16 @@ impl Mesh {
                 .map(|&size| allowed.contains(&size).then_some(u128::from(size)))
                 .sum::<Option<u128>>()
         };
-        match self.map_blocks(id, sum).into_iter().sum::<Option<u128>>() {
-            None => Err(format!("`{}` holds a size that a {} cannot have", id.name(), shape.noun())),
+        match map_blocks(&self.arrays[id], control, sum)?.into_iter().sum::<Option<u128>>() {
+            None => fault(format!("`{}` holds a size that a {} cannot have", id.name(), shape.noun())),
             Some(total) if self.rows(id) > 0 && total != corners as u128 => {
-                Err(format!("`{}` adds up to {total}, but there are {corners} corners", id.name()))
+                fault(format!("`{}` adds up to {total}, but there are {corners} corners", id.name()))
             }
             Some(_) => Ok(()),
         }
     }
 
-    fn check_runs(&self, shape: Shape, label: Label) -> Verdict {
+    fn check_runs(&self, shape: Shape, label: Label, control: &Control) -> Result<()> {
         let id = ArrayId::Runs(shape, label);
         let (elements, names) = (self.elements(shape).len() as u64, self.names(label).len() as u64);
         let span = |bytes: &[u8]| {
@@ -125,9 +136,9 @@ impl Mesh {
             let fits = runs.iter().all(|&[first, name]| first < elements && (name < names || name == NO_NAME));
             (fits && runs.is_sorted_by(|a, b| a[0] < b[0])).then(|| (runs[0][0], runs[runs.len() - 1][0]))
         };
-        match self.map_blocks(id, span).into_iter().collect::<Option<Vec<_>>>() {
+        match map_blocks(&self.arrays[id], control, span)?.into_iter().collect::<Option<Vec<_>>>() {
             Some(spans) if spans.is_sorted_by(|a, b| a.1 < b.0) => Ok(()),
-            _ => Err(format!("`{}` is out of order or out of range", id.name())),
+            _ => fault(format!("`{}` is out of order or out of range", id.name())),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::diagnostics::error::{Error, ErrorKind, Result};
 
 /// A phase of long work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +16,8 @@ pub enum Stage {
     Reading,
     /// Writing the output. Progress counts pieces of it.
     Writing,
+    /// Work on a whole mesh, such as triangulating or simplifying. Progress counts pieces, and starts afresh with each step.
+    Computing,
 }
 
 /// How far a phase has come.
@@ -55,12 +57,10 @@ impl Control {
 
     /// The pool to use, where `None` is the current one, and the number of threads to use in it.
     pub(super) fn crew(&self) -> Result<(Option<Arc<ThreadPool>>, usize)> {
-        match (&self.pool, self.threads) {
-            (Some(pool), 0) => Ok((self.pool.clone(), pool.current_num_threads())),
-            (Some(pool), threads) => Ok((self.pool.clone(), threads.min(pool.current_num_threads()))),
-            (None, 0) => Ok((None, rayon::current_num_threads())),
-            (None, threads) if threads == 1 || threads <= rayon::current_num_threads() => Ok((None, threads)),
-            (None, threads) => Ok((Some(Arc::new(new_pool(threads)?)), threads)),
+        let threads = self.thread_count();
+        match self.pool.is_none() && threads > 1 && threads > rayon::current_num_threads() {
+            true => Ok((Some(Arc::new(new_pool(threads)?)), threads)),
+            false => Ok((self.pool.clone(), threads)),
         }
     }
 
@@ -78,14 +78,54 @@ impl Control {
         if size < 1 << 16 { work() } else { self.install(work) }
     }
 
-    /// Does `work` on each item, in parallel.
+    /// How many threads may work at once.
+    pub fn thread_count(&self) -> usize {
+        match (&self.pool, self.threads) {
+            (Some(pool), 0) => pool.current_num_threads(),
+            (None, 0) => rayon::current_num_threads(),
+            (Some(pool), threads) => threads.min(pool.current_num_threads()),
+            (None, threads) => threads,
+        }
+    }
+
+    /// Does `work` on each item in parallel, and hands `take` the results in order, on the calling thread.
+    pub fn map_in_order<T: Send, R: Send>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        work: impl Fn(T) -> Result<R> + Sync,
+        mut take: impl FnMut(R) -> Result<()>,
+    ) -> Result<()> {
+        let mut items = items.into_iter();
+        let is_single = items.size_hint().1.is_some_and(|most| most <= 1);
+        self.run(
+            if is_single { 1 } else { usize::MAX },
+            || Ok(items.next()),
+            |item, result: &mut Option<R>| work(item).map(|made| *result = Some(made)),
+            |result| result.take().map_or(Ok(()), &mut take).map(ControlFlow::Continue),
+            |_| Ok(()),
+        )
+    }
+
+    /// What `work` makes of each item, in order. The error is that of the earliest.
+    pub fn map<T: Send, R: Send>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        work: impl Fn(T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let mut results = Vec::new();
+        self.map_in_order(items, work, |result| {
+            results.push(result);
+            Ok(())
+        })?;
+        Ok(results)
+    }
+
     pub fn for_each<T: Send>(
         &self,
-        mut items: impl Iterator<Item = T>,
+        items: impl IntoIterator<Item = T>,
         work: impl Fn(T) -> Result<()> + Sync,
     ) -> Result<()> {
-        let commit = |(): &mut ()| Ok(ControlFlow::Continue(()));
-        self.run(usize::MAX, || Ok(items.next()), |item, ()| work(item), commit, |()| Ok(()))
+        self.map_in_order(items, work, Ok)
     }
 }
 

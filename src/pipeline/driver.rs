@@ -10,7 +10,16 @@ use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
 use super::Control;
-use crate::error::{Error, Result};
+use super::crew::with_crew;
+use crate::diagnostics::error::{Error, Result};
+
+/// What a source of tickets has to offer.
+pub(crate) enum Next<T> {
+    Ticket(T),
+    /// Asking again may block, or needs the results so far: every open ticket is finished first.
+    Pause,
+    End,
+}
 
 /// Reusable scratch, and the thread in whose cache it is.
 struct Scratch<P> {
@@ -48,6 +57,17 @@ impl Control {
         most_open: usize,
         mut next: impl FnMut() -> Result<Option<T>>,
         work: impl Fn(T, &mut P) -> Result<()> + Sync,
+        commit: impl FnMut(&mut P) -> Result<ControlFlow<()>>,
+        finish: impl Fn(&mut P) -> Result<()> + Sync,
+    ) -> Result<()> {
+        self.run_with_pauses(most_open, || Ok(next()?.map_or(Next::End, Next::Ticket)), work, commit, finish)
+    }
+
+    pub(crate) fn run_with_pauses<T: Send, P: Default + Send>(
+        &self,
+        most_open: usize,
+        mut next: impl FnMut() -> Result<Next<T>>,
+        work: impl Fn(T, &mut P) -> Result<()> + Sync,
         mut commit: impl FnMut(&mut P) -> Result<ControlFlow<()>>,
         finish: impl Fn(&mut P) -> Result<()> + Sync,
     ) -> Result<()> {
@@ -56,14 +76,17 @@ impl Control {
         let threads = if threads > 4 { threads.min(most_useful_threads()) } else { threads };
         if threads == 1 {
             let mut part = Box::default();
-            while let Some(ticket) = next()? {
-                work(ticket, &mut part)?;
+            loop {
+                match next()? {
+                    Next::Ticket(ticket) => work(ticket, &mut part)?,
+                    Next::Pause => continue,
+                    Next::End => return Ok(()),
+                }
                 if commit(&mut part)?.is_break() {
-                    break;
+                    return Ok(());
                 }
                 finish(&mut part)?;
             }
-            return Ok(());
         }
         let board = Board {
             tickets: VecDeque::new(),
@@ -78,10 +101,7 @@ impl Control {
         };
         let shared = Shared { board: Mutex::new(board), changed: Condvar::new(), work, finish };
         let most_open = most_open.min(4 * threads);
-        match pool {
-            Some(pool) => pool.in_place_scope(|scope| shared.lead(scope, threads, most_open, next, commit)),
-            None => rayon::in_place_scope(|scope| shared.lead(scope, threads, most_open, next, commit)),
-        }
+        with_crew(pool.as_deref(), &|| shared.help(), |hire| shared.lead(hire, threads, most_open, next, commit))
     }
 }
 
@@ -120,26 +140,29 @@ where
     W: Fn(T, &mut P) -> Result<()> + Sync,
     F: Fn(&mut P) -> Result<()> + Sync,
 {
-    fn lead<'scope>(
-        &'scope self,
-        scope: &rayon::Scope<'scope>,
+    fn lead(
+        &self,
+        hire: &dyn Fn(),
         threads: usize,
         most_open: usize,
-        mut next: impl FnMut() -> Result<Option<T>>,
+        mut next: impl FnMut() -> Result<Next<T>>,
         mut commit: impl FnMut(&mut P) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let _abandon = Abandon { shared: self, always: true };
-        let (mut issued, mut turn, mut ending) = (0, 0, None);
+        let mut issued = 0;
+        let mut turn = 0;
+        let mut ending = None;
+        let mut paused = false;
         let mut board = self.lock();
         loop {
             if board.panicked || board.failure.is_some() {
-                // The scope passes a helper's panic on.
+                // The crew passes a helper's panic on.
                 return board.failure.take().map_or(Ok(()), Err);
             }
             // A lone first ticket may be the only one, which is not worth a thread.
             if issued > 1 && board.helpers + 1 < threads && board.tickets.len() + board.committed.len() > 0 {
                 board.helpers += 1;
-                scope.spawn(|_| self.help());
+                hire();
             }
             if let Some((mut scratch, worked)) = board.worked.remove(&turn) {
                 drop(board);
@@ -149,14 +172,17 @@ where
                 turn += 1;
                 board = self.lock();
                 board.committed.push(scratch);
-            } else if ending.is_none() && board.open < most_open {
+            } else if ending.is_none() && board.open < if paused { 1 } else { most_open } {
                 drop(board);
                 let ticket = next();
                 board = self.lock();
+                paused = matches!(ticket, Ok(Next::Pause));
                 match ticket {
-                    Ok(Some(ticket)) => {
+                    Ok(Next::Pause) => {}
+                    Ok(Next::Ticket(ticket)) => {
                         board.tickets.push_back((issued, ticket));
-                        (issued, board.open) = (issued + 1, board.open + 1);
+                        issued += 1;
+                        board.open += 1;
                     }
                     // A failed read counts only after the tickets before it.
                     end => ending = Some(end.map(drop)),

@@ -1,7 +1,11 @@
 //! Works on pieces in parallel and commits them in order.
 
 mod control;
+mod crew;
 mod driver;
+mod workspace;
 
 pub(crate) use control::Control;
 pub use control::{Progress, Stage};
+pub(crate) use driver::Next;
+pub(crate) use workspace::Workspace;

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 use std::sync::{PoisonError, RwLock};
 
 use super::block::Block;
-use crate::error::{Error, Result};
-use crate::mesh::bytes::Bytes;
+use crate::diagnostics::error::{Error, Result};
+use crate::storage::bytes::Bytes;
 
 /// Writers share the lock while they copy; growth, which may move the block, takes it alone.
 #[derive(Default)]

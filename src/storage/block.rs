@@ -2,18 +2,17 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::atomic::AtomicU64;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use memmap2::MmapMut;
-use rayon::prelude::*;
 
 use super::{file, mapping};
-use crate::error::{Error, Result};
-use crate::mesh::bytes::{Backing, Bytes};
+use crate::diagnostics::error::{Error, Result};
+use crate::storage::bytes::{Backing, Bytes};
 
-pub(super) const HUGE_PAGE: usize = 2 << 20;
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
 /// What a large block must leave for the threads' scratch, whose failure to allocate would abort.
 const HEADROOM: usize = 32 << 20;
 
@@ -120,6 +119,21 @@ impl<T: Pod> DerefMut for Buffer<T> {
 }
 
 impl<T: Pod> Buffer<T> {
+    /// With a `folder`, a large buffer is a mapped temporary file there, which the system can page out.
+    pub fn zeroed(length: usize, folder: Option<&Path>) -> Result<Self> {
+        let bytes = length.checked_mul(size_of::<T>()).ok_or_else(Error::out_of_memory)?;
+        let mut block = Block::default();
+        match folder {
+            Some(folder) if bytes > HUGE_PAGE => {
+                let file = file::temporary(folder)?;
+                let mapped = file::allocate(&file, bytes as u64).and_then(|()| mapping::private_file(&file));
+                block = Block::Mapped(mapped.map_err(|error| file::temporary_error(folder, error))?);
+            }
+            _ => block.grow(bytes)?,
+        }
+        Ok(Self { block, length, entries: PhantomData })
+    }
+
     pub fn truncate(&mut self, length: usize) {
         self.length = self.length.min(length);
     }
@@ -147,39 +161,4 @@ impl Buffer<u64> {
 /// Cuts `items` into consecutive pieces of the given lengths, for threads to fill.
 pub(crate) fn split_into<T>(mut items: &mut [T], lengths: impl Iterator<Item = usize>) -> Vec<&mut [T]> {
     lengths.map(|length| items.split_off_mut(..length).expect("the lengths fit the items")).collect()
-}
-
-/// Where large working arrays go.
-#[derive(Clone, Debug, Default)]
-pub(crate) enum Workspace {
-    #[default]
-    Memory,
-    /// Mapped temporary files in this folder, which the system can page out.
-    Files(PathBuf),
-}
-
-impl Workspace {
-    pub fn zeroed<T: Pod>(&self, length: usize) -> Result<Buffer<T>> {
-        let bytes = length.checked_mul(size_of::<T>()).ok_or_else(Error::out_of_memory)?;
-        let mut block = Block::default();
-        match self {
-            Self::Files(folder) if bytes > HUGE_PAGE => {
-                let file = file::temporary(folder)?;
-                let mapped = file::allocate(&file, bytes as u64).and_then(|()| mapping::private_file(&file));
-                block = Block::Mapped(mapped.map_err(|error| file::temporary_error(folder, error))?);
-            }
-            _ => block.grow(bytes)?,
-        }
-        Ok(Buffer { block, length, entries: PhantomData })
-    }
-
-    /// An array of `entry(index)`, filled in parallel.
-    pub fn collect<T: Pod + Send>(&self, length: usize, entry: impl Fn(usize) -> T + Sync) -> Result<Bytes> {
-        // A thread takes whole huge pages, so that no two fault on the same one.
-        let (mut buffer, step) = (self.zeroed::<T>(length)?, 3 * HUGE_PAGE / size_of::<T>());
-        buffer.par_chunks_mut(step).enumerate().for_each(|(block, entries)| {
-            entries.iter_mut().enumerate().for_each(|(offset, slot)| *slot = entry(block * step + offset));
-        });
-        Ok(buffer.into_bytes())
-    }
 }

@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::arena::{Arena, Claim};
 use super::file::{read_at, temporary, temporary_error, write_at};
 use super::mapping::Mapping;
-use crate::error::{Error, Result};
-use crate::mesh::bytes::{BLOCK_BYTES, Bytes, blocks};
+use crate::diagnostics::error::{Error, Result};
 use crate::pipeline::Control;
+use crate::storage::bytes::{BLOCK_BYTES, Bytes, blocks};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Destination {

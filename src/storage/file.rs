@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use crate::diagnostics::error::{Error, Result};
 use crate::text::printable::printable_path;
 
 /// A file with no name, which vanishes however the process ends.

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use memmap2::{Mmap, MmapMut};
 
-use crate::mesh::bytes::Backing;
+use crate::storage::bytes::Backing;
 
 /// A file mapped for reading.
 pub(crate) struct Mapping(Mmap);

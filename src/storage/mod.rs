@@ -2,6 +2,7 @@
 
 mod arena;
 pub(crate) mod block;
+pub(crate) mod bytes;
 pub(crate) mod column;
 pub(crate) mod file;
 pub(crate) mod mapping;

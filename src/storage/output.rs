@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use super::file::{self, folder_of};
-use crate::error::{Error, Result};
+use crate::diagnostics::error::{Error, Result};
 
 /// Written beside its target, synced, then renamed over it. Dropping it leaves the target as it was.
 pub(crate) struct Output {

@@ -4,3 +4,4 @@ pub(crate) mod fields;
 pub(crate) mod lines;
 pub(crate) mod numbers;
 pub(crate) mod printable;
+pub(crate) mod statements;

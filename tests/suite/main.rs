@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they link once.
 
 mod agreement;
+mod bindings;
 mod cases;
 #[cfg(feature = "cli")]
 mod cli;
@@ -11,9 +12,13 @@ mod faults;
 mod floats;
 mod geometry;
 mod grammar;
+mod looks;
 mod losses;
 mod materials;
 mod obj8;
+#[cfg(feature = "preview")]
+mod preview;
+mod reshape;
 mod runs;
 mod sources;
 mod streaming;

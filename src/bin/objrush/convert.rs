@@ -19,6 +19,10 @@ pub fn run(arguments: &ConvertArguments) -> Outcome {
     }
 }
 
+fn start(arguments: &ConvertArguments) -> Result<Options, Failure> {
+    arguments.writing.apply(arguments.reshaping.apply(arguments.reading.start()?)?)
+}
+
 fn convert_one(arguments: &ConvertArguments, input: &Path, output: &Path) -> Outcome {
     let Some(format) = arguments.to.map(|(_, format)| format).or(Format::from_path(output)) else {
         let known = ".rush, .safetensors, .ply, .stl, .glb, .gltf or .obj";
@@ -30,13 +34,11 @@ fn convert_one(arguments: &ConvertArguments, input: &Path, output: &Path) -> Out
     if files::is_stream(output) && matches!(format, Format::Gltf | Format::Obj | Format::Obj8) {
         return Err(Failure::Usage(format!("{format} refers to files beside it, so it cannot go to standard output")));
     }
-    files::write_to(output, arguments.reading.start()?, |options, output| {
-        options.convert(files::source(input), output, format)
-    })
+    files::write_to(output, start(arguments)?, |options, output| options.convert(files::source(input), output, format))
 }
 
 fn convert_many(arguments: &ConvertArguments, folder: &Path, format: Format, extension: &str) -> Outcome {
-    let options = arguments.reading.start()?;
+    let options = start(arguments)?;
     let entries = files::expand(&arguments.paths, Some(folder))?;
     let outputs: Vec<PathBuf> = entries
         .iter()

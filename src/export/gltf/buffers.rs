@@ -4,9 +4,9 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::{Export, List};
-use crate::error::{Error, ErrorKind, Result};
+use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::export::guard::file_name;
-use crate::mesh::bytes::blocks;
+use crate::storage::bytes::blocks;
 use crate::storage::output::Output;
 
 /// Many readers stop at 2 GiB.

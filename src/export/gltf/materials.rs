@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use super::buffers::{Buffers, percent_encoded};
 use super::primitive::Features;
 use super::{Export, List};
-use crate::error::{Error, Result};
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::warning::WarningKind;
 use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED};
 use crate::mesh::{Material, Mesh, Property, TextureMap};
 use crate::text::printable::printable_path;
-use crate::warning::WarningKind;
 
 /// The maps that glTF has a place for: base colour, emission and normals.
 const MAPS: [&str; 3] = ["map_Kd", "map_Ke", "norm"];

@@ -15,7 +15,7 @@ use self::plan::Piece;
 use self::primitive::Primitive;
 use super::Export;
 use super::losses::present;
-use crate::error::Result;
+use crate::diagnostics::error::Result;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Label, Mesh, Precision};
 use crate::pipeline::Stage;
@@ -63,7 +63,7 @@ struct Scene {
 pub(super) fn write(export: &mut Export, mesh: &Mesh, binary: bool) -> Result<()> {
     let control = export.control;
     let mesh = &control
-        .install(|| mesh.simplified(Shape::Face, &export.workspace)?.simplified(Shape::Line, &export.workspace))?;
+        .install(|| mesh.subdivided(Shape::Face, &export.workspace)?.subdivided(Shape::Line, &export.workspace))?;
     let pieces = plan::pieces(mesh);
     let mut buffers = match binary {
         true => Buffers::embedded(export, json_room(mesh, &pieces), expected_data(mesh))?,

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::mesh::bytes::blocks;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Label, Mesh};
+use crate::storage::bytes::blocks;
 
 /// The most elements in a primitive.
 const LARGEST_PIECE: usize = 1 << 18;

@@ -2,8 +2,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::error::Result;
-use crate::storage::block::{Buffer, Workspace};
+use crate::diagnostics::error::Result;
+use crate::pipeline::Workspace;
+use crate::storage::block::Buffer;
 
 /// Samples along each side of a pixel.
 const SAMPLES: usize = 2;
@@ -31,7 +32,7 @@ fn mix<const N: usize>(spots: [Spot; N], weights: [f32; N]) -> Spot {
 
 impl<'a> Canvas<'a> {
     pub fn allocate(pixels: [usize; 2]) -> Result<Buffer<u64>> {
-        Workspace::Memory.zeroed(pixels[0] * pixels[1] * SAMPLES * SAMPLES)
+        Workspace::default().zeroed(pixels[0] * pixels[1] * SAMPLES * SAMPLES)
     }
 
     pub fn new(samples: &'a [AtomicU64], pixels: [usize; 2]) -> Self {

@@ -9,12 +9,12 @@ use self::camera::Camera;
 pub use self::camera::View;
 use self::canvas::{Canvas, Spot};
 use super::Export;
-use crate::error::{Error, Result};
+use crate::diagnostics::error::{Error, Result};
 use crate::geometry::vector::triangle_normal;
-use crate::mesh::bytes::blocks;
 use crate::mesh::schema::{List, Shape};
 use crate::mesh::{Label, Mesh};
 use crate::pipeline::Stage;
+use crate::storage::bytes::blocks;
 
 const LARGEST_SIDE: u32 = 4096;
 const CLAY: [f32; 3] = [0.78, 0.76, 0.72];
@@ -71,7 +71,7 @@ impl Export<'_> {
         self.prepare(mesh)?;
         let (control, size) = (self.control, [preview.width as usize, preview.height as usize]);
         let mesh = &control
-            .install(|| mesh.simplified(Shape::Face, &self.workspace)?.simplified(Shape::Line, &self.workspace))?;
+            .install(|| mesh.subdivided(Shape::Face, &self.workspace)?.subdivided(Shape::Line, &self.workspace))?;
         let mut samples = Canvas::allocate(size)?;
         let canvas = Canvas::new(samples.as_atomic(), size);
         let camera =

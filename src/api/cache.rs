@@ -1,0 +1,1 @@
+//! Loads through a dump that is kept beside the source.

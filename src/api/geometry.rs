@@ -1,0 +1,1 @@
+//! The ways to reshape and measure a mesh.

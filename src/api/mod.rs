@@ -1,0 +1,16 @@
+//! The public entry points, which connect the stages.
+
+pub(crate) mod cache;
+mod check;
+mod dispatch;
+mod geometry;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
+mod json;
+pub(crate) mod options;
+#[cfg(feature = "preview")]
+mod preview;
+pub(crate) mod read;
+pub(crate) mod summary;
+mod write;

@@ -1,0 +1,150 @@
+//! The builder for everything that a caller can choose.
+
+mod assets;
+mod reshaping;
+mod writing;
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use crate::formats::obj8::Pose;
+use crate::ingest::{self, Attribute};
+use crate::input::{self, Io};
+use crate::kernel::Backend;
+use crate::mesh::{ColorScale, Origin, Precision};
+use crate::pipeline::{Control, Progress};
+
+/// How to read and write meshes. One value serves any number of files, on any number of threads.
+///
+/// ```
+/// use objrush::{Options, Origin, Source};
+///
+/// let text = "v 612345.671 5432109.013 231.457\n";
+/// let mesh = Options::new().origin(Origin::Auto).strict(true).load(Source::bytes(text))?;
+/// assert_eq!(mesh.origin(), Some([612000.0, 5432000.0, 0.0]));
+/// assert_eq!(mesh.positions().as_f32().unwrap(), [[345.671, 109.013, 231.457]]);
+/// # Ok::<(), objrush::Error>(())
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Options {
+    pub(crate) control: Control,
+    pub(crate) input: input::Settings,
+    pub(crate) reading: ingest::Settings,
+    pub(crate) assets: crate::assets::Settings,
+    pub(crate) reshaping: crate::geometry::Settings,
+    pub(crate) writing: crate::export::Settings,
+    pub(crate) backend: Backend,
+    pub(crate) pose: Pose,
+    pub(crate) strict: bool,
+}
+
+impl Options {
+    /// The defaults: all cores, the best back end, f32, and warnings that do not fail.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The most threads to use, the calling one included. Zero means as many as the rayon pool has.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.control.threads = threads;
+        self
+    }
+
+    /// Works on this pool instead of the current one. The pool is one of rayon 1.
+    pub fn pool(mut self, pool: Arc<rayon::ThreadPool>) -> Self {
+        self.control.pool = Some(pool);
+        self
+    }
+
+    /// Forces a back end. Reading fails if this CPU lacks it.
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.backend = backend;
+        self
+    }
+
+    /// How a regular file is read.
+    pub fn io(mut self, io: Io) -> Self {
+        self.input.io = io;
+        self
+    }
+
+    /// The bytes of text in a unit of parallel work, and so roughly in a [`Batch`](crate::Batch). It is kept from one
+    /// byte to 32 MiB, and never changes the result.
+    pub fn chunk_size(mut self, bytes: usize) -> Self {
+        self.input.chunk_bytes = bytes.clamp(1, 32 << 20);
+        self
+    }
+
+    /// The type of the positions. The default is f32, or what a dump holds.
+    pub fn precision(mut self, precision: Precision) -> Self {
+        self.reading.precision = Some(precision);
+        self
+    }
+
+    /// Subtracts a point from the positions, in f64, and records it in the mesh.
+    pub fn origin(mut self, origin: Origin) -> Self {
+        self.reading.origin = Some(origin);
+        self
+    }
+
+    /// Overrides the guess of the scale on which vertex colours are written.
+    pub fn color_scale(mut self, scale: ColorScale) -> Self {
+        self.reading.color_scale = Some(scale);
+        self
+    }
+
+    /// Leaves an attribute out of the result. Its lines are still checked.
+    pub fn without(mut self, attribute: Attribute) -> Self {
+        self.reading.skipped.push(attribute);
+        self
+    }
+
+    /// Makes the first warning an error.
+    pub fn strict(mut self, strict: bool) -> Self {
+        self.strict = strict;
+        self
+    }
+
+    /// Drops bad statements with a warning instead of failing. A bad vertex keeps its slot, as NaN.
+    ///
+    /// A Wavefront input is then read twice, since only its end shows which indices are out of range; a pipe is first
+    /// copied to a temporary file.
+    pub fn skip_invalid(mut self, skip: bool) -> Self {
+        self.reading.skip_invalid = skip;
+        self
+    }
+
+    /// Fails a load whose arrays and names pass this size. A few megabytes of scratch a thread come on top.
+    pub fn memory_limit(mut self, bytes: u64) -> Self {
+        self.reading.memory_limit = Some(bytes);
+        self
+    }
+
+    /// Calls `report` on the calling thread as the work advances, up to thousands of times a second.
+    pub fn on_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.control.progress = Some(Arc::new(report));
+        self
+    }
+
+    /// Stops the work with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled) soon after `flag` is set.
+    pub fn cancel_flag(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.control.cancel = Some(flag);
+        self
+    }
+
+    /// The pose in which an OBJ8 input becomes a mesh.
+    pub fn pose(mut self, pose: Pose) -> Self {
+        self.pose = pose;
+        self
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = f.debug_struct("Options");
+        shown.field("threads", &self.control.threads).field("backend", &self.backend).field("io", &self.input.io);
+        shown.field("precision", &self.reading.precision).field("origin", &self.reading.origin).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,1 @@
+//! The choices that change a mesh between reading and writing.

@@ -1,0 +1,139 @@
+//! What is known of an input once it has been read to the end.
+
+use std::time::Duration;
+
+use crate::diagnostics::warning::Warning;
+use crate::formats::InputFormat;
+use crate::formats::obj8::Document;
+use crate::kernel::scan::Tally;
+use crate::mesh::{Bounds, ColorScale, Label, Material, Mesh, Names, Precision};
+
+/// How much an input holds. For OBJ8, vertex data counts `VT` records, and elements those of the pose.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Positions.
+    pub positions: u64,
+    /// Texture coordinates.
+    pub texcoords: u64,
+    /// Normals.
+    pub normals: u64,
+    /// Zero, or as many as positions.
+    pub colors: u64,
+    /// Polygons, as written.
+    pub faces: u64,
+    /// The corners of the polygons.
+    pub corners: u64,
+    /// Polylines.
+    pub lines: u64,
+    /// The references in `p` statements.
+    pub points: u64,
+}
+
+/// Flaws that are legal, as [`Options::check`](crate::Options::check) finds them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Defects {
+    /// Faces that have no area, or one position at two neighbouring corners.
+    pub degenerate_faces: u64,
+    /// Positions that no face, line or point uses.
+    pub unused_vertices: u64,
+    /// The distinct texture paths, as written, that lead to no file.
+    pub missing_textures: Vec<Vec<u8>>,
+}
+
+/// Everything about an input but its large arrays.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    pub(crate) format: InputFormat,
+    /// The names, materials and encoding.
+    pub(crate) mesh: Mesh,
+    pub(crate) counts: Counts,
+    pub(crate) bounds: Option<Bounds>,
+    pub(crate) material_faces: Vec<u64>,
+    pub(crate) warnings: Vec<Warning>,
+    pub(crate) document: Option<Document>,
+    pub(crate) defects: Option<Defects>,
+    pub(crate) is_complete: bool,
+    #[cfg_attr(not(feature = "internals"), allow(dead_code))]
+    pub(crate) profile: (Tally, Duration),
+}
+
+impl Summary {
+    pub(crate) fn new(
+        format: InputFormat,
+        mesh: Mesh,
+        counts: Counts,
+        bounds: Option<Bounds>,
+        material_faces: Vec<u64>,
+    ) -> Self {
+        let (warnings, document, defects, profile) = Default::default();
+        Self { format, mesh, counts, bounds, material_faces, warnings, document, defects, is_complete: true, profile }
+    }
+
+    /// The input's format.
+    pub fn format(&self) -> InputFormat {
+        self.format
+    }
+
+    /// How much it holds.
+    pub fn counts(&self) -> Counts {
+        self.counts
+    }
+
+    /// The bounds of the positions whose three coordinates are finite, less the [origin](Self::origin).
+    pub fn bounds(&self) -> Option<Bounds> {
+        self.bounds
+    }
+
+    /// The type of the positions.
+    pub fn precision(&self) -> Precision {
+        self.mesh.encoding.precision
+    }
+
+    /// What was subtracted from every finite position, if anything.
+    pub fn origin(&self) -> Option<[f64; 3]> {
+        self.mesh.origin()
+    }
+
+    /// The scale on which the vertex colours are written.
+    pub fn color_scale(&self) -> ColorScale {
+        self.mesh.color_scale()
+    }
+
+    /// The names of objects, groups, materials or smoothing groups.
+    pub fn names(&self, label: Label) -> Names<'_> {
+        self.mesh.names(label)
+    }
+
+    /// The materials, in order of first use.
+    pub fn materials(&self) -> &[Material] {
+        self.mesh.materials()
+    }
+
+    /// The number of faces of each of the [materials](Self::materials).
+    pub fn material_faces(&self) -> &[u64] {
+        &self.material_faces
+    }
+
+    /// What was odd about the input, and then about any output.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// The document, if the input is OBJ8.
+    pub fn obj8(&self) -> Option<&Document> {
+        self.document.as_ref()
+    }
+
+    /// The flaws, if this comes from [`Options::check`](crate::Options::check).
+    pub fn defects(&self) -> Option<&Defects> {
+        self.defects.as_ref()
+    }
+
+    /// False if a streaming caller stopped early. The summary then covers what was read, and forward references are
+    /// unchecked.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+}

@@ -1,0 +1,155 @@
+//! The command line.
+
+mod assets;
+mod reading;
+mod reshaping;
+mod values;
+mod writing;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueHint};
+use objrush::{Format, View};
+
+use self::reading::Reading;
+use self::reshaping::Reshaping;
+use self::values::{choice, value};
+use self::writing::Writing;
+
+/// Reads huge Wavefront OBJ and X-Plane OBJ8 meshes at gigabytes a second, and converts them
+///
+/// Input is recognised by content: OBJ, OBJ8 or a dump, plain, gzip or zstd. `-` is standard input.
+/// The exit status is 0 on success, 1 for bad input or failed I/O, and 2 for bad usage.
+#[derive(Parser)]
+#[command(
+    name = "objrush",
+    version,
+    after_help = "Examples:
+  objrush info scan.obj
+  objrush convert scan.obj.gz scan.glb
+  objrush check models/
+  objrush preview scan.obj preview.png"
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show counts, bounds, materials and warnings
+    #[command(after_help = "Examples:\n  objrush info scan.obj\n  cat scan.obj | objrush info - --json")]
+    Info(InfoArguments),
+    /// Validate files, with one verdict for each
+    #[command(after_help = "Examples:\n  objrush check scan.obj scan.rush\n  objrush check models/ --strict --json")]
+    Check(CheckArguments),
+    /// Convert to a dump, PLY, STL, glTF, OBJ or OBJ8
+    #[command(
+        override_usage = "objrush convert [OPTIONS] IN OUT\n       objrush convert [OPTIONS] IN... --out-dir DIR --to FORMAT",
+        after_help = "Examples:
+  objrush convert scan.obj scan.rush
+  objrush convert survey.obj survey.glb --origin auto
+  objrush convert door.obj open.stl --dataref demo/door=1
+  objrush convert models/ --out-dir out --to ply"
+    )]
+    Convert(ConvertArguments),
+    /// Draw a shaded picture
+    #[command(after_help = "Example:\n  objrush preview scan.obj preview.png --view top --up z --size 1920x1080")]
+    Preview(PreviewArguments),
+    /// Time full loads of a file
+    #[command(after_help = "Example:\n  objrush bench scan.obj --runs 5 --threads 2 --backend avx2")]
+    Bench(BenchArguments),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(objrush completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct InfoArguments {
+    /// The mesh
+    pub file: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct CheckArguments {
+    /// Files, or folders to search for .obj, .rush and .safetensors files, compressed or not
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Print one JSON object a line, one line a file
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct ConvertArguments {
+    /// The input and the output, where `-` is a standard stream; or, with --out-dir, files and folders
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The output format [default: from the output's extension]
+    #[arg(long, value_name = "FORMAT", value_parser = choice(&[
+        ("dump", Format::Dump), ("rush", Format::Dump), ("safetensors", Format::Dump), ("ply", Format::Ply),
+        ("stl", Format::Stl), ("glb", Format::Glb), ("gltf", Format::Gltf), ("obj", Format::Obj), ("obj8", Format::Obj8),
+    ]))]
+    pub to: Option<(&'static str, Format)>,
+    /// Convert every input into this folder, keeping the layout of input folders
+    #[arg(long, value_name = "DIR", requires = "to", value_hint = ValueHint::DirPath)]
+    pub out_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub reshaping: Reshaping,
+    #[command(flatten)]
+    pub writing: Writing,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct PreviewArguments {
+    /// The mesh
+    #[arg(value_name = "FILE")]
+    pub input: PathBuf,
+    /// The picture
+    #[arg(value_name = "OUT.png")]
+    pub output: PathBuf,
+    /// The side to look from
+    #[arg(long, default_value = "corner", value_parser = value(&[
+        ("corner", View::Corner), ("front", View::Front), ("back", View::Back), ("left", View::Left),
+        ("right", View::Right), ("top", View::Top), ("bottom", View::Bottom),
+    ]))]
+    pub view: View,
+    /// The axis that points up
+    #[arg(long, default_value = "y", value_parser = ["y", "z"])]
+    pub up: String,
+    /// In pixels, up to 4096 a side
+    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1024x768", value_parser = size)]
+    pub size: (u32, u32),
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct BenchArguments {
+    /// The mesh
+    pub file: PathBuf,
+    /// How many times to load it
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    pub runs: u32,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+fn size(text: &str) -> Result<(u32, u32), &'static str> {
+    let side = |text: &str| text.parse().ok().filter(|side| (1..=4096).contains(side));
+    text.split_once('x')
+        .and_then(|(width, height)| side(width).zip(side(height)))
+        .ok_or("expected a size such as 1024x768, up to 4096 a side")
+}

@@ -1,0 +1,88 @@
+//! The options that say how an input is read.
+
+use clap::Args;
+use objrush::obj8::Pose;
+use objrush::{Backend, ColorScale, Io, Options, Origin, Precision};
+
+use super::assets::Assets;
+use super::values::{finite, value};
+use crate::signals;
+use crate::terminal::Failure;
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// How many threads to work on [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    pub threads: Option<u16>,
+    /// The instruction set; an error if this CPU lacks it
+    #[arg(long, default_value = "auto", value_parser = value(&[
+        ("auto", Backend::Auto), ("scalar", Backend::Scalar), ("avx2", Backend::Avx2), ("avx512", Backend::Avx512),
+        ("neon", Backend::Neon),
+    ]))]
+    pub backend: Backend,
+    /// How a regular file is read
+    #[arg(long, default_value = "auto", value_parser = value(&[("auto", Io::Auto), ("mmap", Io::Mmap), ("read", Io::Read)]))]
+    io: Io,
+    /// Of the positions [default: f32, or what a dump holds]
+    #[arg(long, value_parser = value(&[("f32", Precision::F32), ("f64", Precision::F64)]))]
+    precision: Option<Precision>,
+    /// Subtract a point from the positions, in f64, and record it in the output
+    #[arg(long, value_name = "auto|X,Y,Z", value_parser = origin, allow_hyphen_values = true)]
+    origin: Option<Origin>,
+    /// The scale on which vertex colours are written
+    #[arg(long, default_value = "auto", value_parser = ["auto", "1", "255"])]
+    color_scale: String,
+    /// Make a warning an error
+    #[arg(long)]
+    strict: bool,
+    /// Drop bad statements with a warning instead of failing
+    #[arg(long)]
+    skip_invalid: bool,
+    /// OBJ8: the level of detail, from 0 [default: the most detailed model]
+    #[arg(long, value_name = "N")]
+    lod: Option<usize>,
+    /// OBJ8: the value of a dataref; repeatable [default: 0]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = dataref)]
+    dataref: Vec<(String, f64)>,
+    #[command(flatten)]
+    assets: Assets,
+}
+
+impl Reading {
+    /// Sets up the threads and the signal handlers, and gives the library's options.
+    pub fn start(&self) -> Result<Options, Failure> {
+        let pose = self
+            .dataref
+            .iter()
+            .fold(self.lod.into_iter().fold(Pose::new(), Pose::lod), |pose, (name, value)| pose.dataref(name, *value));
+        let mut options = Options::new().backend(self.backend).io(self.io).pose(pose).cancel_flag(signals::install());
+        options = options.strict(self.strict).skip_invalid(self.skip_invalid);
+        options = self.precision.into_iter().fold(options, Options::precision);
+        options = self.origin.into_iter().fold(options, Options::origin);
+        options = self.assets.apply(options)?;
+        options = match self.color_scale.as_str() {
+            "1" => options.color_scale(ColorScale::Unit),
+            "255" => options.color_scale(ColorScale::Byte),
+            _ => options,
+        };
+        // Left to start on first use, the pool would panic where threads or address space are short.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into()).build_global();
+        pool.map_err(|error| Failure::Other(format!("cannot start threads: {error}")))?;
+        Ok(options)
+    }
+}
+
+fn origin(text: &str) -> Result<Origin, &'static str> {
+    let point = || text.split(',').map(finite).collect::<Option<Vec<_>>>()?.try_into().ok();
+    if text == "auto" {
+        Ok(Origin::Auto)
+    } else {
+        point().map(Origin::At).ok_or("expected `auto`, or three numbers such as 612000,5432000,0")
+    }
+}
+
+fn dataref(text: &str) -> Result<(String, f64), &'static str> {
+    let parsed = text.rsplit_once('=').and_then(|(name, value)| Some((name.to_owned(), finite(value)?)));
+    parsed.filter(|(name, _)| !name.is_empty()).ok_or("expected a name, `=` and a number")
+}

@@ -1,0 +1,4 @@
+//! Errors and warnings.
+
+pub(crate) mod error;
+pub(crate) mod warning;

@@ -1,0 +1,160 @@
+//! Reads `v`, `vt` and `vn`.
+
+use super::parser::{Parser, Reading, fault};
+use crate::diagnostics::error::ErrorKind;
+use crate::diagnostics::warning::WarningKind;
+use crate::kernel::scalar::{Real, decimal_prefix};
+use crate::kernel::spelling::{self, Spelling};
+use crate::mesh::Precision;
+use crate::mesh::origin::shifted;
+use crate::mesh::positions::LARGE_COORDINATE;
+use crate::mesh::schema::{ArrayId, List};
+use crate::text::fields::{is_blank, offset_in, split_word, trim_start, words};
+use crate::text::printable::quoted;
+
+/// The numbers of one statement.
+#[derive(Default)]
+pub(super) struct Numbers {
+    /// The first three, when they are read in f64.
+    pub wide: [f64; 3],
+    pub narrow: [f32; 7],
+    pub count: usize,
+    oddities: Oddities,
+}
+
+#[derive(Default)]
+struct Oddities {
+    comma: bool,
+    not_finite: bool,
+}
+
+impl Numbers {
+    #[inline(always)]
+    pub fn fit(&self, list: List) -> bool {
+        matches!((list, self.count), (List::Position, 3 | 4 | 6 | 7) | (List::Texcoord, 1..=3) | (List::Normal, 3))
+    }
+
+    #[inline(always)]
+    fn read(&mut self, list: List, arguments: &[u8], wide_count: usize) -> Reading<()> {
+        let (mut count, mut rest) = (0, trim_start(arguments));
+        while !rest.is_empty() && count < self.narrow.len() {
+            match count < wide_count {
+                true => self.wide[count] = field(arguments, &mut rest, &mut self.oddities)?,
+                false => self.narrow[count] = field(arguments, &mut rest, &mut self.oddities)?,
+            }
+            (count, rest) = (count + 1, trim_start(rest));
+        }
+        self.count = if rest.is_empty() { count } else { count + words(rest).count() };
+        if self.fit(list) {
+            return Ok(());
+        }
+        let wanted = ["3, 4, 6 or 7", "1 to 3", "3"][list as usize];
+        let message = format!("a {} needs {wanted} numbers, but this has {}", list.noun(), self.count);
+        Err(fault(ErrorKind::Syntax, arguments.len() - trim_start(arguments).len(), message))
+    }
+}
+
+#[inline(always)]
+fn field<F: Real>(arguments: &[u8], rest: &mut &[u8], oddities: &mut Oddities) -> Reading<F> {
+    if let Some((value, length)) = decimal_prefix::<F>(rest)
+        && value.into().is_finite()
+        && rest.get(length).is_none_or(|&next| is_blank(next))
+    {
+        *rest = &rest[length..];
+        return Ok(value);
+    }
+    let word;
+    (word, *rest) = split_word(rest);
+    let not_a_number =
+        || fault(ErrorKind::Syntax, offset_in(arguments, word), format!("{} is not a number", quoted(word)));
+    let (value, spelling) = spelling::number::<F>(word).ok_or_else(not_a_number)?;
+    oddities.not_finite |= !value.into().is_finite();
+    oddities.comma |= spelling == Spelling::DecimalComma;
+    Ok(value)
+}
+
+impl Parser<'_> {
+    /// How many of a statement's numbers are read in f64.
+    #[inline(always)]
+    pub(super) fn wide_count(&self, list: List) -> usize {
+        let is_wide = self.context.precision == Precision::F64 || self.context.origin.is_some();
+        if list == List::Position && is_wide { 3 } else { 0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn read_vertex(&mut self, list: List, arguments: &[u8]) -> Reading<()> {
+        let mut numbers = Numbers::default();
+        if let Err(fault) = numbers.read(list, arguments, self.wide_count(list)) {
+            if self.context.skip_invalid {
+                // A bad vertex keeps its slot, so that later indices hold.
+                (numbers.wide, numbers.narrow, numbers.count) = ([f64::NAN; 3], [f32::NAN; 7], list.array().width());
+                self.push(list, &mut numbers);
+            }
+            return Err(fault);
+        }
+        self.keep_vertex(list, &mut numbers);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn keep_vertex(&mut self, list: List, numbers: &mut Numbers) {
+        self.push(list, numbers);
+        if numbers.oddities.not_finite {
+            self.warn(WarningKind::NonFinite, || format!("a {} has a number that is not finite", list.noun()));
+        }
+        if numbers.oddities.comma {
+            self.warn(WarningKind::DecimalComma, || "read a comma as a decimal mark".into());
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, list: List, numbers: &mut Numbers) {
+        if list == List::Position {
+            self.push_position(numbers);
+        }
+        // One value at a time: a wide load of what was just stored piecemeal would stall.
+        let (row, values) = (self.part.count(list) - usize::from(list == List::Position), &numbers.narrow);
+        match list {
+            List::Normal => values[..3].iter().for_each(|&value| self.part.normals.push(value)),
+            List::Texcoord => {
+                values[..2].iter().for_each(|&value| self.part.texcoords.push(value));
+                if numbers.count == 3 {
+                    self.part.padded(ArrayId::TexcoordDepths, row).push(values[2]);
+                }
+            }
+            List::Position => {
+                match numbers.count {
+                    3 => {}
+                    4 => self.part.padded(ArrayId::Weights, row).push(values[3]),
+                    _ => self.part.padded(ArrayId::Colors, row).extend_from_slice(&values[3..6]),
+                }
+                if numbers.count == 7 {
+                    self.part.padded(ArrayId::Alphas, row).push(values[6]);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn push_position(&mut self, numbers: &mut Numbers) {
+        if let Some(origin) = self.context.origin {
+            numbers.wide = shifted(numbers.wide, origin);
+            numbers.narrow[..3].copy_from_slice(&numbers.wide.map(|coordinate| coordinate as f32));
+            let stored = |wide: f64| if self.context.precision == Precision::F64 { wide } else { (wide as f32).into() };
+            numbers.oddities.not_finite |= !numbers.wide.into_iter().all(|wide| stored(wide).is_finite());
+        }
+        if self.context.precision == Precision::F64 {
+            return self.part.wide.extend_from_slice(&numbers.wide);
+        }
+        let position = &numbers.narrow[..3];
+        position.iter().for_each(|&value| self.part.narrow.push(value));
+        if let Some(large) =
+            position.iter().find(|coordinate| (LARGE_COORDINATE..f32::INFINITY).contains(&coordinate.abs()))
+        {
+            let step = large.abs().next_up() - large.abs();
+            self.warn(WarningKind::LargeCoordinate, || {
+                format!("f32 rounds the coordinate {large} to steps of {step}; f64 or an origin keeps the detail")
+            });
+        }
+    }
+}

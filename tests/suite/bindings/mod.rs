@@ -1,0 +1,1 @@
+//! What engines and bindings rely on.

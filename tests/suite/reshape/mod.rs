@@ -1,0 +1,1 @@
+//! Merging, cropping, welding, simplifying and measuring.
