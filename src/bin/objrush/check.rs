@@ -2,42 +2,45 @@
 
 use std::path::Path;
 
-use objrush::{Error, ErrorKind, Summary};
-use serde_json::json;
+use objrush::{Options, Summary};
+use serde_json::{Value, json};
 
 use crate::arguments::CheckArguments;
-use crate::files;
-use crate::terminal::{self, Outcome, counted, shown, shown_path};
+use crate::terminal::{self, Failure, Outcome, counted, shown, shown_path};
+use crate::{advice, batch, files, search};
 
 pub fn run(arguments: &CheckArguments) -> Outcome {
-    let (options, mut failed) = (arguments.reading.start()?, 0);
-    let entries = files::expand(&arguments.files, None)?;
+    let options = arguments.reading.start()?;
+    let entries = search::expand(&arguments.files, &arguments.search.include, None)?;
     // Only the verdict waits for its turn to be printed, not the summary and what it holds.
-    let check = |index: usize, options: &objrush::Options| {
-        let (path, result) = (&entries[index].path, options.check(files::source(&entries[index].path)));
-        let verdict = if arguments.json { json_verdict(path, &result) } else { verdict(&shown_path(path), &result) };
-        (verdict + "\n", result.map(|summary| summary.warnings().to_vec()))
+    let check = |index: usize, options: &Options| {
+        let path = &entries[index].path;
+        let summary = options.check(files::source(path))?;
+        let verdict = if arguments.json { json_verdict(path, &summary) } else { verdict(path, &summary) };
+        Ok((verdict, summary.warnings().to_vec()))
     };
-    files::for_each(&entries, options, check, |_, (verdict, result)| {
-        match result {
-            Ok(warnings) => terminal::warn(&warnings),
-            Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error.into()),
-            Err(error) => {
-                failed += 1;
-                terminal::note(&format!("error: {error}"));
+    let mut failed = 0;
+    batch::for_each(&entries, &options, check, |index, result| {
+        let verdict = match result {
+            Ok((verdict, warnings)) => {
+                terminal::warn(&warnings);
+                verdict
             }
-        }
-        terminal::print(&verdict)
+            Err(failure) => {
+                failed += 1;
+                let verdict = refusal(&entries[index].path, &failure, arguments.json);
+                failure.report();
+                verdict
+            }
+        };
+        terminal::print(&(verdict + "\n"))
     })?;
-    files::conclude(failed, entries.len())
+    batch::conclude(failed, entries.len())
 }
 
-fn verdict(name: &str, result: &objrush::Result<Summary>) -> String {
-    let summary = match result {
-        Ok(summary) => summary,
-        Err(error) => return format!("{name}: failed ({})", error.message()),
-    };
-    let (counts, defects) = (summary.counts(), summary.defects().cloned().unwrap_or_default());
+fn verdict(path: &Path, summary: &Summary) -> String {
+    let counts = summary.counts();
+    let defects = summary.defects().cloned().unwrap_or_default();
     let flaws = [
         (defects.degenerate_faces, "degenerate face"),
         (defects.unused_vertices, "unused vertex"),
@@ -46,22 +49,38 @@ fn verdict(name: &str, result: &objrush::Result<Summary>) -> String {
     let mut parts = vec![counted(counts.positions, "position"), counted(counts.faces, "face")];
     parts.extend(flaws.into_iter().filter(|&(count, _)| count > 0).map(|(count, noun)| counted(count, noun)));
     parts.extend(defects.missing_textures.iter().map(|path| format!("missing texture {}", shown(path))));
-    format!("{name}: ok ({})", parts.join(", "))
+    format!("{}: ok ({})", shown_path(path), parts.join(", "))
 }
 
-fn json_verdict(path: &Path, result: &objrush::Result<Summary>) -> String {
-    // JSON allows some control characters raw, but a terminal would act on them.
+/// JSON allows some control characters raw, but a terminal would act on them.
+fn one_line(object: &Value) -> String {
     let escaped = |own: char| if own.is_control() { format!("\\u{:04x}", own as u32) } else { own.into() };
-    let name: String = json!(path.to_string_lossy()).to_string().chars().map(escaped).collect();
-    match result {
-        Ok(summary) => format!(r#"{{"file":{},"ok":true,"error":null,{}"#, name, &summary.to_json()[1..]),
-        Err(error) => format!(r#"{{"file":{},"ok":false,"error":{}}}"#, name, error_json(error)),
-    }
+    object.to_string().chars().map(escaped).collect()
 }
 
-fn error_json(error: &Error) -> serde_json::Value {
-    json!({
-        "kind": error.kind().name(), "message": error.message(), "file": error.file(), "line": error.line(),
-        "column": error.column(), "excerpt": error.excerpt(), "help": error.help(),
-    })
+fn json_verdict(path: &Path, summary: &Summary) -> String {
+    let verdict = one_line(&json!({"file": path.to_string_lossy(), "ok": true, "error": null}));
+    // The two objects are joined as text: parsed into values, a million materials would take a gigabyte.
+    format!("{},{}", &verdict[..verdict.len() - 1], &summary.to_json()[1..])
+}
+
+fn refusal(path: &Path, failure: &Failure, as_json: bool) -> String {
+    let of_input = |message: &str| {
+        json!({
+            "kind": "io", "message": message, "file": shown_path(path), "line": null, "column": null, "excerpt": null,
+            "help": null,
+        })
+    };
+    let error = match failure {
+        Failure::Library(error) => json!({
+            "kind": error.kind().name(), "message": error.message(), "file": error.file(), "line": error.line(),
+            "column": error.column(), "excerpt": error.excerpt(), "help": advice::help(error),
+        }),
+        Failure::Input { message, .. } => of_input(message),
+        Failure::Usage(message) | Failure::Other(message) => of_input(message),
+    };
+    match as_json {
+        true => one_line(&json!({"file": path.to_string_lossy(), "ok": false, "error": error})),
+        false => format!("{}: failed ({})", shown_path(path), error["message"].as_str().unwrap_or_default()),
+    }
 }

@@ -3,18 +3,21 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use objrush::{ErrorKind, Format, Options, Warning};
+use objrush::{Format, Options};
 
 use crate::arguments::ConvertArguments;
-use crate::files::{self, Entry};
+use crate::search::{self, Entry};
 use crate::terminal::{self, Failure, Outcome, shown_path};
+use crate::{batch, files, truncation};
 
 pub fn run(arguments: &ConvertArguments) -> Outcome {
     match (&arguments.out_dir, arguments.to, &arguments.paths[..]) {
         (Some(folder), Some((word, format)), _) => {
             convert_many(arguments, folder, format, if word == "safetensors" { word } else { format.extension() })
         }
-        (_, _, [input, output]) if !input.is_dir() => convert_one(arguments, input, output),
+        (_, _, [input, output]) if !input.is_dir() => {
+            truncation::watch(&[input], || convert_one(arguments, input, output))
+        }
         _ => Err(Failure::Usage("give one input file and one output, or use --out-dir DIR --to FORMAT".into())),
     }
 }
@@ -39,14 +42,15 @@ fn convert_one(arguments: &ConvertArguments, input: &Path, output: &Path) -> Out
 
 fn convert_many(arguments: &ConvertArguments, folder: &Path, format: Format, extension: &str) -> Outcome {
     let options = start(arguments)?;
-    let entries = files::expand(&arguments.paths, Some(folder))?;
+    let entries = search::expand(&arguments.paths, &arguments.search.include, Some(folder))?;
     let outputs: Vec<PathBuf> = entries
         .iter()
-        .map(|entry| folder.join(files::uncompressed(&entry.relative).with_extension(extension)))
+        .map(|entry| folder.join(search::uncompressed(&entry.relative).with_extension(extension)))
         .collect();
-    let (clashes, mut failed) = (clashes(&entries, &outputs), 0);
-    let convert = |index: usize, options: &Options| -> Result<Vec<Warning>, Failure> {
-        let (input, output) = (&entries[index].path, &outputs[index]);
+    let clashes = clashes(&entries, &outputs);
+    let convert = |index: usize, options: &Options| {
+        let input = &entries[index].path;
+        let output = &outputs[index];
         if let Some(clash) = clashes.get(&index) {
             return Err(Failure::Other(format!("{}: its output {} {clash}", shown_path(input), shown_path(output))));
         }
@@ -55,13 +59,13 @@ fn convert_many(arguments: &ConvertArguments, folder: &Path, format: Format, ext
             .map_err(|error| Failure::Other(format!("cannot create {}: {error}", shown_path(parent))))?;
         Ok(options.convert(files::source(input), output, format)?.warnings().to_vec())
     };
-    files::for_each(&entries, options, convert, |index, result| {
+    let mut failed = 0;
+    batch::for_each(&entries, &options, convert, |index, result| {
         let verdict = match result {
             Ok(warnings) => {
                 terminal::warn(&warnings);
                 format!("ok ({})", shown_path(&outputs[index]))
             }
-            Err(Failure::Library(error)) if error.kind() == ErrorKind::Cancelled => return Err(error.into()),
             Err(failure) => {
                 failed += 1;
                 failure.report();
@@ -70,7 +74,7 @@ fn convert_many(arguments: &ConvertArguments, folder: &Path, format: Format, ext
         };
         terminal::print(&format!("{}: {verdict}\n", shown_path(&entries[index].path)))
     })?;
-    files::conclude(failed, entries.len())
+    batch::conclude(failed, entries.len())
 }
 
 /// The inputs whose output an earlier one has taken, or is itself an input.

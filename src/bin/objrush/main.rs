@@ -1,22 +1,27 @@
 //! The `objrush` command. It uses the library's public API alone.
 
+mod advice;
 mod arguments;
+mod batch;
 mod bench;
 mod check;
 mod convert;
 mod files;
 mod info;
 mod progress;
+mod search;
 mod signals;
 mod terminal;
+mod truncation;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use objrush::Preview;
+use objrush::{ErrorKind, Preview};
 
 use crate::arguments::{Arguments, Command, PreviewArguments};
 use crate::terminal::{Failure, Outcome};
+use crate::truncation::watch;
 
 fn main() -> ExitCode {
     let Arguments { command } = Arguments::parse();
@@ -28,11 +33,11 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Outcome {
     match command {
-        Command::Info(arguments) => info::run(&arguments),
+        Command::Info(arguments) => watch(&[&arguments.file], || info::run(&arguments)),
         Command::Check(arguments) => check::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
-        Command::Preview(arguments) => preview(&arguments),
-        Command::Bench(arguments) => bench::run(&arguments),
+        Command::Preview(arguments) => watch(&[&arguments.input], || preview(&arguments)),
+        Command::Bench(arguments) => watch(&[&arguments.file], || bench::run(&arguments)).map_err(with_load_advice),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "objrush", &mut script);
@@ -41,11 +46,22 @@ fn run(command: Command) -> Outcome {
     }
 }
 
+/// Only `bench` must hold a whole mesh in memory.
+fn with_load_advice(failure: Failure) -> Failure {
+    match failure {
+        Failure::Library(error) if error.kind() == ErrorKind::Memory => {
+            Failure::Other(format!("{error}\n  help: `info` and `convert` do not hold the whole mesh in memory"))
+        }
+        failure => failure,
+    }
+}
+
 fn preview(arguments: &PreviewArguments) -> Outcome {
     if arguments.output.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("png")) {
         return Err(Failure::Usage("a preview is a PNG, so its name must end in .png".into()));
     }
-    let (options, (width, height)) = (arguments.reading.start()?, arguments.size);
+    let options = arguments.reading.start()?;
+    let (width, height) = arguments.size;
     let preview = Preview::new().size(width, height).view(arguments.view).z_up(arguments.up == "z");
     files::write_to(&arguments.output, options, |options, output| {
         options.preview(files::source(&arguments.input), output, &preview)

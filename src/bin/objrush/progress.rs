@@ -37,12 +37,13 @@ impl Bar {
         let Some(bar) = self.0.clone() else { return options };
         let current = Mutex::new(None);
         options.on_progress(move |Progress { stage, done, total, .. }| {
-            if current.lock().is_ok_and(|mut current| current.replace(stage) != Some(stage)) {
+            if current.lock().is_ok_and(|mut current| current.replace((stage, total)) != Some((stage, total))) {
                 let template = match (stage, total) {
                     (Stage::Reading, Some(_)) => {
                         "reading {wide_bar} {decimal_bytes}/{decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left"
                     }
                     (Stage::Reading, None) => "reading {decimal_bytes}, {decimal_bytes_per_sec}",
+                    (Stage::Computing, _) => "computing {wide_bar} {percent}%",
                     _ => "writing {wide_bar} {percent}%, {eta} left",
                 };
                 restart(&bar, template, total);

@@ -1,25 +1,60 @@
-//! Turns Ctrl-C, a file size limit and a truncated mapping into clear failures.
+//! Turns Ctrl-C, a file size limit and a truncated mapping into cancelled or failed work.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, LazyLock};
 
 pub const INTERRUPTED: &str = "interrupted; unfinished outputs were not written";
 
-static SIGNAL: AtomicU8 = AtomicU8::new(0);
+/// The signal that asked the command to end, or zero.
+static INTERRUPTION: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+static HAS_FAULTED: AtomicBool = AtomicBool::new(false);
+
+pub fn is_interrupted() -> bool {
+    INTERRUPTION.load(SeqCst) != 0
+}
+
+/// Whether a page of some mapped file could not be read, and reads as zeros instead.
+pub fn has_faulted() -> bool {
+    HAS_FAULTED.load(SeqCst)
+}
 
 /// The shell's convention for a command that a signal ended.
 pub fn status() -> u8 {
-    128 + SIGNAL.load(SeqCst)
+    128 + INTERRUPTION.load(SeqCst) as u8
 }
 
-/// Returns the flag that an interruption sets.
+/// Sets up the handlers, and returns the flag of an [`Alarm`] that lasts for good.
 pub fn install() -> Arc<AtomicBool> {
-    let cancel = Arc::new(AtomicBool::new(false));
     #[cfg(unix)]
-    if let Err(error) = unix::install(cancel.clone()) {
+    if let Err(error) = unix::install() {
         crate::terminal::note(&format!("warning: cannot handle signals: {error}"));
     }
-    cancel
+    std::mem::ManuallyDrop::new(Alarm::new()).flag.clone()
+}
+
+/// A flag that an interruption or a fault in any mapped file sets, for as long as this lives. The faulting thread sets
+/// it before it goes on, so work that read zeros in place of its input never commits an output.
+pub struct Alarm {
+    pub flag: Arc<AtomicBool>,
+    #[cfg(unix)]
+    _handlers: unix::Handlers,
+}
+
+impl Alarm {
+    pub fn new() -> Self {
+        let flag = Arc::new(AtomicBool::new(false));
+        let alarm = Self {
+            #[cfg(unix)]
+            _handlers: unix::Handlers::setting(&flag),
+            flag,
+        };
+        alarm.flag.fetch_or(is_interrupted(), SeqCst);
+        alarm
+    }
+
+    pub fn has_rung(&self) -> bool {
+        self.flag.load(SeqCst)
+    }
 }
 
 #[cfg(unix)]
@@ -30,40 +65,68 @@ mod unix {
 
     use signal_hook::consts::{SIGBUS, SIGINT, SIGTERM, SIGXFSZ};
     use signal_hook::iterator::Signals;
-    use signal_hook::low_level;
+    use signal_hook::{SigId, flag, low_level};
 
     /// How long the work has to notice the flag and tidy up. It cannot while it waits on a pipe.
     const GRACE: Duration = Duration::from_millis(500);
 
-    pub fn install(cancel: Arc<AtomicBool>) -> std::io::Result<()> {
-        on_bus_error()?;
+    pub struct Handlers(Vec<SigId>);
+
+    impl Handlers {
+        pub fn setting(flag: &Arc<AtomicBool>) -> Self {
+            // This can fail only where `install` has failed and said so.
+            let register = |signal| flag::register(signal, flag.clone()).ok();
+            Self([SIGINT, SIGTERM, SIGBUS].into_iter().filter_map(register).collect())
+        }
+    }
+
+    impl Drop for Handlers {
+        fn drop(&mut self) {
+            for &handler in &self.0 {
+                low_level::unregister(handler);
+            }
+        }
+    }
+
+    pub fn install() -> std::io::Result<()> {
+        replace_lost_pages()?;
         // With a handler, passing `ulimit -f` is a failed write instead of sudden death.
-        signal_hook::flag::register(SIGXFSZ, Arc::default())?;
+        flag::register(SIGXFSZ, Arc::default())?;
+        for signal in [SIGINT, SIGTERM] {
+            flag::register_usize(signal, super::INTERRUPTION.clone(), signal as usize)?;
+        }
         let mut signals = Signals::new([SIGINT, SIGTERM])?;
         let watch = move || {
-            let Some(signal) = signals.forever().next() else { return };
-            super::SIGNAL.store(signal as u8, SeqCst);
-            cancel.store(true, SeqCst);
-            std::thread::sleep(GRACE);
-            crate::terminal::note(&format!("error: {}", super::INTERRUPTED));
-            low_level::exit(super::status().into());
+            if signals.forever().next().is_some() {
+                std::thread::sleep(GRACE);
+                crate::terminal::note(&format!("error: {}", super::INTERRUPTED));
+                low_level::exit(super::status().into());
+            }
         };
         std::thread::Builder::new().stack_size(64 << 10).spawn(watch).map(drop)
     }
 
+    /// Puts zeros where a mapped file has lost a page, so that the thread can go on until it sees its alarm.
     #[allow(unsafe_code)]
-    fn on_bus_error() -> std::io::Result<()> {
-        const MESSAGE: &[u8] = b"error: a mapped input was truncated or became unreadable during the run\n  help: --io read maps no input\n";
-        static REPORTED: AtomicBool = AtomicBool::new(false);
-        let report = || {
-            // Any later thread faults again and again until the first has written and left.
-            if !REPORTED.swap(true, SeqCst) {
-                // SAFETY: the pointer and length are those of a constant.
-                unsafe { libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len()) };
-                low_level::exit(1);
+    fn replace_lost_pages() -> std::io::Result<()> {
+        // SAFETY: `sysconf` has no preconditions.
+        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        let replace = move |fault: &libc::siginfo_t| {
+            super::HAS_FAULTED.store(true, SeqCst);
+            let access = libc::PROT_READ | libc::PROT_WRITE;
+            let kind = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+            // SAFETY: with this code the signal carries an address in a page of a mapped file that has no contents any
+            // more. The new page takes only its place, and goes when the mapping is unmapped.
+            let is_replaced = fault.si_code == libc::BUS_ADRERR
+                && unsafe { libc::mmap(fault.si_addr().map_addr(|at| at & !(page - 1)), page, access, kind, -1, 0) }
+                    != libc::MAP_FAILED;
+            if !is_replaced {
+                low_level::exit(128 + SIGBUS);
             }
         };
-        // SAFETY: the handler uses only an atomic, `write` and `_exit`, which are all safe in a signal handler.
-        unsafe { low_level::register(SIGBUS, report) }.map(drop)
+        // SAFETY: the default is a valid disposition. The runtime's own handler would uninstall ours when it first ran.
+        unsafe { libc::signal(SIGBUS, libc::SIG_DFL) };
+        // SAFETY: the handler uses only an atomic and two bare system calls, which take no lock.
+        unsafe { signal_hook_registry::register_sigaction(SIGBUS, replace) }.map(drop)
     }
 }

@@ -6,10 +6,15 @@ use std::process::ExitCode;
 
 use objrush::{ErrorKind, Warning};
 
-use crate::signals;
+use crate::{advice, signals};
 
 pub enum Failure {
     Library(objrush::Error),
+    /// An input that failed under the library's hands.
+    Input {
+        file: String,
+        message: &'static str,
+    },
     Usage(String),
     Other(String),
 }
@@ -23,12 +28,15 @@ impl From<objrush::Error> for Failure {
 }
 
 impl Failure {
+    pub fn is_interruption(&self) -> bool {
+        matches!(self, Self::Library(error) if error.kind() == ErrorKind::Cancelled)
+    }
+
     pub fn report(self) -> ExitCode {
         let (message, status) = match self {
-            Self::Library(error) if error.kind() == ErrorKind::Cancelled => {
-                (signals::INTERRUPTED.to_owned(), signals::status())
-            }
-            Self::Library(error) => (error.to_string(), 1),
+            _ if self.is_interruption() => (signals::INTERRUPTED.to_owned(), signals::status()),
+            Self::Library(error) => (advice::error(&error), 1),
+            Self::Input { file, message } => (format!("{file}: {message}"), 1),
             Self::Usage(message) => (message + "\n\nFor more information, try '--help'.", 2),
             Self::Other(message) => (message, 1),
         };
@@ -53,7 +61,7 @@ pub fn note(line: &str) {
 }
 
 pub fn warn(warnings: &[Warning]) {
-    warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+    warnings.iter().for_each(|warning| note(&advice::warning(warning)));
 }
 
 /// A name from a file, with whatever could act on a terminal escaped.

@@ -76,6 +76,13 @@ pub struct InfoArguments {
 }
 
 #[derive(Args)]
+pub struct Search {
+    /// Search folders for these extensions too, such as ply,stl; `all` is every mesh format
+    #[arg(long, value_name = "EXTENSIONS", value_delimiter = ',', value_parser = extension)]
+    pub include: Vec<String>,
+}
+
+#[derive(Args)]
 pub struct CheckArguments {
     /// Files, or folders to search for .obj, .rush and .safetensors files, compressed or not
     #[arg(required = true, value_name = "FILE")]
@@ -83,6 +90,8 @@ pub struct CheckArguments {
     /// Print one JSON object a line, one line a file
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub search: Search,
     #[command(flatten)]
     pub reading: Reading,
 }
@@ -101,6 +110,8 @@ pub struct ConvertArguments {
     /// Convert every input into this folder, keeping the layout of input folders
     #[arg(long, value_name = "DIR", requires = "to", value_hint = ValueHint::DirPath)]
     pub out_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub search: Search,
     #[command(flatten)]
     pub reshaping: Reshaping,
     #[command(flatten)]
@@ -145,6 +156,12 @@ pub struct BenchArguments {
     pub json: bool,
     #[command(flatten)]
     pub reading: Reading,
+}
+
+fn extension(text: &str) -> Result<String, &'static str> {
+    let word = text.trim().trim_start_matches('.');
+    let is_extension = !word.is_empty() && word.chars().all(|own| own.is_ascii_alphanumeric());
+    is_extension.then(|| word.to_ascii_lowercase()).ok_or("expected `all`, or extensions such as ply,stl")
 }
 
 fn size(text: &str) -> Result<(u32, u32), &'static str> {
