@@ -48,32 +48,61 @@ impl<T: Copy + Default> Track<T> {
         Self { dataref: dataref.map(str::to_owned), keys, period: None }
     }
 
-    /// The two outputs around `value`, and how far it is from the first to the second.
-    fn around(&self, value: f64) -> (T, T, f64) {
-        let (mut keys, value) = (self.keys.clone(), wrapped(value, self.period));
+    pub(super) fn sorted(&self) -> SortedTrack<T> {
+        let mut keys = self.keys.clone();
         keys.reverse();
         keys.sort_by(|a, b| (a.value + 0.0).total_cmp(&(b.value + 0.0)));
         keys.dedup_by_key(|key| key.value);
-        if keys.len() < 2 {
-            let output = keys.first().map_or(T::default(), |key| key.output);
-            return (output, output, 0.0);
-        }
-        let upper = keys.partition_point(|key| key.value <= value).clamp(1, keys.len() - 1);
-        let (a, b) = (keys[upper - 1], keys[upper]);
-        (a.output, b.output, (value - a.value) / (b.value - a.value))
+        SortedTrack { keys, period: self.period }
     }
 }
 
 impl Track<f64> {
     /// The angle when the dataref has `value`.
     pub fn at(&self, value: f64) -> f64 {
-        let (a, b, part) = self.around(value);
-        a + (b - a) * part
+        self.sorted().at(value)
     }
 }
 
 impl Track<[f64; 3]> {
     /// The offset when the dataref has `value`.
+    pub fn at(&self, value: f64) -> [f64; 3] {
+        self.sorted().at(value)
+    }
+}
+
+/// A track whose keys have distinct, ascending values.
+pub(super) struct SortedTrack<T> {
+    keys: Vec<Key<T>>,
+    pub period: Option<f64>,
+}
+
+impl<T: Copy + Default> SortedTrack<T> {
+    pub fn values(&self) -> Vec<f64> {
+        self.keys.iter().map(|key| key.value).collect()
+    }
+
+    /// The two outputs around `value`, and how far it is from the first to the second.
+    fn around(&self, value: f64) -> (T, T, f64) {
+        if self.keys.len() < 2 {
+            let output = self.keys.first().map_or(T::default(), |key| key.output);
+            return (output, output, 0.0);
+        }
+        let value = wrapped(value, self.period);
+        let upper = self.keys.partition_point(|key| key.value <= value).clamp(1, self.keys.len() - 1);
+        let [a, b] = [self.keys[upper - 1], self.keys[upper]];
+        (a.output, b.output, (value - a.value) / (b.value - a.value))
+    }
+}
+
+impl SortedTrack<f64> {
+    pub fn at(&self, value: f64) -> f64 {
+        let (a, b, part) = self.around(value);
+        a + (b - a) * part
+    }
+}
+
+impl SortedTrack<[f64; 3]> {
     pub fn at(&self, value: f64) -> [f64; 3] {
         let (a, b, part) = self.around(value);
         [0, 1, 2].map(|axis| a[axis] + (b[axis] - a[axis]) * part)
@@ -118,7 +147,8 @@ impl Matrix {
 
     /// The columns of the 4 × 4 matrix, as OpenGL and glTF store it.
     pub fn to_columns(&self) -> [[f64; 4]; 4] {
-        let (column, [x, y, z]) = (|index: usize| self.rows.map(|row| row[index]), self.translation);
+        let column = |index: usize| self.rows.map(|row| row[index]);
+        let [x, y, z] = self.translation;
         let [a, b, c] = [0, 1, 2].map(column).map(|[x, y, z]| [x, y, z, 0.0]);
         [a, b, c, [x, y, z, 1.0]]
     }

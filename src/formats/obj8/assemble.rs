@@ -5,7 +5,7 @@ use super::keywords::{self, Role};
 use super::ranges::Ranges;
 use super::tables::whole_number;
 use super::{Branch, Command, Condition, Key, Lod, Statement, Track, Visibility};
-use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::diagnostics::error::{Error, ErrorKind, Result, reserve};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::kernel::spelling::{self, Spelling};
 use crate::text::fields::{split_word, trim, words};
@@ -40,6 +40,12 @@ struct Arguments<'a> {
 
 fn syntax(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Syntax, message)
+}
+
+/// A list starts with room for four, which millions of short ones would waste.
+fn take_fitted<T>(items: &mut Vec<T>) -> Vec<T> {
+    items.shrink_to_fit();
+    std::mem::take(items)
 }
 
 impl Arguments<'_> {
@@ -88,24 +94,28 @@ impl Arguments<'_> {
 
 impl<'a> Assembler<'a> {
     pub fn new(ranges: &'a Ranges<'a>, warnings: &'a mut Warnings, skip_invalid: bool) -> Self {
-        let (properties, lods, range, commands, open, latest) = Default::default();
         Self {
             ranges,
             warnings,
             skip_invalid,
-            properties,
-            lods,
-            range,
-            commands,
-            open,
-            latest,
+            properties: Vec::new(),
+            lods: Vec::new(),
+            range: None,
+            commands: Vec::new(),
+            open: Vec::new(),
+            latest: None,
             in_header: true,
             line: 0,
         }
     }
 
     pub fn add(&mut self, text: &[u8], line: u64, follows_table: bool) -> Result<()> {
-        (self.line, self.in_header) = (line, self.in_header && !follows_table);
+        self.line = line;
+        self.in_header &= !follows_table;
+        // With room for what a line can add, a lack of memory is an error and not an abort.
+        reserve(&mut self.commands, 1)?;
+        reserve(&mut self.properties, 1)?;
+        reserve(&mut self.lods, 1)?;
         match self.interpret(text) {
             Err(error) if error.kind() == ErrorKind::Limit => Err(error.at_line(line).with_line_text(text)),
             Err(error) if !self.skip_invalid => Err(error.at_line(line).with_line_text(text).skippable()),
@@ -242,19 +252,20 @@ impl<'a> Assembler<'a> {
             self.close(open);
         }
         if self.range.is_some() || !self.commands.is_empty() {
-            self.lods.push(Lod { range: self.range, commands: std::mem::take(&mut self.commands) });
+            let commands = take_fitted(&mut self.commands);
+            self.lods.push(Lod { range: self.range, commands });
         }
         self.latest = None;
     }
 
     fn close(&mut self, open: Open) {
-        let inner = std::mem::take(&mut self.commands);
+        let inner = take_fitted(&mut self.commands);
         let command;
         (self.commands, command) = match open {
             Open::Group(outer) => (outer, Command::Group(inner)),
             Open::Branch { outer, mut earlier, condition } => {
                 earlier.push(Branch { condition, commands: inner });
-                (outer, Command::Conditional(earlier))
+                (outer, Command::Conditional(take_fitted(&mut earlier)))
             }
         };
         self.commands.push(command);
@@ -287,7 +298,7 @@ impl<'a> Assembler<'a> {
                     .transpose()?;
                 earlier.push(Branch {
                     condition: std::mem::replace(condition, next),
-                    commands: std::mem::take(&mut self.commands),
+                    commands: take_fitted(&mut self.commands),
                 });
             }
             ("ANIM_end", Some(Open::Group(_))) | ("ENDIF", Some(Open::Branch { .. })) => {

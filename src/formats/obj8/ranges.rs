@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::{Command, Document};
 use crate::diagnostics::error::{Result, reserve};
+use crate::pipeline::Control;
 
 pub(super) struct Ranges<'a> {
     indices: &'a [u32],
@@ -27,14 +26,14 @@ fn stretches_from(indices: &[u32], limit: usize) -> Result<Vec<Range<usize>>> {
 }
 
 impl<'a> Ranges<'a> {
-    pub fn new(document: &'a Document) -> Result<Self> {
-        let indices = &*document.indices;
+    pub fn new(document: &'a Document, control: &Control) -> Result<Self> {
         let lengths = [document.vertices.len(), document.line_vertices.len(), document.light_points.len()];
-        let highest_of = |block: &[u32]| block.iter().copied().fold(0, u32::max) as usize;
-        let highest = match indices.len() >> 20 {
-            0 => highest_of(indices),
-            _ => indices.par_chunks(1 << 18).map(highest_of).max().unwrap_or(0),
-        };
+        Self::of(&document.indices, lengths, control)
+    }
+
+    pub fn of(indices: &'a [u32], lengths: [usize; 3], control: &Control) -> Result<Self> {
+        let highest_of = |block: &[u32]| block.iter().copied().fold(0, u32::max);
+        let highest = highest_of(&control.map(indices.chunks(1 << 20), |block| Ok(highest_of(block)))?) as usize;
         let unusable = |limit: usize| match limit {
             0 => Ok(std::iter::once(0..indices.len()).collect()),
             _ if highest < limit => Ok(Vec::new()),

@@ -79,7 +79,7 @@ impl Reader<'_> {
             indices: Table::shared(indices?),
             ..Document::default()
         };
-        let ranges = self.control.install_for(document.indices.len(), || Ranges::new(&document))?;
+        let ranges = Ranges::new(&document, self.control)?;
         let mut assembler = Assembler::new(&ranges, &mut warnings, self.skip_invalid);
         for (text, &(line, follows_table)) in
             script.texts.names().iter().zip(&script.places).filter(|(_, place)| place.0 > header_lines)

@@ -1,5 +1,6 @@
 //! A line that is kept as its keyword and arguments: a property, an attribute or a placed item.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use super::keywords::{self, Role, Row};
@@ -15,7 +16,7 @@ use crate::text::fields::{offset_in, split_word, trim, words};
 /// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Statement {
-    keyword: String,
+    keyword: Cow<'static, str>,
     text: Vec<u8>,
     row: Option<&'static Row>,
 }
@@ -24,7 +25,14 @@ impl Statement {
     /// `arguments` is the rest of the line.
     pub fn new(keyword: impl Into<String>, arguments: impl AsRef<[u8]>) -> Self {
         let keyword = keyword.into();
-        Self { row: keywords::row(&keyword), keyword, text: trim(arguments.as_ref()).to_vec() }
+        let row = keywords::row(&keyword);
+        // A file can have millions of statements, so the usual keywords are not copied.
+        let keyword = match row {
+            Some(row) => row.0.into(),
+            None if keyword == "#" => "#".into(),
+            None => keyword.into(),
+        };
+        Self { row, keyword, text: trim(arguments.as_ref()).to_vec() }
     }
 
     /// The first word of the line.

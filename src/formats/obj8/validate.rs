@@ -5,6 +5,7 @@ use super::keywords::{self, Role};
 use super::ranges::Ranges;
 use super::{Command, Document, Key, Statement};
 use crate::diagnostics::error::{Error, Result};
+use crate::pipeline::Control;
 use crate::text::printable::quoted;
 
 /// Keywords that the reader turns into tables or structure, and so no statement can have.
@@ -25,7 +26,8 @@ fn is_word(text: &str) -> bool {
 
 /// `fits` is whether the reader would put the statement where it is.
 fn check_statement(statement: &Statement, fits: bool) -> Result<()> {
-    let (keyword, shown) = (statement.keyword(), || quoted(statement.keyword().as_bytes()));
+    let keyword = statement.keyword();
+    let shown = || quoted(keyword.as_bytes());
     let is_one_line = is_word(keyword) && !statement.text().iter().any(|byte| b"\r\n\0".contains(byte));
     require(is_one_line, || format!("the statement {} is not one line", shown()))?;
     require(!STRUCTURAL.contains(&keyword) && keywords::corrected(keyword).is_none(), || {
@@ -86,7 +88,11 @@ fn check_commands(commands: &[Command], ranges: &Ranges, depth: usize, in_branch
 impl Document {
     /// Checks that every range lies within its table, and that writing the document would read back as an equal one.
     pub fn validate(&self) -> Result<()> {
-        let ranges = Ranges::new(self)?;
+        self.validate_with(&Control::default())
+    }
+
+    pub(crate) fn validate_with(&self, control: &Control) -> Result<()> {
+        let ranges = Ranges::new(self, control)?;
         self.properties.iter().try_for_each(|own| check_statement(own, own.is_property() || own.role().is_none()))?;
         self.written_lods().enumerate().try_for_each(|(place, lod)| {
             let is_valid = lod.range.map_or(place == 0, |range| range.iter().all(|distance| distance.is_finite()));
