@@ -26,8 +26,9 @@ fn start(arguments: &ConvertArguments) -> Result<Options, Failure> {
     arguments.writing.apply(arguments.reshaping.apply(arguments.reading.start()?)?)
 }
 
-fn convert_one(arguments: &ConvertArguments, input: &Path, output: &Path) -> Outcome {
-    let Some(format) = arguments.to.map(|(_, format)| format).or(Format::from_path(output)) else {
+/// The format that `--to` or the output's name asks for.
+pub fn output_format(to: Option<(&str, Format)>, output: &Path) -> Result<Format, Failure> {
+    let Some(format) = to.map(|(_, format)| format).or(Format::from_path(output)) else {
         let known = ".rush, .safetensors, .ply, .stl, .glb, .gltf or .obj";
         return Err(Failure::Usage(format!(
             "cannot tell the format of {}: end its name in {known}, or pass --to",
@@ -37,6 +38,11 @@ fn convert_one(arguments: &ConvertArguments, input: &Path, output: &Path) -> Out
     if files::is_stream(output) && matches!(format, Format::Gltf | Format::Obj | Format::Obj8) {
         return Err(Failure::Usage(format!("{format} refers to files beside it, so it cannot go to standard output")));
     }
+    Ok(format)
+}
+
+fn convert_one(arguments: &ConvertArguments, input: &Path, output: &Path) -> Outcome {
+    let format = output_format(arguments.to, output)?;
     files::write_to(output, start(arguments)?, |options, output| options.convert(files::source(input), output, format))
 }
 

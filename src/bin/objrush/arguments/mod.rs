@@ -8,6 +8,7 @@ mod writing;
 
 use std::path::PathBuf;
 
+use clap::builder::TypedValueParser;
 use clap::{Args, Parser, Subcommand, ValueHint};
 use objrush::{Format, View};
 
@@ -102,10 +103,7 @@ pub struct ConvertArguments {
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// The output format [default: from the output's extension]
-    #[arg(long, value_name = "FORMAT", value_parser = choice(&[
-        ("dump", Format::Dump), ("rush", Format::Dump), ("safetensors", Format::Dump), ("ply", Format::Ply),
-        ("stl", Format::Stl), ("glb", Format::Glb), ("gltf", Format::Gltf), ("obj", Format::Obj), ("obj8", Format::Obj8),
-    ]))]
+    #[arg(long, value_name = "FORMAT", value_parser = format_word())]
     pub to: Option<(&'static str, Format)>,
     /// Convert every input into this folder, keeping the layout of input folders
     #[arg(long, value_name = "DIR", requires = "to", value_hint = ValueHint::DirPath)]
@@ -156,6 +154,21 @@ pub struct BenchArguments {
     pub json: bool,
     #[command(flatten)]
     pub reading: Reading,
+}
+
+/// An output format, with the word that named it.
+fn format_word() -> impl TypedValueParser<Value = (&'static str, Format)> {
+    choice(&[
+        ("dump", Format::Dump),
+        ("rush", Format::Dump),
+        ("safetensors", Format::Dump),
+        ("ply", Format::Ply),
+        ("stl", Format::Stl),
+        ("glb", Format::Glb),
+        ("gltf", Format::Gltf),
+        ("obj", Format::Obj),
+        ("obj8", Format::Obj8),
+    ])
 }
 
 fn extension(text: &str) -> Result<String, &'static str> {
