@@ -2,28 +2,20 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use rayon::prelude::*;
-
 use super::vector::triangle_normal;
 use crate::diagnostics::error::Result;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Mesh, Span};
 use crate::pipeline::Workspace;
 
-/// Work below this size stays on the calling thread.
-const SERIAL_SPANS: usize = 4;
-
-fn sum_over(spans: Vec<Span>, count: impl Fn(Span) -> usize + Sync + Send) -> u64 {
-    (if spans.len() < SERIAL_SPANS {
-        spans.into_iter().map(count).sum::<usize>()
-    } else {
-        spans.into_par_iter().map(count).sum()
-    }) as u64
+fn sum_over(spans: Vec<Span>, workspace: &Workspace, count: impl Fn(Span) -> usize + Sync) -> Result<u64> {
+    Ok(workspace.map(spans, |span| Ok(count(span) as u64))?.into_iter().sum())
 }
 
 /// Faces that have no area, or use one position for two neighbouring corners.
-pub(crate) fn degenerate_faces(mesh: &Mesh) -> u64 {
-    let (faces, positions) = (mesh.faces(), mesh.positions());
+pub(crate) fn degenerate_faces(mesh: &Mesh, workspace: &Workspace) -> Result<u64> {
+    let faces = mesh.faces();
+    let positions = mesh.positions();
     let is_degenerate = |own: &[u32]| {
         let first = positions.at(own[0]);
         let is_flat = |pair: &[u32]| triangle_normal([first, positions.at(pair[0]), positions.at(pair[1])]) == [0.0; 3];
@@ -31,7 +23,7 @@ pub(crate) fn degenerate_faces(mesh: &Mesh) -> u64 {
             || own.windows(2).any(|pair| pair[0] == pair[1])
             || own[1..].windows(2).all(is_flat)
     };
-    sum_over(faces.spans(), |span| {
+    sum_over(faces.spans(), workspace, |span| {
         faces
             .corners_of(span.elements, span.corners.start)
             .filter(|corners| is_degenerate(&faces.indices[0][corners.clone()]))
@@ -39,17 +31,24 @@ pub(crate) fn degenerate_faces(mesh: &Mesh) -> u64 {
     })
 }
 
-/// Positions that no face, line or point uses.
 pub(crate) fn unused_positions(mesh: &Mesh) -> Result<u64> {
-    let mut used = Workspace::default().zeroed::<u64>(mesh.positions().len().div_ceil(64))?;
+    unused_positions_in(mesh, &Workspace::default())
+}
+
+/// Positions that no face, line or point uses.
+pub(crate) fn unused_positions_in(mesh: &Mesh, workspace: &Workspace) -> Result<u64> {
+    let mut used = workspace.zeroed::<u64>(mesh.positions().len().div_ceil(64))?;
     let words = used.as_atomic();
     let newly_used = |&&index: &&u32| {
-        let (word, bit) = (&words[index as usize / 64], 1 << (index % 64));
+        let word = &words[index as usize / 64];
+        let bit = 1 << (index % 64);
         word.load(Relaxed) & bit == 0 && word.fetch_or(bit, Relaxed) & bit == 0
     };
     let count = |shape: Shape| {
         let elements = mesh.elements(shape);
-        sum_over(elements.spans(), |span| elements.indices[0][span.corners].iter().filter(newly_used).count())
+        sum_over(elements.spans(), workspace, |span| {
+            elements.indices[0][span.corners].iter().filter(newly_used).count()
+        })
     };
-    Ok(mesh.positions().len() as u64 - Shape::ALL.into_iter().map(count).sum::<u64>())
+    Ok(mesh.positions().len() as u64 - Shape::ALL.into_iter().map(count).sum::<Result<u64>>()?)
 }

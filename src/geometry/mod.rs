@@ -1,18 +1,21 @@
-//! Triangles, normals and single-index buffers. The work runs on the current rayon pool, and its results do not depend
-//! on the number of threads.
+//! Triangles, normals, single-index buffers, reshaping and measures. No result depends on the number of threads.
 
 pub(crate) mod defects;
+mod labels;
 mod normals;
+mod pack;
 mod polygon;
 mod render;
 mod reposition;
+mod settings;
+#[cfg(feature = "tangents")]
+pub(crate) mod tangents;
 mod triangulate;
 pub(crate) mod vector;
 pub(crate) mod weld;
 
 pub use normals::Shading;
+pub use pack::{DrawRange, Layout, Packed, Placement, VertexAttribute};
 pub use render::{Interleaved, MaterialRange, RenderBuffers};
-
-/// The steps that change a mesh between reading and writing.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Settings {}
+pub(crate) use settings::{Findings, Settings};
+pub use settings::{Measures, Simplification, Target, Up};

@@ -1,13 +1,11 @@
 //! Computes normals.
 
-use rayon::prelude::*;
-
 use super::vector::{Vector, add, narrow, polygon_normal, unit};
 use super::weld::Weld;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, Shape};
 use crate::mesh::{Label, Mesh, NO_INDEX};
-use crate::pipeline::Workspace;
+use crate::pipeline::{Stage, Workspace};
 use crate::storage::block::{Buffer, split_into};
 
 /// Which faces share a normal where they meet at a position.
@@ -31,8 +29,8 @@ impl Mesh {
     }
 
     pub(crate) fn with_normals_in(&self, shading: Shading, workspace: &Workspace) -> Result<Mesh> {
-        self.verify()?;
-        let (faces, mut mesh) = (self.faces(), Mesh { unverified: None, ..self.clone() });
+        self.verify_with(workspace.control())?;
+        let faces = self.faces();
         let (groups, flat_faces) = self.corner_groups(shading, workspace)?;
         let corners = &self.arrays[ArrayId::Indices(Shape::Face, List::Position)];
         let weld = match flat_faces < faces.len() {
@@ -40,22 +38,31 @@ impl Mesh {
             false => None,
         };
         let shared = weld.as_ref().map_or(0, Weld::vertex_count);
-        if (shared + flat_faces) as u64 > MOST_VERTICES {
-            return Err(Error::new(ErrorKind::Limit, format!("the mesh needs more than {MOST_VERTICES} normals")));
-        }
+        check_count(shared + flat_faces)?;
         let welded: &[u32] = weld.as_ref().map_or(&[], |weld| weld.indices.cast());
-        let (mut sums, mut indices, mut next_flat) = (workspace.zeroed::<Vector>(shared + flat_faces)?, groups, shared);
         let face_normals = self.face_normals(workspace)?;
+        let mut sums = workspace.zeroed::<Vector>(shared + flat_faces)?;
+        let mut indices = groups;
+        let mut next_flat = shared;
         // One thread adds, in face order, so that the rounding is always the same.
-        for (corners, &normal) in faces.corners().zip(face_normals.iter()) {
-            if indices[corners.start] == NO_INDEX {
-                indices[corners].fill(next_flat as u32);
-                (sums[next_flat], next_flat) = (normal, next_flat + 1);
-            } else {
-                indices[corners.clone()].copy_from_slice(&welded[corners.clone()]);
-                welded[corners].iter().for_each(|&vertex| sums[vertex as usize] = add(sums[vertex as usize], normal));
+        for span in faces.spans() {
+            workspace.control().check_cancelled()?;
+            let normals = &face_normals[span.elements.clone()];
+            for (corners, &normal) in faces.corners_of(span.elements.clone(), span.corners.start).zip(normals) {
+                if indices[corners.start] == NO_INDEX {
+                    indices[corners].fill(next_flat as u32);
+                    sums[next_flat] = normal;
+                    next_flat += 1;
+                } else {
+                    indices[corners.clone()].copy_from_slice(&welded[corners.clone()]);
+                    welded[corners]
+                        .iter()
+                        .for_each(|&vertex| sums[vertex as usize] = add(sums[vertex as usize], normal));
+                }
             }
+            workspace.control().report(Stage::Computing, span.elements.end as u64, Some(faces.len() as u64));
         }
+        let mut mesh = Mesh { unverified: None, ..self.clone() };
         let sums = &*sums;
         mesh.arrays[ArrayId::Normals] =
             workspace.collect(sums.len(), |index| narrow(unit(sums[index]).unwrap_or([0.0, 0.0, 1.0])))?;
@@ -66,10 +73,44 @@ impl Mesh {
         Ok(mesh)
     }
 
+    /// The same mesh with a computed normal at each corner of a face that has none. They follow the smoothing groups
+    /// if there are any, and are otherwise smooth.
+    pub(crate) fn with_missing_normals(&self, workspace: &Workspace) -> Result<Mesh> {
+        self.verify_with(workspace.control())?;
+        let given = self.faces().normal_indices();
+        let is_complete = match given {
+            [] => self.faces().is_empty() || !self.by_position(List::Normal, self.normals()).is_empty(),
+            _ => !given.contains(&NO_INDEX),
+        };
+        let mut mesh = Mesh { unverified: None, ..self.clone() };
+        if is_complete {
+            return Ok(mesh);
+        }
+        let shading = if self.names(Label::Smoothing).is_empty() { Shading::Smooth } else { Shading::Groups };
+        let computed = self.with_normals_in(shading, workspace)?;
+        if given.is_empty() {
+            return Ok(computed);
+        }
+        let own = self.normals();
+        let added = computed.normals();
+        let added_indices = computed.faces().normal_indices();
+        check_count(own.len() + added.len())?;
+        mesh.arrays[ArrayId::Normals] = workspace
+            .collect(own.len() + added.len(), |index| *own.get(index).unwrap_or_else(|| &added[index - own.len()]))?;
+        mesh.arrays[ArrayId::Indices(Shape::Face, List::Normal)] =
+            workspace.collect(given.len(), |corner| match given[corner] {
+                NO_INDEX => own.len() as u32 + added_indices[corner],
+                index => index,
+            })?;
+        Ok(mesh)
+    }
+
     /// Each corner's smoothing group, or `NO_INDEX` on a flat face; and the number of flat faces.
     fn corner_groups(&self, shading: Shading, workspace: &Workspace) -> Result<(Buffer<u32>, usize)> {
         let faces = self.faces();
-        let (mut groups, mut corners, mut flat_faces) = (workspace.zeroed(faces.indices[0].len())?, faces.corners(), 0);
+        let mut groups = workspace.zeroed(faces.indices[0].len())?;
+        let mut corners = faces.corners();
+        let mut flat_faces = 0;
         for run in faces.runs(Label::Smoothing) {
             let group = match shading {
                 Shading::Groups => run.name.map_or(NO_INDEX, |name| name as u32),
@@ -84,16 +125,26 @@ impl Mesh {
 
     /// Zero for a face on a position that is not finite, so that it cannot spoil its neighbours.
     fn face_normals(&self, workspace: &Workspace) -> Result<Buffer<Vector>> {
-        let (faces, positions) = (self.faces(), self.positions());
-        let (spans, mut normals) = (faces.spans(), workspace.zeroed::<Vector>(faces.len())?);
+        let faces = self.faces();
+        let positions = self.positions();
+        let spans = faces.spans();
+        let mut normals = workspace.zeroed::<Vector>(faces.len())?;
         let pieces = split_into(&mut normals, spans.iter().map(|span| span.elements.len()));
-        pieces.into_par_iter().zip(spans).for_each(|(piece, span)| {
+        workspace.for_each(pieces.into_iter().zip(spans), |(piece, span)| {
             for (slot, corners) in piece.iter_mut().zip(faces.corners_of(span.elements, span.corners.start)) {
                 let normal =
                     polygon_normal(corners.len(), |corner| positions.at(faces.indices[0][corners.start + corner]));
                 *slot = if normal.iter().all(|coordinate| coordinate.is_finite()) { normal } else { [0.0; 3] };
             }
-        });
+            Ok(())
+        })?;
         Ok(normals)
+    }
+}
+
+fn check_count(normals: usize) -> Result<()> {
+    match normals as u64 > MOST_VERTICES {
+        true => Err(Error::new(ErrorKind::Limit, format!("the mesh needs more than {MOST_VERTICES} normals"))),
+        false => Ok(()),
     }
 }

@@ -1,18 +1,22 @@
 //! Buffers that an engine can upload: triangles, one index array, and matching vertex arrays.
 
 use std::fmt;
+use std::hash::Hash;
 use std::ops::Range;
 
 use bytemuck::Pod;
-use rayon::prelude::*;
+use hashbrown::HashMap;
 
 use super::weld::Weld;
-use crate::diagnostics::error::Result;
-use crate::mesh::schema::{ArrayId, List, Shape};
-use crate::mesh::{Label, Mesh, Precision};
+use crate::diagnostics::error::{Error, Result};
+use crate::mesh::schema::{ArrayId, List, NO_NAME, Shape};
+use crate::mesh::{DataType, Label, Mesh, Precision};
 use crate::pipeline::Workspace;
 use crate::storage::block::split_into;
 use crate::storage::bytes::Bytes;
+
+/// Vertices in a unit of parallel work.
+pub(super) const BLOCK: usize = 1 << 16;
 
 /// The triangles of one material.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +31,8 @@ pub struct MaterialRange {
 /// A mesh's faces as triangles with one index a corner. Every vertex array is empty or has one entry a vertex.
 ///
 /// The first vertices are the mesh's positions, in order, used or not. A position that corners pair with several
-/// texture coordinates or normals gets further vertices after those. Where a corner has none, its vertex has zeros.
+/// texture coordinates or normals gets further vertices after those. A corner that lacks a texture
+/// coordinate has zeros. Where only some corners have normals, those of the others are computed.
 ///
 /// ```
 /// let buffers = objrush::load("samples/cube.obj")?.render_buffers()?;
@@ -42,7 +47,7 @@ pub struct RenderBuffers {
     normals: Bytes,
     colors: Bytes,
     alphas: Bytes,
-    indices: Bytes,
+    pub(super) indices: Bytes,
     /// The position of each vertex that a split added.
     splits: Bytes,
     ranges: Vec<MaterialRange>,
@@ -65,7 +70,8 @@ impl Mesh {
 
 /// One entry a vertex, from the array that `list` indexes.
 fn gathered<T: Pod + Send + Sync>(array: &Bytes, list: List, weld: &Weld, workspace: &Workspace) -> Result<Bytes> {
-    let (entries, count) = (array.cast::<T>(), weld.vertex_count());
+    let entries = array.cast::<T>();
+    let count = weld.vertex_count();
     if entries.is_empty() || (weld.keeps(list) && entries.len() == count) {
         return Ok(array.clone());
     }
@@ -76,17 +82,31 @@ fn gathered<T: Pod + Send + Sync>(array: &Bytes, list: List, weld: &Weld, worksp
 
 impl RenderBuffers {
     pub(crate) fn new(mesh: &Mesh, workspace: &Workspace) -> Result<Self> {
-        let mesh = &mesh.subdivided(Shape::Face, workspace)?;
-        let (weld, positions) = (Weld::of_faces(mesh, workspace)?, mesh.positions());
-        let (vertices, absent) = (weld.vertex_count(), Bytes::default());
+        let mesh = match mesh.faces().normal_indices() {
+            [] => mesh.subdivided(Shape::Face, workspace)?,
+            _ => mesh.with_missing_normals(workspace)?.subdivided(Shape::Face, workspace)?,
+        };
+        let buffers = Self::in_face_order(&mesh, workspace)?;
+        let runs = mesh.faces().runs(Label::Material).map(|run| (run.name, run.elements));
+        let (indices, groups) = grouped(&buffers.indices, runs, workspace)?;
+        let ranges = groups.into_iter().map(|(material, indices)| MaterialRange { material, indices }).collect();
+        Ok(Self { indices, ranges, ..buffers })
+    }
+
+    /// Of a mesh of triangles, and with no ranges.
+    pub(super) fn in_face_order(mesh: &Mesh, workspace: &Workspace) -> Result<Self> {
+        let weld = Weld::of_faces(mesh, workspace)?;
+        let positions = mesh.positions();
+        let vertices = weld.vertex_count();
+        let absent = Bytes::default();
         // Data that no face indexes goes with the positions if it matches them in number.
         let source = |list: List| match &mesh.arrays[list.array()] {
             array if !mesh.faces().indices[list as usize].is_empty() => (array, list),
             array if mesh.rows(list.array()) == positions.len() => (array, List::Position),
             _ => (&absent, list),
         };
-        let (texcoords, normals) = (source(List::Texcoord), source(List::Normal));
-        let (indices, ranges) = grouped_by_material(mesh, &weld.indices, workspace)?;
+        let texcoords = source(List::Texcoord);
+        let normals = source(List::Normal);
         Ok(Self {
             positions: match mesh.encoding.precision {
                 Precision::F32 => {
@@ -99,9 +119,67 @@ impl RenderBuffers {
             colors: gathered::<[f32; 3]>(&mesh.arrays[ArrayId::Colors], List::Position, &weld, workspace)?,
             alphas: gathered::<f32>(&mesh.arrays[ArrayId::Alphas], List::Position, &weld, workspace)?,
             splits: workspace.collect(vertices - positions.len(), |split| weld.source(positions.len() + split)[0])?,
-            indices,
-            ranges,
+            indices: weld.indices,
+            ranges: Vec::new(),
         })
+    }
+
+    /// The arrays, each with a name, a type and a width, for storing.
+    pub(crate) fn parts(&self) -> Vec<(&'static str, DataType, usize, Bytes)> {
+        let row = |range: &MaterialRange| {
+            [
+                range.material.map_or(NO_NAME, |material| material as u64),
+                range.indices.start as u64,
+                range.indices.end as u64,
+            ]
+        };
+        vec![
+            ("positions", DataType::F32, 3, self.positions.clone()),
+            ("texcoords", DataType::F32, 2, self.texcoords.clone()),
+            ("normals", DataType::F32, 3, self.normals.clone()),
+            ("colors", DataType::F32, 3, self.colors.clone()),
+            ("alphas", DataType::F32, 1, self.alphas.clone()),
+            ("indices", DataType::U32, 1, self.indices.clone()),
+            ("splits", DataType::U32, 1, self.splits.clone()),
+            ("ranges", DataType::U64, 3, Bytes::new(self.ranges.iter().map(row).collect::<Vec<_>>())),
+        ]
+    }
+
+    /// Undoes [`Self::parts`], where an absent part is empty. Only lengths and alignment are checked.
+    pub(crate) fn from_parts(part: impl Fn(&str) -> Bytes) -> Result<Self> {
+        let fault = || Error::corrupt("its render buffers do not fit together");
+        let is_whole = |(name, data_type, width, _): (&str, DataType, usize, Bytes)| {
+            let bytes = part(name);
+            bytes.is_empty()
+                || (bytes.len().is_multiple_of(width * data_type.size())
+                    && bytes.as_ptr().addr().is_multiple_of(data_type.size()))
+        };
+        let mut buffers = Self {
+            positions: part("positions"),
+            texcoords: part("texcoords"),
+            normals: part("normals"),
+            colors: part("colors"),
+            alphas: part("alphas"),
+            indices: part("indices"),
+            splits: part("splits"),
+            ranges: Vec::new(),
+        };
+        if !buffers.parts().into_iter().all(is_whole) {
+            return Err(fault());
+        }
+        for &[material, start, end] in part("ranges").cast::<[u64; 3]>() {
+            if start > end || end > buffers.indices().len() as u64 {
+                return Err(fault());
+            }
+            let material = (material != NO_NAME).then_some(material as usize);
+            buffers.ranges.push(MaterialRange { material, indices: start as usize..end as usize });
+        }
+        let vertices = buffers.positions().len();
+        let lengths =
+            [buffers.texcoords().len(), buffers.normals().len(), buffers.colors().len(), buffers.alphas().len()];
+        let fits =
+            lengths.iter().all(|&length| length == 0 || length == vertices) && buffers.splits.len() / 4 <= vertices;
+        if fits { Ok(buffers) } else { Err(fault()) }
     }
 
     /// The positions, narrowed if the mesh has f64.
@@ -145,7 +223,7 @@ impl RenderBuffers {
         (0..(self.positions().len() - splits.len()) as u32).chain(splits.iter().copied())
     }
 
-    /// Copies the vertex arrays into one.
+    /// Copies the vertex arrays into one. [`Mesh::pack`] gives a choice of layouts.
     pub fn interleaved(&self) -> Result<Interleaved> {
         let arrays =
             [&self.positions, &self.texcoords, &self.normals, &self.colors, &self.alphas].map(Bytes::cast::<f32>);
@@ -154,39 +232,58 @@ impl RenderBuffers {
             arrays[attribute].len().checked_div(vertices).unwrap_or(if attribute == 0 { 3 } else { 0 })
         });
         let stride = widths.iter().sum();
-        let mut data = Workspace::default().zeroed::<f32>(vertices * stride)?;
-        data.par_chunks_exact_mut(stride).enumerate().with_min_len(1 << 16).for_each(|(vertex, row)| {
-            let values = arrays.iter().zip(widths).flat_map(|(array, width)| &array[vertex * width..][..width]);
-            row.iter_mut().zip(values).for_each(|(slot, value)| *slot = *value);
-        });
+        let workspace = Workspace::default();
+        let mut data = workspace.zeroed::<f32>(vertices * stride)?;
+        workspace.for_each(data.chunks_mut(BLOCK * stride).enumerate(), |(block, rows)| {
+            for (vertex, row) in (block * BLOCK..).zip(rows.chunks_exact_mut(stride)) {
+                let values = arrays.iter().zip(widths).flat_map(|(array, width)| &array[vertex * width..][..width]);
+                row.iter_mut().zip(values).for_each(|(slot, value)| *slot = *value);
+            }
+            Ok(())
+        })?;
         Ok(Interleaved { data: data.into_bytes(), widths })
     }
 }
 
-fn grouped_by_material(mesh: &Mesh, indices: &Bytes, workspace: &Workspace) -> Result<(Bytes, Vec<MaterialRange>)> {
-    let (mut ranges, mut places) = (Vec::<MaterialRange>::new(), vec![None; mesh.materials().len() + 1]);
-    let mut runs = Vec::new();
-    for run in mesh.faces().runs(Label::Material) {
-        let place = *places[run.name.map_or(0, |name| name + 1)].get_or_insert(ranges.len());
-        if place == ranges.len() {
-            ranges.push(MaterialRange { material: run.name, indices: 0..0 });
+/// A key, and the triangles or indices that have it.
+pub(super) type Group<K> = (K, Range<usize>);
+
+/// Brings together the runs of triangles that share a key, and gives each key's indices, in order of first appearance.
+pub(super) fn grouped<K: Copy + Eq + Hash>(
+    indices: &Bytes,
+    runs: impl Iterator<Item = Group<K>>,
+    workspace: &Workspace,
+) -> Result<(Bytes, Vec<Group<K>>)> {
+    let mut groups = Vec::<Group<K>>::new();
+    let mut places = HashMap::new();
+    let mut placed_runs = Vec::new();
+    for (key, triangles) in runs {
+        let place = *places.entry(key).or_insert(groups.len());
+        if place == groups.len() {
+            groups.push((key, 0..0));
         }
-        ranges[place].indices.end += 3 * run.elements.len();
-        runs.push((place, 3 * run.elements.start..3 * run.elements.end));
+        groups[place].1.end += 3 * triangles.len();
+        placed_runs.push((place, 3 * triangles.start..3 * triangles.end));
     }
     let mut total = 0;
-    for range in &mut ranges {
-        range.indices = total..total + range.indices.end;
-        total = range.indices.end;
+    for (_, range) in &mut groups {
+        *range = total..total + range.end;
+        total = range.end;
     }
-    if runs.len() == ranges.len() {
-        return Ok((indices.clone(), ranges));
+    if placed_runs.is_sorted_by_key(|run| run.0) {
+        return Ok((indices.clone(), groups));
     }
-    runs.sort_by_key(|run| run.0);
-    let (source, mut grouped) = (indices.cast::<u32>(), workspace.zeroed::<u32>(total)?);
-    let pieces = split_into(&mut grouped, runs.iter().map(|run| run.1.len()));
-    pieces.into_par_iter().zip(runs).for_each(|(piece, (_, run))| piece.copy_from_slice(&source[run]));
-    Ok((grouped.into_bytes(), ranges))
+    placed_runs.sort_by_key(|run| run.0);
+    let source = indices.cast::<u32>();
+    let mut target = workspace.zeroed::<u32>(total)?;
+    let batches = placed_runs.chunks(placed_runs.len().div_ceil(64));
+    let pieces = split_into(&mut target, batches.clone().map(|batch| batch.iter().map(|run| run.1.len()).sum()));
+    workspace.for_each(pieces.into_iter().zip(batches), |(piece, batch)| {
+        let slots = split_into(piece, batch.iter().map(|run| run.1.len()));
+        slots.into_iter().zip(batch).for_each(|(slot, run)| slot.copy_from_slice(&source[run.1.clone()]));
+        Ok(())
+    })?;
+    Ok((target.into_bytes(), groups))
 }
 
 impl Interleaved {

@@ -18,7 +18,8 @@ impl Mesh {
         workspace: &Workspace,
         warnings: &mut Warnings,
     ) -> Result<Mesh> {
-        let (positions, old) = (self.positions(), self.encoding);
+        let positions = self.positions();
+        let old = self.encoding;
         let origin = match origin {
             Some(Origin::Auto) if old.origin.is_none() => Origin::Auto.resolve(
                 (0..positions.len() as u32).map(|index| positions.at(index)).find(|&position| is_finite(position)),
@@ -30,7 +31,7 @@ impl Mesh {
         if encoding == old {
             return Ok(self);
         }
-        self.verify()?;
+        self.verify_with(workspace.control())?;
         let shift = sub(origin.unwrap_or_default(), old.origin.unwrap_or_default());
         let moved = |index: usize| shifted(positions.at(index as u32), shift);
         let moved = match encoding.precision {

@@ -1,9 +1,8 @@
 //! Turns polygons into triangles, and polylines into segments.
 
-use rayon::prelude::*;
-
 use super::polygon::{Cutter, MOST_CONCAVE_CORNERS};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Elements, Label, Mesh, Positions, Span};
 use crate::pipeline::Workspace;
@@ -13,22 +12,26 @@ use crate::storage::bytes::Bytes;
 impl Mesh {
     /// The same mesh with each face of n corners cut into n − 2 triangles of the same winding, in face order.
     ///
-    /// Concave and non-planar faces are cut so that the triangles cover the face and nothing else. All other arrays are
-    /// shared, so a mesh of triangles costs nothing. A concave face of more than 131,072 corners is an error.
+    /// Concave and non-planar faces are cut so that the triangles cover the face and nothing else. Each triangle has
+    /// its face's properties. All other arrays are shared, so a mesh of triangles costs nothing. A concave
+    /// face of more than 131,072 corners is an error.
     pub fn triangulated(&self) -> Result<Mesh> {
         self.subdivided(Shape::Face, &Workspace::default())
     }
 
     /// The same mesh with every element of `shape` cut into the smallest that it can be.
     pub(crate) fn subdivided(&self, shape: Shape, workspace: &Workspace) -> Result<Mesh> {
-        self.verify()?;
-        let (elements, mut mesh) = (self.elements(shape), Mesh { unverified: None, ..self.clone() });
+        self.verify_with(workspace.control())?;
+        let elements = self.elements(shape);
+        let mut mesh = Mesh { unverified: None, ..self.clone() };
         if elements.sizes.is_empty() {
             return Ok(mesh);
         }
-        let (spans, width) = (elements.spans(), shape.least_corners());
+        let spans = elements.spans();
+        let width = shape.least_corners();
         let length = |span: &Span| width * (span.corners.len() - (width - 1) * span.elements.len());
-        let (total, mut buffers) = (spans.iter().map(length).sum(), Vec::new());
+        let total = spans.iter().map(length).sum();
+        let mut buffers = Vec::new();
         for list in List::ALL.into_iter().filter(|&list| !elements.indices[list as usize].is_empty()) {
             buffers.push((list, workspace.zeroed::<u32>(total)?));
         }
@@ -41,8 +44,12 @@ impl Mesh {
                 .for_each(|(target, piece)| target.push((elements.indices[*list as usize], piece)));
         }
         let positions = self.positions();
-        let cut = |(span, mut targets): (&Span, Vec<_>)| cut_span(elements, positions, span, &mut targets).err();
-        spans.par_iter().zip(targets).find_map_first(cut).map_or(Ok(()), Err)?;
+        workspace.for_each(spans.iter().zip(targets), |(span, mut targets)| {
+            cut_span(elements, positions, span, &mut targets)
+        })?;
+        for property in mesh.properties.iter_mut().filter(|own| shape == Shape::Face && own.owner == Owner::Face) {
+            property.bytes = repeated(&property.bytes, property.data_type.size(), elements, &spans, workspace)?;
+        }
         for (list, buffer) in buffers {
             mesh.arrays[ArrayId::Indices(shape, list)] = buffer.into_bytes();
         }
@@ -54,9 +61,25 @@ impl Mesh {
     }
 }
 
+/// Each face's value, of `size` bytes, once for each of its triangles.
+fn repeated(values: &[u8], size: usize, faces: Elements, spans: &[Span], workspace: &Workspace) -> Result<Bytes> {
+    let lengths = spans.iter().map(|span| size * (span.corners.len() - 2 * span.elements.len()));
+    let mut buffer = workspace.zeroed::<u8>(lengths.clone().sum())?;
+    workspace.for_each(split_into(&mut buffer, lengths).into_iter().zip(spans), |(piece, span)| {
+        let sources = span.elements.clone().flat_map(|face| std::iter::repeat_n(face, faces.size(face) - 2));
+        piece
+            .chunks_mut(size)
+            .zip(sources)
+            .for_each(|(slot, face)| slot.copy_from_slice(&values[face * size..][..size]));
+        Ok(())
+    })?;
+    Ok(buffer.into_bytes())
+}
+
 /// Each target is a whole index array, and the span's piece of its replacement.
 fn cut_span(elements: Elements, positions: Positions, span: &Span, targets: &mut [(&[u32], &mut [u32])]) -> Result<()> {
-    let (mut cutter, mut written) = (Cutter::default(), 0);
+    let mut cutter = Cutter::default();
+    let mut written = 0;
     for (number, corners) in
         (span.elements.start + 1..).zip(elements.corners_of(span.elements.clone(), span.corners.start))
     {
@@ -72,7 +95,7 @@ fn cut_span(elements: Elements, positions: Positions, span: &Span, targets: &mut
 }
 
 #[cold]
-fn too_large(face: usize, corners: usize) -> Error {
+pub(super) fn too_large(face: usize, corners: usize) -> Error {
     let message =
         format!("cannot triangulate face {face}, of {corners} corners: a concave one can have {MOST_CONCAVE_CORNERS}");
     Error::new(ErrorKind::Limit, message).with_help("a dump or an OBJ keeps it whole")
@@ -92,11 +115,15 @@ fn copy_corners<const N: usize>(
 }
 
 fn renumbered_runs(elements: Elements, label: Label, workspace: &Workspace) -> Result<Bytes> {
-    let (changes, shared) = (elements.changes[label as usize], elements.shape.least_corners() as u64 - 1);
-    let (mut runs, mut passed, mut pieces) = (workspace.zeroed::<[u64; 2]>(changes.len())?, 0, 0);
+    let changes = elements.changes[label as usize];
+    let shared = elements.shape.least_corners() as u64 - 1;
+    let mut runs = workspace.zeroed::<[u64; 2]>(changes.len())?;
+    let mut passed = 0;
+    let mut pieces = 0;
     for (run, &[first, name]) in runs.iter_mut().zip(changes) {
         pieces += elements.sizes[passed..first as usize].iter().map(|&size| u64::from(size) - shared).sum::<u64>();
-        (*run, passed) = ([pieces, name], first as usize);
+        *run = [pieces, name];
+        passed = first as usize;
     }
     Ok(runs.into_bytes())
 }

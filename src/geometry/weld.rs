@@ -6,8 +6,6 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use rayon::prelude::*;
-
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, Shape};
 use crate::mesh::{Mesh, NO_INDEX};
@@ -40,11 +38,15 @@ fn inverted([first, second]: [u32; 2]) -> u64 {
 impl Weld {
     /// Of the faces, with a corner's texture coordinate and normal as its key.
     pub fn of_faces(mesh: &Mesh, workspace: &Workspace) -> Result<Self> {
-        let (faces, positions) = (mesh.faces(), mesh.positions().len());
+        let faces = mesh.faces();
+        let positions = mesh.positions().len();
         let corners = &mesh.arrays[ArrayId::Indices(Shape::Face, List::Position)];
         let [own, texcoords, normals] = faces.indices;
-        let agrees = |other: &[u32]| own.par_chunks(BLOCK).zip(other.par_chunks(BLOCK)).all(|(a, b)| a == b);
-        if agrees(texcoords) && agrees(normals) {
+        let agrees = |other: &[u32]| -> Result<bool> {
+            let pairs = own.chunks(BLOCK).zip(other.chunks(BLOCK));
+            Ok(std::ptr::eq(own, other) || !workspace.map(pairs, |(a, b)| Ok(a == b))?.contains(&false))
+        };
+        if agrees(texcoords)? && agrees(normals)? {
             let keys = Keys::Implied([!texcoords.is_empty(), !normals.is_empty()]);
             return Ok(Self { indices: corners.clone(), positions, keys, splits: Buffer::default() });
         }
@@ -60,37 +62,44 @@ impl Weld {
         workspace: &Workspace,
         key: impl Fn(usize) -> [u32; 2] + Sync,
     ) -> Result<Self> {
-        let (own, mut keys) = (corners.cast::<u32>(), workspace.zeroed::<u64>(positions)?);
+        let own = corners.cast::<u32>();
+        let mut keys = workspace.zeroed::<u64>(positions)?;
         let shared = keys.as_atomic();
-        own.par_chunks(BLOCK).enumerate().for_each(|(block, own)| {
+        workspace.for_each(own.chunks(BLOCK).enumerate(), |(block, own)| {
             for (corner, &position) in (block * BLOCK..).zip(own) {
-                let (slot, key) = (&shared[position as usize], inverted(key(corner)));
+                let slot = &shared[position as usize];
+                let key = inverted(key(corner));
                 if slot.load(Relaxed) < key {
                     slot.fetch_max(key, Relaxed);
                 }
             }
-        });
+            Ok(())
+        })?;
         let least = &*keys;
         let splits_of = |block: usize| {
             let corners = (block * BLOCK..).zip(own[block * BLOCK..].iter().take(BLOCK));
             corners.filter(|&(corner, &position)| least[position as usize] != inverted(key(corner)))
         };
         let record = |(corner, &position): (usize, &u32)| [position, key(corner)[0], key(corner)[1]];
-        let counts: Vec<usize> =
-            (0..own.len().div_ceil(BLOCK)).into_par_iter().map(|block| splits_of(block).count()).collect();
+        let counts = workspace.map(0..own.len().div_ceil(BLOCK), |block| Ok(splits_of(block).count()))?;
         let mut splits = workspace.zeroed::<[u32; 3]>(counts.iter().sum())?;
         if splits.is_empty() {
             return Ok(Self { indices: corners.clone(), positions, keys: Keys::Listed(keys), splits });
         }
         let mut indices = workspace.zeroed::<u32>(own.len())?;
         let pieces = split_into(&mut splits, counts.iter().copied());
-        pieces.into_par_iter().zip(indices.par_chunks_mut(BLOCK)).enumerate().for_each(|(block, (piece, indices))| {
-            indices.copy_from_slice(&own[block * BLOCK..][..indices.len()]);
-            for (slot, split) in piece.iter_mut().zip(splits_of(block)) {
-                (*slot, indices[split.0 % BLOCK]) = (record(split), NO_INDEX);
-            }
-        });
-        sort_distinct(&mut splits);
+        workspace.for_each(
+            pieces.into_iter().zip(indices.chunks_mut(BLOCK)).enumerate(),
+            |(block, (piece, indices))| {
+                indices.copy_from_slice(&own[block * BLOCK..][..indices.len()]);
+                for (slot, split) in piece.iter_mut().zip(splits_of(block)) {
+                    *slot = record(split);
+                    indices[split.0 % BLOCK] = NO_INDEX;
+                }
+                Ok(())
+            },
+        )?;
+        sort_distinct(&mut splits, workspace)?;
         if (positions + splits.len()) as u64 > MOST_VERTICES {
             return Err(Error::new(
                 ErrorKind::Limit,
@@ -98,14 +107,16 @@ impl Weld {
             ));
         }
         let sorted = &*splits;
-        indices.par_chunks_mut(BLOCK).enumerate().filter(|&(block, _)| counts[block] > 0).for_each(
+        workspace.for_each(
+            indices.chunks_mut(BLOCK).enumerate().filter(|&(block, _)| counts[block] > 0),
             |(block, indices)| {
                 for (corner, index) in (block * BLOCK..).zip(indices).filter(|(_, index)| **index == NO_INDEX) {
                     let sought = order(&record((corner, &own[corner])));
                     *index = (positions + sorted.partition_point(|split| order(split) < sought)) as u32;
                 }
+                Ok(())
             },
-        );
+        )?;
         Ok(Self { indices: indices.into_bytes(), positions, keys: Keys::Listed(keys), splits })
     }
 
@@ -137,9 +148,23 @@ fn order(&[position, first, second]: &[u32; 3]) -> u128 {
     u128::from(position) << 64 | u128::from(first) << 32 | u128::from(second)
 }
 
-fn sort_distinct(splits: &mut Buffer<[u32; 3]>) {
-    splits.par_sort_unstable_by_key(order);
-    let (entries, mut distinct) = (&mut **splits, 0);
+fn sort_distinct(splits: &mut Buffer<[u32; 3]>, workspace: &Workspace) -> Result<()> {
+    // Halving at the median leaves pieces that are in order among themselves, for threads to sort.
+    let mut pieces = vec![&mut **splits];
+    while pieces[0].len() > BLOCK {
+        let halves = workspace.map(pieces, |piece| {
+            let middle = piece.len() / 2;
+            piece.select_nth_unstable_by_key(middle, order);
+            Ok(<[_; 2]>::from(piece.split_at_mut(middle)))
+        })?;
+        pieces = halves.into_flattened();
+    }
+    workspace.for_each(pieces, |piece| {
+        piece.sort_unstable_by_key(order);
+        Ok(())
+    })?;
+    let entries = &mut **splits;
+    let mut distinct = 0;
     for next in 0..entries.len() {
         if distinct == 0 || entries[distinct - 1] != entries[next] {
             entries[distinct] = entries[next];
@@ -147,4 +172,5 @@ fn sort_distinct(splits: &mut Buffer<[u32; 3]>) {
         }
     }
     splits.truncate(distinct);
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Triangulation, single-index buffers, normals and the builder.
 
 use data_gen::{Style, generate_in_memory};
-use objrush::{ErrorKind, Label, MeshBuilder, Options, Shading, Source};
+use objrush::{ErrorKind, Label, Mesh, MeshBuilder, Options, Shading, Source};
 
 use crate::support::{TRIANGLE, labels, load, positions, repository};
 
@@ -186,17 +186,73 @@ fn the_builder_validates_and_matches_a_load() {
 fn a_huge_face_is_cut_or_refused_but_never_hangs() {
     let coiled = load(format!("v 0 0 0\nv 1 0 0\nv 0 1 0\nf{}\n", " 1 2 3".repeat(50_000)));
     assert_eq!(coiled.triangulated().unwrap().faces().len(), 149_998);
+    // Teeth on two sides, so that no sweep passes it.
     let comb = |teeth: usize| {
-        let points: String = (0..teeth).map(|tooth| format!("v {} {} 0\n", teeth - tooth, 1 + tooth % 2)).collect();
-        let corners: String = (1..=teeth + 2).map(|corner| format!(" {corner}")).collect();
-        let text = format!("v 1 0 0\nv {teeth} 0 0\n{points}f{corners}\n");
-        objrush::load(objrush::Source::bytes(&text)).unwrap().triangulated()
+        let tooth = |number: usize| 1.0 + (number % 2) as f32;
+        let top = (0..teeth).map(|number| [(teeth - number) as f32, tooth(number)]);
+        let notch = [[1.0, 0.0], [teeth as f32, 0.0], [teeth as f32 - 0.5, 0.5]];
+        notch.into_iter().chain(top).collect::<Vec<_>>()
     };
-    let cut = comb(501).unwrap();
+    assert_cut_exactly(&comb(501));
+    assert!(polygon(&comb(1 << 17)).triangulated().unwrap_err().message().contains("face 1, of 131075 corners"));
+}
+
+fn polygon(outline: &[[f32; 2]]) -> Mesh {
+    let corners = outline.len() as u32;
+    let points = outline.iter().map(|&[x, y]| [x, y, 0.0]).collect();
+    MeshBuilder::new(points).faces((0..corners).collect(), vec![corners]).build().unwrap()
+}
+
+/// Of a counter-clockwise outline. Gives the number of triangles that have no area.
+fn assert_cut_exactly(outline: &[[f32; 2]]) -> usize {
     let area = |corners: &[u32; 3]| {
-        let [a, b, c] = corners.map(|index| positions(&cut)[index as usize]);
-        ((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])).abs() / 2.0
+        let [a, b, c] = corners.map(|index| outline[index as usize].map(f64::from));
+        (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
     };
-    assert_eq!(cut.faces().position_indices().as_chunks().0.iter().map(area).sum::<f32>(), 750.0);
-    assert!(comb(1 << 17).unwrap_err().message().contains("face 1, of 131074 corners"));
+    let cut = polygon(outline).triangulated().unwrap();
+    let areas: Vec<f64> = cut.faces().position_indices().as_chunks().0.iter().map(area).collect();
+    let whole: f64 = (2..outline.len() as u32).map(|last| area(&[0, last - 1, last])).sum();
+    assert_eq!(areas.len(), outline.len() - 2);
+    assert_eq!(areas.iter().filter(|&&own| own < 0.0).count(), 0);
+    assert!((areas.iter().sum::<f64>() / whole - 1.0).abs() < 1e-9);
+    areas.iter().filter(|&&own| own == 0.0).count()
+}
+
+#[test]
+fn convex_outlines_have_no_limit() {
+    let side = 50_000;
+    let square: Vec<[f32; 2]> = (0..4 * side)
+        .map(|corner| {
+            [[corner, 0], [side, corner - side], [3 * side - corner, side], [0, 4 * side - corner]]
+                [(corner / side) as usize]
+        })
+        .map(|point: [i32; 2]| point.map(|coordinate| coordinate as f32))
+        .collect();
+    assert_eq!(assert_cut_exactly(&square), 0);
+    for angle in [0.001f64, 0.3, std::f64::consts::FRAC_PI_4] {
+        let (sine, cosine) = angle.sin_cos();
+        let turned = |[x, y]: [f64; 2]| [(x * cosine - y * sine) as f32, (x * sine + y * cosine) as f32];
+        assert_cut_exactly(&square.iter().map(|point| turned(point.map(f64::from))).collect::<Vec<_>>());
+    }
+    for (corners, centre) in [(200_000, 0.0), (300_001, 0.0), (200_000, 100.0), (200_000, 5000.0)] {
+        let point = |corner| (f64::from(corner) / f64::from(corners) * std::f64::consts::TAU).sin_cos();
+        assert_cut_exactly(&(0..corners).map(point).map(|(y, x)| [(x + centre) as f32, y as f32]).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn triangles_repeat_the_properties_of_their_face() {
+    let builder = MeshBuilder::new(vec![[0.0; 3]; 5]).faces(vec![0, 1, 2, 3, 4, 0, 1, 2, 0, 1, 2, 3], vec![5, 3, 4]);
+    let mesh = builder.face_property("class", vec![7u16, 8, 9]).build().unwrap().triangulated().unwrap();
+    assert_eq!(mesh.face_properties().next().unwrap().as_slice::<u16>().unwrap(), [7, 7, 7, 8, 9, 9]);
+}
+
+#[test]
+fn faces_without_normals_get_computed_ones() {
+    let buffers =
+        load(format!("{TRIANGLE}v 0 0 1\nvn 0.6 0 0.8\nf 1//1 2//1 3//1\nf 1 4 2\n")).render_buffers().unwrap();
+    let normals: Vec<[f32; 3]> = buffers.indices().iter().map(|&vertex| buffers.normals()[vertex as usize]).collect();
+    assert_eq!(normals[..3], [[0.6, 0.0, 0.8]; 3]);
+    assert_eq!(normals[4], [0.0, 1.0, 0.0]);
+    assert!(normals[3..].iter().all(|normal| normal[1] > 0.7));
 }

@@ -1,1 +1,75 @@
 //! The choices that change a mesh between reading and writing.
+
+use std::path::PathBuf;
+
+use super::Options;
+use crate::diagnostics::error::Result;
+use crate::geometry::{Target, Up};
+use crate::mesh::Bounds;
+
+/// Steps that [`reshape`](Self::reshape), [`convert`](Self::convert), [`save`](Self::save) and merging apply, in the
+/// order in which they stand here. Loading applies none.
+impl Options {
+    /// Keeps the faces and lines whose mean corner lies in the box, and the points that do, and drops unused vertices.
+    ///
+    /// The box is in the file's own coordinates, before any origin is subtracted. It includes only its lower sides, so
+    /// neighbouring crops share no face.
+    pub fn crop(mut self, bounds: Bounds) -> Self {
+        self.reshaping.crop = Some(bounds);
+        self
+    }
+
+    /// Joins equal positions, in order of first occurrence. Those whose colours or properties differ stay apart.
+    pub fn weld(mut self, weld: bool) -> Self {
+        self.reshaping.weld = weld;
+        self
+    }
+
+    /// Leaves at most this many triangles, or points of a cloud. Needs the Cargo feature `simplify`.
+    pub fn simplify(mut self, target: Target) -> Self {
+        self.reshaping.target = Some(target);
+        self
+    }
+
+    /// Simplifies no further than this [error](crate::Simplification::error), with or without a target.
+    pub fn max_error(mut self, error: f64) -> Self {
+        self.reshaping.max_error = Some(error);
+        self
+    }
+
+    /// Multiplies the positions and the origin by a positive factor.
+    pub fn scale(mut self, factor: f64) -> Self {
+        self.reshaping.scale = Some(factor);
+        self
+    }
+
+    /// The input's up axis. The default is y.
+    pub fn up(mut self, axis: Up) -> Self {
+        self.reshaping.up = Some(axis);
+        self
+    }
+
+    /// The output's up axis. The default is y for glTF and OBJ8, and otherwise the input's.
+    pub fn to_up(mut self, axis: Up) -> Self {
+        self.reshaping.to_up = Some(axis);
+        self
+    }
+
+    /// The bytes that the steps and the measures work in, for all threads together: by default 1 GB, and at least
+    /// 16 MB. What does not fit goes through temporary files.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.reshaping.memory = Some(bytes);
+        self
+    }
+
+    /// The folder for those files. The default is the output's, or else the system's temporary folder.
+    pub fn scratch(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.reshaping.scratch = Some(folder.into());
+        self
+    }
+
+    /// Fails if one of these values cannot be used, as the calls that apply them do.
+    pub fn check_steps(&self) -> Result<()> {
+        self.reshaping.check()
+    }
+}

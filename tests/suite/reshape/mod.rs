@@ -1,1 +1,3 @@
-//! Merging, cropping, welding, simplifying and measuring.
+//! Reshaping, measures, and render buffers in a chosen layout.
+
+mod layouts;

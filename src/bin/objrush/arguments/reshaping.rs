@@ -1,16 +1,111 @@
-//! The options that change a mesh between reading and writing.
+//! The options that change a mesh between reading and writing, and those that measure it.
 
-use clap::Args;
-use objrush::Options;
+use std::path::PathBuf;
+use std::str::FromStr;
 
+use bytesize::ByteSize;
+use clap::{Args, ValueHint};
+use objrush::{Bounds, Options, Target, Up};
+
+use super::values::{finite, value};
 use crate::terminal::Failure;
 
+const AXES: &[(&str, Up)] = &[("y", Up::Y), ("z", Up::Z)];
+
 #[derive(Args)]
-#[command(next_help_heading = "Reshaping")]
-pub struct Reshaping {}
+#[command(next_help_heading = "Reshaping, in this order")]
+pub struct Reshaping {
+    /// Keep what lies in a box, in the file's own coordinates
+    #[arg(long, value_name = "X0,Y0,Z0,X1,Y1,Z1", value_parser = bounds, allow_hyphen_values = true)]
+    crop: Option<Bounds>,
+    /// Join equal positions
+    #[arg(long)]
+    weld: bool,
+    /// Leave at most this many triangles, or points of a cloud
+    #[arg(long, value_name = "N|P%", value_parser = target, allow_hyphen_values = true)]
+    simplify: Option<Target>,
+    /// Simplify no further than this error, in the file's units
+    #[arg(long, value_name = "E", value_parser = distance, allow_hyphen_values = true)]
+    max_error: Option<f64>,
+    /// Multiply the positions and the origin
+    #[arg(long, value_name = "S", value_parser = factor, allow_hyphen_values = true)]
+    scale: Option<f64>,
+    /// The input's up axis [default: y]
+    #[arg(long, value_name = "AXIS", value_parser = value(AXES))]
+    up: Option<Up>,
+    /// The output's up axis [default: y for glTF and OBJ8, else the input's]
+    #[arg(long, value_name = "AXIS", value_parser = value(AXES))]
+    to_up: Option<Up>,
+    #[command(flatten)]
+    room: Room,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Measuring")]
+pub struct Measuring {
+    /// Also give the area, the volume, the components and the open edges
+    #[arg(long)]
+    pub measure: bool,
+    /// Join equal positions before measuring, as STL needs
+    #[arg(long, requires = "measure")]
+    weld: bool,
+    #[command(flatten)]
+    room: Room,
+}
+
+#[derive(Args)]
+struct Room {
+    /// The memory to work in, for all threads together [default: 1G]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<ByteSize>,
+    /// The folder for what does not fit in it [default: the output's, else the temporary one]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    scratch: Option<PathBuf>,
+}
 
 impl Reshaping {
+    pub fn apply(&self, mut options: Options) -> Result<Options, Failure> {
+        options = self.crop.into_iter().fold(options, Options::crop).weld(self.weld);
+        options = self.simplify.into_iter().fold(options, Options::simplify);
+        options = self.max_error.into_iter().fold(options, Options::max_error);
+        options = self.scale.into_iter().fold(options, Options::scale);
+        options = self.up.into_iter().fold(options, Options::up);
+        options = self.to_up.into_iter().fold(options, Options::to_up);
+        self.room.apply(options)
+    }
+}
+
+impl Measuring {
     pub fn apply(&self, options: Options) -> Result<Options, Failure> {
+        self.room.apply(options.weld(self.weld))
+    }
+}
+
+impl Room {
+    /// Comes last, and makes a bad value a fault of usage, before any input is read.
+    fn apply(&self, mut options: Options) -> Result<Options, Failure> {
+        options = self.memory.iter().map(ByteSize::as_u64).fold(options, Options::memory);
+        options = self.scratch.iter().fold(options, Options::scratch);
+        options.check_steps().map_err(|error| Failure::Usage(crate::advice::error(&error)))?;
         Ok(options)
     }
+}
+
+fn bounds(text: &str) -> Result<Bounds, &'static str> {
+    match text.split(',').map(|number| number.trim().parse().ok()).collect::<Option<Vec<f64>>>().as_deref() {
+        Some(&[x0, y0, z0, x1, y1, z1]) => Ok([[x0, y0, z0], [x1, y1, z1]]),
+        _ => Err("expected six numbers, the lower corner and then the upper, such as 0,0,-inf,100,100,inf"),
+    }
+}
+
+fn target(text: &str) -> Result<Target, String> {
+    Target::from_str(text).map_err(|error| error.message().to_owned())
+}
+
+fn distance(text: &str) -> Result<f64, &'static str> {
+    finite(text).ok_or("expected a distance such as 0.005")
+}
+
+fn factor(text: &str) -> Result<f64, &'static str> {
+    finite(text).ok_or("expected a factor such as 0.001")
 }
