@@ -8,6 +8,7 @@ mod layout;
 mod page;
 mod style;
 mod terrain;
+mod torus;
 
 use std::io::{self, Write};
 
@@ -17,6 +18,7 @@ use crate::layout::Layout;
 pub use crate::page::Expected;
 use crate::page::Page;
 pub use crate::style::Style;
+pub use crate::torus::Torus;
 
 /// Writes about `bytes` of text to `out`.
 pub fn generate(style: Style, bytes: u64, seed: u64, out: &mut (impl Write + Send)) -> io::Result<Expected> {

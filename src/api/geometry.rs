@@ -1,11 +1,22 @@
 //! Geometry under the caller's choice of threads, progress and cancelling.
 
+use std::path::{Path, PathBuf};
+
 use super::options::Options;
 use crate::diagnostics::error::Result;
-use crate::geometry::{Layout, Packed, RenderBuffers, Shading};
+use crate::diagnostics::warning::Warnings;
+use crate::export::Format;
+use crate::geometry::measure::measure;
+use crate::geometry::reshape::reshaped;
+use crate::geometry::room::Room;
+use crate::geometry::{Findings, Layout, Measures, Packed, RenderBuffers, Reshaped, Shading, Up};
 use crate::mesh::Mesh;
 use crate::mesh::schema::Shape;
 use crate::pipeline::Workspace;
+
+fn demanded_up(format: Option<Format>) -> Option<Up> {
+    matches!(format?, Format::Glb | Format::Gltf | Format::Obj8).then_some(Up::Y)
+}
 
 impl Options {
     /// [`Mesh::verify`], with these threads and this cancel flag.
@@ -31,6 +42,62 @@ impl Options {
     /// [`Mesh::pack`], with these threads, progress and cancel flag, which writing the result obeys too.
     pub fn pack(&self, mesh: &Mesh, layout: &Layout) -> Result<Packed> {
         Packed::new(mesh, layout, self.workspace_in_memory()?)
+    }
+
+    /// Applies the steps that these options ask for: [`crop`](Self::crop), [`weld`](Self::weld),
+    /// [`simplify`](Self::simplify), [`scale`](Self::scale) and [`to_up`](Self::to_up).
+    ///
+    /// ```
+    /// use objrush::{Options, Up};
+    ///
+    /// let cube = objrush::load("samples/cube.obj")?;
+    /// let top = Options::new().crop([[-2.0, 0.5, -2.0], [2.0; 3]]).scale(10.0).to_up(Up::Z).reshape(&cube)?.mesh;
+    /// assert_eq!(top.bounds(), Some([[-10.0, -10.0, 10.0], [10.0; 3]]));
+    /// # Ok::<(), objrush::Error>(())
+    /// ```
+    pub fn reshape(&self, mesh: &Mesh) -> Result<Reshaped> {
+        let mut warnings = Warnings::default();
+        let (mesh, simplification) = reshaped(mesh, &self.reshaping, None, &self.room(None)?, &mut warnings)?;
+        if self.strict {
+            warnings.deny()?;
+        }
+        Ok(Reshaped { mesh, warnings: warnings.into_vec(), simplification })
+    }
+
+    /// Whether the steps would change a mesh on its way to this format.
+    pub(super) fn reshapes(&self, format: Option<Format>) -> bool {
+        let steps = &self.reshaping;
+        steps.has_large_step() || steps.scale.is_some() || steps.turn_to(demanded_up(format)).is_some()
+    }
+
+    /// `folder` is for temporary files, unless the caller chose one.
+    pub(super) fn reshaped(
+        &self,
+        mesh: &Mesh,
+        format: Option<Format>,
+        folder: &Path,
+        warnings: &mut Warnings,
+    ) -> Result<(Mesh, Findings)> {
+        let (mesh, simplification) =
+            reshaped(mesh, &self.reshaping, demanded_up(format), &self.room(Some(folder))?, warnings)?;
+        Ok((mesh, Findings { simplification, measures: None }))
+    }
+
+    /// Measures the faces as they are, within the [`memory`](Self::memory).
+    pub fn measure(&self, mesh: &Mesh) -> Result<Measures> {
+        measure(mesh, &self.room(None)?)
+    }
+
+    /// For work beside an output in `folder`, or else with no output.
+    pub(super) fn room(&self, folder: Option<&Path>) -> Result<Room> {
+        self.reshaping.check()?;
+        Ok(Room::new(&self.control, self.reshaping.memory(), self.scratch_folder(folder)))
+    }
+
+    /// `None` where there are no files.
+    pub(super) fn scratch_folder(&self, beside_output: Option<&Path>) -> Option<PathBuf> {
+        let chosen = self.reshaping.scratch.as_deref().or(beside_output).map(Path::to_owned);
+        (!cfg!(target_family = "wasm")).then(|| chosen.unwrap_or_else(std::env::temp_dir))
     }
 
     fn workspace_in_memory(&self) -> Result<Workspace> {

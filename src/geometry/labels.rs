@@ -1,8 +1,10 @@
-//! Reads several labels' runs as one.
+//! Reads and builds runs of names.
 
 use std::ops::Range;
 
+use crate::mesh::schema::NO_NAME;
 use crate::mesh::{Elements, Label};
+use crate::storage::bytes::Bytes;
 
 /// The stretches of `range` in which none of `labels` changes, each with its names.
 pub(super) fn joint_runs<const N: usize>(
@@ -21,4 +23,22 @@ pub(super) fn joint_runs<const N: usize>(
         });
         Some((names, std::mem::replace(&mut start, end)..end))
     })
+}
+
+/// The changes of one label, as a mesh stores them.
+#[derive(Default)]
+pub(super) struct Changes(Vec<[u64; 2]>);
+
+impl Changes {
+    /// Names the elements from `first` on. There must be one before the next call.
+    pub fn name_from(&mut self, first: usize, name: Option<usize>) {
+        let name = name.map_or(NO_NAME, |name| name as u64);
+        if self.0.last().map_or(NO_NAME, |last| last[1]) != name {
+            self.0.push([first as u64, name]);
+        }
+    }
+
+    pub fn into_bytes(self) -> Bytes {
+        Bytes::new(self.0)
+    }
 }

@@ -2,11 +2,14 @@
 
 pub(crate) mod defects;
 mod labels;
+pub(crate) mod measure;
 mod normals;
 mod pack;
 mod polygon;
 mod render;
 mod reposition;
+pub(crate) mod reshape;
+pub(crate) mod room;
 mod settings;
 #[cfg(feature = "tangents")]
 pub(crate) mod tangents;
@@ -17,5 +20,6 @@ pub(crate) mod weld;
 pub use normals::Shading;
 pub use pack::{DrawRange, Layout, Packed, Placement, VertexAttribute};
 pub use render::{Interleaved, MaterialRange, RenderBuffers};
+pub use reshape::Reshaped;
 pub(crate) use settings::{Findings, Settings};
 pub use settings::{Measures, Simplification, Target, Up};

@@ -163,6 +163,11 @@ impl Settings {
         self.target.is_some() || self.max_error.is_some()
     }
 
+    /// The new up axis, if it changes. `demanded` is that of the output's format, if it has one.
+    pub fn turn_to(&self, demanded: Option<Up>) -> Option<Up> {
+        self.to_up.or(demanded).filter(|&to| to != self.up.unwrap_or_default())
+    }
+
     /// Whether a step needs much room to work in.
     pub fn has_large_step(&self) -> bool {
         self.crop.is_some() || self.weld || self.simplifies()

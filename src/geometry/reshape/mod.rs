@@ -1,0 +1,65 @@
+//! The steps that make a scan usable. Each takes a mesh of any size, and keeps to the budget of its [`Room`].
+
+mod crop;
+mod keep;
+#[cfg(feature = "simplify")]
+mod simplify;
+#[cfg(feature = "simplify")]
+mod thin;
+mod transform;
+mod weld;
+
+use super::room::Room;
+use super::settings::{Settings, Simplification, Up};
+use crate::diagnostics::error::Result;
+use crate::diagnostics::warning::{Warning, Warnings};
+use crate::mesh::Mesh;
+
+#[cfg(feature = "simplify")]
+use self::simplify::simplified;
+use self::weld::welded;
+
+/// What [`Options::reshape`](crate::Options::reshape) gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Reshaped {
+    /// The mesh after the steps. Its large arrays may be mapped temporary files.
+    pub mesh: Mesh,
+    /// What was odd about the steps, such as a crop that left nothing.
+    pub warnings: Vec<Warning>,
+    /// What simplifying did, if it was asked for.
+    pub simplification: Option<Simplification>,
+}
+
+/// Applies the steps in their order. `demanded` is the up axis of the output's format, if that has one.
+pub(crate) fn reshaped(
+    mesh: &Mesh,
+    settings: &Settings,
+    demanded: Option<Up>,
+    room: &Room,
+    warnings: &mut Warnings,
+) -> Result<(Mesh, Option<Simplification>)> {
+    settings.check()?;
+    room.control().check_cancelled()?;
+    mesh.verify_with(room.control())?;
+    let mut mesh = Mesh { unverified: None, ..mesh.clone() };
+    let mut simplification = None;
+    if let Some(bounds) = settings.crop {
+        mesh = crop::cropped(mesh, bounds, room, warnings)?;
+    }
+    if settings.weld {
+        mesh = welded(mesh, room)?;
+    }
+    if settings.simplifies() {
+        let report;
+        (mesh, report) = simplified(mesh, settings, room, warnings)?;
+        simplification = Some(report);
+    }
+    let mesh = transform::transformed(mesh, settings.scale.unwrap_or(1.0), settings.turn_to(demanded), room, warnings)?;
+    Ok((mesh, simplification))
+}
+
+#[cfg(not(feature = "simplify"))]
+fn simplified(_: Mesh, _: &Settings, _: &Room, _: &mut Warnings) -> Result<(Mesh, Simplification)> {
+    Err(crate::Error::new(crate::ErrorKind::Unsupported, "this build lacks the feature `simplify`"))
+}

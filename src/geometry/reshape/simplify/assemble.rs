@@ -1,0 +1,76 @@
+//! Makes the triangles that are left the faces of the mesh.
+
+use super::patch::{CLASS, Patch};
+use super::pile::Surface;
+use super::source::Survey;
+use crate::diagnostics::error::Result;
+use crate::geometry::labels::Changes;
+use crate::geometry::room::{Bins, Room, Sorted, Ticket, gathered};
+use crate::mesh::properties::{Owner, with_scalar};
+use crate::mesh::schema::{ArrayId, List, Shape};
+use crate::mesh::{Label, Mesh};
+use crate::storage::bytes::Bytes;
+
+/// The mesh with these faces in place of its own, those of a class together. It still has all its vertices.
+pub(super) fn assembled(survey: &Survey, surface: &Surface, room: &Room) -> Result<Mesh> {
+    let form = &survey.form;
+    // A record is a triangle's class, its three indices in each list, and the face whose properties it takes.
+    let lists: Vec<(List, usize)> =
+        List::ALL.into_iter().filter_map(|list| Some((list, form.indices[list as usize]?))).collect();
+    let width = 1 + 3 * lists.len() + usize::from(form.face.is_some());
+    let bin_count = survey.classes.len().min(Bins::most(room));
+    let deal = |patch: Patch| {
+        let mut triangles = patch.corners.as_chunks::<3>().0.to_vec();
+        triangles.sort_by_key(|triangle| patch.vertex(triangle[0], form)[CLASS]);
+        let mut records = Vec::with_capacity(width * triangles.len());
+        for corners in triangles.into_iter().map(|triangle| triangle.map(|vertex| patch.vertex(vertex, form))) {
+            records.push(corners[0][CLASS]);
+            records.extend(lists.iter().flat_map(|&(_, word)| corners.map(|corner| corner[word])));
+            records.extend(form.face.map(|word| corners[0][word]));
+        }
+        let bin_of = |record: &[u32]| (u64::from(record[0]) * bin_count as u64 / survey.classes.len() as u64) as usize;
+        Sorted::new(&records, width, bin_count, bin_of)
+    };
+    let mut bins = Bins::new(bin_count, room);
+    surface.read(room, deal, |sorted| bins.add(&sorted))?;
+    bins.close()?;
+
+    let tickets: Vec<Ticket> = (0..bin_count).flat_map(|bin| bins.tickets(bin)).copied().collect();
+    let words_at = |start: usize, count: usize, ticket: Ticket| -> Result<Vec<u32>> {
+        Ok(bins.block(ticket)?.chunks_exact(width).flat_map(|record| &record[start..start + count]).copied().collect())
+    };
+    let column =
+        |start, count| room.array(4 * count * surface.triangles(), &tickets, |&ticket| words_at(start, count, ticket));
+    let mut mesh = survey.mesh.clone();
+    mesh.arrays[ArrayId::Sizes(Shape::Face)] = Bytes::default();
+    for (number, &(list, _)) in lists.iter().enumerate() {
+        mesh.arrays[ArrayId::Indices(Shape::Face, list)] = column(1 + 3 * number, 3)?;
+    }
+    if form.face.is_some() {
+        let faces = column(width - 1, 1)?;
+        for property in mesh.properties.iter_mut().filter(|property| property.owner == Owner::Face) {
+            property.bytes = with_scalar!(property.data_type, T => gathered::<T>(&property.bytes, &faces, room)?);
+        }
+        mesh.properties.retain(|property| !property.bytes.is_empty());
+    }
+    let mut changes = Label::ALL.map(|_| Changes::default());
+    let mut first = 0;
+    room.in_order(
+        &tickets,
+        |&ticket| words_at(0, 1, ticket),
+        |classes| {
+            for run in classes.chunk_by(|a, b| a == b) {
+                changes
+                    .iter_mut()
+                    .zip(survey.classes[run[0] as usize])
+                    .for_each(|(own, name)| own.name_from(first, name));
+                first += run.len();
+            }
+            Ok(())
+        },
+    )?;
+    for (label, changes) in Label::ALL.into_iter().zip(changes) {
+        mesh.arrays[ArrayId::Runs(Shape::Face, label)] = changes.into_bytes();
+    }
+    Ok(mesh)
+}

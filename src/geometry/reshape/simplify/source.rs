@@ -1,0 +1,233 @@
+//! Reads a mesh's faces as patches, a span at a time.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use bytemuck::Pod;
+use hashbrown::HashMap;
+
+use super::patch::{CLASS, Form, Patch};
+use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::geometry::labels::joint_runs;
+use crate::geometry::polygon::Cutter;
+use crate::geometry::reshape::keep::is_by_position;
+use crate::geometry::room::{CornerPositions, Lookup, PIECE, Room, corners_in, read, read_positions, sampled, spans};
+use crate::geometry::triangulate::too_large;
+use crate::geometry::vector::{Vector, narrow, sub};
+use crate::mesh::origin::is_finite;
+use crate::mesh::properties::Owner;
+use crate::mesh::schema::{ArrayId, List, Shape};
+use crate::mesh::{Label, Mesh, Positions, Precision, Span};
+use crate::storage::bytes::blocks;
+
+/// Vertices that a span remembers, by their position's index. One that it forgets is only written twice.
+const REMEMBERED: usize = 1 << 16;
+
+/// A name, or none, for each label.
+pub(super) type Class = [Option<usize>; 4];
+
+/// What must be known of a mesh before its faces are read.
+pub(super) struct Survey<'a> {
+    pub mesh: &'a Mesh,
+    pub form: Form,
+    /// In order of first appearance.
+    pub classes: Vec<Class>,
+    /// The triangles that were dropped for a position that is not finite.
+    pub dropped: AtomicU64,
+    class_numbers: HashMap<Class, u32>,
+    spans: Vec<Span>,
+    /// Subtracted from f64 positions, so that f32 keeps their detail.
+    centre: Vector,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(mesh: &'a Mesh, room: &Room) -> Result<Self> {
+        let faces = mesh.faces();
+        let mut classes = Vec::new();
+        let mut class_numbers = HashMap::new();
+        for (class, _) in joint_runs(faces, Label::ALL, 0..faces.len()) {
+            class_numbers.entry(class).or_insert_with(|| {
+                classes.push(class);
+                classes.len() as u32 - 1
+            });
+        }
+        let form = form_of(mesh);
+        if form.face.is_some() && u32::try_from(faces.len()).is_err() {
+            return Err(Error::new(
+                ErrorKind::Limit,
+                format!("simplifying keeps the properties of at most {} faces", u32::MAX),
+            ));
+        }
+        let mut centre = [0.0; 3];
+        if mesh.encoding.precision == Precision::F64 {
+            let mut sample = sample_positions(mesh, 1000, room)?;
+            for (axis, middle) in centre.iter_mut().enumerate() {
+                sample.sort_by(|a, b| a[axis].total_cmp(&b[axis]));
+                *middle = sample.get(sample.len() / 2).map_or(0.0, |median| median[axis]);
+            }
+        }
+        Ok(Self {
+            mesh,
+            form,
+            classes,
+            dropped: AtomicU64::new(0),
+            class_numbers,
+            spans: spans(mesh, Shape::Face),
+            centre,
+        })
+    }
+
+    /// About `count` of the positions, as patches have them.
+    pub fn sample(&self, count: usize, room: &Room) -> Result<Vec<[f32; 3]>> {
+        Ok(sample_positions(self.mesh, count, room)?.into_iter().map(|position| self.placed(position)).collect())
+    }
+
+    /// Adding zero turns -0 into 0.
+    #[inline]
+    fn placed(&self, position: Vector) -> [f32; 3] {
+        narrow(sub(position, self.centre)).map(|coordinate| coordinate + 0.0)
+    }
+
+    /// Has `work` done on each span's patch in parallel, and hands `take` the results in order.
+    pub fn read<R: Send>(
+        &self,
+        room: &Room,
+        work: impl Fn(Patch) -> R + Sync,
+        take: impl FnMut(R) -> Result<()>,
+    ) -> Result<()> {
+        let mesh = self.mesh;
+        let others = [ArrayId::Texcoords, ArrayId::Normals, ArrayId::Colors, ArrayId::Alphas];
+        let other_bytes = others.map(|id| mesh.arrays[id].len()).into_iter().sum();
+        let sharing = other_bytes + mesh.arrays[ArrayId::Positions].len();
+        let positions = CornerPositions::new(mesh, Shape::Face, &self.spans, other_bytes, room)?;
+        let form = &self.form;
+        let texcoords = self.lookup::<[f32; 2]>(ArrayId::Texcoords, List::Texcoord, &form.texcoord, sharing, room)?;
+        let normals = self.lookup::<[f32; 3]>(ArrayId::Normals, List::Normal, &form.normal, sharing, room)?;
+        let colors = self.lookup::<[f32; 3]>(ArrayId::Colors, List::Position, &form.color, sharing, room)?;
+        let alphas = self.lookup::<[f32; 1]>(ArrayId::Alphas, List::Position, &form.color, sharing, room)?;
+        self.dropped.store(0, Relaxed);
+        let read_span = |number: usize| {
+            let values = [
+                values_of(&texcoords, number)?,
+                values_of(&normals, number)?,
+                values_of(&colors, number)?,
+                values_of(&alphas, number)?,
+            ];
+            positions
+                .visit(number, |indices, positions| self.patch(&self.spans[number], indices, positions, &values))?
+        };
+        room.in_order(0..self.spans.len(), |number| read_span(number).map(&work), take)
+    }
+
+    fn lookup<T: Pod + Send + Sync>(
+        &self,
+        table: ArrayId,
+        list: List,
+        place: &Range<usize>,
+        sharing: usize,
+        room: &Room,
+    ) -> Result<Option<Lookup<'a, T>>> {
+        let arrays = &self.mesh.arrays;
+        let list = if self.form.indices[list as usize].is_some() { list } else { List::Position };
+        let pieces = self.spans.iter().map(|span| span.corners.clone());
+        (!place.is_empty() && !arrays[table].is_empty())
+            .then(|| Lookup::new(&arrays[table], &arrays[ArrayId::Indices(Shape::Face, list)], pieces, sharing, room))
+            .transpose()
+    }
+
+    /// `values` holds, for each kind of value, the numbers of every corner.
+    fn patch(&self, span: &Span, position_indices: &[u32], positions: Positions, values: &[Values]) -> Result<Patch> {
+        let form = &self.form;
+        let other_indices: Vec<(usize, Vec<u32>)> = [List::Texcoord, List::Normal]
+            .into_iter()
+            .filter_map(|list| Some((form.indices[list as usize]?, ArrayId::Indices(Shape::Face, list))))
+            .map(|(word, id)| (word, read(&self.mesh.arrays[id], span.corners.clone())))
+            .collect();
+        let mut patch = Patch::default();
+        patch.corners.reserve(position_indices.len());
+        let mut remembered = vec![u32::MAX; REMEMBERED];
+        let mut count = 0;
+        let mut vertex_at = |vertices: &mut Vec<u32>, corner: usize, class: u32, face: usize| {
+            let index = position_indices[corner];
+            let slot = &mut remembered[index as usize % REMEMBERED];
+            let is_same = |known: &[u32]| {
+                known[form.values.end] == index
+                    && known[CLASS] == class
+                    && other_indices.iter().all(|(word, indices)| known[*word] == indices[corner])
+            };
+            if *slot == u32::MAX || !is_same(&vertices[*slot as usize * form.width..]) {
+                let position = self.placed(positions.at(corner as u32));
+                if !position.iter().all(|coordinate| coordinate.is_finite()) {
+                    return None;
+                }
+                vertices.extend(position.map(f32::to_bits));
+                vertices.push(class);
+                for Values { numbers, width } in values.iter().filter(|values| values.width > 0) {
+                    let own = numbers[corner * width..][..*width].iter();
+                    vertices.extend(own.map(|&number| if number.is_finite() { (number + 0.0).to_bits() } else { 0 }));
+                }
+                vertices.push(index);
+                vertices.extend(other_indices.iter().map(|(_, indices)| indices[corner]));
+                vertices.extend(form.face.map(|_| face as u32));
+                *slot = count;
+                count += 1;
+            }
+            Some(*slot)
+        };
+        let mut cutter = Cutter::default();
+        let mut faces = corners_in(self.mesh, Shape::Face, span);
+        for (class, run) in joint_runs(self.mesh.faces(), Label::ALL, span.elements.clone()) {
+            let class = self.class_numbers[&class];
+            for (face, corners) in run.zip(&mut faces) {
+                let emit = |[a, b, c]: [usize; 3]| {
+                    let mut vertex = |corner| vertex_at(&mut patch.vertices, corners.start + corner, class, face);
+                    match (vertex(a), vertex(b), vertex(c)) {
+                        (Some(a), Some(b), Some(c)) => patch.corners.extend([a, b, c]),
+                        _ => drop(self.dropped.fetch_add(1, Relaxed)),
+                    }
+                };
+                let point = |corner: usize| positions.at((corners.start + corner) as u32);
+                cutter.cut(corners.len(), point, emit).ok_or_else(|| too_large(face + 1, corners.len()))?;
+            }
+        }
+        Ok(patch)
+    }
+}
+
+/// One kind of value at the corners of a span: `width` numbers each.
+#[derive(Default)]
+struct Values {
+    numbers: Vec<f32>,
+    width: usize,
+}
+
+fn values_of<const N: usize>(lookup: &Option<Lookup<[f32; N]>>, span: usize) -> Result<Values> {
+    let Some(lookup) = lookup else { return Ok(Values::default()) };
+    Ok(Values { numbers: lookup.rows(span)?.1.into_flattened(), width: N })
+}
+
+fn form_of(mesh: &Mesh) -> Form {
+    let is_indexed = |list: List| !mesh.faces().indices[list as usize].is_empty();
+    let has = |list: List| is_indexed(list) || is_by_position(mesh, list);
+    let mut end = CLASS + 1;
+    let mut next = |words: usize| {
+        end += words;
+        end - words..end
+    };
+    let texcoord = next(2 * usize::from(has(List::Texcoord)));
+    let normal = next(3 * usize::from(has(List::Normal)));
+    let color = next(3 * usize::from(!mesh.colors().is_empty()) + usize::from(!mesh.alphas().is_empty()));
+    let indices = List::ALL.map(|list| is_indexed(list).then(|| next(1).start));
+    let face = mesh.properties_of(Owner::Face).next().map(|_| next(1).start);
+    Form { values: texcoord.start..color.end, texcoord, normal, color, indices, face, width: end }
+}
+
+fn sample_positions(mesh: &Mesh, count: usize, room: &Room) -> Result<Vec<Vector>> {
+    let rows = mesh.positions().len();
+    let sample = room.workspace().map(blocks(rows, PIECE), |piece| {
+        let positions = read_positions(mesh, piece.clone());
+        let picked = sampled(piece.clone(), (rows / count).max(1)).map(|row| positions[row - piece.start]);
+        Ok(picked.filter(|&position| is_finite(position)).collect::<Vec<_>>())
+    })?;
+    Ok(sample.concat())
+}
