@@ -1,6 +1,7 @@
 //! The ways to write an output.
 
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use crate::api::dispatch::{Goal, Reading};
 use crate::api::options::Options;
@@ -10,6 +11,7 @@ use crate::diagnostics::warning::{Warning, WarningKind};
 use crate::export::{Export, Format};
 use crate::formats::InputFormat;
 use crate::formats::obj8::{Command, Document, Statement};
+use crate::geometry::Findings;
 use crate::input::Source;
 use crate::mesh::Mesh;
 use crate::storage::column::Stored;
@@ -41,54 +43,142 @@ impl Options {
         format: Format,
     ) -> Result<Summary> {
         let source = source.into();
-        let mut export = Export::new(output.as_ref(), source.identity(), &self.control)?;
-        let folder = &export.scratch_folder();
-        let goal = match format {
-            Format::Dump => Goal::Both { largest: LARGEST_DUMPED_IN_MEMORY, folder },
-            _ => Goal::Both { largest: LARGEST_EXPORTED_IN_MEMORY, folder },
-        };
-        let Reading { summary, mut arrays } = self.read(source, goal, None)?;
-        export.spare_assets(&summary.mesh)?;
-        let summary = match (format, summary.obj8()) {
-            (Format::Obj8, Some(document)) => {
+        let mut export = Export::new(output.as_ref(), source.identity(), &self.control)?.with_settings(&self.writing);
+        let summary = self.convert_with(&mut export, source, format)?;
+        self.conclude(export, summary)
+    }
+
+    /// Like [`convert`](Self::convert), into any writer; see [`write`](Self::write).
+    pub fn convert_to<'a>(
+        &self,
+        source: impl Into<Source<'a>>,
+        mut writer: impl Write,
+        format: Format,
+    ) -> Result<Summary> {
+        let mut export = Export::detached(&self.control).with_settings(&self.writing);
+        let mut summary = self.convert_with(&mut export, source.into(), format)?;
+        summary.warnings.extend(export.deliver(self.strict, &mut writer)?.into_vec());
+        Ok(summary)
+    }
+
+    fn convert_with(&self, export: &mut Export, source: Source, format: Format) -> Result<Summary> {
+        self.reshaping.check()?;
+        let largest = if format == Format::Dump { LARGEST_DUMPED_IN_MEMORY } else { LARGEST_EXPORTED_IN_MEMORY };
+        let goal = Goal::Both { largest: self.reshaping.largest_in_memory(largest), folder: &export.scratch_folder() };
+        let mut reading = self.read(source, goal, None)?;
+        let Reading { summary, arrays } = &mut reading;
+        export.spare_named(&summary.resolver(), summary.mesh.materials.clone())?;
+        export.warn_of_unused_settings(format);
+        let is_whole = !self.changes_mesh(format);
+        let is_animated = self.writing.animate && is_whole && matches!(format, Format::Glb | Format::Gltf);
+        match (format, summary.obj8()) {
+            (_, Some(document)) if is_animated => {
+                return export.write_animated(document, &self.pose, format).map(|()| reading.summary);
+            }
+            _ => self.warn_unless_animated(export),
+        }
+        match (format, summary.obj8()) {
+            (Format::Obj8, Some(document)) if is_whole && !self.writing.double_sided => {
                 if self.pose != Default::default() || self.reading.origin.is_some() {
-                    export
-                        .warnings()
-                        .add_note(WarningKind::UnusedOption, "OBJ8 is written whole, with no pose or origin".into());
+                    let note = "OBJ8 is written whole, with no pose or origin";
+                    export.warnings().add_note(WarningKind::UnusedOption, note.into());
                 }
-                export.rewrite_document(document).map(|()| summary)?
+                export.rewrite_document(document).map(|()| reading.summary)
             }
             // Spooled arrays are joined without being mapped, so that not even address space grows with them.
-            (Format::Dump, None) if summary.format == InputFormat::Wavefront => {
-                for (id, bytes) in summary.mesh.arrays.iter().filter(|(_, bytes)| !bytes.is_empty()) {
+            (Format::Dump, None)
+                if is_whole && !self.writing.double_sided && summary.format == InputFormat::Wavefront =>
+            {
+                let mesh = export.for_dump(&summary.mesh)?;
+                for (id, bytes) in mesh.arrays.iter().filter(|(_, bytes)| !bytes.is_empty()) {
                     arrays[id] = Stored::Bytes(bytes.clone());
                 }
-                export.write_dump(&arrays, summary.mesh.encoding).map(|()| summary)?
+                export.write_dump(arrays, mesh.encoding).map(|()| reading.summary)
             }
             (_, document) => {
                 if document.is_some_and(has_more_than_geometry) {
                     let note = "a posed OBJ8 leaves out: animation, other levels of detail, placed items, and most attributes and properties";
                     export.warnings().add_note(WarningKind::NotWritten, note.into());
                 }
-                let (mesh, summary) = Reading { summary, arrays }.into_mesh()?;
-                export.write_mesh(&mesh, format).map(|()| summary)?
+                let (mesh, summary) = reading.into_mesh()?;
+                let _findings = self.write_with(export, mesh, format)?;
+                Ok(summary)
             }
-        };
-        self.conclude(export, summary)
+        }
     }
 
-    /// Writes a mesh, as safely as [`convert`](Self::convert), and returns what the format could not hold.
-    pub fn save(&self, mesh: &Mesh, output: impl AsRef<Path>, format: Format) -> Result<Vec<Warning>> {
-        let mut export = Export::new(output.as_ref(), None, &self.control)?;
+    /// Whether anything is done to a mesh on its way to this format.
+    fn changes_mesh(&self, format: Format) -> bool {
+        self.writing.bake_colors || self.reshapes(Some(format))
+    }
+
+    fn warn_unless_animated(&self, export: &mut Export) {
+        if self.writing.animate {
+            let note = "only an OBJ8 that goes to glTF, and is neither baked nor reshaped, keeps its animation";
+            export.warnings().add_note(WarningKind::UnusedOption, note.into());
+        }
+    }
+
+    /// Bakes, reshapes and writes.
+    fn write_with(&self, export: &mut Export, mut mesh: Mesh, format: Format) -> Result<Findings> {
+        let mut findings = Findings::default();
+        if self.changes_mesh(format) {
+            // What is implied by the positions' count and order must be spelled out before they change.
+            mesh = export.dress(&mesh)?;
+        }
+        if self.reshapes(Some(format)) {
+            (mesh, findings) = self.reshaped(&mesh, Some(format), &export.scratch_folder(), export.warnings())?;
+        }
+        export.write_mesh(&mesh, format).map(|()| findings)
+    }
+
+    fn save_with(&self, export: &mut Export, mesh: &Mesh, format: Format) -> Result<Findings> {
+        self.reshaping.check()?;
         export.spare_assets(mesh)?;
-        export.write_mesh(mesh, format)?;
-        Ok(export.commit(self.strict)?.into_vec())
+        export.warn_of_unused_settings(format);
+        self.warn_unless_animated(export);
+        self.write_with(export, mesh.clone(), format)
+    }
+
+    /// Writes a mesh, as safely as [`convert`](Self::convert) and after the same steps, and returns what the format
+    /// could not hold.
+    pub fn save(&self, mesh: &Mesh, output: impl AsRef<Path>, format: Format) -> Result<Vec<Warning>> {
+        self.save_mesh(mesh, output.as_ref(), format).map(|(warnings, _)| warnings)
+    }
+
+    pub(super) fn save_mesh(&self, mesh: &Mesh, output: &Path, format: Format) -> Result<(Vec<Warning>, Findings)> {
+        let mut export = Export::new(output, None, &self.control)?.with_settings(&self.writing);
+        let findings = self.save_with(&mut export, mesh, format)?;
+        Ok((export.commit(self.strict)?.into_vec(), findings))
+    }
+
+    /// Like [`save`](Self::save), into any writer, which gets nothing until the output is whole.
+    ///
+    /// [`Format::Gltf`] is several files, and is refused. An OBJ goes without its library, with a warning. The output
+    /// is gathered in memory, or for a large mesh in the system's temporary folder.
+    ///
+    /// ```
+    /// use objrush::{Format, Options};
+    ///
+    /// let mut glb = Vec::new();
+    /// Options::new().write(&objrush::load("samples/cube.obj")?, &mut glb, Format::Glb)?;
+    /// assert!(glb.starts_with(b"glTF"));
+    /// # Ok::<(), objrush::Error>(())
+    /// ```
+    pub fn write(&self, mesh: &Mesh, mut writer: impl Write, format: Format) -> Result<Vec<Warning>> {
+        let mut export = Export::detached(&self.control).with_settings(&self.writing);
+        self.save_with(&mut export, mesh, format)?;
+        Ok(export.deliver(self.strict, &mut writer)?.into_vec())
     }
 
     /// Writes an OBJ8 document, as safely as [`convert`](Self::convert).
     pub fn save_obj8(&self, document: &Document, output: impl AsRef<Path>) -> Result<()> {
-        let mut export = Export::new(output.as_ref(), None, &self.control)?;
-        self.control.install(|| document.validate())?;
+        let mut export = Export::new(output.as_ref(), None, &self.control)?.with_settings(&self.writing);
+        export.spare_named(
+            &document.assets.clone().naming(document.textures().map(|(_, path)| path)),
+            Default::default(),
+        )?;
+        document.validate_with(&self.control)?;
         export.write_document(document)?;
         export.commit(self.strict).map(drop)
     }
@@ -117,6 +207,18 @@ fn has_more_than_geometry(document: &Document) -> bool {
         _ => false,
     };
     document.lods.len() > 1 || !document.commands().all(is_kept) || !document.properties.iter().all(is_baked)
+}
+
+impl Summary {
+    /// The real paths of the existing material libraries and textures that the input names, those of unused materials
+    /// too. See [`Options::spare`].
+    pub fn named_files(&self) -> Vec<PathBuf> {
+        self.resolver().named_files(self.materials()).into_iter().collect()
+    }
+
+    fn resolver(&self) -> crate::assets::Resolver {
+        self.mesh.assets.clone().naming(self.obj8().into_iter().flat_map(Document::textures).map(|(_, path)| path))
+    }
 }
 
 impl Mesh {

@@ -1,100 +1,101 @@
-//! Finds and reads the files that a model names: material libraries and textures.
+//! Questions about all the files that a model names.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
 
-use crate::mesh::{Material, Mesh, Property, TextureMap};
+use super::images::LARGEST_FILE;
+use super::{Finder, Resolver, Sought};
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::warning::Warnings;
+use crate::formats::obj8::Document;
+use crate::mesh::{Material, Mesh, TextureMap};
 
-/// A path from a model: unquoted, with `\` as `/`.
-pub(crate) fn portable(written: &[u8]) -> Vec<u8> {
-    let unquoted = match written {
-        [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => inner,
-        _ => written,
-    };
-    unquoted.iter().map(|&byte| if byte == b'\\' { b'/' } else { byte }).collect()
-}
+/// A texture: its kind, its library's folder, and its path as written.
+pub(crate) type Named<'a> = (Sought, &'a [u8], &'a [u8]);
 
-pub(crate) fn to_path(bytes: &[u8]) -> PathBuf {
-    #[cfg(unix)]
-    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
-    #[cfg(not(unix))]
-    return String::from_utf8_lossy(bytes).into_owned().into();
-}
-
-/// The regular file that a texture path means. Paths are often absolute ones from another machine, so the bare file
-/// name is tried too.
-pub(crate) fn find_texture(folder: &Path, library_folder: &[u8], written: &[u8]) -> Option<PathBuf> {
-    let beside_library = folder.join(to_path(library_folder));
-    let path = to_path(&portable(written));
-    let names = [Some(path.as_path()), path.file_name().map(Path::new)].into_iter().flatten();
-    names.flat_map(|name| [beside_library.join(name), folder.join(name)]).find(|candidate| candidate.is_file())
-}
-
-/// The library's folder and the path of every map.
-pub(crate) fn named_textures(materials: &[Material]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    materials.iter().flat_map(|material| {
-        material.properties().filter_map(|(_, property)| match property {
-            Property::Map(map) => Some((&material.folder[..], map.path())),
-            _ => None,
-        })
-    })
+/// The distinct textures of `materials`, in order.
+pub(crate) fn named_textures<'a>(materials: impl IntoIterator<Item = &'a Material>) -> impl Iterator<Item = Named<'a>> {
+    let mut seen = HashSet::new();
+    let named = materials.into_iter().flat_map(|material| {
+        material.maps().map(move |map| (Sought::texture_of(material), material.folder(), map.path()))
+    });
+    named.filter(move |&(_, folder, path)| seen.insert((folder, path)))
 }
 
 impl Mesh {
-    /// The file of one of a material's maps, if it exists: beside the material's library or in the
-    /// [asset folder](Self::asset_folder), by its path or else by its bare name.
+    /// The file of one of a material's maps, if it is on a disk. It is looked for as every writer does: beside the
+    /// material's library and in the [asset folder](Self::asset_folder), by its path, then by guesses.
     pub fn find_texture(&self, material: &Material, map: TextureMap) -> Option<PathBuf> {
-        find_texture(self.asset_folder()?, &material.folder, map.path())
+        let found = Finder::new(&self.assets).find(Sought::texture_of(material), material.folder(), map.path())?;
+        found.asset.on_disk().map(PathBuf::from)
+    }
+
+    /// The contents of the file of one of a material's maps, be it on a disk, in an archive or from the caller.
+    /// `None` if it cannot be found.
+    pub fn read_texture(&self, material: &Material, map: TextureMap) -> Result<Option<Vec<u8>>> {
+        let found = Finder::new(&self.assets).find(Sought::texture_of(material), material.folder(), map.path());
+        let read = |asset: super::Asset| {
+            asset.read(LARGEST_FILE).map_err(|error| Error::io("read the texture", error).in_path(asset.path()))
+        };
+        found.map(|found| read(found.asset)).transpose()
     }
 }
 
-/// The contents of a regular file of at most `limit` bytes. A pipe or device is never opened, as that could hang.
-pub(crate) fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let metadata = std::fs::metadata(path)?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+impl Resolver {
+    /// The real path of every existing file that the model names, whether it was read or not.
+    pub fn named_files(&self, materials: &[Material]) -> BTreeSet<PathBuf> {
+        let record = &self.record;
+        let libraries = record.lookups.iter().map(|(name, _)| (Sought::Library, &b""[..], &name[..]));
+        let x_plane = record.x_plane_textures.iter().map(|path| (Sought::XPlaneTexture, &b""[..], &path[..]));
+        let unused = record.unused_textures.names().iter().filter_map(|text| {
+            let split = memchr::memrchr(b'\n', text)?;
+            Some((Sought::Texture, &text[..split], &text[split + 1..]))
+        });
+        // What may not be read must still not be replaced. An exact search opens nothing.
+        let mut unconfined = self.clone();
+        unconfined.settings.is_confined = false;
+        let exact = Finder::new(&unconfined);
+        let mut finder = Finder::new(self);
+        let mut files = BTreeSet::new();
+        for (sought, folder, path) in libraries.chain(x_plane).chain(unused).chain(named_textures(materials)) {
+            let mut found = exact.find_exactly(folder, path);
+            found.extend(finder.find_tiles(sought, folder, path).into_iter().map(|(_, found)| found));
+            if sought == Sought::XPlaneTexture {
+                // X-Plane prefers the DDS beside a PNG.
+                let stem = memchr::memrchr(b'.', path).map_or(path, |dot| &path[..dot]);
+                found.extend(exact.find_exactly(folder, &[stem, b".dds"].concat()));
+            }
+            files.extend(found.into_iter().filter(|own| own.asset.on_disk().is_some()).map(|own| own.identity.2));
+        }
+        for (_, input) in &record.inputs {
+            files.extend(input.home.path.as_ref().and_then(|path| path.canonicalize().ok()));
+            files.extend(input.named_files(&[]));
+        }
+        files
     }
-    if metadata.len() > limit {
-        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
-    }
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(metadata.len() as usize).map_err(|_| io::ErrorKind::OutOfMemory)?;
-    // Special files that claim to be empty can be endless, or block.
-    File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
-/// The text without its byte order mark, transcoded if that says UTF-16.
-pub(crate) fn decode_text(bytes: Vec<u8>) -> io::Result<Vec<u8>> {
-    let mut text = Vec::new();
-    encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(&bytes[..])
-        .read_to_end(&mut text)?;
-    Ok(text)
-}
-
-/// The distinct texture paths, as written, that lead to no file.
-pub(crate) fn missing_textures(mesh: &Mesh, document: Option<&crate::formats::obj8::Document>) -> Vec<Vec<u8>> {
-    let exists = |folder: &[u8], path: &[u8]| {
-        mesh.asset_folder().is_some_and(|assets| find_texture(assets, folder, path).is_some())
-    };
-    let missing: std::collections::BTreeSet<&[u8]> = match document {
-        // X-Plane takes a DDS in place of the PNG that a file names.
+/// The distinct texture paths, as written, that lead to no file. Each of them and each guess is a warning.
+pub(crate) fn check_textures(mesh: &Mesh, document: Option<&Document>, warnings: &mut Warnings) -> Vec<Vec<u8>> {
+    let named: Vec<Named> = match document {
         Some(document) => {
-            let compressed = |path: &[u8]| [path.strip_suffix(b".png").unwrap_or(path), b".dds"].concat();
-            document
-                .textures()
-                .map(|(_, path)| path)
-                .filter(|path| !exists(b"", path) && !exists(b"", &compressed(path)))
-                .collect()
+            let paths: BTreeSet<&[u8]> = document.textures().map(|(_, path)| path).collect();
+            paths.into_iter().map(|path| (Sought::XPlaneTexture, &b""[..], path)).collect()
         }
-        None => {
-            let maps: std::collections::BTreeSet<_> = named_textures(mesh.materials()).collect();
-            maps.into_iter().filter(|(folder, path)| !exists(folder, path)).map(|(_, path)| path).collect()
-        }
+        None => named_textures(mesh.materials().iter().chain(mesh.assets.implied_material())).collect(),
     };
+    let mut finder = Finder::new(&mesh.assets);
+    let mut missing = BTreeSet::new();
+    for (sought, folder, path) in named {
+        let tiles = finder.find_tiles(sought, folder, path);
+        if !tiles.is_empty() || missing.insert(path) {
+            finder.report(path, tiles.first().map(|(_, found)| found), warnings);
+        }
+    }
     missing.into_iter().map(<[u8]>::to_vec).collect()
+}
+
+/// Like [`check_textures`], without the warnings.
+pub(crate) fn missing_textures(mesh: &Mesh, document: Option<&Document>) -> Vec<Vec<u8>> {
+    check_textures(mesh, document, &mut Warnings::default())
 }

@@ -1,18 +1,18 @@
 //! Finds the material libraries that a file names, and gives each used material its definition.
 
 use std::collections::HashSet;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::Resolver;
-use super::mtl;
-use crate::assets::files::{decode_text, portable, read_regular, to_path};
-use crate::diagnostics::error::{Result, reserve};
+use super::resolver::Record;
+use super::{Asset, Finder, Found, Resolver, Sought, mtl};
+use crate::diagnostics::error::{Error, Result, reserve};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::mesh::names::Interner;
 use crate::mesh::{Label, Material, Mesh};
 use crate::text::fields::words;
-use crate::text::printable::{printable, printable_path, quoted};
+use crate::text::printable::quoted;
 
 const LARGEST_LIBRARY: u64 = 256 << 20;
 /// The most names that are tried from one statement.
@@ -37,108 +37,276 @@ impl Requests {
     }
 }
 
+/// A material's stretch of [`Shelf::text`].
+#[derive(Clone, Copy)]
+struct Definition {
+    start: usize,
+    length: u32,
+    /// An index into [`Shelf::folders`], from 1.
+    folder: std::num::NonZeroU32,
+}
+
 /// The definitions found so far.
-struct Shelf<'a> {
-    resolver: &'a Resolver,
-    used: &'a Interner,
-    defined: Vec<Option<Material>>,
-    loaded: HashSet<PathBuf>,
+struct Shelf {
+    used: Interner,
+    defined: Vec<Option<Definition>>,
+    /// The keywords, values and options of the used materials, each with a line feed after it.
+    text: Vec<u8>,
+    /// The folder of each library.
+    folders: Vec<Vec<u8>>,
+    /// How many materials were seen, and the first.
+    count: usize,
+    first: Option<Material>,
+    record: Record,
     /// Those about lines of the libraries.
     warnings: Warnings,
 }
 
-/// Defines the materials that `mesh` has names for. `first_uses` has the line on which each is first named.
-pub(crate) fn furnish(mesh: &mut Mesh, requests: &Requests, first_uses: &[u64], warnings: &mut Warnings) -> Result<()> {
-    let mut used = Interner::default();
-    mesh.names(Label::Material).iter().try_for_each(|name| used.intern(name).map(drop))?;
-    let mut defined = Vec::new();
-    reserve(&mut defined, used.names().len())?;
-    defined.resize(used.names().len(), None);
-    let reads_libraries = !mesh.assets.settings.ignore_libraries;
-    let mut shelf =
-        Shelf { resolver: &mesh.assets, used: &used, defined, loaded: HashSet::new(), warnings: Warnings::default() };
-    if reads_libraries {
-        for (text, &line) in requests.texts.names().iter().zip(&requests.lines) {
-            shelf.fulfil(text, line, warnings);
-        }
-    }
-    let uses = used.names().iter().zip(first_uses);
-    let materials = shelf.defined.into_iter().zip(uses).map(|(material, (name, &line))| {
-        if material.is_none() && reads_libraries {
-            warnings.add(WarningKind::UndefinedMaterial, Some(line), || {
-                format!("the material {} is not defined", quoted(name))
-            });
-        }
-        material.unwrap_or_else(|| Material::new(name))
-    });
-    let materials = materials.collect();
-    warnings.absorb(&mut shelf.warnings, 0);
-    mesh.assets.libraries = shelf.loaded.into_iter().collect();
-    mesh.set_materials(materials)
+struct Librarian<'a> {
+    resolver: &'a Resolver,
+    finder: Finder,
+    shelf: Shelf,
+    loaded: std::collections::HashMap<(usize, usize, PathBuf), (u64, u32)>,
+    tried: HashSet<Vec<u8>>,
 }
 
-impl Shelf<'_> {
-    /// Tries the whole text, then each word, then the library named after the OBJ file.
-    fn fulfil(&mut self, text: &[u8], line: u64, warnings: &mut Warnings) {
-        let Err(whole_error) = self.load(&portable(text)) else { return };
-        let mut failures = vec![(text, whole_error)];
-        if words(text).nth(1).is_some() {
-            let mut any_loaded = false;
-            let each = words(text).take(MOST_WORDS).filter_map(|word| {
-                self.load(&portable(word)).map(|()| any_loaded = true).err().map(|error| (word, error))
-            });
-            let mut each: Vec<_> = each.collect();
-            each.extend(
-                words(text).nth(MOST_WORDS).map(|word| (word, io::Error::other("the statement names too many"))),
-            );
-            if any_loaded {
-                return each.into_iter().for_each(|failure| warn_missing(failure, line, warnings));
-            }
+/// Defines the materials that `mesh` has names for. `first_uses` has the line on which each is first named.
+pub(crate) fn furnish(mesh: &mut Mesh, requests: &Requests, first_uses: &[u64], warnings: &mut Warnings) -> Result<()> {
+    if mesh.assets.settings.encoding.is_some() {
+        Label::ALL.into_iter().try_for_each(|label| decode_names(mesh, label))?;
+    }
+    if first_uses.is_empty() && requests.lines.is_empty() && requests.inline.is_empty() {
+        return Ok(());
+    }
+    let resolver = mesh.assets.clone();
+    let mut librarian = Librarian {
+        resolver: &resolver,
+        finder: Finder::new(&resolver),
+        shelf: Shelf::new(mesh)?,
+        loaded: Default::default(),
+        tried: HashSet::new(),
+    };
+    let statements = requests.texts.names().iter().map(|text| resolver.decoded(text)).zip(&requests.lines);
+    if resolver.settings.ignore_libraries {
+        for (text, _) in statements {
+            let names = [&text[..]].into_iter().chain(words(&text).take(MOST_WORDS));
+            librarian.shelf.record.lookups.extend(names.map(|name| (name.to_vec(), None)));
         }
-        match self.resolver.home.path.as_deref().and_then(own_library).filter(|own| self.load(own).is_ok()) {
-            Some(own) => warnings.add(WarningKind::GuessedLibrary, Some(line), || {
-                format!("read {} in place of the missing library {}", quoted(&own), quoted(text))
-            }),
-            None => failures.drain(..).for_each(|failure| warn_missing(failure, line, warnings)),
+    } else {
+        statements.for_each(|(text, &line)| librarian.fulfil(&text, line, warnings));
+        if !requests.inline.is_empty() {
+            let read = librarian.shelf.stock(&requests.inline[..], &resolver, b"", "the model's own materials");
+            read.map_err(|error| Error::io("read the model's own materials", error))?;
+        } else if requests.lines.is_empty() {
+            librarian.load_own("a library, since none is named", first_uses.first().copied(), warnings);
+        }
+        let uses = mesh.names(Label::Material).iter().zip(first_uses).zip(&librarian.shelf.defined);
+        for ((name, &line), _) in uses.filter(|(_, definition)| definition.is_none()) {
+            let message = || format!("the material {} is not defined", quoted(name));
+            warnings.add(WarningKind::UndefinedMaterial, Some(line), message);
         }
     }
+    librarian.shelf.hand_over(mesh, warnings)
+}
 
-    /// Loads the library with this name, unless it is loaded already.
-    fn load(&mut self, name: &[u8]) -> io::Result<()> {
-        let supplied = self.resolver.settings.libraries.iter().find(|(known, _)| portable(known) == name);
-        let (bytes, shown) = match (supplied, self.resolver.folder()) {
-            (Some(_), _) if !self.loaded.insert(to_path(name)) => return Ok(()),
-            (Some((_, bytes)), _) => (bytes.to_vec(), printable(name)),
-            (None, None) => return Err(io::Error::other("no folder to look in was given")),
-            (None, Some(folder)) => {
-                let path = folder.join(to_path(name));
-                let identity = path.canonicalize()?;
-                if self.loaded.contains(&identity) {
-                    return Ok(());
-                }
-                let bytes = read_regular(&path, LARGEST_LIBRARY)?;
-                self.loaded.insert(identity);
-                (bytes, printable_path(&path))
-            }
-        };
+/// Names that differ stay apart, even where their faults decode alike.
+fn decode_names(mesh: &mut Mesh, label: Label) -> Result<()> {
+    let mut decoded = Interner::default();
+    for (index, name) in mesh.names(label).iter().enumerate() {
+        let mut name = mesh.assets.decoded(name);
+        while decoded.intern(&name)? != index {
+            name.to_mut().extend(format!(".{index}").bytes());
+        }
+    }
+    mesh.set_names(label, decoded.into_strings());
+    Ok(())
+}
+
+impl Shelf {
+    fn new(mesh: &Mesh) -> Result<Self> {
+        let mut used = Interner::default();
+        mesh.names(Label::Material).iter().try_for_each(|name| used.intern(name).map(drop))?;
+        let mut defined = Vec::new();
+        reserve(&mut defined, used.names().len())?;
+        defined.resize(used.names().len(), None);
+        Ok(Self {
+            used,
+            defined,
+            text: Vec::new(),
+            folders: Vec::new(),
+            count: 0,
+            first: None,
+            record: Record::default(),
+            warnings: Warnings::default(),
+        })
+    }
+
+    /// Reads one library, which lies in `folder`.
+    fn stock(&mut self, library: impl Read, resolver: &Resolver, folder: &[u8], shown: &str) -> io::Result<()> {
+        let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
+            .encoding(resolver.settings.encoding)
+            .bom_override(true)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(library);
+        self.folders.push(folder.to_vec());
         let mut warnings = Warnings::default();
-        let read = mtl::read(&decode_text(bytes)?, &mut warnings, |mut material| {
-            if let Some(index) = self.used.find(material.name()) {
-                material.folder =
-                    name[..name.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1)].to_vec();
-                self.defined[index].get_or_insert(material);
-            }
-        });
-        warnings.in_file(&shown);
+        let read = mtl::read(text, &mut warnings, |material, line, warnings| self.add(material, line, warnings));
+        warnings.in_file(shown);
         self.warnings.absorb(&mut warnings, 0);
         read.map_err(|error| io::Error::other(error.message().to_owned()))
     }
+
+    fn add(&mut self, material: Material, line: u64, warnings: &mut Warnings) -> Result<()> {
+        let folder = self.folders.last().map_or(&[][..], |folder| folder);
+        self.count += 1;
+        self.first.get_or_insert_with(|| material.in_folder(folder));
+        if material.name().is_empty() {
+            self.record.implied.get_or_insert_with(|| material.in_folder(folder));
+        }
+        let start = self.text.len();
+        let index = self.used.find(material.name());
+        if let Some(index) = index {
+            for entry in material.entries() {
+                for string in [entry.keyword.as_bytes(), entry.value, entry.options.as_bytes()] {
+                    reserve(&mut self.text, string.len() + 1)?;
+                    self.text.extend_from_slice(string);
+                    self.text.push(b'\n');
+                }
+            }
+            let Some(first) = self.defined[index] else {
+                let folder = (self.folders.len() as u32).try_into().expect("a library is being read");
+                self.defined[index] = Some(Definition { start, length: (self.text.len() - start) as u32, folder });
+                return Ok(());
+            };
+            if self.text[first.start..][..first.length as usize] != self.text[start..] {
+                warnings.add(WarningKind::RedefinedMaterial, Some(line), || {
+                    format!("the material {} is defined again, differently; the first stands", quoted(material.name()))
+                });
+            }
+            self.text.truncate(start);
+        }
+        let mut paths = material.maps().map(|map| [folder, b"\n", map.path()].concat());
+        paths.try_for_each(|path| self.record.unused_textures.intern(&path).map(drop))
+    }
+
+    fn hand_over(self, mesh: &mut Mesh, warnings: &mut Warnings) -> Result<()> {
+        let Self { used, defined, text, folders, count, first, mut record, warnings: mut own_warnings } = self;
+        drop(used);
+        let is_lone = count == 1 && defined.is_empty();
+        record.implied = record.implied.or(first.filter(|only| is_lone && only.map("map_Kd").is_some()));
+        mesh.assets.record = Arc::new(record);
+        warnings.absorb(&mut own_warnings, 0);
+        mesh.define_materials(|index| {
+            let strings = defined[index].map(|Definition { start, length, folder }| {
+                let folder = &folders[folder.get() as usize - 1][..];
+                let lines = text[start..][..length as usize].split_inclusive(|&byte| byte == b'\n');
+                let folder = (length > 0 || !folder.is_empty()).then_some(folder);
+                folder.into_iter().chain(lines.map(|line| &line[..line.len() - 1]))
+            });
+            strings.into_iter().flatten()
+        })
+    }
 }
 
-fn warn_missing((name, error): (&[u8], io::Error), line: u64, warnings: &mut Warnings) {
-    warnings.add(WarningKind::MissingLibrary, Some(line), || {
-        format!("cannot read the material library {}: {error}", quoted(name))
-    });
+impl Librarian<'_> {
+    /// Tries the whole text, then each word, then the library named after the OBJ file.
+    fn fulfil(&mut self, text: &[u8], line: u64, warnings: &mut Warnings) {
+        let exists = |name: &[u8]| !self.finder.find_exactly(b"", name).is_empty();
+        let each = || words(text).take(MOST_WORDS);
+        let is_library = |word: &&[u8]| word.to_ascii_lowercase().ends_with(b".mtl");
+        // A guess at the whole of a list would find its last library alone.
+        let is_list =
+            each().count() > 1 && !exists(text) && (each().filter(is_library).count() > 1 || each().any(exists));
+        let names: Vec<&[u8]> = if is_list { each().collect() } else { vec![text] };
+        let outcomes = names.iter().map(|&name| (name, self.load(name, line, warnings)));
+        let mut failures: Vec<_> = outcomes.filter_map(|(name, outcome)| Some((name, outcome.err()?))).collect();
+        if failures.len() == names.len() {
+            if self.load_own(&format!("the missing library {}", quoted(text)), Some(line), warnings) {
+                return;
+            }
+            failures.truncate(1);
+            failures[0].0 = text;
+        } else if let Some(word) = words(text).nth(MOST_WORDS).filter(|_| is_list) {
+            failures.push((word, io::Error::other("the statement names too many")));
+        }
+        for (name, error) in failures {
+            warnings.add(WarningKind::MissingLibrary, Some(line), || {
+                format!("cannot read the material library {}: {error}", quoted(name))
+            });
+            self.resolver.warn_unless_utf8(name, warnings);
+        }
+    }
+
+    fn load(&mut self, name: &[u8], line: u64, warnings: &mut Warnings) -> io::Result<()> {
+        let found = self.look_up(name)?;
+        if found.is_guess {
+            let message = || format!("took `{}` for the library {}", found.asset.shown(), quoted(name));
+            warnings.add(WarningKind::GuessedLibrary, Some(line), message);
+        }
+        Ok(())
+    }
+
+    /// Loads the library that has the model's stem in place of `what`. False if there is none.
+    fn load_own(&mut self, what: &str, line: Option<u64>, warnings: &mut Warnings) -> bool {
+        let home = &self.resolver.home;
+        let model = home.archive.as_ref().map(|(_, entry)| Path::new(entry)).or(home.path.as_deref());
+        let Some(found) = model.and_then(own_library).and_then(|own| self.look_up(&own).ok()) else { return false };
+        warnings
+            .add(WarningKind::GuessedLibrary, line, || format!("read {} in place of {what}", quoted(&found.relative)));
+        true
+    }
+
+    /// Finds the library with this name, and reads it unless that has been done.
+    fn look_up(&mut self, name: &[u8]) -> io::Result<Found> {
+        let found =
+            self.finder.find(Sought::Library, b"", name).ok_or_else(|| match self.finder.has_nowhere_to_look() {
+                true => io::Error::other("no folder to look in was given"),
+                false => io::Error::other("there is no such file"),
+            });
+        let read = found.and_then(|found| Ok((self.read(&found)?, found)));
+        if self.tried.insert(name.to_vec()) {
+            self.shelf.record.lookups.push((name.to_vec(), read.as_ref().ok().map(|(fingerprint, _)| *fingerprint)));
+        }
+        read.map(|(_, found)| found)
+    }
+
+    fn read(&mut self, found: &Found) -> io::Result<(u64, u32)> {
+        if let Some(&known) = self.loaded.get(&found.identity) {
+            return Ok(known);
+        }
+        let folder = &found.relative[..memchr::memrchr(b'/', &found.relative).map_or(0, |slash| slash + 1)];
+        self.shelf.record.library_roots.entry(folder.to_vec()).or_insert(found.root);
+        let stock = |library: &mut dyn Read| self.shelf.stock(library, self.resolver, folder, &found.asset.shown());
+        let fingerprint = read_with_fingerprint(&found.asset, stock)?;
+        self.loaded.insert(found.identity.clone(), fingerprint);
+        Ok(fingerprint)
+    }
+}
+
+/// The length and checksum of a library, all of which `consume` reads.
+fn read_with_fingerprint(
+    asset: &Asset,
+    consume: impl FnOnce(&mut dyn Read) -> io::Result<()>,
+) -> io::Result<(u64, u32)> {
+    struct Summed<R>(R, crc32fast::Hasher);
+    impl<R: Read> Read for Summed<R> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            self.0.read(buffer).inspect(|&count| self.1.update(&buffer[..count]))
+        }
+    }
+    let (contents, length) = asset.open(LARGEST_LIBRARY)?;
+    let mut summed = Summed(contents, crc32fast::Hasher::new());
+    consume(&mut summed)?;
+    Ok((length, summed.1.finalize()))
+}
+
+impl Resolver {
+    /// What a load would now record for this name among its [lookups](Self::lookups).
+    pub fn library_fingerprint(&self, name: &[u8]) -> Option<(u64, u32)> {
+        let found = Finder::new(self).find(Sought::Library, b"", name).filter(|_| !self.settings.ignore_libraries)?;
+        read_with_fingerprint(&found.asset, |library| io::copy(library, &mut io::sink()).map(drop)).ok()
+    }
 }
 
 /// `scan.mtl` for `scan.obj` and `scan.obj.gz`.

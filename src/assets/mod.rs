@@ -1,8 +1,19 @@
 //! Finds and decodes the files that a model names: material libraries and images.
 
+#[cfg(feature = "images")]
+mod dds;
 pub(crate) mod files;
+mod finder;
+pub(crate) mod images;
 pub(crate) mod libraries;
+mod listing;
 mod mtl;
+pub(crate) mod paths;
+pub(crate) mod pixels;
 mod resolver;
+mod store;
 
+pub(crate) use finder::{Finder, Found, Sought};
 pub(crate) use resolver::{Home, Resolver, Settings};
+pub(crate) use store::Asset;
+pub use store::AssetSource;

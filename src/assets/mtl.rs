@@ -1,12 +1,14 @@
 //! The grammar of MTL.
 
-use crate::diagnostics::error::Result;
+use std::io::Read;
+
+use crate::diagnostics::error::{Error, Result, reserve};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::kernel::spelling::{self, Spelling};
 use crate::mesh::Material;
 use crate::mesh::material::{Entry, Meaning, canonical};
-use crate::text::fields::{offset_in, split_word, trim, trim_padding, trim_start, words};
-use crate::text::lines::Cursor;
+use crate::text::fields::{offset_in, split_word, trim, trim_end, trim_padding, trim_start, words};
+use crate::text::lines::{Cursor, line_around};
 use crate::text::printable::quoted;
 use crate::text::statements::{name_argument, physical_line};
 
@@ -22,35 +24,69 @@ const MAP_OPTIONS: [(&str, usize, bool); 14] = [
     ("-imfchan", 1, false), ("-type", 1, false), ("-colorspace", 1, false),
 ];
 
-/// A material that is being read, and the line of its `Tr`.
+/// A library is read this much at a time.
+const BLOCK_BYTES: usize = 1 << 20;
+
+/// A material that is being read.
 struct Open {
-    material: Material,
+    name: Vec<u8>,
+    /// The keyword, value and options of each property.
+    entries: Vec<(String, Vec<u8>, String)>,
+    line: u64,
     transparency_line: u64,
 }
 
-/// Passes each material of a library to `found`, in file order. A bad line costs only that line.
-pub(super) fn read(text: &[u8], warnings: &mut Warnings, mut found: impl FnMut(Material)) -> Result<()> {
-    let (mut cursor, mut open) = (Cursor::default(), None::<Open>);
-    while cursor.offset < text.len() {
-        let (keyword, rest) = split_word(physical_line(text, &mut cursor).0);
-        if keyword.starts_with(b"#") || trim_padding(keyword).is_empty() {
-            continue;
+/// Passes each material of a library to `found` with its line, in file order. A bad line costs only that line.
+pub(super) fn read(
+    mut library: impl Read,
+    warnings: &mut Warnings,
+    mut found: impl FnMut(Material, u64, &mut Warnings) -> Result<()>,
+) -> Result<()> {
+    let mut finish = |open: Option<Open>, warnings: &mut Warnings| {
+        open.map_or(Ok(()), |open| found(open.close(warnings), open.line, warnings))
+    };
+    let mut buffer = Vec::new();
+    let mut cursor = Cursor::default();
+    let mut open = None;
+    loop {
+        // Doubling keeps the search for a statement's end linear.
+        let wanted = BLOCK_BYTES.max(buffer.len());
+        reserve(&mut buffer, wanted)?;
+        let read = library.by_ref().take(wanted as u64).read_to_end(&mut buffer);
+        let is_last = read.map_err(|error| Error::io("read it", error))? < wanted;
+        let text = if is_last { &buffer[..] } else { whole_statements(&buffer) };
+        while cursor.offset < text.len() {
+            let (keyword, rest) = split_word(physical_line(text, &mut cursor).0);
+            if keyword.starts_with(b"#") || trim_padding(keyword).is_empty() {
+                continue;
+            }
+            let line = u64::from(cursor.line);
+            let value = name_argument(text, rest, &mut cursor)?;
+            if keyword.eq_ignore_ascii_case(b"newmtl") {
+                let next = Open { name: value.into_owned(), entries: Vec::new(), line, transparency_line: line };
+                finish(open.replace(next), warnings)?;
+                continue;
+            }
+            // The text of a line outside any material is not shown: `mtllib` could have named any file.
+            let added = open.as_mut().ok_or_else(|| "it comes before any `newmtl`".to_owned());
+            if let Err(reason) = added.and_then(|open| open.add(keyword, &value, line, warnings)) {
+                warnings.add(WarningKind::MaterialSyntax, Some(line), || format!("skipped a line: {reason}"));
+            }
         }
-        let line = u64::from(cursor.line);
-        let value = name_argument(text, rest, &mut cursor)?;
-        if keyword.eq_ignore_ascii_case(b"newmtl") {
-            let next = Open { material: Material::new(value), transparency_line: line };
-            open.replace(next).into_iter().for_each(|done| found(done.close(warnings)));
-            continue;
+        if is_last {
+            return finish(open, warnings);
         }
-        // The text of a line outside any material is not shown: `mtllib` could have named any file.
-        let added = open.as_mut().ok_or_else(|| "it comes before any `newmtl`".to_owned());
-        if let Err(reason) = added.and_then(|open| open.add(keyword, &value, line, warnings)) {
-            warnings.add(WarningKind::MaterialSyntax, Some(line), || format!("skipped a line: {reason}"));
-        }
+        buffer.drain(..std::mem::take(&mut cursor.offset));
     }
-    open.into_iter().for_each(|done| found(done.close(warnings)));
-    Ok(())
+}
+
+/// The text up to its last line feed that no continuation mark stands before.
+fn whole_statements(text: &[u8]) -> &[u8] {
+    let is_final = |&end: &usize| {
+        let content = text[..end].strip_suffix(b"\r").unwrap_or(&text[..end]);
+        !trim_end(line_around(text, content.len()).0).ends_with(b"\\")
+    };
+    &text[..memchr::memrchr_iter(b'\n', text).find(is_final).map_or(0, |end| end + 1)]
 }
 
 impl Open {
@@ -63,34 +99,51 @@ impl Open {
     ) -> std::result::Result<(), String> {
         let spelled = String::from_utf8_lossy(written);
         let (keyword, meaning) = canonical(&spelled);
+        let form = split_word(text).0.to_ascii_lowercase();
+        let mut has_comma = false;
         let (value, options) = match meaning {
             Meaning::Unknown => (text.to_vec(), String::new()),
-            Meaning::Map => texture(text).ok_or_else(|| format!("{} has no path", quoted(written)))?,
+            Meaning::Map => {
+                let (path, options) = texture(text).ok_or_else(|| format!("{} has no path", quoted(written)))?;
+                has_comma = options.contains(',');
+                (path, options.replace(',', "."))
+            }
+            Meaning::Color if form == b"spectral" => {
+                return Err(format!("{} is given as a spectrum, which is not supported", quoted(written)));
+            }
+            Meaning::Number if form == b"-halo" => {
+                return Err("a halo, whose opacity depends on the view, is not supported".into());
+            }
             Meaning::Color | Meaning::Number => {
                 let unreadable = || format!("{} is no value for {}", quoted(text), quoted(written));
-                let (numbers, has_comma) = numbers(text, meaning).ok_or_else(unreadable)?;
-                if has_comma {
-                    warnings.add(WarningKind::DecimalComma, Some(line), || "read a comma as a decimal mark".into());
+                let is_xyz = meaning == Meaning::Color && form == b"xyz";
+                let mut values = numbers(if is_xyz { split_word(text).1 } else { text }, meaning, &mut has_comma);
+                if is_xyz {
+                    values = values.map(|xyz| from_xyz(&xyz));
                 }
-                (numbers.into_bytes(), String::new())
+                let shortest: Vec<String> = values.ok_or_else(unreadable)?.iter().map(f32::to_string).collect();
+                (shortest.join(" ").into_bytes(), String::new())
             }
         };
+        if has_comma {
+            warnings.add(WarningKind::DecimalComma, Some(line), || "read a comma as a decimal mark".into());
+        }
         // A later value replaces an earlier one, but a cube map takes six `refl` lines.
-        let entries = &mut self.material.entries;
         let repeatable = meaning == Meaning::Unknown || keyword == "refl";
-        entries.retain(|entry| repeatable || entry.keyword != keyword);
-        if entries.len() == MOST_PROPERTIES {
+        self.entries.retain(|(own, ..)| repeatable || own != keyword);
+        if self.entries.len() == MOST_PROPERTIES {
             return Err(format!("the material has more properties than the limit of {MOST_PROPERTIES}"));
         }
-        entries.push(Entry { keyword: keyword.to_owned(), value, options });
+        self.entries.push((keyword.to_owned(), value, options));
         if keyword == "Tr" {
             self.transparency_line = line;
         }
         Ok(())
     }
 
-    fn close(self, warnings: &mut Warnings) -> Material {
-        let mut material = self.material;
+    fn close(&self, warnings: &mut Warnings) -> Material {
+        let entries = self.entries.iter().map(|(keyword, value, options)| Entry { keyword, value, options });
+        let mut material = Material::from_parts(&self.name, b"", entries);
         match (material.number("d"), material.number("Tr")) {
             (None, Some(1.0)) => {
                 let message = || "read a lone `Tr 1` as opaque, which is how scanning tools mean it".into();
@@ -107,22 +160,32 @@ impl Open {
     }
 }
 
-/// The numbers of a value in their shortest form, and whether any had a decimal comma.
-fn numbers(text: &[u8], meaning: Meaning) -> Option<(String, bool)> {
+/// The numbers of a value. A colour has at least three.
+fn numbers(text: &[u8], meaning: Meaning, has_comma: &mut bool) -> Option<Vec<f32>> {
     let uncommented = text
         .split(|&byte| byte == b'#')
         .next()
         .filter(|before| !before.ends_with(b"1.") || before.len() == text.len())?;
-    let fields = words(uncommented).filter(|word| *word != b"-halo").take(4);
-    let read: Vec<(f32, Spelling)> = fields.map(spelling::number).collect::<Option<_>>()?;
-    let mut values: Vec<String> =
-        read.iter().map(|(value, _)| value.is_finite().then(|| value.to_string())).collect::<Option<_>>()?;
+    let number = |word: &[u8]| {
+        let (value, spelling) = spelling::number::<f32>(word)?;
+        *has_comma |= spelling == Spelling::DecimalComma;
+        value.is_finite().then_some(value)
+    };
+    let values: Vec<f32> = words(uncommented).take(4).map(number).collect::<Option<_>>()?;
     match (meaning, values.len()) {
-        (_, 0) | (Meaning::Color, 2) => return None,
-        (Meaning::Color, 1) => values = vec![values[0].clone(); 3],
-        _ => {}
+        (_, 0) | (Meaning::Color, 2) => None,
+        (Meaning::Color, 1) => Some(vec![values[0]; 3]),
+        _ => Some(values),
     }
-    Some((values.join(" "), read.iter().any(|&(_, spelling)| spelling == Spelling::DecimalComma)))
+}
+
+/// From CIE XYZ to the linear primaries of sRGB. MTL's white is 1 1 1, so that is scaled to D65 first.
+fn from_xyz(xyz: &[f32]) -> Vec<f32> {
+    const D65: [f64; 3] = [0.95047, 1.0, 1.08883];
+    const TO_RGB: [[f64; 3]; 3] =
+        [[3.2404542, -1.5371385, -0.4985314], [-0.969266, 1.8760108, 0.041556], [0.0556434, -0.2040259, 1.0572252]];
+    let channel = |row: &[f64; 3]| (0..3).map(|axis| row[axis] * D65[axis] * f64::from(xyz[axis])).sum::<f64>();
+    TO_RGB.iter().map(|row| ((channel(row) * 1e4).round() / 1e4).clamp(0.0, f32::MAX.into()) as f32).collect()
 }
 
 /// Passes over the options that `text` starts with, adding their words to `options`.
@@ -143,9 +206,11 @@ fn skip_options<'a>(mut text: &'a [u8], options: &mut Vec<&'a [u8]>) -> &'a [u8]
 /// The path of a map statement, and its options, which may stand on either side of it.
 fn texture(text: &[u8]) -> Option<(Vec<u8>, String)> {
     // No real statement is longer than a path can be.
-    let (mut options, text) = (Vec::new(), Some(text).filter(|text| text.len() <= 1 << 16)?);
+    let text = Some(text).filter(|text| text.len() <= 1 << 16)?;
+    let mut options = Vec::new();
     let rest = skip_options(text, &mut options);
-    let (leading, mut tail) = (options.len(), split_word(rest).1);
+    let leading = options.len();
+    let mut tail = split_word(rest).1;
     while !trim(tail).is_empty() {
         let after = skip_options(tail, &mut options);
         if after.is_empty() {

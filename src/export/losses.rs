@@ -1,15 +1,10 @@
 //! Tells the caller, once, what an output leaves out.
 
-use std::path::{Path, PathBuf};
-
 use super::Export;
-use crate::assets::files::find_texture;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::WarningKind;
-use crate::geometry::defects::unused_positions;
-use crate::mesh::{Label, Material, Mesh, TextureMap};
-use crate::storage::file::folder_of;
-use crate::text::printable::quoted;
+use crate::geometry::defects::unused_positions_in;
+use crate::mesh::{Label, Mesh};
 
 /// Something that a mesh may have.
 #[derive(Clone, Copy)]
@@ -23,14 +18,27 @@ pub(super) enum Content {
     Lines,
     Points,
     Names(Label),
+    PositionProperties,
+    FaceProperties,
 }
 
-/// What no format but OBJ and the dump holds.
-pub(super) const RARELY_HELD: [Content; 4] =
-    [Content::Weights, Content::Depths, Content::Names(Label::Group), Content::Names(Label::Smoothing)];
+/// What few formats hold.
+const RARELY_HELD: [Content; 6] = [
+    Content::Weights,
+    Content::Depths,
+    Content::Names(Label::Group),
+    Content::Names(Label::Smoothing),
+    Content::PositionProperties,
+    Content::FaceProperties,
+];
+
+/// The names of those of `contents`, and of what few formats hold, that the mesh has.
+pub(super) fn present(mesh: &Mesh, contents: &[Content]) -> Vec<&'static str> {
+    present_of(mesh, &[contents, &RARELY_HELD].concat())
+}
 
 /// The names of those of `contents` that the mesh has.
-pub(super) fn present(mesh: &Mesh, contents: &[Content]) -> Vec<&'static str> {
+pub(super) fn present_of(mesh: &Mesh, contents: &[Content]) -> Vec<&'static str> {
     let describe = |content: Content| match content {
         Content::Texcoords => ("texture coordinates", mesh.texcoords().len()),
         Content::Normals => ("normals", mesh.normals().len()),
@@ -40,17 +48,13 @@ pub(super) fn present(mesh: &Mesh, contents: &[Content]) -> Vec<&'static str> {
         Content::Depths => ("third texture coordinates", mesh.texcoord_depths().len()),
         Content::Lines => ("lines", mesh.lines().len()),
         Content::Points => ("point elements", mesh.points().len()),
+        Content::PositionProperties => ("position properties", mesh.position_properties().count()),
+        Content::FaceProperties => ("face properties", mesh.face_properties().count()),
         Content::Names(label) => {
             (["objects", "groups", "materials", "smoothing groups"][label as usize], mesh.names(label).len())
         }
     };
-    contents
-        .iter()
-        .chain(&RARELY_HELD)
-        .map(|&content| describe(content))
-        .filter(|&(_, count)| count > 0)
-        .map(|(name, _)| name)
-        .collect()
+    contents.iter().map(|&content| describe(content)).filter(|&(_, count)| count > 0).map(|(name, _)| name).collect()
 }
 
 impl Export<'_> {
@@ -68,41 +72,7 @@ impl Export<'_> {
 
     /// For a format that has positions only as the corners of elements.
     pub(super) fn unused(&self, mesh: &Mesh) -> Result<Option<&'static str>> {
-        let is_lost = !mesh.is_point_cloud() && self.control.install(|| unused_positions(mesh))? > 0;
+        let is_lost = !mesh.is_point_cloud() && unused_positions_in(mesh, &self.workspace)? > 0;
         Ok(is_lost.then_some("positions that nothing uses"))
-    }
-
-    /// For a format that keeps a texture's path as written.
-    pub(super) fn expect_beside(&mut self, library_folder: &[u8], path: &[u8]) {
-        if find_texture(folder_of(self.path), library_folder, path).is_none() {
-            let message =
-                || format!("the texture {} is not beside the output; its path is kept as written", quoted(path));
-            self.warnings.add(WarningKind::MissingTexture, None, message);
-        }
-    }
-
-    /// The texture's file, or `None` with a warning.
-    pub(super) fn locate(&mut self, mesh: &Mesh, material: &Material, map: TextureMap) -> Option<PathBuf> {
-        let found = mesh.find_texture(material, map);
-        if found.is_none() {
-            self.warnings
-                .add(WarningKind::MissingTexture, None, || format!("cannot find the texture {}", quoted(map.path())));
-        }
-        found
-    }
-
-    /// How the output should name the texture: by its path from the output's folder, or as written if it is missing.
-    pub(super) fn texture_reference(&mut self, mesh: &Mesh, material: &Material, map: TextureMap) -> Vec<u8> {
-        self.locate(mesh, material, map).and_then(|found| self.path_to(&found)).unwrap_or_else(|| map.path().to_vec())
-    }
-
-    /// The way from the output's folder to `file`, with `/` between its parts.
-    pub(super) fn path_to(&self, file: &Path) -> Option<Vec<u8>> {
-        let (from, to) =
-            (folder_of(self.path).canonicalize().ok()?, folder_of(file).canonicalize().ok()?.join(file.file_name()?));
-        let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
-        let (up, down) =
-            (from.iter().skip(shared).map(|_| &b".."[..]), to.iter().skip(shared).map(|part| part.as_encoded_bytes()));
-        (shared > 0).then(|| up.chain(down).collect::<Vec<_>>().join(&b'/'))
     }
 }

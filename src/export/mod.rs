@@ -4,116 +4,200 @@ mod dump;
 mod format;
 mod gltf;
 mod guard;
+pub(crate) mod looks;
 mod losses;
 mod obj;
 mod obj8;
 mod ply;
 #[cfg(feature = "preview")]
 pub(crate) mod preview;
+mod references;
 mod sections;
+mod settings;
 mod stl;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
 pub use self::format::Format;
+use self::guard::Guard;
+use self::references::References;
+pub use self::settings::Nodes;
+pub(crate) use self::settings::Settings;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::Warnings;
+use crate::formats::obj8::{Document, Pose};
 use crate::mesh::schema::PerArray;
 use crate::mesh::{Encoding, Mesh};
-use crate::pipeline::Control;
-use crate::pipeline::Workspace;
+use crate::pipeline::{Control, Workspace};
 use crate::storage::column::Stored;
-use crate::storage::output::{Output, scratch_folder};
+use crate::storage::file::folder_of;
+use crate::storage::output::{Output, Turn, is_special, scratch_folder};
 
 /// Above this many bytes of arrays, working arrays go to temporary files.
 const LARGEST_IN_MEMORY: usize = 128 << 20;
+const HAS_FILES: bool = cfg!(not(target_family = "wasm"));
 
 /// One output, and the files that go with it.
 pub(crate) struct Export<'a> {
     path: &'a Path,
+    /// Whether the output goes to a writer of the caller's, so that `path` only names it.
+    is_detached: bool,
     control: &'a Control,
-    /// The file being converted, which must not be written over.
-    input: Option<Handle>,
+    settings: Settings,
+    guard: Guard,
+    references: References,
     workspace: Workspace,
     warnings: Warnings,
+    /// The last one names the others.
     outputs: Vec<Output>,
+    turn: Option<Turn>,
 }
 
 impl<'a> Export<'a> {
     /// Fails early if `path` is the input or cannot be created.
     pub fn new(path: &'a Path, input: Option<Handle>, control: &'a Control) -> Result<Self> {
-        let export = Self {
-            path,
-            control,
-            input,
-            workspace: Workspace::new(control, None),
-            warnings: Warnings::default(),
-            outputs: Vec::new(),
-        };
+        let export = Self { path, is_detached: false, guard: Guard::new(input), ..Self::detached(control) };
         export.create(path)?;
         Ok(export)
     }
 
+    /// For an output that ends with [`Self::deliver`].
+    pub fn detached(control: &'a Control) -> Self {
+        Self {
+            path: Path::new("<output>"),
+            is_detached: true,
+            control,
+            settings: Settings::default(),
+            guard: Guard::new(None),
+            references: References::default(),
+            workspace: Workspace::new(control, None),
+            warnings: Warnings::default(),
+            outputs: Vec::new(),
+            turn: None,
+        }
+    }
+
+    pub fn with_settings(self, settings: &Settings) -> Self {
+        Self { settings: settings.clone(), ..self }
+    }
+
     pub fn scratch_folder(&self) -> PathBuf {
-        scratch_folder(self.path)
+        match self.is_detached {
+            true if HAS_FILES => std::env::temp_dir(),
+            true => PathBuf::new(),
+            false => scratch_folder(self.path),
+        }
     }
 
     pub fn warnings(&mut self) -> &mut Warnings {
         &mut self.warnings
     }
 
+    /// Whether no file can stand beside the output.
+    fn is_stream(&self) -> bool {
+        self.is_detached || is_special(self.path)
+    }
+
     fn create(&self, path: &Path) -> Result<Output> {
-        if path.is_file() && self.input.is_some() && Handle::from_path(path).ok() == self.input {
-            return Err(Error::invalid("the output would replace the input")
-                .in_path(path)
-                .with_help("choose another name"));
+        if path != self.path && self.is_stream() {
+            return Err(Error::invalid("the output is several files, so it cannot go to a stream"));
         }
+        if self.is_detached {
+            return Output::detached(path, self.workspace.folder());
+        }
+        self.refuse_if_spared(path)?;
         Output::create(path)
+    }
+
+    /// Sends large working arrays to temporary files from now on.
+    fn spool(&mut self) {
+        self.workspace = Workspace::new(self.control, HAS_FILES.then(|| self.scratch_folder()));
     }
 
     /// Checks the mesh, and chooses where its working arrays go.
     fn prepare(&mut self, mesh: &Mesh) -> Result<()> {
-        if mesh.arrays().map(|array| array.bytes.len()).sum::<usize>() > LARGEST_IN_MEMORY {
-            self.workspace = Workspace::new(self.control, Some(self.scratch_folder()));
+        let properties = mesh.properties.iter().map(|property| property.bytes.len());
+        if mesh.arrays().map(|array| array.bytes.len()).chain(properties).sum::<usize>() > LARGEST_IN_MEMORY {
+            self.spool();
         }
         mesh.verify_with(self.control)
     }
 
+    /// The mesh with what its file leaves implied spelled out, and with its colours baked if that is asked for.
+    pub fn dress(&mut self, mesh: &Mesh) -> Result<Mesh> {
+        self.prepare(mesh)?;
+        let mesh = mesh.dressed(&self.workspace, &mut self.warnings)?;
+        if self.settings.bake_colors { mesh.with_baked_colors(&self.workspace, &mut self.warnings) } else { Ok(mesh) }
+    }
+
     pub fn write_mesh(&mut self, mesh: &Mesh, format: Format) -> Result<()> {
         self.prepare(mesh)?;
+        let mesh = &match format {
+            Format::Dump | Format::Obj | Format::Stl => mesh.clone(),
+            _ => mesh.dressed(&self.workspace, &mut self.warnings)?,
+        };
+        let mesh = &self.with_sides(mesh, format)?;
         match format {
             Format::Dump => {
+                let mesh = self.for_dump(mesh)?;
                 self.write_dump(&PerArray::from_fn(|id| Stored::Bytes(mesh.arrays[id].clone())), mesh.encoding)
             }
             Format::Ply => ply::write(self, mesh),
             Format::Stl => stl::write(self, mesh),
-            Format::Glb | Format::Gltf => gltf::write(self, mesh, format == Format::Glb),
+            Format::Glb | Format::Gltf => gltf::write(self, mesh, None, format),
             Format::Obj => obj::write(self, mesh),
             Format::Obj8 => self.write_mesh_as_obj8(mesh),
         }
     }
 
+    /// Writes glTF that keeps the document's animation.
+    pub fn write_animated(&mut self, document: &Document, pose: &Pose, format: Format) -> Result<()> {
+        let (mesh, rig) = document.rigged(pose, &self.workspace)?;
+        self.prepare(&mesh)?;
+        gltf::write(self, &mesh, Some(&rig), format)
+    }
+
     pub fn write_dump(&mut self, arrays: &PerArray<Stored>, encoding: Encoding) -> Result<()> {
-        let output = self.create(self.path)?;
+        let output = if self.is_detached { Output::detached(self.path, None)? } else { self.create(self.path)? };
         dump::write(arrays, encoding, &output, self.control)?;
         self.outputs.push(output);
         Ok(())
     }
 
-    /// Puts the files in place, unless `strict` and something was worth a warning.
-    pub fn commit(mut self, strict: bool) -> Result<Warnings> {
+    fn take_turn(&mut self) -> Result<()> {
+        if self.turn.is_none() {
+            self.turn = Some(Turn::wait(folder_of(self.path), self.control)?);
+        }
+        Ok(())
+    }
+
+    fn approve(&mut self, strict: bool) -> Result<()> {
         self.warnings.in_file(&crate::text::printable::printable_path(self.path));
         if strict {
             self.warnings.deny()?;
         }
-        self.control.check_cancelled()?;
-        Output::commit_all(self.outputs)?;
+        self.control.check_cancelled()
+    }
+
+    /// Puts the files in place, unless `strict` and something was worth a warning.
+    pub fn commit(mut self, strict: bool) -> Result<Warnings> {
+        self.approve(strict)?;
+        self.outputs.iter().try_for_each(Output::sync)?;
+        if self.outputs.len() > 1 {
+            self.take_turn()?;
+            self.confirm_side_paths()?;
+        }
+        Output::commit_all(std::mem::take(&mut self.outputs))?;
+        Ok(self.warnings)
+    }
+
+    /// Like [`Self::commit`], for a [detached](Self::detached) output.
+    pub fn deliver(mut self, strict: bool, writer: &mut dyn Write) -> Result<Warnings> {
+        self.approve(strict)?;
+        self.outputs.iter().try_for_each(|output| output.copy_to(writer))?;
         Ok(self.warnings)
     }
 }
-
-/// The caller's choices about outputs.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Settings {}

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::path::PathBuf;
 
 use super::Export;
 use super::guard::file_name;
+use super::losses::{Content, present_of};
 use super::sections::Section;
 use crate::diagnostics::error::Result;
+use crate::diagnostics::warning::WarningKind;
 use crate::kernel::spelling;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Elements, Label, Mesh, NO_INDEX, Positions, Property, Span};
@@ -21,12 +22,14 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
     if let Some([x, y, z]) = mesh.origin() {
         head.extend(format!("# origin {x},{y},{z}\n").bytes());
     }
-    if !mesh.materials().is_empty() && crate::storage::output::is_special(export.path) {
+    let has_library = !mesh.materials().is_empty() || mesh.assets.implied_material().is_some();
+    if has_library && export.is_stream() {
         export.warn_lost("OBJ stream", &["the material library"]);
-    } else if !mesh.materials().is_empty() {
-        let path = library_path(export, mesh);
+    } else if has_library {
+        let path = export.side_path("mtl", |name| [b"\nmtllib ", &writable(name)[..], b"\n"].concat());
         statement(&mut head, "mtllib", file_name(&path));
-        let (output, text) = (export.create(&path)?, library(export, mesh));
+        let text = library(export, mesh)?;
+        let output = export.create(&path)?;
         output.write_at(&text, 0)?;
         export.outputs.push(output);
     }
@@ -58,7 +61,8 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
         }),
     ];
     for elements in Shape::ALL.map(|shape| mesh.elements(shape)).into_iter().filter(|elements| !elements.is_empty()) {
-        let (spans, opening) = (elements.spans(), current);
+        let spans = elements.spans();
+        let opening = current;
         sections.push(Section::pieces(spans.len(), move |piece, out| {
             let before = spans[piece].elements.start.checked_sub(1).map_or(opening, |last| names_at(elements, last));
             write_elements(mesh, elements, &spans[piece], before, out);
@@ -68,33 +72,25 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
     export.write_sections(&sections).map(drop)
 }
 
-/// Beside the output, and never one of the libraries that the mesh was read from.
-fn library_path(export: &Export, mesh: &Mesh) -> PathBuf {
-    let is_source = |path: &PathBuf| path.canonicalize().is_ok_and(|real| mesh.assets.libraries.contains(&real));
-    let mut candidates = export.side_paths("mtl", |name| [b"\nmtllib ", name, b"\n"].concat());
-    candidates.find(|path| !is_source(path)).expect("the candidates are endless")
-}
-
-fn library(export: &mut Export, mesh: &Mesh) -> Vec<u8> {
+/// The implied material is written too, so that it is implied again.
+fn library(export: &mut Export, mesh: &Mesh) -> Result<Vec<u8>> {
     let mut out = b"# written by objrush\n".to_vec();
-    for material in mesh.materials() {
+    for material in mesh.materials().iter().chain(mesh.assets.implied_material()) {
         statement(&mut out, "\nnewmtl", material.name());
-        for (entry, (_, property)) in material.entries.iter().zip(material.properties()) {
-            let Property::Map(map) = property else {
-                statement(&mut out, &entry.keyword, &entry.value);
+        for entry in material.entries() {
+            let Property::Map(map) = entry.property() else {
+                statement(&mut out, entry.keyword, entry.value);
                 continue;
             };
-            export.expect_beside(&material.folder, map.path());
-            let is_absolute = matches!(map.path(), [b'/' | b'\\' | b'"', ..] | [_, b':', ..]);
-            let folder = if is_absolute { &[][..] } else { &material.folder };
-            let (options, path) = (map.options().as_bytes(), &[folder, map.path()].concat()[..]);
+            let path = &export.texture_reference(mesh, material, map)?[..];
+            let options = map.options().as_bytes();
             // An option before it would take a path's leading number for its own.
             let is_numeric = spelling::number::<f32>(split_word(path).0).is_some();
             let parts = if is_numeric { [path, options] } else { [options, path] };
-            statement(&mut out, &entry.keyword, trim(&parts.join(&b' ')));
+            statement(&mut out, entry.keyword, trim(&parts.join(&b' ')));
         }
     }
-    out
+    Ok(out)
 }
 
 /// A name as a statement can hold it: with nothing that would end the line, start a comment or continue it.
@@ -136,19 +132,26 @@ fn has_color(mesh: &Mesh, row: usize) -> bool {
 
 fn warn_of_changes(export: &mut Export, mesh: &Mesh) {
     let weighted = (0..mesh.weights().len()).any(|row| mesh.weights()[row] != 1.0 && has_color(mesh, row));
-    export.warn_lost("OBJ", if weighted { &["the weights of coloured vertices"] } else { &[] });
+    let mut lost = present_of(mesh, &[Content::PositionProperties, Content::FaceProperties]);
+    lost.extend(weighted.then_some("the weights of coloured vertices"));
+    export.warn_lost("OBJ", &lost);
     let values = mesh.colors().as_flattened();
     if values.iter().all(|value| value.fract() == 0.0 || !value.is_finite())
         && values.iter().any(|&value| value > 1.0 && value.is_finite())
     {
-        export.warn_lost("OBJ", &["the scale of its colours, which look like 0–255; read it with --color-scale 1"]);
+        export
+            .warn_lost("OBJ", &["the scale of its colours, which look like 0–255 unless it is read with a scale of 1"]);
+        export.warnings.suggest(WarningKind::NotWritten, &["color_scale"]);
     }
     let names = Label::ALL.into_iter().flat_map(|label| mesh.names(label).iter());
     export.warn_replaced(names.filter(|name| writable(name) != *name).count() as u64, "names changed to fit on a line");
 }
 
 fn write_positions(mesh: &Mesh, rows: Range<usize>, out: &mut Vec<u8>) {
-    let (positions, colors, alphas, weights) = (mesh.positions(), mesh.colors(), mesh.alphas(), mesh.weights());
+    let positions = mesh.positions();
+    let colors = mesh.colors();
+    let alphas = mesh.alphas();
+    let weights = mesh.weights();
     for row in rows {
         out.push(b'v');
         match positions {

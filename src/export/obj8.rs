@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Export;
 use super::losses::{Content, present};
 use super::sections::Section;
-use crate::assets::files::{find_texture, portable};
+use crate::assets::paths::portable;
 use crate::diagnostics::error::Result;
 use crate::formats::obj8::write::Stretch;
 use crate::formats::obj8::{Document, Statement, TEXTURE_MAPS};
@@ -15,9 +15,12 @@ use crate::mesh::{Label, Material, Mesh, NO_INDEX, Precision, Property};
 impl Export<'_> {
     /// Writes a document that was read from a file, whose textures may not be beside the output.
     pub fn rewrite_document(&mut self, document: &Document) -> Result<()> {
-        let paths: BTreeSet<&[u8]> = document.textures().map(|(_, path)| path).collect();
-        let exists = |path: &[u8]| document.assets.folder().is_some_and(|own| find_texture(own, b"", path).is_some());
-        paths.into_iter().filter(|path| exists(path)).for_each(|path| self.expect_beside(b"", path));
+        for (keyword, path) in document.textures().collect::<BTreeSet<_>>() {
+            if self.reference_to(&document.assets, keyword, path)? != path {
+                let message = || "a texture is not beside the output; its path is kept as written".into();
+                self.warnings.add(crate::WarningKind::MissingTexture, None, message);
+            }
+        }
         self.write_document(document)
     }
 
@@ -56,7 +59,7 @@ impl Export<'_> {
         document.properties.push(Statement::new("TEXTURE", ""));
         for (keyword, map) in TEXTURE_MAPS {
             if let Some((material, map)) = textured.and_then(|material| Some((material, material.map(map)?))) {
-                let path = portable(&self.texture_reference(mesh, material, map));
+                let path = portable(&self.texture_reference(mesh, material, map)?);
                 document.properties.retain(|property| property.keyword() != keyword);
                 document.properties.push(Statement::new(keyword, path));
             }

@@ -1,6 +1,7 @@
 //! Formats a file's pieces in parallel, and writes them in order.
 
 use std::ops::{ControlFlow, Range};
+use std::path::Path;
 
 use super::Export;
 use crate::diagnostics::error::Result;
@@ -46,10 +47,16 @@ struct Piece {
 impl Export<'_> {
     /// Writes `sections` to the main output.
     pub(super) fn write_sections(&mut self, sections: &[Section]) -> Result<&Output> {
-        let output = self.create(self.path)?;
+        self.write_sections_to(self.path, sections)
+    }
+
+    /// Writes `sections` to the main output, or to a file that goes with it.
+    pub(super) fn write_sections_to(&mut self, path: &Path, sections: &[Section]) -> Result<&Output> {
+        let output = self.create(path)?;
         let total = sections.iter().map(|section| section.pieces as u64).sum();
         let mut pieces = sections.iter().flat_map(|section| (0..section.pieces).map(move |piece| (section, piece)));
-        let (mut length, mut done) = (0, 0);
+        let mut length = 0;
+        let mut done = 0;
         self.control.run(
             if sections.iter().all(|section| section.pieces <= 1) { 1 } else { MOST_OPEN },
             || Ok(pieces.next()),
@@ -59,7 +66,9 @@ impl Export<'_> {
                 Ok(())
             },
             |piece| {
-                (piece.offset, length, done) = (length, length + piece.bytes.len() as u64, done + 1);
+                piece.offset = length;
+                length += piece.bytes.len() as u64;
+                done += 1;
                 self.control.report(Stage::Writing, done, Some(total));
                 Ok(ControlFlow::Continue(()))
             },

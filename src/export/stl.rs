@@ -14,8 +14,9 @@ const HEADER_BYTES: usize = 80;
 
 pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
     use Content::*;
-    let mesh = &export.control.install(|| mesh.subdivided(Shape::Face, &export.workspace))?;
-    let (positions, triangles) = (mesh.positions(), mesh.faces().position_indices().as_chunks::<3>().0);
+    let mesh = &mesh.subdivided(Shape::Face, &export.workspace)?;
+    let positions = mesh.positions();
+    let triangles = mesh.faces().position_indices().as_chunks::<3>().0;
     let too_many = |_| Error::new(ErrorKind::Limit, format!("STL cannot hold {} triangles", triangles.len()));
     let count = u32::try_from(triangles.len()).map_err(too_many)?;
 

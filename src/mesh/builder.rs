@@ -166,10 +166,10 @@ impl MeshBuilder {
         let mut names = Interner::default();
         let mut materials = if label == Label::Material { std::mem::take(&mut self.materials) } else { Vec::new() };
         for (index, material) in materials.iter().enumerate() {
-            if material.name.is_empty() || names.intern(&material.name)? != index {
+            if material.name().is_empty() || names.intern(material.name())? != index {
                 return Err(Error::invalid(format!(
                     "the material name {} is empty or used twice",
-                    quoted(&material.name)
+                    quoted(material.name())
                 )));
             }
         }

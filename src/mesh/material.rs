@@ -1,5 +1,10 @@
 //! Materials: a name and properties that go by their MTL keywords.
 
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use super::material_text::Text;
+
 const COLORS: [&str; 5] = ["Ka", "Kd", "Ks", "Ke", "Tf"];
 const NUMBERS: [&str; 12] = ["Ns", "Ni", "d", "Tr", "illum", "Pr", "Pm", "Ps", "Pc", "Pcr", "aniso", "anisor"];
 #[rustfmt::skip]
@@ -11,6 +16,10 @@ const MAPS: [&str; 20] = [
 pub(crate) const DOUBLE_SIDED: &str = "double_sided";
 /// The property that makes opacity all or nothing.
 pub(crate) const ALPHA_CUTOFF: &str = "alpha_cutoff";
+/// The property that marks a material from an OBJ8, whose colours are exact factors and whose normal map has no Z.
+pub(crate) const X_PLANE: &str = "x_plane";
+/// With the value `metalness`: the normal map's blue is metalness, and its alpha is gloss.
+pub(crate) const NORMAL_CHANNELS: &str = "normal_channels";
 
 /// What a keyword's value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +38,8 @@ pub(crate) fn canonical(keyword: &str) -> (&str, Meaning) {
         table.iter().find(|known| known.eq_ignore_ascii_case(keyword)).map(|known| (*known, meaning))
     });
     let is_map = keyword.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("map_"));
+    // Despite its name, this one is a switch.
+    let is_map = is_map && !keyword.eq_ignore_ascii_case("map_aat");
     known.unwrap_or((keyword, if is_map { Meaning::Map } else { Meaning::Unknown }))
 }
 
@@ -77,24 +88,30 @@ impl<'a> TextureMap<'a> {
 }
 
 /// A property as text, which is also how a dump stores it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Entry {
-    pub keyword: String,
-    pub value: Vec<u8>,
-    pub options: String,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Entry<'a> {
+    pub keyword: &'a str,
+    pub value: &'a [u8],
+    pub options: &'a str,
 }
 
-impl Entry {
-    fn property(&self) -> Property<'_> {
-        let mut numbers = str::from_utf8(&self.value).unwrap_or("").split(' ').map(|word| word.parse().ok());
+impl<'a> Entry<'a> {
+    fn new([keyword, value, options]: [&'a [u8]; 3]) -> Self {
+        // Only a damaged dump has other bytes here.
+        let text = |bytes| str::from_utf8(bytes).unwrap_or("\u{FFFD}");
+        Self { keyword: text(keyword), value, options: text(options) }
+    }
+
+    pub fn property(self) -> Property<'a> {
+        let mut numbers = str::from_utf8(self.value).unwrap_or("").split(' ').map(|word| word.parse().ok());
         let mut number = || numbers.next().flatten();
-        let known = match canonical(&self.keyword).1 {
+        let known = match canonical(self.keyword).1 {
             Meaning::Color => (|| Some(Property::Color([number()?, number()?, number()?])))(),
             Meaning::Number => number().map(Property::Number),
-            Meaning::Map => Some(Property::Map(TextureMap { path: &self.value, options: &self.options })),
+            Meaning::Map => Some(Property::Map(TextureMap { path: self.value, options: self.options })),
             Meaning::Unknown => None,
         };
-        known.unwrap_or(Property::Text(&self.value))
+        known.unwrap_or(Property::Text(self.value))
     }
 }
 
@@ -105,18 +122,18 @@ impl Entry {
 /// assert_eq!(clay.color("Kd"), Some([0.8, 0.5, 0.3]));
 /// assert_eq!(clay.map("map_Kd").unwrap().path(), b"clay.png");
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Material {
-    pub(crate) name: Vec<u8>,
-    /// The folder of its library, relative to the asset folder. Texture paths start from there.
-    pub(crate) folder: Vec<u8>,
-    pub(crate) entries: Vec<Entry>,
-}
+#[derive(Clone)]
+pub struct Material(pub(super) Text);
 
 impl Material {
     /// A material with no properties.
     pub fn new(name: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.into(), ..Self::default() }
+        Self::from_parts(&name.into(), b"", [])
+    }
+
+    pub(crate) fn from_parts<'a>(name: &[u8], folder: &[u8], entries: impl IntoIterator<Item = Entry<'a>>) -> Self {
+        let strings = |entry: Entry<'a>| [entry.keyword.as_bytes(), entry.value, entry.options.as_bytes()];
+        Self(Text::own(name, folder, entries.into_iter().flat_map(strings)))
     }
 
     /// Sets a colour, such as `Kd`.
@@ -134,28 +151,60 @@ impl Material {
         self.with(keyword, path.into())
     }
 
-    pub(crate) fn with(mut self, keyword: &str, value: Vec<u8>) -> Self {
+    pub(crate) fn with(self, keyword: &str, value: Vec<u8>) -> Self {
         let keyword = canonical(keyword).0;
-        self.entries.retain(|entry| entry.keyword != keyword);
-        self.entries.push(Entry { keyword: keyword.to_owned(), value, options: String::new() });
-        self
+        let others = self.entries().filter(|entry| entry.keyword != keyword);
+        Self::from_parts(self.name(), self.folder(), others.chain([Entry { keyword, value: &value, options: "" }]))
+    }
+
+    pub(crate) fn renamed(&self, name: &[u8]) -> Self {
+        Self::from_parts(name, self.folder(), self.entries())
+    }
+
+    pub(crate) fn in_folder(&self, folder: &[u8]) -> Self {
+        Self::from_parts(self.name(), folder, self.entries())
+    }
+
+    /// The same material with these paths for its [maps](Self::maps), in their order.
+    pub(crate) fn with_paths(&self, paths: &[Vec<u8>]) -> Self {
+        let mut paths = paths.iter();
+        let entries = self.entries().map(|entry| match entry.property() {
+            Property::Map(_) => Entry { value: paths.next().map_or(entry.value, |path| path), ..entry },
+            _ => entry,
+        });
+        Self::from_parts(self.name(), self.folder(), entries)
     }
 
     /// The name, as the file has it.
     pub fn name(&self) -> &[u8] {
-        &self.name
+        self.0.name()
+    }
+
+    /// The folder of its library, relative to the asset folder. Texture paths start from there.
+    pub(crate) fn folder(&self) -> &[u8] {
+        self.0.folder()
+    }
+
+    pub(crate) fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.0.entries().map(Entry::new)
     }
 
     /// Every property with its keyword, in file order. Known keywords have their usual letter case, and `bump`
     /// stands for `map_bump` too. `d` is the effective opacity.
     pub fn properties(&self) -> impl Iterator<Item = (&str, Property<'_>)> {
-        self.entries.iter().map(|entry| (entry.keyword.as_str(), entry.property()))
+        self.entries().map(|entry| (entry.keyword, entry.property()))
+    }
+
+    pub(crate) fn maps(&self) -> impl Iterator<Item = TextureMap<'_>> {
+        let maps = self.entries().filter(|entry| canonical(entry.keyword).1 == Meaning::Map);
+        maps.map(|entry| TextureMap { path: entry.value, options: entry.options })
     }
 
     /// The property with this keyword, in any letter case.
     pub fn property(&self, keyword: &str) -> Option<Property<'_>> {
-        let keyword = canonical(keyword).0;
-        self.entries.iter().rfind(|entry| entry.keyword.eq_ignore_ascii_case(keyword)).map(Entry::property)
+        let keyword = if keyword.eq_ignore_ascii_case("map_bump") { "bump" } else { keyword };
+        let found = self.0.entries().rfind(|[own, ..]| own.eq_ignore_ascii_case(keyword.as_bytes()))?;
+        Some(Entry::new(found).property())
     }
 
     /// A colour, such as `Kd`.
@@ -183,5 +232,38 @@ impl Material {
     pub fn alpha_cutoff(&self) -> Option<f32> {
         let Property::Text(text) = self.property(ALPHA_CUTOFF)? else { return None };
         str::from_utf8(text).ok()?.parse().ok()
+    }
+
+    pub(crate) fn is_x_plane(&self) -> bool {
+        self.property(X_PLANE) == Some(Property::Text(b"1"))
+    }
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self::new("")
+    }
+}
+
+impl PartialEq for Material {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name() && self.folder() == other.folder() && self.0.entries().eq(other.0.entries())
+    }
+}
+
+impl Eq for Material {}
+
+impl Hash for Material {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name().hash(state);
+        self.folder().hash(state);
+        self.0.entries().for_each(|entry| entry.hash(state));
+    }
+}
+
+impl fmt::Debug for Material {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Material {:?} ", String::from_utf8_lossy(self.name()))?;
+        f.debug_map().entries(self.properties()).finish()
     }
 }

@@ -1,20 +1,106 @@
 //! Materials as the arrays that a mesh keeps them in.
+//!
+//! A material is a name and some strings: its folder, then keyword, value and options for each property. One with
+//! nothing to say has no strings. A loaded material only points into the arrays, since there can be a million.
 
-use super::material::{Entry, Material};
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use super::Mesh;
+use super::material::Material;
 use super::names::{Names, Strings};
-use crate::diagnostics::error::{Error, Result};
+use super::schema::{ArrayId, Label};
+use crate::diagnostics::error::{Error, Result, reserve};
+use crate::storage::block::Buffer;
+use crate::storage::bytes::Bytes;
 
-/// The materials as strings, and where each one's strings end: its folder, then keyword, value and options for each
-/// property. A material with nothing to say has no strings.
+/// Larger arrays go to a temporary file, which the system can page out.
+const LARGEST_IN_MEMORY: usize = 24 << 20;
+
+pub(super) struct Table {
+    names: Bytes,
+    name_ends: Bytes,
+    strings: Bytes,
+    string_ends: Bytes,
+    /// Where each material's strings end.
+    ends: Bytes,
+}
+
+/// Where a material's name and strings are.
+#[derive(Clone)]
+pub(super) enum Text {
+    /// The name comes first.
+    Own(Box<Strings>),
+    Shared(Arc<Table>, usize),
+}
+
+impl Text {
+    pub fn own<'a>(name: &[u8], folder: &[u8], entries: impl Iterator<Item = &'a [u8]>) -> Self {
+        let mut strings = Strings::default();
+        let mut push = |string: &[u8]| {
+            strings.text.extend_from_slice(string);
+            strings.ends.push(strings.text.len() as u64);
+        };
+        push(name);
+        push(folder);
+        entries.for_each(push);
+        Self::Own(Box::new(strings))
+    }
+
+    pub fn name(&self) -> &[u8] {
+        let name = match self {
+            Self::Own(strings) => strings.names().get(0),
+            Self::Shared(table, index) => Names { text: &table.names, ends: table.name_ends.cast() }.get(*index),
+        };
+        name.unwrap_or_default()
+    }
+
+    fn strings(&self) -> (Names<'_>, Range<usize>) {
+        match self {
+            Self::Own(strings) => (strings.names(), 1..strings.ends.len()),
+            Self::Shared(table, index) => {
+                let ends: &[u64] = table.ends.cast();
+                let start = index.checked_sub(1).map_or(0, |before| ends[before]);
+                (Names { text: &table.strings, ends: table.string_ends.cast() }, start as usize..ends[*index] as usize)
+            }
+        }
+    }
+
+    pub fn folder(&self) -> &[u8] {
+        let (strings, mut own) = self.strings();
+        own.next().and_then(|first| strings.get(first)).unwrap_or_default()
+    }
+
+    /// The keyword, value and options of each property.
+    pub fn entries(&self) -> impl DoubleEndedIterator<Item = [&[u8]; 3]> {
+        let (strings, own) = self.strings();
+        let entry = move |first: usize| [0, 1, 2].map(|part| strings.get(first + part).unwrap_or_default());
+        (own.start + 1..own.end).step_by(3).map(entry)
+    }
+}
+
+impl Table {
+    fn into_materials(self) -> Result<Vec<Material>> {
+        let count = self.ends.cast::<u64>().len();
+        let table = Arc::new(self);
+        let mut materials = Vec::new();
+        reserve(&mut materials, count)?;
+        materials.extend((0..count).map(|index| Material(Text::Shared(table.clone(), index))));
+        Ok(materials)
+    }
+}
+
+/// The materials' strings, and where each one's strings end.
 pub(crate) fn encode(materials: &[Material]) -> Result<(Strings, Vec<u64>)> {
-    let (mut strings, mut ends) = (Strings::default(), Vec::with_capacity(materials.len()));
-    for material in materials {
-        if !material.folder.is_empty() || !material.entries.is_empty() {
-            strings.push(&material.folder)?;
+    let mut strings = Strings::default();
+    let mut ends = Vec::with_capacity(materials.len());
+    for Material(text) in materials {
+        if !text.folder().is_empty() || text.entries().next().is_some() {
+            strings.push(text.folder())?;
         }
-        for Entry { keyword, value, options } in &material.entries {
-            [keyword.as_bytes(), value, options.as_bytes()].into_iter().try_for_each(|string| strings.push(string))?;
-        }
+        text.entries().flatten().try_for_each(|string| strings.push(string))?;
         ends.push(strings.ends.len() as u64);
     }
     Ok((strings, ends))
@@ -25,21 +111,70 @@ pub(crate) fn decode(names: Names, strings: Names, ends: &[u64]) -> Result<Vec<M
     if !(in_step && ends.is_sorted() && strings.is_well_formed()) {
         return Err(Error::corrupt("the material arrays do not agree"));
     }
-    let (mut strings, mut start) = (strings.iter(), 0);
-    let decode_one = |(name, &end): (&[u8], &u64)| {
-        let own: Vec<&[u8]> = strings.by_ref().take((end - start) as usize).collect();
-        start = end;
-        let Some((folder, properties)) = own.split_first() else { return Ok(Material::new(name)) };
-        let (properties, []) = properties.as_chunks() else {
-            return Err(Error::corrupt("a material's property is incomplete"));
-        };
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let entries = properties.iter().map(|[keyword, value, options]| Entry {
-            keyword: text(keyword),
-            value: value.to_vec(),
-            options: text(options),
-        });
-        Ok(Material { name: name.to_vec(), folder: folder.to_vec(), entries: entries.collect() })
+    let starts = [0].iter().chain(ends);
+    if starts.zip(ends).any(|(start, end)| end > start && (end - start) % 3 != 1) {
+        return Err(Error::corrupt("a material's property is incomplete"));
+    }
+    let table = Table {
+        names: copied(names.text)?,
+        name_ends: copied(names.ends)?,
+        strings: copied(strings.text)?,
+        string_ends: copied(strings.ends)?,
+        ends: copied(ends)?,
     };
-    names.iter().zip(ends).map(decode_one).collect()
+    table.into_materials()
+}
+
+fn room<T: Pod>(length: usize) -> Result<Buffer<T>> {
+    let is_large = cfg!(any(unix, windows)) && length * size_of::<T>() > LARGEST_IN_MEMORY;
+    let in_file = is_large.then(|| Buffer::zeroed(length, Some(&std::env::temp_dir())));
+    in_file.and_then(Result::ok).map_or_else(|| Buffer::zeroed(length, None), Ok)
+}
+
+fn copied<T: Pod>(items: &[T]) -> Result<Bytes> {
+    let mut copy = room(items.len())?;
+    copy.copy_from_slice(items);
+    Ok(copy.into_bytes())
+}
+
+impl Mesh {
+    /// Gives each material that it has a name for the strings that `strings_of` its index yields.
+    pub(crate) fn define_materials<'a, I: Iterator<Item = &'a [u8]>>(
+        &mut self,
+        strings_of: impl Fn(usize) -> I,
+    ) -> Result<()> {
+        let count = self.names(Label::Material).len();
+        let mut total_strings = 0;
+        let mut total_bytes = 0;
+        for string in (0..count).flat_map(&strings_of) {
+            total_strings += 1;
+            total_bytes += string.len();
+        }
+        let mut text = room::<u8>(total_bytes)?;
+        let mut string_ends = room::<u64>(total_strings)?;
+        let mut ends = room::<u64>(count)?;
+        let mut strings = 0;
+        let mut bytes = 0;
+        for (index, end) in ends.iter_mut().enumerate() {
+            for string in strings_of(index) {
+                text[bytes..][..string.len()].copy_from_slice(string);
+                bytes += string.len();
+                string_ends[strings] = bytes as u64;
+                strings += 1;
+            }
+            *end = strings as u64;
+        }
+        let table = Table {
+            names: self.arrays[ArrayId::Names(Label::Material)].clone(),
+            name_ends: self.arrays[ArrayId::NameEnds(Label::Material)].clone(),
+            strings: text.into_bytes(),
+            string_ends: string_ends.into_bytes(),
+            ends: ends.into_bytes(),
+        };
+        self.arrays[ArrayId::MaterialText] = table.strings.clone();
+        self.arrays[ArrayId::MaterialTextEnds] = table.string_ends.clone();
+        self.arrays[ArrayId::MaterialEnds] = table.ends.clone();
+        self.materials = Arc::new(table.into_materials()?);
+        Ok(())
+    }
 }

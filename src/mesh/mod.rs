@@ -259,7 +259,7 @@ impl Mesh {
 
     pub(crate) fn set_materials(&mut self, materials: Vec<Material>) -> Result<()> {
         let mut names = Strings::default();
-        materials.iter().try_for_each(|material| names.push(&material.name))?;
+        materials.iter().try_for_each(|material| names.push(material.name()))?;
         self.set_names(Label::Material, names);
         let (strings, ends) = material_text::encode(&materials)?;
         self.arrays[ArrayId::MaterialText] = Bytes::new(strings.text);

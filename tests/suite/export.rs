@@ -6,8 +6,6 @@ use serde_json::{Value, json};
 
 use crate::support::{Folder, TRIANGLE, kinds, load, random_text, repository};
 
-const PNG_HEAD: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR.";
-
 fn floats(bytes: &[u8]) -> Vec<f32> {
     bytemuck::pod_collect_to_vec(bytes)
 }
@@ -112,45 +110,6 @@ fn glb_flips_v_linearises_colours_and_records_the_origin() {
     assert_eq!(document["nodes"][1], json!({"name": "b", "mesh": 1, "translation": [10.0, 0.0, 0.0]}));
     assert_eq!([0, 1].map(|place| document["meshes"][1]["primitives"][place]["mode"].clone()), [1, 0]);
     assert_eq!(document["materials"][0]["pbrMetallicRoughness"]["metallicFactor"], 0.0);
-}
-
-#[test]
-fn only_real_images_are_embedded_and_gltf_points_to_them() {
-    let folder = Folder::new();
-    folder.write("in/a b.png", PNG_HEAD);
-    folder.write("in/secret.txt", "secret");
-    folder.write("in/a.mtl", "newmtl a\nmap_Kd C:\\scans\\a b.png\nmap_Ke secret.txt\n");
-    let input = folder.write("in/a.obj", format!("mtllib a.mtl\nusemtl a\n{TRIANGLE}vt 0 0\nf 1/1 2/1 3/1\n"));
-    let summary = Options::new().convert(&input, folder.path("a.glb"), Format::Glb).unwrap();
-    let glb = folder.read("a.glb");
-    let (document, data) = parse_glb(&glb);
-    assert_eq!((view(&document, data, &document["images"][0]), &document["images"][1]), (PNG_HEAD, &Value::Null));
-    assert_eq!(kinds(summary.warnings()), [("missing-texture", 1, None)]);
-    Options::new().convert(&input, folder.path("a.gltf"), Format::Gltf).unwrap();
-    let document: Value = serde_json::from_slice(&folder.read("a.gltf")).unwrap();
-    assert_eq!(
-        (&document["images"][0]["uri"], &document["buffers"][0]["byteLength"]),
-        (&json!("in/a%20b.png"), &json!(folder.read("a.bin").len()))
-    );
-}
-
-#[test]
-fn the_room_for_a_glbs_json_holds_its_longest_numbers() {
-    let (folder, long) = (Folder::new(), "-1.2345679e-37");
-    folder.write("t.png", PNG_HEAD);
-    let maps =
-        ["map_Kd", "map_Ke", "norm"].map(|map| format!("{map} -s {long} {long} -o {long} {long} t.png\n")).concat();
-    let values = format!("Kd 0.1 0.1 0.1\nKe 0.1 0.1 0.1\nd 0.1\nPr 0.1\nPm 0.1\ndouble_sided 1\n{maps}")
-        .replace("0.1", &long[1..]);
-    folder.write("a.mtl", (0..50).map(|index| format!("newmtl \u{1}{index}\n{values}")).collect::<String>());
-    let faces: String =
-        (0..50).map(|index| format!("o \u{1}{index}\nusemtl \u{1}{index}\nf 1/1/1 1/1/1 1/1/1\n")).collect();
-    let input = folder.write("a.obj", format!("mtllib a.mtl\nv {long} {long} {long}\nvt 0 0\nvn 0 0 1\n{faces}"));
-    Options::new()
-        .origin(Origin::At([1.2345678901234567e-300; 3]))
-        .convert(input, folder.path("a.glb"), Format::Glb)
-        .unwrap();
-    assert_eq!(parse_glb(&folder.read("a.glb")).0["nodes"].as_array().unwrap().len(), 50);
 }
 
 #[test]

@@ -13,14 +13,15 @@ fn read(library: impl AsRef<[u8]>) -> (Material, Mesh) {
 #[test]
 fn colours_pbr_values_and_unknown_keys_are_kept() {
     let (material, mesh) = read(
-        "newmtl m\nKE 1 2 3\nTf 0.5\nPr 0.25\nPs 0.1 0.2 0.3\nanisor 2\nmap_Pm m.png\nmap_aat x\nnorm n.png\nshine on  me\n",
+        "newmtl m\nKE 1 2 3\nTf 0.5\nPr 0.25\nPs 0.1 0.2 0.3\nanisor 2\nmap_Pm m.png\nmap_aat on\nnorm n.png\nshine on  me\n",
     );
     assert_eq!((material.color("Ke"), material.color("Tf")), (Some([1.0, 2.0, 3.0]), Some([0.5; 3])));
     assert_eq!(["Pr", "Ps", "anisor"].map(|keyword| material.number(keyword)), [Some(0.25), Some(0.1), Some(2.0)]);
     assert_eq!(
-        ["map_Pm", "map_aat", "norm"].map(|keyword| material.map(keyword).unwrap().path()),
-        [&b"m.png"[..], b"x", b"n.png"]
+        ["map_Pm", "norm"].map(|keyword| material.map(keyword).unwrap().path()),
+        [&b"m.png"[..], b"n.png"]
     );
+    assert_eq!(material.property("map_aat"), Some(Property::Text(b"on")));
     assert_eq!((material.property("shine"), mesh.warnings()), (Some(Property::Text(b"on  me")), &[][..]));
 }
 
@@ -30,7 +31,7 @@ fn the_first_definition_wins_and_a_bad_line_costs_only_itself() {
     assert_eq!(material.properties().collect::<Vec<_>>(), [("Ka", Property::Color([1.0, 0.0, 0.0]))]);
     assert_eq!(
         (kinds(mesh.warnings()), mesh.warnings()[0].file()),
-        (vec![("material-syntax", 3, Some(2))], Some("a.mtl"))
+        (vec![("material-syntax", 3, Some(2)), ("redefined-material", 1, Some(6))], Some("a.mtl"))
     );
 }
 

@@ -1,20 +1,60 @@
 //! The choices about material libraries and textures.
 
+use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
+use std::sync::Arc;
+
+use encoding_rs::{Encoding, UTF_8};
 
 use super::Options;
+use crate::assets::AssetSource;
+use crate::assets::paths::{normalised, portable, to_path};
+use crate::diagnostics::error::{Error, Result};
+use crate::text::printable::quoted;
 
 impl Options {
-    /// Where material libraries and textures are looked for. The default is the input's folder.
+    /// A folder in which material libraries and textures are looked for, besides the input's own.
     pub fn assets(mut self, folder: impl Into<PathBuf>) -> Self {
         self.assets.folder = Some(folder.into());
         self
     }
 
-    /// Supplies the library that `mtllib name` asks for, in place of a file.
-    pub fn material_library(mut self, name: impl Into<Vec<u8>>, text: impl AsRef<[u8]>) -> Self {
-        self.assets.libraries.push((name.into(), text.as_ref().into()));
+    /// Opens no library or texture that, links resolved, lies outside the input's folder and [`assets`](Self::assets).
+    /// A service that converts strangers' models needs this, since a model can name any picture on the machine.
+    pub fn confine_assets(mut self, confine: bool) -> Self {
+        self.assets.is_confined = confine;
         self
+    }
+
+    /// The encoding of names and paths, by its WHATWG label, such as `gbk`, `shift_jis` or `windows-1252`. They become
+    /// UTF-8 as the mesh is read. The default is to keep their bytes.
+    pub fn encoding(mut self, label: &str) -> Result<Self> {
+        let known = Encoding::for_label(label.as_bytes()).filter(|encoding| encoding.is_ascii_compatible());
+        let encoding = known.ok_or_else(|| {
+            Error::invalid(format!("{} is no encoding that names can have", quoted(label.as_bytes())))
+                .with_help("give a WHATWG label, such as gbk, shift_jis or windows-1252")
+        })?;
+        self.assets.encoding = (encoding != UTF_8).then_some(encoding);
+        Ok(self)
+    }
+
+    /// Supplies a library or texture from memory, under its path from the model. It is found as a file there would be,
+    /// and before any file.
+    pub fn asset(mut self, path: impl Into<Vec<u8>>, contents: impl AsRef<[u8]>) -> Self {
+        let path = normalised(&to_path(&portable(&path.into())));
+        Arc::make_mut(&mut self.assets.files).entry(path).or_insert_with(|| contents.as_ref().into());
+        self
+    }
+
+    /// Asks `source` for libraries and textures before looking in any folder.
+    pub fn asset_source(mut self, source: impl AssetSource + 'static) -> Self {
+        self.assets.source = Some(Arc::new(AssertUnwindSafe(Box::new(source))));
+        self
+    }
+
+    /// Supplies the library that `mtllib name` asks for, in place of a file; see [`asset`](Self::asset).
+    pub fn material_library(self, name: impl Into<Vec<u8>>, text: impl AsRef<[u8]>) -> Self {
+        self.asset(name, text)
     }
 
     /// With `false`, no library is read and materials have only their names.

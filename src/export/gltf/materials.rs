@@ -1,219 +1,210 @@
-//! Translates materials, and finds and embeds their textures.
+//! Describes materials, and the textures that they use.
 
-use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, Read, Seek};
-use std::path::{Path, PathBuf};
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::buffers::{Buffers, percent_encoded};
-use super::primitive::Features;
-use super::{Export, List};
-use crate::diagnostics::error::{Error, Result};
-use crate::diagnostics::warning::WarningKind;
-use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED};
-use crate::mesh::{Material, Mesh, Property, TextureMap};
-use crate::text::printable::printable_path;
+use super::images::Images;
+use super::json::object;
+use super::plan::Name;
+use super::record::Features;
+use crate::assets::pixels::Opacity;
+use crate::diagnostics::warning::Warnings;
+use crate::export::looks::{Gallery, Surface, Texture};
+use crate::mesh::{Material, Mesh, Property};
 
-/// The maps that glTF has a place for: base colour, emission and normals.
-const MAPS: [&str; 3] = ["map_Kd", "map_Ke", "norm"];
-const VALUES: [&str; 9] = ["Kd", "Ke", "d", "Tr", "Ns", "Pr", "Pm", DOUBLE_SIDED, ALPHA_CUTOFF];
 const CLAMP_TO_EDGE: u32 = 33071;
+const TRANSFORM: &str = "KHR_texture_transform";
+const UNLIT: &str = "KHR_materials_unlit";
+const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
 
+/// A material's textures need coordinates, so it may be written in more than one form.
+type Variant = (Name, Features);
+
+/// Materials are interpreted afresh whenever they are needed, since there can be a million.
 pub(super) struct Palette<'a> {
     mesh: &'a Mesh,
-    /// For each material, the reference to each of [`MAPS`].
-    references: Vec<[Option<Value>; 3]>,
-    known_images: HashMap<PathBuf, Option<usize>>,
-    /// A material's textures need coordinates, so it may be written in more than one form.
-    variants: HashMap<(Option<usize>, Features), usize>,
-    materials: List,
-    textures: List,
-    images: List,
-    has_transform: bool,
-}
-
-/// An upper bound on the JSON that one use of a material adds, apart from its name.
-pub(super) fn json_room(material: Option<&Material>) -> u64 {
-    440 + material
-        .map_or(0, |material| 450 * MAPS.iter().filter(|keyword| material.map(keyword).is_some()).count() as u64)
-}
-
-fn media_type(file: &mut File) -> io::Result<Option<&'static str>> {
-    let mut head = Vec::new();
-    file.take(16).read_to_end(&mut head)?;
-    file.rewind()?;
-    Ok(match head[..] {
-        [0x89, b'P', b'N', b'G', b'\r', b'\n', 0x1A, b'\n', _, _, _, _, b'I', b'H', b'D', b'R'] => Some("image/png"),
-        [0xFF, 0xD8, 0xFF, ..] => Some("image/jpeg"),
-        _ => None,
-    })
-}
-
-/// Whether `map` names the image of the material's base colour.
-fn is_base(material: &Material, map: TextureMap) -> bool {
-    material.map("map_Kd").is_some_and(|base| base.path() == map.path())
-}
-
-fn unit_range(value: f32) -> f32 {
-    if value.is_nan() { 1.0 } else { value.clamp(0.0, 1.0) }
+    fallback: Material,
+    gallery: RefCell<Gallery>,
+    pub images: Images,
+    double_sided: bool,
+    variants: Vec<Variant>,
+    /// The first variant of each material, counted from 1, and the further ones.
+    first_variants: Vec<u32>,
+    further_variants: HashMap<Variant, u32>,
+    /// The image of each texture, and whether it is clamped.
+    textures: Vec<(usize, bool)>,
+    texture_indices: HashMap<(usize, bool), usize>,
+    extensions: BTreeSet<&'static str>,
+    has_unmapped_faces: bool,
 }
 
 impl<'a> Palette<'a> {
-    /// Brings in the textures of the materials that are `used`.
-    pub fn new(export: &mut Export, mesh: &'a Mesh, used: &[bool], buffers: &mut Buffers) -> Result<Self> {
-        let (references, known_images, variants, materials, textures, images) = Default::default();
-        let mut palette =
-            Self { mesh, references, known_images, variants, materials, textures, images, has_transform: false };
-        for (material, &used) in mesh.materials().iter().zip(used) {
-            let mut references = [None, None, None];
-            for (reference, keyword) in references.iter_mut().zip(MAPS).filter(|_| used) {
-                let Some(map) = material.map(keyword) else { continue };
-                let Some(path) = export.locate(mesh, material, map) else { continue };
-                if !palette.known_images.contains_key(&path) {
-                    let image = add_image(export, &path, buffers)?.map(|image| palette.images.push(image));
-                    palette.known_images.insert(path.clone(), image);
-                }
-                *reference = palette.known_images[&path].map(|image| palette.reference(image, map));
-            }
-            palette.references.push(references);
+    pub fn new(mesh: &'a Mesh, gallery: Gallery, images: Images, double_sided: bool) -> Self {
+        Self {
+            mesh,
+            fallback: Material::new("default"),
+            gallery: RefCell::new(gallery),
+            images,
+            double_sided,
+            variants: Vec::new(),
+            first_variants: vec![0; mesh.materials().len() + 1],
+            further_variants: HashMap::new(),
+            textures: Vec::new(),
+            texture_indices: HashMap::new(),
+            extensions: BTreeSet::new(),
+            has_unmapped_faces: false,
         }
-        Ok(palette)
     }
 
-    fn reference(&mut self, image: usize, map: TextureMap) -> Value {
-        let sampler = usize::from(map.option("-clamp").is_some_and(|words| words == ["on"]));
-        let mut reference =
-            json!({"index": self.textures.push(json!({"source": image, "sampler": sampler}).to_string())});
-        let pair = |option: &str, default: f32| {
-            let words = map.option(option).unwrap_or_default();
-            [0, 1].map(|axis| {
-                words
-                    .get(axis)
-                    .and_then(|word| word.parse().ok())
-                    .filter(|value: &f32| value.abs() < 1e30)
-                    .unwrap_or(default)
-            })
-        };
-        let (scale, offset) = (pair("-s", 1.0), pair("-o", 0.0));
-        if (scale, offset) != ([1.0; 2], [0.0; 2]) {
-            // v runs the other way in glTF.
-            reference["extensions"] =
-                json!({"KHR_texture_transform": {"scale": scale, "offset": [offset[0], 1.0 - scale[1] - offset[1]]}});
-            self.has_transform = true;
-        }
-        reference
+    fn material(&self, name: Name) -> &Material {
+        name.index().map_or(&self.fallback, |index| &self.mesh.materials()[index])
     }
 
-    pub fn has_base_texture(&self, material: usize) -> bool {
-        self.references[material][0].is_some()
+    /// With only the textures that a primitive with these features can show. Its warnings have been given.
+    pub fn surface(&self, name: Name, features: Features) -> Surface {
+        let mut surface = Surface::of(self.material(name), &mut self.gallery.borrow_mut(), &mut Warnings::default());
+        for texture in [&mut surface.base, &mut surface.glow, &mut surface.normal, &mut surface.packed] {
+            texture.take_if(|own| {
+                !features.has_texcoords || self.images.shown.get(own.picture).is_none_or(Option::is_none)
+            });
+        }
+        surface.normal.take_if(|_| !features.has_tangents && cfg!(feature = "tangents"));
+        surface
     }
 
     /// The index of the glTF material for a primitive. Even one with no material needs it: the default is metal.
-    pub fn variant(&mut self, index: Option<usize>, features: Features) -> usize {
-        if let Some(&known) = self.variants.get(&(index, features)) {
-            return known;
+    pub fn variant(&mut self, name: Name, features: Features) -> u32 {
+        // Only a normal map depends on normals, and that has tangents.
+        let variant = (name, Features { has_normals: false, ..features });
+        let next = self.variants.len() as u32;
+        let index = match &mut self.first_variants[name.0 as usize] {
+            first @ 0 => {
+                *first = next + 1;
+                next
+            }
+            first if self.variants[*first as usize - 1] == variant => *first - 1,
+            _ => *self.further_variants.entry(variant).or_insert(next),
+        };
+        if index == next {
+            self.variants.push(variant);
+            self.register(variant);
         }
-        let fallback = Material::new("default");
-        let material = index.map_or(&fallback, |index| &self.mesh.materials()[index]);
-        let [base, emission, normal] =
-            index.filter(|_| features.has_texcoords).map(|index| self.references[index].clone()).unwrap_or_default();
-        // Vertex colours stand in place of the diffuse colour, which would darken them.
-        let [red, green, blue] =
-            material.color("Kd").filter(|_| !features.has_colors).unwrap_or([1.0; 3]).map(unit_range);
-        let opacity = unit_range(material.number("d").unwrap_or(1.0));
-        let roughness = material.number("Pr").or(material.number("Ns").map(|exponent| (2.0 / (exponent + 2.0)).sqrt()));
-        let mut described = json!({
-            "name": String::from_utf8_lossy(material.name()),
-            "pbrMetallicRoughness": {
-                "baseColorFactor": [red, green, blue, opacity],
-                "metallicFactor": unit_range(material.number("Pm").unwrap_or(0.0)),
-                "roughnessFactor": unit_range(roughness.unwrap_or(1.0)),
-            },
-        });
-        let alpha_map = material.map("map_d").filter(|&map| base.is_some() && is_base(material, map));
-        let has_alpha_map = alpha_map
-            .and_then(|map| self.mesh.find_texture(material, map))
-            .is_some_and(|path| may_be_transparent(&path));
-        let cutoff = material.alpha_cutoff().filter(|_| has_alpha_map);
-        let mode = if cutoff.is_some() { "MASK" } else { "BLEND" };
-        let glow = material.color("Ke").or(emission.as_ref().map(|_| [1.0; 3]));
-        let optional = [
-            ("alphaMode", (opacity < 1.0 || features.has_alphas || has_alpha_map).then(|| json!(mode))),
-            ("alphaCutoff", cutoff.map(|cutoff| json!(unit_range(cutoff)))),
-            ("doubleSided", material.is_double_sided().then_some(json!(true))),
-            ("emissiveFactor", glow.map(|glow| json!(glow.map(unit_range)))),
-            ("emissiveTexture", emission),
-            ("normalTexture", normal),
-        ];
-        for (key, value) in optional {
-            value.into_iter().for_each(|value| described[key] = value);
+        index
+    }
+
+    fn register(&mut self, (name, features): Variant) {
+        let surface = self.surface(name, features);
+        self.has_unmapped_faces |= !features.has_texcoords && self.material(name).map("map_Kd").is_some();
+        self.extensions.extend(surface.unlit.then_some(UNLIT));
+        self.extensions.extend(emission_strength(&surface).map(|_| EMISSIVE_STRENGTH));
+        for texture in surface.textures() {
+            self.extensions.extend(is_transformed(texture).then_some(TRANSFORM));
+            let key = self.texture_key(texture);
+            self.texture_indices.entry(key).or_insert_with(|| {
+                self.textures.push(key);
+                self.textures.len() - 1
+            });
         }
-        base.into_iter().for_each(|base| described["pbrMetallicRoughness"]["baseColorTexture"] = base);
-        *self.variants.entry((index, features)).or_insert(self.materials.push(described.to_string()))
+    }
+
+    fn texture_key(&self, texture: Texture) -> (usize, bool) {
+        (self.images.shown[texture.picture].map_or(0, |shown| shown.image), texture.clamp)
+    }
+
+    fn reference(&self, texture: Option<Texture>, scale: Option<f32>) -> Option<impl Serialize + use<>> {
+        let texture = texture?;
+        // v runs the other way in glTF.
+        let offset = [texture.offset[0], 1.0 - texture.scale[1] - texture.offset[1]];
+        let transform = object().with("scale", texture.scale).with("offset", offset);
+        let reference = object().with("index", self.texture_indices[&self.texture_key(texture)]).maybe("scale", scale);
+        Some(reference.maybe("extensions", is_transformed(texture).then(|| object().with(TRANSFORM, transform))))
+    }
+
+    fn describe_material(&self, (name, features): Variant) -> impl Serialize {
+        let surface = self.surface(name, features);
+        let mut color = surface.base_factor(surface.base.is_some());
+        if features.has_colors {
+            // Vertex colours stand in place of the diffuse colour, which would darken them.
+            color[..3].fill(1.0);
+        }
+        let [roughness, metalness] = surface.roughness_and_metalness(surface.packed.is_some());
+        let of_texture = surface.base.and_then(|base| self.images.shown[base.picture]).map(|shown| shown.opacity);
+        let (mode, cutoff) = match of_texture.unwrap_or_default() {
+            _ if color[3] < 1.0 || features.has_alphas => (Some("BLEND"), None),
+            Opacity::Opaque => (None, None),
+            Opacity::Blended if surface.cutoff.is_none() => (Some("BLEND"), None),
+            // A test needs no sorting, so it is right from every side.
+            Opacity::Blended | Opacity::CutOut => (Some("MASK"), surface.cutoff),
+        };
+        let finish = object()
+            .with("baseColorFactor", color)
+            .maybe("baseColorTexture", self.reference(surface.base, None))
+            .with("metallicFactor", metalness)
+            .with("roughnessFactor", roughness)
+            .maybe("metallicRoughnessTexture", self.reference(surface.packed, None));
+        let strength = emission_strength(&surface).map(|strength| object().with("emissiveStrength", strength));
+        let has_extensions = surface.unlit || strength.is_some();
+        let extensions = object().maybe(UNLIT, surface.unlit.then(object)).maybe(EMISSIVE_STRENGTH, strength);
+        object()
+            .with("name", String::from_utf8_lossy(self.material(name).name()))
+            .with("pbrMetallicRoughness", finish)
+            .maybe(
+                "normalTexture",
+                self.reference(surface.normal, Some(surface.normal_scale).filter(|&own| own != 1.0)),
+            )
+            .maybe("emissiveFactor", Some(surface.emission(surface.glow.is_some())).filter(|&own| own != [0.0; 3]))
+            .maybe("emissiveTexture", self.reference(surface.glow, None))
+            .maybe("alphaMode", mode)
+            .maybe("alphaCutoff", cutoff)
+            .maybe("doubleSided", (self.double_sided || surface.double_sided).then_some(true))
+            .maybe("extensions", has_extensions.then_some(extensions))
+    }
+
+    pub fn describe_materials(&self) -> impl Iterator<Item = impl Serialize> {
+        self.variants.iter().map(|&variant| self.describe_material(variant))
+    }
+
+    pub fn describe_textures(&self) -> impl Iterator<Item = impl Serialize> {
+        self.textures.iter().map(|&(image, clamp)| object().with("source", image).with("sampler", usize::from(clamp)))
+    }
+
+    pub fn describe_samplers(&self) -> impl Iterator<Item = impl Serialize> {
+        let wraps = [None, Some(CLAMP_TO_EDGE)].into_iter().filter(|_| !self.textures.is_empty());
+        wraps.map(|wrap| object().maybe("wrapS", wrap).maybe("wrapT", wrap))
+    }
+
+    pub fn extensions(&self) -> impl Iterator<Item = &str> {
+        self.extensions.iter().copied()
     }
 
     /// What the materials have that glTF has not.
     pub fn losses(&self) -> impl Iterator<Item = &'static str> + use<> {
-        let (mut maps, mut values) = (false, false);
+        let mut has_maps = false;
+        let mut has_values = false;
         for material in self.mesh.materials() {
-            for (keyword, property) in material.properties() {
-                match property {
-                    Property::Map(map) => maps |= !MAPS.contains(&keyword) && !is_base(material, map),
-                    _ => values |= !VALUES.contains(&keyword),
+            let is_base = |path: &[u8]| material.map("map_Kd").is_some_and(|base| base.path() == path);
+            for entry in material.entries().filter(|entry| !Surface::KEYWORDS.contains(&entry.keyword)) {
+                match entry.property() {
+                    Property::Map(map) => has_maps |= !is_base(map.path()),
+                    _ => has_values = true,
                 }
             }
         }
-        let has_texture = |index: usize| self.references[index].iter().any(Option::is_some);
-        let unmapped = self.variants.keys().any(|(index, own)| !own.has_texcoords && index.is_some_and(has_texture));
         let losses = [
-            (maps, "texture maps other than map_Kd, map_Ke and norm"),
-            (values, "material values other than Kd, Ke, d, Ns, Pr and Pm"),
-            (unmapped, "the textures of faces that have no texture coordinates"),
+            (has_maps, "texture maps other than those of colour, opacity, emission, normals, roughness and metalness"),
+            (has_values, "material values other than Kd, Ke, d, Ns, illum, Pr and Pm"),
+            (self.has_unmapped_faces, "the textures of faces that have no texture coordinates"),
         ];
         losses.into_iter().filter_map(|(is_lost, what)| is_lost.then_some(what))
     }
-
-    pub fn members(self) -> impl Iterator<Item = String> {
-        let samplers = format!(r#","samplers":[{{}},{{"wrapS":{CLAMP_TO_EDGE},"wrapT":{CLAMP_TO_EDGE}}}]"#);
-        let extensions = r#","extensionsUsed":["KHR_texture_transform"]"#.to_owned();
-        let optional = [(self.textures.length > 0).then_some(samplers), self.has_transform.then_some(extensions)];
-        let lists =
-            [self.materials.member("materials"), self.textures.member("textures"), self.images.member("images")];
-        lists.into_iter().flatten().chain(optional.into_iter().flatten())
-    }
 }
 
-/// Whether the image is a PNG with a palette or an alpha channel.
-fn may_be_transparent(path: &Path) -> bool {
-    let mut head = [0; 26];
-    File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok() && matches!(head, [0x89, .., 3 | 4 | 6])
+fn is_transformed(texture: Texture) -> bool {
+    texture.scale != [1.0; 2] || texture.offset != [0.0; 2]
 }
 
-/// The image's description. Only a real PNG or JPEG is taken, so that a path cannot pull any other file into the output.
-fn add_image(export: &mut Export, path: &Path, buffers: &mut Buffers) -> Result<Option<String>> {
-    let opened = File::open(path).and_then(|mut file| Ok((file.metadata()?.len(), media_type(&mut file)?, file)));
-    let Ok((length, Some(media_type), file)) = opened else {
-        let message = || format!("left out the texture `{}`: it is not a readable PNG or JPEG", printable_path(path));
-        export.warnings.add(WarningKind::MissingTexture, None, message);
-        return Ok(None);
-    };
-    if !buffers.is_embedded() {
-        return Ok(export.path_to(path).map(|relative| json!({"uri": percent_encoded(&relative)}).to_string()));
-    }
-    let (view, mut place) = buffers.reserve(export, &[(length, None)])?;
-    let (mut reader, mut block) = (file.take(length), Vec::new());
-    while reader
-        .by_ref()
-        .take(1 << 20)
-        .read_to_end(&mut block)
-        .map_err(|error| Error::io("read", error).in_path(path))?
-        > 0
-    {
-        place.write(&block)?;
-        block.clear();
-    }
-    place.write(&[0; 3][..(length.next_multiple_of(4) - length) as usize])?;
-    Ok(Some(json!({"bufferView": view, "mimeType": media_type}).to_string()))
+fn emission_strength(surface: &Surface) -> Option<f32> {
+    Some(surface.emission_strength).filter(|&own| own > 1.0 && surface.emission(surface.glow.is_some()) != [0.0; 3])
 }

@@ -1,185 +1,227 @@
-//! glTF and GLB: a node for each object, and a primitive for each of its materials.
+//! glTF and GLB: a node for each object and group, and a primitive for each of its materials.
 //!
-//! A primitive has its own vertices and a bounded size, so primitives are built in parallel in little memory.
+//! A primitive has its own vertices and a bounded size, so primitives are built in parallel in little memory. Only a
+//! small record of each is kept for the JSON.
 
+mod animation;
 mod buffers;
+mod document;
+mod images;
+mod json;
 mod materials;
 mod plan;
 mod primitive;
+mod record;
 
 use std::ops::ControlFlow;
 
-use self::buffers::Buffers;
+use self::buffers::{Buffers, Forecast, Place};
+use self::document::Document;
+use self::images::Images;
 use self::materials::Palette;
-use self::plan::Piece;
-use self::primitive::Primitive;
-use super::Export;
-use super::losses::present;
+use self::plan::{Name, Piece, Plan};
+use self::primitive::{Needs, Primitive, Tally};
+use self::record::{Features, Packed, Record};
+use super::looks::{FaceColors, Gallery, Surface};
+use super::losses::{Content, present_of};
+use super::{Export, Format, Nodes};
 use crate::diagnostics::error::Result;
+use crate::diagnostics::warning::WarningKind;
+use crate::formats::obj8::rig::Rig;
+use crate::geometry::Shading;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Label, Mesh, Precision};
 use crate::pipeline::Stage;
+use crate::storage::block::Buffer;
 
 /// Enough primitives in memory to keep the threads busy, and well under a gigabyte at their worst.
 const MOST_OPEN: usize = 12;
+/// Small pieces are built together until they weigh this many elements.
+const BATCH_ELEMENTS: usize = 1 << 15;
+/// What a piece weighs besides its elements.
+const PIECE_OVERHEAD: usize = 16;
+/// With more ranges than this, the plan and the records go to temporary files.
+const MOST_RANGES_IN_MEMORY: usize = 1 << 19;
 
-/// A JSON array, built as text: a tree of values would take gigabytes for a million objects.
-#[derive(Default)]
-struct List {
-    text: String,
-    length: usize,
-}
-
-impl List {
-    /// Returns the item's index.
-    fn push(&mut self, item: impl AsRef<str>) -> usize {
-        self.text += if self.length > 0 { "," } else { "" };
-        self.text += item.as_ref();
-        self.length += 1;
-        self.length - 1
+pub(super) fn write(export: &mut Export, mesh: &Mesh, rig: Option<&Rig>, format: Format) -> Result<()> {
+    if plan::most_ranges(mesh) > MOST_RANGES_IN_MEMORY {
+        export.spool();
     }
+    let workspace = &export.workspace.clone();
+    let mut gallery = Gallery::new(&mesh.assets);
+    let textured = interpret_materials(export, mesh, &mut gallery);
+    // Normals are computed from the polygons as written, so that the cutting does not show.
+    let mesh = mesh.with_shading_normals(workspace)?;
+    let mesh = &mesh.subdivided(Shape::Face, workspace)?.subdivided(Shape::Line, workspace)?;
+    let plan = Plan::new(mesh, if rig.is_some() { Nodes::Object } else { export.settings.nodes }, workspace)?;
 
-    /// The pieces of the array as a member that follows another. glTF forbids empty arrays.
-    fn member(self, key: &str) -> Vec<String> {
-        if self.length > 0 { vec![format!(r#","{key}":["#), self.text, "]".into()] } else { Vec::new() }
-    }
-}
-
-fn json_string(bytes: &[u8]) -> String {
-    serde_json::Value::from(String::from_utf8_lossy(bytes)).to_string()
-}
-
-/// The scene graph so far.
-#[derive(Default)]
-struct Scene {
-    accessors: List,
-    /// For each object that has any, its primitives.
-    objects: Vec<(Option<usize>, List)>,
-    dropped: u64,
-    replaced: u64,
-    hid_colors: bool,
-}
-
-pub(super) fn write(export: &mut Export, mesh: &Mesh, binary: bool) -> Result<()> {
-    let control = export.control;
-    let mesh = &control
-        .install(|| mesh.subdivided(Shape::Face, &export.workspace)?.subdivided(Shape::Line, &export.workspace))?;
-    let pieces = plan::pieces(mesh);
-    let mut buffers = match binary {
-        true => Buffers::embedded(export, json_room(mesh, &pieces), expected_data(mesh))?,
-        false => Buffers::separate(export)?,
+    let mut buffers = match format {
+        Format::Glb => Buffers::embedded(export, forecast(mesh, &plan, &gallery))?,
+        _ => Buffers::separate(export)?,
     };
-    let mut used = vec![false; mesh.materials().len()];
-    pieces.iter().filter_map(|piece| piece.material).for_each(|material| used[material] = true);
-    let mut palette = Palette::new(export, mesh, &used, &mut buffers)?;
-    let textured: Vec<bool> = (0..mesh.materials().len()).map(|material| palette.has_base_texture(material)).collect();
+    let images = Images::new(export, &gallery, &mut buffers)?;
+    let mut palette = Palette::new(mesh, gallery, images, export.settings.double_sided);
+    let mut needs = vec![Needs::default(); mesh.materials().len() + 1];
+    for name in textured {
+        let surface =
+            palette.surface(name, Features { has_texcoords: true, has_tangents: true, ..Features::default() });
+        let hides_colors = surface.base.is_some() && surface.has_color_image();
+        needs[name.0 as usize] = Needs { hides_colors, tangents: surface.normal.is_some() };
+    }
+    let mesh = &match mesh.faces().normal_indices().is_empty() && needs.iter().any(|needs| needs.tangents) {
+        true => mesh.with_normals_in(Shading::Flat, workspace)?,
+        false => mesh.clone(),
+    };
+    let face_colors = FaceColors::of(mesh);
+    let (records, tally) =
+        write_primitives(export, mesh, face_colors.as_ref(), &plan, &needs, &mut buffers, &mut palette)?;
+    drop(plan);
+    warn(export, mesh, face_colors.is_some(), &palette, &tally)?;
 
-    let (mut scene, mut tickets, mut done) = (Scene::default(), pieces.iter(), 0);
-    control.run(
-        if pieces.len() > 1 { MOST_OPEN } else { 1 },
-        || Ok(tickets.next()),
-        |piece: &Piece, (primitive, _): &mut (Primitive, _)| {
-            primitive.build(mesh, piece, piece.material.is_some_and(|material| textured[material]));
-            Ok(())
-        },
-        |(primitive, place)| {
-            *place = scene.add(export, primitive, &pieces[done], &mut buffers, &mut palette)?;
-            done += 1;
-            control.report(Stage::Writing, done as u64, Some(pieces.len() as u64));
-            Ok(ControlFlow::Continue(()))
-        },
-        |(primitive, place)| {
-            place
-                .take()
-                .map_or(Ok(()), |mut place| primitive.contents().into_iter().try_for_each(|bytes| place.write(bytes)))
-        },
-    )?;
+    let mut document = Document::new(mesh, &records)?;
+    rig.map_or(Ok(()), |rig| document.animate(export, rig, &mut buffers))?;
+    let main = buffers.write_main(export, &document.describe(&palette, &buffers))?;
+    export.outputs.extend(buffers.into_outputs(main));
+    Ok(())
+}
 
-    let mut lost = present(mesh, &[]);
+/// Gives the warnings of the materials in use, and fills the gallery. Returns those that have textures.
+fn interpret_materials(export: &mut Export, mesh: &Mesh, gallery: &mut Gallery) -> Vec<Name> {
+    let mut is_used = vec![false; mesh.materials().len()];
+    let runs = Shape::ALL.into_iter().flat_map(|shape| mesh.elements(shape).runs(Label::Material));
+    runs.filter_map(|run| run.name).for_each(|material| is_used[material] = true);
+    let mut textured = Vec::new();
+    for (index, material) in mesh.materials().iter().enumerate().filter(|&(index, _)| is_used[index]) {
+        let surface = Surface::of(material, gallery, &mut export.warnings);
+        if surface.textures().next().is_some() {
+            textured.push(Name::new(Some(index)));
+        }
+    }
+    if Shape::ALL.into_iter().all(|shape| mesh.elements(shape).texcoord_indices().is_empty()) {
+        gallery.forget_pictures();
+        textured.clear();
+    }
+    textured
+}
+
+/// The geometry's size is a least one, by which a mesh too large for a GLB is refused before any is written.
+fn forecast(mesh: &Mesh, plan: &Plan, gallery: &Gallery) -> Forecast {
+    let corners: usize = Shape::ALL.into_iter().map(|shape| mesh.elements(shape).position_indices().len()).sum();
+    let positions = if mesh.is_point_cloud() { mesh.positions().len() } else { mesh.positions().len().min(corners) };
+    let index_bytes = |piece: Piece| {
+        let corners = if mesh.is_point_cloud() { 0 } else { piece.length * piece.key.shape().least_corners() };
+        // A surface has about a sixth as many vertices as corners.
+        corners as u64 * if record::has_short_indices(corners / 6) { 2 } else { 4 }
+    };
+    let optional = [mesh.normals().len(), mesh.texcoords().len(), mesh.colors().len(), gallery.count()];
+    let attributes = optional.into_iter().filter(|&count| count > 0).count();
+    let names = [Label::Object, Label::Group, Label::Material].map(|label| mesh.names(label));
+    let name_bytes: usize = names.iter().map(|names| 2 * names.text.len() + 100 * names.len()).sum();
+    let json = 600 + name_bytes + 100 * mesh.materials().len() + (540 + 170 * attributes) * plan.pieces().count();
+    let files = (0..gallery.count()).filter_map(|picture| gallery.sources(picture).next());
+    Forecast {
+        json: (json + 400 * gallery.count()) as u64,
+        geometry: plan.pieces().map(index_bytes).sum::<u64>() + 12 * positions as u64,
+        images: files.map(|image| image.header.length).sum(),
+    }
+}
+
+/// Primitives on their way to a buffer. The data of the last is still in `primitive`, which spares a large one a copy.
+#[derive(Default)]
+struct Batch {
+    records: Vec<(Record, Name)>,
+    pieces: usize,
+    earlier_data: Vec<u8>,
+    primitive: Primitive,
+    place: Option<Place>,
+}
+
+fn write_primitives(
+    export: &mut Export,
+    mesh: &Mesh,
+    face_colors: Option<&FaceColors>,
+    plan: &Plan,
+    needs: &[Needs],
+    buffers: &mut Buffers,
+    palette: &mut Palette,
+) -> Result<(Buffer<Packed>, Tally)> {
+    let control = export.control;
+    let total = plan.pieces().count();
+    let weight: usize = plan.pieces().map(|piece| piece.length + PIECE_OVERHEAD).sum();
+    let mut records = export.workspace.zeroed::<Packed>(total)?;
+    let mut recorded = 0;
+    let mut done = 0;
+    let mut tally = Tally::default();
+    let mut pieces = plan.pieces();
+    let next = || {
+        let mut weight = 0;
+        let mut batch = Vec::new();
+        while let Some(piece) = if weight < BATCH_ELEMENTS { pieces.next() } else { None } {
+            weight += piece.length + PIECE_OVERHEAD;
+            batch.push(piece);
+        }
+        Ok((!batch.is_empty()).then_some(batch))
+    };
+    let build = |pieces: Vec<Piece>, batch: &mut Batch| {
+        batch.records.clear();
+        batch.earlier_data.clear();
+        batch.pieces = pieces.len();
+        for (index, piece) in pieces.iter().enumerate() {
+            let material = piece.key.material;
+            let record = batch.primitive.build(mesh, face_colors, piece, needs[material.0 as usize])?;
+            batch.records.extend(record.map(|record| (record, material)));
+            if index + 1 < pieces.len() {
+                batch.primitive.contents().into_iter().for_each(|bytes| batch.earlier_data.extend_from_slice(bytes));
+            }
+        }
+        Ok(())
+    };
+    let commit = |batch: &mut Batch| {
+        tally.add(std::mem::take(&mut batch.primitive.tally));
+        if !batch.records.is_empty() {
+            let (mut view, place) = buffers.reserve(export, batch.records.iter().map(|(own, _)| own.length()).sum())?;
+            batch.place = Some(place);
+            for &(record, material) in &batch.records {
+                let material = palette.variant(material, record.features);
+                records[recorded] =
+                    Record { material, buffer: view.buffer, offset: view.offset as u32, ..record }.packed();
+                recorded += 1;
+                view.offset += record.length();
+            }
+        }
+        done += batch.pieces as u64;
+        control.report(Stage::Writing, done, Some(total as u64));
+        Ok(ControlFlow::Continue(()))
+    };
+    let write = |batch: &mut Batch| {
+        let Some(mut place) = batch.place.take() else { return Ok(()) };
+        [&batch.earlier_data[..]].into_iter().chain(batch.primitive.contents()).try_for_each(|bytes| place.write(bytes))
+    };
+    control.run(if total > 1 && weight > BATCH_ELEMENTS { MOST_OPEN } else { 1 }, next, build, commit, write)?;
+    records.truncate(recorded);
+    Ok((records, tally))
+}
+
+fn warn(export: &mut Export, mesh: &Mesh, shows_face_colors: bool, palette: &Palette, tally: &Tally) -> Result<()> {
+    let mut lost = present_of(mesh, &[Content::Weights, Content::Depths, Content::PositionProperties]);
+    let is_shown = |name: &str| shows_face_colors && FaceColors::NAMES.iter().any(|own| own.eq_ignore_ascii_case(name));
+    lost.extend(mesh.face_properties().any(|property| !is_shown(property.name)).then_some("face properties"));
     lost.extend(
-        (mesh.encoding.precision == Precision::F64).then_some("f64 precision (--origin auto keeps the detail)"),
+        (shows_face_colors && !mesh.colors().is_empty()).then_some("vertex colours, as the faces have their own"),
     );
-    lost.extend(scene.hid_colors.then_some("vertex colours under a texture, which they would darken"));
+    let is_wide = mesh.encoding.precision == Precision::F64;
+    lost.extend(is_wide.then_some("f64 precision (an origin keeps the detail)"));
+    lost.extend(tally.hid_colors.then_some("vertex colours under a texture, which they would darken"));
     lost.extend(export.unused(mesh)?);
     lost.extend(palette.losses());
     export.warn_lost("glTF", &lost);
-    export.warn_replaced(scene.dropped, "elements dropped for a position that is not finite");
-    export.warn_replaced(scene.replaced, "normals, texture coordinates and colours replaced as invalid");
-    let asset = r#"{"asset":{"version":"2.0","generator":"objrush"}"#.to_owned();
-    buffers.finish(export, [asset].into_iter().chain(scene.members(mesh)).chain(palette.members()).collect())
-}
-
-/// The bytes of the indices and positions, by which a mesh too large for a GLB is refused before any is written.
-fn expected_data(mesh: &Mesh) -> u64 {
-    let corners: usize = Shape::ALL.into_iter().map(|shape| mesh.elements(shape).position_indices().len()).sum();
-    let positions = if mesh.is_point_cloud() { mesh.positions().len() } else { mesh.positions().len().min(corners) };
-    4 * corners as u64 + 12 * positions as u64
-}
-
-/// An upper bound on the JSON, so that a GLB's data can be written to its final place first.
-fn json_room(mesh: &Mesh, pieces: &[Piece]) -> u64 {
-    let optional =
-        [mesh.normals().len(), mesh.texcoords().len(), mesh.colors().len()].into_iter().filter(|&rows| rows > 0);
-    let arrays = 2 + optional.count() as u64;
-    let name_room = |name: Option<&[u8]>| json_string(name.unwrap_or(b"default")).len() as u64;
-    let room = |piece: &Piece| {
-        let material = piece.material.map(|material| &mesh.materials()[material]);
-        let object = name_room(piece.object.and_then(|object| mesh.names(Label::Object).get(object)));
-        let (primitive, node) = (240 + 200 * arrays, 160 + 2 * object);
-        primitive + node + materials::json_room(material) + name_room(material.map(|material| material.name()))
-    };
-    400 + pieces.iter().map(room).sum::<u64>()
-}
-
-impl Scene {
-    /// Describes a primitive, and gives it a place in a buffer.
-    fn add(
-        &mut self,
-        export: &Export,
-        primitive: &Primitive,
-        piece: &Piece,
-        buffers: &mut Buffers,
-        palette: &mut Palette,
-    ) -> Result<Option<buffers::Place>> {
-        (self.dropped, self.replaced) = (self.dropped + primitive.dropped, self.replaced + primitive.replaced);
-        self.hid_colors |= primitive.hid_colors;
-        if primitive.is_empty() {
-            return Ok(None);
-        }
-        let views: Vec<_> = primitive.arrays().map(|array| (array.bytes.len() as u64, Some(array.target))).collect();
-        let (first_view, place) = buffers.reserve(export, &views)?;
-        let (mut attributes, mut indices) = (List::default(), String::new());
-        for (view, array) in (first_view..).zip(primitive.arrays()) {
-            let accessor = self.accessors.push(format!(r#"{{"bufferView":{view},{}}}"#, array.description));
-            match array.attribute {
-                Some(name) => drop(attributes.push(format!(r#""{name}":{accessor}"#))),
-                None => indices = format!(r#","indices":{accessor}"#),
-            }
-        }
-        if self.objects.last().is_none_or(|(object, _)| *object != piece.object) {
-            self.objects.push((piece.object, List::default()));
-        }
-        let material = palette.variant(piece.material, primitive.features());
-        let mode = [4, 1, 0][piece.shape as usize];
-        let last = self.objects.len() - 1;
-        self.objects[last]
-            .1
-            .push(format!(r#"{{"attributes":{{{}}}{indices},"material":{material},"mode":{mode}}}"#, attributes.text));
-        Ok(Some(place))
+    if is_wide {
+        export.warnings.suggest(WarningKind::NotWritten, &["origin"]);
     }
-
-    fn members(self, mesh: &Mesh) -> impl Iterator<Item = String> + use<> {
-        let (mut meshes, mut nodes, mut roots) = (List::default(), List::default(), List::default());
-        let translation =
-            mesh.origin().map_or(String::new(), |[x, y, z]| format!(r#","translation":[{x:?},{y:?},{z:?}]"#));
-        for (object, primitives) in self.objects {
-            let name = json_string(object.and_then(|object| mesh.names(Label::Object).get(object)).unwrap_or(b"mesh"));
-            let index = meshes.push(format!(r#"{{"name":{name}{}}}"#, primitives.member("primitives").concat()));
-            roots.push(nodes.push(format!(r#"{{"name":{name},"mesh":{index}{translation}}}"#)).to_string());
-        }
-        let scene = format!(r#","scene":0,"scenes":[{{"name":"scene"{}}}]"#, roots.member("nodes").concat());
-        [vec![scene], nodes.member("nodes"), meshes.member("meshes"), self.accessors.member("accessors")]
-            .into_iter()
-            .flatten()
-    }
+    export.warn_replaced(tally.dropped, "elements dropped for a position that is not finite");
+    export.warn_replaced(tally.replaced, "normals and texture coordinates replaced as invalid");
+    export.warn_replaced(tally.clamped, "colour and alpha values clamped to 0–1");
+    let names = [Label::Object, Label::Group, Label::Material].into_iter().flat_map(|label| mesh.names(label).iter());
+    names.for_each(|name| mesh.assets.warn_unless_utf8(name, &mut export.warnings));
+    Ok(())
 }

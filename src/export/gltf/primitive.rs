@@ -3,28 +3,40 @@
 use bytemuck::cast_slice;
 
 use super::plan::Piece;
+use super::record::{Features, Record, has_short_indices};
+use crate::assets::pixels::to_linear;
+use crate::diagnostics::error::Result;
+use crate::export::looks::FaceColors;
 use crate::geometry::vector::{narrow, triangle_normal, unit};
 use crate::mesh::schema::{List, Shape};
 use crate::mesh::{Elements, Mesh, NO_INDEX, Positions};
 
-const VERTEX_TARGET: u32 = 34962;
-const INDEX_TARGET: u32 = 34963;
+/// A chain is given up after this many: a duplicate vertex is harmless, quadratic time is not.
+const LONGEST_SEARCH: usize = 64;
 
-/// What a material must allow for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Features {
-    pub has_texcoords: bool,
-    pub has_colors: bool,
-    pub has_alphas: bool,
+/// What a material's textures ask of a primitive.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Needs {
+    pub hides_colors: bool,
+    pub tangents: bool,
 }
 
-pub(super) struct Array<'a> {
-    /// `None` for the indices.
-    pub attribute: Option<&'static str>,
-    pub bytes: &'a [u8],
-    pub target: u32,
-    /// The accessor's members.
-    pub description: String,
+/// What had to be changed, since it was last taken.
+#[derive(Default)]
+pub(super) struct Tally {
+    pub dropped: u64,
+    pub replaced: u64,
+    pub clamped: u64,
+    pub hid_colors: bool,
+}
+
+impl Tally {
+    pub fn add(&mut self, other: Self) {
+        self.dropped += other.dropped;
+        self.replaced += other.replaced;
+        self.clamped += other.clamped;
+        self.hid_colors |= other.hid_colors;
+    }
 }
 
 #[derive(Default)]
@@ -33,93 +45,118 @@ pub(super) struct Primitive {
     heads: Vec<u32>,
     /// Each vertex's position, texture coordinate and normal in the mesh, and the next entry of its chain.
     sources: Vec<([u32; 3], u32)>,
+    /// The colour of each vertex's face, where faces have colours.
+    tints: Vec<[u8; 4]>,
     indices: Vec<u32>,
+    /// The indices in 16 bits, with their padding, if they fit.
+    short_indices: Vec<u16>,
     positions: Vec<[f32; 3]>,
     normals: Vec<[f32; 3]>,
+    tangents: Vec<[f32; 4]>,
     texcoords: Vec<[f32; 2]>,
     colors: Vec<f32>,
-    bounds: [[f64; 3]; 2],
-    pub dropped: u64,
-    pub replaced: u64,
-    pub hid_colors: bool,
+    pub tally: Tally,
 }
 
 fn is_finite(position: [f32; 3]) -> bool {
     position[0].is_finite() & position[1].is_finite() & position[2].is_finite()
 }
 
-fn to_linear(srgb: f32) -> f32 {
-    if srgb <= 0.04045 { srgb / 12.92 } else { ((srgb + 0.055) / 1.055).powf(2.4).min(1.0) }
-}
-
 impl Primitive {
-    pub fn build(&mut self, mesh: &Mesh, piece: &Piece, is_textured: bool) {
-        (self.dropped, self.replaced, self.hid_colors) = (0, 0, false);
+    /// The record has no material or place yet. There is none if nothing is left of the piece.
+    pub fn build(
+        &mut self,
+        mesh: &Mesh,
+        face_colors: Option<&FaceColors>,
+        piece: &Piece,
+        needs: Needs,
+    ) -> Result<Option<Record>> {
+        let shape = piece.key.shape();
+        let face_colors = face_colors.filter(|_| shape == Shape::Face);
         let positions = mesh.positions();
         // Few meshes have a position that is not finite, so look for one only among the finished vertices.
-        self.index(mesh, piece, |_| true);
+        self.index(mesh, face_colors, piece, |_| true);
         if !self.gather_positions(positions) {
-            self.index(mesh, piece, |position| is_finite(positions.narrow_at(position)));
+            self.index(mesh, face_colors, piece, |position| is_finite(positions.narrow_at(position)));
             self.gather_positions(positions);
         }
-        self.bounds = Positions::F32(&self.positions).bounds().unwrap_or_default();
         self.gather_texcoords(mesh.texcoords());
-        self.gather_normals(mesh.normals(), piece.shape);
-        self.gather_colors(mesh, is_textured && !self.texcoords.is_empty());
+        self.gather_normals(mesh.normals(), shape);
+        self.tangents.clear();
+        #[cfg(feature = "tangents")]
+        if needs.tangents && shape == Shape::Face && !self.texcoords.is_empty() && !self.normals.is_empty() {
+            self.add_tangents()?;
+        }
+        self.gather_colors(mesh, needs.hides_colors && !self.texcoords.is_empty());
+        self.short_indices.clear();
+        if has_short_indices(self.positions.len()) {
+            self.short_indices.extend(self.indices.iter().map(|&index| index as u16));
+            self.short_indices.resize(self.indices.len().next_multiple_of(2), 0);
+        }
+        Ok(Positions::F32(&self.positions).bounds().map(|bounds| Record {
+            object: piece.key.object,
+            group: piece.key.group,
+            shape,
+            features: self.features(),
+            material: 0,
+            buffer: 0,
+            offset: 0,
+            vertices: self.positions.len() as u32,
+            indices: self.indices.len() as u32,
+            bounds: bounds.map(narrow),
+        }))
     }
 
-    fn index(&mut self, mesh: &Mesh, piece: &Piece, keep: impl Fn(u32) -> bool) {
+    fn index(&mut self, mesh: &Mesh, face_colors: Option<&FaceColors>, piece: &Piece, keep: impl Fn(u32) -> bool) {
         self.sources.clear();
+        self.tints.clear();
         self.indices.clear();
         if mesh.is_point_cloud() {
-            let absent = [
-                mesh.by_position(List::Texcoord, mesh.texcoords()).is_empty(),
-                mesh.by_position(List::Normal, mesh.normals()).is_empty(),
-            ];
-            let kept = piece
-                .ranges
-                .iter()
-                .cloned()
-                .flatten()
-                .map(|position| position as u32)
-                .filter(|&position| keep(position));
-            self.sources.extend(
-                kept.map(|own| {
-                    ([own, if absent[0] { NO_INDEX } else { own }, if absent[1] { NO_INDEX } else { own }], 0)
-                }),
-            );
-            self.dropped = (piece.length - self.sources.len()) as u64;
+            let has_texcoords = !mesh.by_position(List::Texcoord, mesh.texcoords()).is_empty();
+            let has_normals = !mesh.by_position(List::Normal, mesh.normals()).is_empty();
+            let source = |own: u32| [true, has_texcoords, has_normals].map(|has| if has { own } else { NO_INDEX });
+            let kept = piece.ranges().flatten().map(|position| position as u32).filter(|&position| keep(position));
+            self.sources.extend(kept.map(|own| (source(own), 0)));
+            self.tally.dropped += (piece.length - self.sources.len()) as u64;
             return;
         }
-        let (elements, width) = (mesh.elements(piece.shape), piece.shape.least_corners());
+        let elements = mesh.elements(piece.key.shape());
+        let width = elements.shape.least_corners();
         self.heads.clear();
         self.heads.resize((2 * piece.length).next_power_of_two(), 0);
-        for range in &piece.ranges {
-            for first in range.clone().map(|element| element * width) {
-                if elements.indices[0][first..first + width].iter().all(|&position| keep(position)) {
-                    (first..first + width).for_each(|corner| self.add_corner(&elements, corner));
+        for range in piece.ranges() {
+            for element in range {
+                let corners = element * width..(element + 1) * width;
+                if elements.indices[0][corners.clone()].iter().all(|&position| keep(position)) {
+                    match face_colors.map(|colors| colors.at(element)) {
+                        None => corners.for_each(|corner| self.add_corner(&elements, corner, None)),
+                        tint => corners.for_each(|corner| self.add_corner(&elements, corner, tint)),
+                    }
                 }
             }
         }
-        self.dropped = (piece.length - self.indices.len() / width) as u64;
+        self.tally.dropped += (piece.length - self.indices.len() / width) as u64;
     }
 
     #[inline(always)]
-    fn add_corner(&mut self, elements: &Elements, corner: usize) {
-        /// A chain is given up after this many: a duplicate vertex is harmless, quadratic time is not.
-        const LONGEST_SEARCH: usize = 64;
+    fn add_corner(&mut self, elements: &Elements, corner: usize, tint: Option<[u8; 4]>) {
         let source = elements.corner(corner);
         let slot = source[0] as usize & (self.heads.len() - 1);
-        let (mut entry, mut steps) = (self.heads[slot], 0);
+        let mut entry = self.heads[slot];
+        let mut steps = 0;
         while entry != 0 && steps < LONGEST_SEARCH {
             let (known, next) = self.sources[entry as usize - 1];
-            if (known[0] == source[0]) & (known[1] == source[1]) & (known[2] == source[2]) {
+            if (known[0] == source[0]) & (known[1] == source[1]) & (known[2] == source[2])
+                && tint.is_none_or(|tint| self.tints[entry as usize - 1] == tint)
+            {
                 return self.indices.push(entry - 1);
             }
-            (entry, steps) = (next, steps + 1);
+            entry = next;
+            steps += 1;
         }
         self.indices.push(self.sources.len() as u32);
         self.sources.push((source, self.heads[slot]));
+        self.tints.extend(tint);
         self.heads[slot] = self.sources.len() as u32;
     }
 
@@ -140,7 +177,7 @@ impl Primitive {
             self.texcoords.extend(self.sources.iter().map(|(source, _)| {
                 let [u, v] = texcoords.get(source[1] as usize).copied().unwrap_or_default();
                 let is_valid = u.is_finite() && v.is_finite();
-                self.replaced += u64::from(!is_valid);
+                self.tally.replaced += u64::from(!is_valid);
                 if is_valid { [u, 1.0 - v] } else { [0.0, 1.0] }
             }));
         }
@@ -157,7 +194,7 @@ impl Primitive {
             unusable += u64::from(normal.is_none());
             narrow(normal.unwrap_or_default())
         }));
-        self.replaced += unusable;
+        self.tally.replaced += unusable;
         if unusable == 0 {
             return;
         }
@@ -171,61 +208,87 @@ impl Primitive {
         self.normals.iter_mut().filter(|normal| **normal == [0.0; 3]).for_each(|normal| normal[2] = 1.0);
     }
 
+    /// A vertex whose corners differ in their tangents, as at a mirror's seam, is split.
+    #[cfg(feature = "tangents")]
+    fn add_tangents(&mut self) -> Result<()> {
+        use crate::geometry::tangents::{Vertex, corner_tangents};
+        // With v upwards again, w comes out as glTF wants it.
+        let of_corners = corner_tangents(&self.indices, |vertex| {
+            let [u, v] = self.texcoords[vertex as usize];
+            let position = self.positions[vertex as usize];
+            Vertex { position, normal: self.normals[vertex as usize], texcoord: [u, 1.0 - v] }
+        })?;
+        self.tangents.resize(self.positions.len(), [0.0; 4]);
+        let mut splits = std::collections::HashMap::new();
+        for (index, &tangent) in self.indices.iter_mut().zip(of_corners.iter()) {
+            let vertex = *index as usize;
+            if self.tangents[vertex] == [0.0; 4] || self.tangents[vertex] == tangent {
+                self.tangents[vertex] = tangent;
+                continue;
+            }
+            *index = *splits.entry((vertex, tangent.map(f32::to_bits))).or_insert_with(|| {
+                self.sources.push(self.sources[vertex]);
+                self.tints.extend(self.tints.get(vertex).copied());
+                self.positions.push(self.positions[vertex]);
+                self.normals.push(self.normals[vertex]);
+                self.texcoords.push(self.texcoords[vertex]);
+                self.tangents.push(tangent);
+                self.positions.len() as u32 - 1
+            });
+        }
+        Ok(())
+    }
+
     fn gather_colors(&mut self, mesh: &Mesh, under_texture: bool) {
-        let (colors, alphas) = (mesh.colors(), mesh.alphas());
-        let rows = self.sources.iter().map(|(source, _)| source[0] as usize);
         self.colors.clear();
-        // White is what a vertex without a colour has, and it changes nothing.
-        if colors.is_empty()
-            || rows.clone().all(|row| colors[row] == [1.0; 3] && alphas.get(row).is_none_or(|&alpha| alpha == 1.0))
-        {
+        if !self.tints.is_empty() {
+            self.tally.hid_colors |= under_texture;
+            let has_alphas = self.tints.iter().any(|tint| tint[3] < 255);
+            for tint in self.tints.iter().filter(|_| !under_texture) {
+                let [red, green, blue, alpha] = tint.map(|byte| f32::from(byte) / 255.0);
+                self.colors.extend([red, green, blue].map(to_linear).into_iter().chain(has_alphas.then_some(alpha)));
+            }
             return;
         }
-        self.hid_colors = under_texture;
-        let mut clamped = |value: f32| {
-            self.replaced += u64::from(!(0.0..=1.0).contains(&value));
-            if value.is_nan() { 1.0 } else { value.clamp(0.0, 1.0) }
-        };
+        let colors = mesh.colors();
+        let alphas = mesh.alphas();
+        let rows = self.sources.iter().map(|(source, _)| source[0] as usize);
+        let has_alphas = !alphas.is_empty() && rows.clone().any(|row| alphas[row] < 1.0);
+        if !alphas.is_empty() {
+            self.tally.clamped += rows.clone().filter(|&row| !(0.0..=1.0).contains(&alphas[row])).count() as u64;
+        }
+        // White is what a vertex without a colour has, and it changes nothing.
+        if colors.is_empty() || (!has_alphas && rows.clone().all(|row| colors[row] == [1.0; 3])) {
+            return;
+        }
+        self.tally.hid_colors |= under_texture;
+        let clamped = |value: f32| if value.is_nan() { 1.0 } else { value.clamp(0.0, 1.0) };
         for row in rows.filter(|_| !under_texture) {
+            self.tally.clamped += colors[row].iter().filter(|value| !(0.0..=1.0).contains(*value)).count() as u64;
             self.colors.extend(colors[row].map(|value| to_linear(clamped(value))));
-            self.colors.extend(alphas.get(row).copied().map(&mut clamped));
+            self.colors.extend(has_alphas.then(|| clamped(alphas[row])));
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.positions.is_empty()
+    fn features(&self) -> Features {
+        Features {
+            has_normals: !self.normals.is_empty(),
+            has_tangents: !self.tangents.is_empty(),
+            has_texcoords: !self.texcoords.is_empty(),
+            has_colors: !self.colors.is_empty(),
+            has_alphas: self.colors.len() == 4 * self.positions.len(),
+        }
     }
 
-    pub fn features(&self) -> Features {
-        let has_alphas = self.colors.len() == 4 * self.positions.len();
-        Features { has_texcoords: !self.texcoords.is_empty(), has_colors: !self.colors.is_empty(), has_alphas }
-    }
-
-    /// The bytes of each array, in the order of [`Self::arrays`].
-    pub fn contents(&self) -> [&[u8]; 5] {
+    /// The bytes of each array, in the order of [`Record::arrays`].
+    pub fn contents(&self) -> [&[u8]; 6] {
         [
             cast_slice(&self.positions),
             cast_slice(&self.normals),
+            cast_slice(&self.tangents),
             cast_slice(&self.texcoords),
             cast_slice(&self.colors),
-            cast_slice(&self.indices),
+            if self.short_indices.is_empty() { cast_slice(&self.indices) } else { cast_slice(&self.short_indices) },
         ]
-    }
-
-    /// The arrays that are present.
-    pub fn arrays(&self) -> impl Iterator<Item = Array<'_>> {
-        let (count, [low, high]) = (self.positions.len(), self.bounds);
-        let attributes = ["POSITION", "NORMAL", "TEXCOORD_0", "COLOR_0"].into_iter().zip(self.contents()).map(
-            move |(name, bytes)| {
-                let bounds =
-                    if name == "POSITION" { format!(r#","min":{low:?},"max":{high:?}"#) } else { String::new() };
-                let description =
-                    format!(r#""componentType":5126,"count":{count},"type":"VEC{}"{bounds}"#, bytes.len() / count / 4);
-                Array { attribute: Some(name), bytes, target: VERTEX_TARGET, description }
-            },
-        );
-        let description = format!(r#""componentType":5125,"count":{},"type":"SCALAR""#, self.indices.len());
-        let indices = Array { attribute: None, bytes: cast_slice(&self.indices), target: INDEX_TARGET, description };
-        attributes.chain([indices]).filter(|array| !array.bytes.is_empty())
     }
 }

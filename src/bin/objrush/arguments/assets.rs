@@ -10,13 +10,25 @@ use crate::terminal::Failure;
 #[derive(Args)]
 #[command(next_help_heading = "Libraries and textures")]
 pub struct Assets {
-    /// Where material libraries and textures are looked for [default: the input's folder]
+    /// A folder to look for material libraries and textures in, besides the input's own
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     assets: Option<PathBuf>,
+    /// Open no library or texture outside the input's folder and --assets, as a service should
+    #[arg(long)]
+    confine_assets: bool,
+    /// The encoding of names and paths, such as gbk, shift_jis or windows-1252 [default: utf-8]
+    #[arg(long, value_name = "LABEL", value_parser = label)]
+    encoding: Option<String>,
+}
+
+fn label(text: &str) -> Result<String, &'static str> {
+    let known = Options::new().encoding(text).map(|_| text.to_owned());
+    known.map_err(|_| "expected a WHATWG label, such as gbk, shift_jis or windows-1252")
 }
 
 impl Assets {
     pub fn apply(&self, options: Options) -> Result<Options, Failure> {
-        Ok(self.assets.iter().fold(options, Options::assets))
+        let options = self.assets.iter().fold(options, Options::assets).confine_assets(self.confine_assets);
+        Ok(self.encoding.iter().try_fold(options, |options, label| options.encoding(label))?)
     }
 }

@@ -1,16 +1,48 @@
 //! The options that say how an output is written.
 
 use clap::Args;
-use objrush::Options;
+use objrush::{Nodes, Options};
 
+use super::values::value;
 use crate::terminal::Failure;
 
 #[derive(Args)]
 #[command(next_help_heading = "Writing")]
-pub struct Writing {}
+pub struct Writing {
+    /// Put copies of the textures beside an output that only names them
+    #[arg(long)]
+    copy_textures: bool,
+    /// Shrink textures to at most this many pixels a side
+    #[arg(long, value_name = "PIXELS", value_parser = clap::value_parser!(u32).range(1..))]
+    max_texture: Option<u32>,
+    /// Sample textures and material colours into vertex colours, before any reshaping
+    #[arg(long)]
+    bake_colors: bool,
+    /// Mark every material as seen from both sides
+    #[arg(long)]
+    double_sided: bool,
+    /// What gets a node of its own in glTF
+    #[arg(long, default_value = "group", value_parser = value(&[
+        ("group", Nodes::Group), ("object", Nodes::Object), ("none", Nodes::None),
+    ]))]
+    nodes: Nodes,
+    /// From OBJ8 to glTF: keep the animation, as one for each dataref
+    #[arg(long)]
+    animate: bool,
+    /// To OBJ8: write one file for each texture
+    #[arg(long)]
+    split_textures: bool,
+}
 
 impl Writing {
     pub fn apply(&self, options: Options) -> Result<Options, Failure> {
-        Ok(options)
+        Ok(options
+            .copy_textures(self.copy_textures)
+            .max_texture(self.max_texture.unwrap_or(0))
+            .bake_colors(self.bake_colors)
+            .double_sided(self.double_sided)
+            .nodes(self.nodes)
+            .animate(self.animate)
+            .split_textures(self.split_textures))
     }
 }

@@ -1,0 +1,43 @@
+//! The colours that some scans give their faces.
+
+use crate::assets::pixels::to_byte;
+use crate::mesh::{DataType, Mesh, NamedArray};
+
+/// The face properties `red`, `green` and `blue`, and perhaps `alpha`.
+pub(crate) struct FaceColors<'a> {
+    /// Each with its value for full brightness.
+    channels: [Option<(NamedArray<'a>, f64)>; 4],
+}
+
+impl<'a> FaceColors<'a> {
+    pub const NAMES: [&'static str; 4] = ["red", "green", "blue", "alpha"];
+
+    /// `None` if there are none, or if they are all alike and the vertices have colours to show instead.
+    pub fn of(mesh: &'a Mesh) -> Option<Self> {
+        let arrays = Self::NAMES.map(|name| mesh.face_properties().find(|own| own.name.eq_ignore_ascii_case(name)));
+        if arrays[..3].iter().any(Option::is_none) {
+            return None;
+        }
+        let faces = 0..mesh.faces().len();
+        // As for vertices: whole numbers, of which one is above 1, count to 255.
+        let full = |own: &[Option<NamedArray>]| {
+            let values = || own.iter().flatten().flat_map(|array| faces.clone().filter_map(|face| array.get(face)));
+            match own[0].map(|array| array.data_type) {
+                Some(DataType::U8 | DataType::I8) => 255.0,
+                Some(DataType::U16 | DataType::I16) => 65535.0,
+                _ if values().all(|value| value.fract() == 0.0) && values().any(|value| value > 1.0) => 255.0,
+                _ => 1.0,
+            }
+        };
+        let scales = [full(&arrays[..3]), full(&arrays[3..])];
+        let colors = Self { channels: [0, 1, 2, 3].map(|channel| Some((arrays[channel]?, scales[channel / 3]))) };
+        let is_placeholder = !mesh.colors().is_empty() && faces.clone().all(|face| colors.at(face) == colors.at(0));
+        (!is_placeholder).then_some(colors)
+    }
+
+    /// In sRGB.
+    pub fn at(&self, face: usize) -> [u8; 4] {
+        let value = |(array, full): (NamedArray, f64)| Some(to_byte((array.get(face)? / full) as f32));
+        self.channels.map(|channel| channel.and_then(value).unwrap_or(255))
+    }
+}

@@ -1,0 +1,14 @@
+//! How a mesh should look, as the writers and the preview alike understand it. The mesh itself keeps what its file says.
+
+mod bake;
+mod dress;
+mod face_colors;
+mod gallery;
+mod picture;
+mod surface;
+
+#[allow(unused_imports)]
+pub(crate) use bake::Sampler;
+pub(crate) use face_colors::FaceColors;
+pub(crate) use gallery::{Gallery, warn_unusable};
+pub(crate) use surface::{Surface, Texture};
