@@ -1,5 +1,9 @@
 //! A summary as JSON.
 
+use std::io;
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::ser::Formatter;
 use serde_json::{Map, Value, json};
 
 use crate::api::summary::{Counts, Defects, Summary};
@@ -24,26 +28,66 @@ impl Summary {
             members["obj8"] = document_json(document);
         }
         if let Some(Defects { degenerate_faces, unused_vertices, missing_textures }) = &self.defects {
-            (members["degenerate_faces"], members["unused_vertices"]) =
-                (json!(degenerate_faces), json!(unused_vertices));
+            members["degenerate_faces"] = json!(degenerate_faces);
+            members["unused_vertices"] = json!(unused_vertices);
             members["missing_textures"] = missing_textures.iter().map(|path| text(path)).collect();
         }
-        let materials = materials_json(self.materials(), &self.material_faces);
-        let json = format!(r#"{{"materials":{materials},{}"#, &members.to_string()[1..]);
-        escape_controls(&json)
+        to_text(&WithMaterials {
+            materials: Materials { materials: self.materials(), faces: &self.material_faces },
+            members,
+        })
     }
 }
 
-/// JSON allows some of them raw, but a terminal would act on them.
-fn escape_controls(json: &str) -> String {
-    json.chars().fold(String::new(), |mut safe, character| {
-        if character.is_control() {
-            safe += &format!("\\u{:04x}", character as u32)
-        } else {
-            safe.push(character)
-        }
-        safe
-    })
+/// Escapes all control characters. JSON allows some of them raw, but a terminal would act on them.
+struct TerminalSafe;
+
+impl Formatter for TerminalSafe {
+    fn write_string_fragment<W: ?Sized + io::Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+        fragment.chars().try_for_each(|character| match character.is_control() {
+            true => write!(writer, "\\u{:04x}", u32::from(character)),
+            false => writer.write_all(character.encode_utf8(&mut [0; 4]).as_bytes()),
+        })
+    }
+}
+
+fn to_text(value: &impl Serialize) -> String {
+    let mut text = Vec::new();
+    value
+        .serialize(&mut serde_json::Serializer::with_formatter(&mut text, TerminalSafe))
+        .expect("all keys are strings");
+    String::from_utf8(text).expect("JSON is UTF-8")
+}
+
+/// Made into values one at a time, since a million at once would take a gigabyte.
+struct Materials<'a> {
+    materials: &'a [Material],
+    faces: &'a [u64],
+}
+
+impl Serialize for Materials<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer
+            .collect_seq(self.materials.iter().zip(self.faces).map(|(material, &faces)| material_json(material, faces)))
+    }
+}
+
+struct WithMaterials<'a> {
+    materials: Materials<'a>,
+    members: Value,
+}
+
+impl Serialize for WithMaterials<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_map(None)?;
+        object.serialize_entry("materials", &self.materials)?;
+        self.members
+            .as_object()
+            .into_iter()
+            .flatten()
+            .try_for_each(|(key, value)| object.serialize_entry(key, value))?;
+        object.end()
+    }
 }
 
 fn text(bytes: &[u8]) -> Value {
@@ -56,18 +100,21 @@ fn number(value: f32) -> Value {
 }
 
 fn warning_json(warning: &Warning) -> Value {
-    json!({"kind": warning.kind().name(), "count": warning.count(), "file": warning.file(), "line": warning.line(), "message": warning.message()})
+    json!({
+        "kind": warning.kind().name(), "count": warning.count(), "file": warning.file(), "line": warning.line(),
+        "message": warning.message(), "options": warning.related_options(),
+    })
 }
 
-/// One at a time, since a million materials as a tree of values would take a gigabyte.
+#[cfg(feature = "internals")]
 pub(crate) fn materials_json(materials: &[Material], faces: &[u64]) -> String {
-    let each = materials.iter().zip(faces).map(|(material, &faces)| material_json(material, faces).to_string());
-    format!("[{}]", each.collect::<Vec<_>>().join(","))
+    to_text(&Materials { materials, faces })
 }
 
 fn material_json(material: &Material, faces: u64) -> Value {
-    let (mut known, mut extra, mut options) =
-        (json!({"name": text(material.name()), "faces": faces, "d": 1.0}), Map::new(), Map::new());
+    let mut known = json!({"name": text(material.name()), "faces": faces, "d": 1.0});
+    let mut extra = Map::new();
+    let mut options = Map::new();
     for (keyword, property) in material.properties() {
         match property {
             Property::Color(color) => known[keyword] = color.into_iter().map(number).collect(),

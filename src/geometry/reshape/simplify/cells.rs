@@ -8,7 +8,7 @@ use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::geometry::room::{Bins, Room};
 
 /// Cells have between half as many triangles and this many. Smaller ones stay in a faster cache, but lock more.
-const CELL_TRIANGLES: usize = 1 << 15;
+const CELL_TRIANGLES: usize = 1 << 14;
 const SAMPLES_A_CELL: usize = 48;
 
 pub(super) struct Cells<'a> {
@@ -118,21 +118,29 @@ impl<'a> Cells<'a> {
             let middle = f64::midpoint(low, high);
             *if sum(&|ladder| ladder.triangles_at(middle)) > wanted { &mut low } else { &mut high } = middle;
         }
-        Ok(high as f32)
+        // A little more, so that rounding cannot shut out the collapses that cost exactly this.
+        Ok(1.001 * high as f32)
     }
 
     /// Simplifies every cell to `most_error`, but to no less than a share of its triangles. Also gives the error.
     pub fn simplify(&self, most_error: f32, least_share: f64) -> Result<(Pile, f32)> {
+        self.change(|part| {
+            let patch = part.patch();
+            let (corners, error) =
+                part.collapse(&patch.corners, (least_share * patch.triangles() as f64) as usize, most_error);
+            (patch.with_corners(corners, self.form), error)
+        })
+    }
+
+    pub fn mend(&self, error: f64) -> Result<Pile> {
+        Ok(self.change(|part| (part.mended(part.patch().corners.clone(), error), 0.0))?.0)
+    }
+
+    fn change(&self, change: impl Fn(Collapser) -> (Patch, f32) + Sync) -> Result<(Pile, f32)> {
         let mut pile = Pile::new(&self.room);
         let mut largest = 0f32;
-        let simplify = |cell| {
-            let simplify = |mut part: Collapser| {
-                let least = (least_share * part.patch().triangles() as f64) as usize;
-                part.simplified(least, most_error)
-            };
-            self.parts(cell).map(|part| part.map(simplify)).collect::<Result<Vec<_>>>()
-        };
-        self.room.in_order(0..self.bins.count(), simplify, |parts| {
+        let change_parts = |cell| self.parts(cell).map(|part| part.map(&change)).collect::<Result<Vec<_>>>();
+        self.room.in_order(0..self.bins.count(), change_parts, |parts| {
             parts.into_iter().try_for_each(|(patch, error)| {
                 largest = largest.max(error);
                 pile.add(&patch, self.form)

@@ -4,6 +4,7 @@ use meshopt::{
     SimplifyOptions, SimplifyVertex, VertexDataAdapter, generate_position_remap, simplify_with_attributes_and_locks,
 };
 
+use super::mend::mended;
 use super::patch::{CLASS, Form, Patch};
 
 /// A change of 1 along a distance counts as moving this many times that distance.
@@ -13,13 +14,10 @@ const COLOR_WEIGHT: f32 = 1.0;
 const SLIP_WEIGHT: f32 = 0.2;
 /// Beyond this weight over a patch's range of texture coordinates, the rounding of f32 would count as error.
 const MOST_TEXCOORD_WEIGHT: f32 = 50.0;
-const MOST_REPAIRS: usize = 3;
 
 pub(super) struct Collapser<'a> {
     form: &'a Form,
     patch: Patch,
-    /// For each vertex, the first that has its position.
-    places: Vec<u32>,
     flags: Vec<SimplifyVertex>,
     weights: Vec<f32>,
     options: SimplifyOptions,
@@ -32,8 +30,7 @@ fn positions<'a>(patch: &'a Patch, form: &Form) -> VertexDataAdapter<'a> {
 impl<'a> Collapser<'a> {
     /// A patch that `is_partial` lacks some of its locks, so its whole border is locked.
     pub fn new(patch: Patch, form: &'a Form, is_partial: bool) -> Self {
-        let places = generate_position_remap(&positions(&patch, form));
-        let mut flags = vec![SimplifyVertex::None; places.len()];
+        let mut flags = vec![SimplifyVertex::None; patch.vertices.len() / form.width];
         patch.locked.iter().for_each(|&vertex| flags[vertex as usize] |= SimplifyVertex::Lock);
         let mut options = SimplifyOptions::ErrorAbsolute | SimplifyOptions::ErrorClamped;
         options.set(SimplifyOptions::LockBorder, is_partial);
@@ -41,7 +38,7 @@ impl<'a> Collapser<'a> {
             // A crease or a change of colour may give way where the error allows. Other seams may not.
             options |= SimplifyOptions::Permissive;
             let seam_words = CLASS..form.texcoord.end;
-            for (vertex, &place) in (0..).zip(&places) {
+            for (vertex, &place) in (0..).zip(&generate_position_remap(&positions(&patch, form))) {
                 if patch.vertex(vertex, form)[seam_words.clone()] != patch.vertex(place, form)[seam_words.clone()] {
                     flags[vertex as usize] |= SimplifyVertex::Protect;
                 }
@@ -52,7 +49,7 @@ impl<'a> Collapser<'a> {
             .chain(form.normal.clone().map(|_| NORMAL_WEIGHT))
             .chain(form.color.clone().map(|_| COLOR_WEIGHT))
             .collect();
-        Self { form, patch, places, flags, weights, options }
+        Self { form, patch, flags, weights, options }
     }
 
     pub fn patch(&self) -> &Patch {
@@ -84,10 +81,10 @@ impl<'a> Collapser<'a> {
         (left, error)
     }
 
-    /// The simplified patch, and its error.
-    pub fn simplified(&mut self, triangles: usize, most_error: f32) -> (Patch, f32) {
-        let (corners, error) = self.collapse(&self.patch.corners, triangles, most_error);
-        (self.patch.with_corners(corners, self.form), error)
+    /// The patch that `corners` make, with no pinches that `error` explains.
+    pub fn mended(&self, corners: Vec<u32>, error: f64) -> Patch {
+        let places = generate_position_remap(&positions(&self.patch, self.form));
+        self.patch.with_corners(mended(&self.patch, self.form, &places, corners, error), self.form)
     }
 }
 

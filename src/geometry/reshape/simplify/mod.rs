@@ -9,6 +9,7 @@ mod cells;
 mod collapse;
 mod cut;
 mod facets;
+mod mend;
 mod patch;
 mod pile;
 mod source;
@@ -153,17 +154,27 @@ impl Rounds<'_> {
             drop(surface);
             let share = self.goal(triangles) / triangles as f64;
             let wanted = cells.error_for(share)?;
-            let allowed = (self.error_left() * ERROR_SHARES[limited_rounds]) as f32;
+            let allowed = ((self.error_left() * ERROR_SHARES[limited_rounds]) as f32).min(f32::MAX);
             let (mut pile, mut error) = cells.simplify(wanted.min(allowed), 0.0)?;
+            let is_idle = |pile: &Pile| (triangles - pile.triangles) as f64 <= (1.0 - share) * triangles as f64 / 8.0;
+            // The sample can mislead, and on a regular or flat surface all collapses cost the same. With a floor in
+            // every cell, a round cannot go too far.
             if (pile.triangles as f64) < 0.92 * self.target as f64 || pile.triangles == 0 {
-                // The sample misled, or the surface is flat. With a floor in every cell, the round cannot go too far.
                 (pile, error) = cells.simplify(wanted.min(allowed), share)?;
+            }
+            if is_idle(&pile) && wanted < allowed {
+                (pile, error) = cells.simplify(if share > 0.5 { allowed } else { allowed.min(4.0 * wanted) }, share)?;
             }
             self.spend(error);
             limited_rounds += usize::from(wanted > allowed);
-            idle_rounds +=
-                usize::from(wanted <= allowed && triangles - pile.triangles <= (triangles - self.target) / 16);
+            idle_rounds += usize::from(wanted <= allowed && is_idle(&pile));
             surface = Surface::Pile(pile);
+        }
+        // A pinch on one cut is whole in a cell of the other.
+        for round in MOST_ROUNDS..MOST_ROUNDS + 2 {
+            let cells = Cells::new(&surface, self.form, round, self.room)?;
+            drop(surface);
+            surface = Surface::Pile(cells.mend(self.error)?);
         }
         Ok(surface)
     }
@@ -189,23 +200,25 @@ impl Rounds<'_> {
             },
         )?;
         drop(surface);
-        let mut collapser = Collapser::new(joiner.finish(), self.form, false);
-        let allowed = self.error_left().min(f32::MAX.into()) as f32;
+        let collapser = Collapser::new(joiner.finish(), self.form, false);
+        let all = &collapser.patch().corners;
+        let allowed = (self.error_left() as f32).min(f32::MAX);
+        let collapse = |goal| self.room.control().check_cancelled().map(|()| collapser.collapse(all, goal, allowed));
         let mut goal = self.target;
-        let (mut patch, mut error) = collapser.simplified(goal, allowed);
+        let (mut corners, mut error) = collapse(goal)?;
         // Any shape can collapse to nothing, which is never what was wanted.
-        while patch.triangles() == 0 && goal < collapser.patch().triangles() {
-            self.room.control().check_cancelled()?;
+        while corners.is_empty() && 3 * goal < all.len() {
             goal = 2 * goal + 2;
-            (patch, error) = collapser.simplified(goal, allowed);
+            (corners, error) = collapse(goal)?;
         }
-        if patch.triangles() > goal && self.most_error.is_infinite() {
+        if corners.len() > 3 * goal && self.most_error.is_infinite() {
             // Seams hold it up, and the last few triangles on the way there cost the whole shape.
-            self.room.control().check_cancelled()?;
-            (patch, error) = collapser.simplified(patch.triangles() / 10 * 11, allowed);
+            goal = corners.len() / 3 + corners.len() / 30;
+            (corners, error) = collapse(goal)?;
         }
-        drop(collapser);
         self.spend(error);
+        let patch = collapser.mended(corners, self.error);
+        drop(collapser);
         let mut pile = Pile::new(self.room);
         pile.add(&patch, self.form).map(|()| pile)
     }
