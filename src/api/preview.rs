@@ -1,29 +1,65 @@
-//! Draws a picture of an input.
+//! Draws a picture of an input or a mesh.
 
+use std::io::Write;
 use std::path::Path;
 
 use super::dispatch::Goal;
 use super::options::Options;
 use super::summary::Summary;
-use super::write::LARGEST_EXPORTED_IN_MEMORY;
-use crate::diagnostics::error::Result;
-use crate::export::Export;
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::warning::{Warning, Warnings};
 use crate::export::preview::Preview;
+use crate::export::{Export, Format};
 use crate::input::Source;
+use crate::mesh::{Mesh, Precision};
+use crate::pipeline::Workspace;
+
+/// The arrays of a larger input go to temporary files, which leaves the memory to its textures.
+const LARGEST_DRAWN_IN_MEMORY: u64 = 32 << 20;
 
 impl Options {
-    /// Draws any input, of any size, as a shaded PNG with its vertex or material colours.
+    /// Draws any input, of any size, as a shaded PNG with its textures and colours.
+    ///
+    /// Unless a [precision](Self::precision) is set, positions are read in f64, which keeps the detail of map coordinates.
     pub fn preview<'a>(
         &self,
         source: impl Into<Source<'a>>,
         output: impl AsRef<Path>,
         preview: &Preview,
     ) -> Result<Summary> {
+        preview.check()?;
         let source = source.into();
         let mut export = Export::new(output.as_ref(), source.identity(), &self.control)?;
-        let goal = Goal::Both { largest: LARGEST_EXPORTED_IN_MEMORY, folder: &export.scratch_folder() };
-        let (mesh, summary) = self.read(source, goal, None)?.into_mesh()?;
+        let mut options = self.clone();
+        // A dump has no more digits to give, and widening would copy it.
+        if Format::from_path(Path::new(source.name())) != Some(Format::Dump) {
+            options.reading.precision.get_or_insert(Precision::F64);
+        }
+        let goal = Goal::Both { largest: LARGEST_DRAWN_IN_MEMORY, folder: &export.scratch_folder() };
+        let (mesh, summary) = options.read(source, goal, None)?.into_mesh()?;
         export.write_preview(&mesh, preview)?;
         self.conclude(export, summary)
+    }
+
+    /// Draws a mesh as [`preview`](Self::preview) does, writes the PNG to `output`, and returns what could not be shown.
+    ///
+    /// ```
+    /// use objrush::{Options, Preview};
+    ///
+    /// let mut png = Vec::new();
+    /// Options::new().draw(&objrush::load("samples/cube.obj")?, &Preview::new().size(64, 48), &mut png)?;
+    /// assert!(png.starts_with(b"\x89PNG"));
+    /// # Ok::<(), objrush::Error>(())
+    /// ```
+    pub fn draw(&self, mesh: &Mesh, preview: &Preview, mut output: impl Write) -> Result<Vec<Warning>> {
+        preview.check()?;
+        mesh.verify_with(&self.control)?;
+        let mut warnings = Warnings::default();
+        let png = preview.render(mesh, &Workspace::new(&self.control, None), &mut warnings)?;
+        if self.strict {
+            warnings.deny()?;
+        }
+        output.write_all(&png).map_err(|error| Error::io("write the picture", error))?;
+        Ok(warnings.into_vec())
     }
 }

@@ -1,10 +1,17 @@
 //! Projects a mesh so that it fills the picture, and lights it.
 
-use rayon::prelude::*;
-
-use crate::geometry::vector::{Vector, add, cross, dot, sub, unit};
-use crate::mesh::Positions;
+use super::canvas::SAMPLES;
+use crate::diagnostics::error::Result;
+use crate::geometry::vector::{Vector, cross, dot, narrow, sub, unit};
 use crate::mesh::origin::is_finite;
+use crate::mesh::{Mesh, Positions};
+use crate::pipeline::Control;
+
+/// The share of the picture that the mesh takes along one axis.
+const FILL: f64 = 0.92;
+/// Depths are whole numbers: the mesh's span of them, and the room that is left in front for lines and points.
+const DEPTHS: f64 = 3.0 * (1 << 30) as f64;
+const NEAREST: f64 = (1 << 29) as f64;
 
 /// The side from which a preview shows the mesh.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -30,15 +37,30 @@ pub enum View {
 pub(super) struct Camera {
     /// Right, up, and towards the viewer.
     axes: [Vector; 3],
+    /// The mesh's centre along those axes.
     centre: Vector,
-    /// From the mesh's units to samples.
+    /// From the mesh's units to samples, and to depths.
     scale: f64,
+    depth_scale: f64,
     half_size: [f64; 2],
-    half_depth: f64,
+}
+
+/// The brightness of a surface whose normal the camera sees thus: a light from the upper left, one at the eye, and the sky.
+#[inline]
+pub(super) fn brightness([right, up, towards]: [f32; 3]) -> f32 {
+    let length = (right * right + up * up + towards * towards).sqrt().max(f32::MIN_POSITIVE);
+    let key = -0.48 * right + 0.64 * up + 0.6 * towards;
+    (0.14 + (0.6 * key.max(0.0) + 0.38 * towards.max(0.0)) / length).min(1.0)
+}
+
+/// The pixel in which a projected point lies.
+pub(super) fn pixel_of(place: Vector) -> [u16; 2] {
+    [0, 1].map(|axis| (place[axis] / SAMPLES as f64) as u16)
 }
 
 impl Camera {
-    pub fn framing(positions: Positions, view: View, z_up: bool, size: [usize; 2]) -> Self {
+    /// `size` is in samples.
+    pub fn framing(mesh: &Mesh, view: View, z_up: bool, size: [usize; 2], control: &Control) -> Result<Self> {
         let (towards, up) = match view {
             View::Corner => ([0.55, 0.6, 0.85], [0.0, 1.0, 0.0]),
             View::Front => ([0.0, 0.0, 1.0], [0.0, 1.0, 0.0]),
@@ -52,43 +74,44 @@ impl Camera {
         let axes = [right, cross(towards, right), towards].map(|axis| unit(axis).unwrap_or_default());
         let axes = axes.map(|[x, y, z]| if z_up { [x, -z, y] } else { [x, y, z] });
 
-        let empty = || [[f64::INFINITY; 3], [f64::NEG_INFINITY; 3]];
+        let empty = [[f64::INFINITY; 3], [f64::NEG_INFINITY; 3]];
         let join = |a: [Vector; 2], b: [Vector; 2]| {
             [[0, 1, 2].map(|axis| a[0][axis].min(b[0][axis])), [0, 1, 2].map(|axis| a[1][axis].max(b[1][axis]))]
         };
-        let seen =
-            (0..positions.len() as u32).into_par_iter().map(|index| axes.map(|axis| dot(axis, positions.at(index))));
-        let [low, high] = seen.filter(|&seen| is_finite(seen)).map(|seen| [seen, seen]).reduce(empty, join);
-        let (extent, half_size) = (sub(high, low), size.map(|side| side as f64 / 2.0));
-        let scale = 1.84 * (half_size[0] / extent[0]).min(half_size[1] / extent[1]);
-        let scale = if scale.is_normal() { scale } else { 1.0 };
-        Self {
+        let bounds = |block: Positions| {
+            let seen = (0..block.len() as u32).map(|index| axes.map(|axis| dot(axis, block.at(index))));
+            seen.filter(|&seen| is_finite(seen)).map(|seen| [seen, seen]).fold(empty, join)
+        };
+        let [low, high] = mesh.map_position_blocks(control, bounds)?.into_iter().fold(empty, join);
+        let extent = sub(high, low);
+        let normal_or_one = |scale: f64| if scale.is_normal() { scale } else { 1.0 };
+        Ok(Self {
             axes,
-            centre: add(low, high).map(|sum| sum / 2.0),
-            scale,
-            half_size,
-            half_depth: extent[2] * scale / 2.0,
-        }
+            centre: [0, 1, 2].map(|axis| low[axis] / 2.0 + high[axis] / 2.0),
+            scale: normal_or_one(FILL * (size[0] as f64 / extent[0]).min(size[1] as f64 / extent[1])),
+            // Not the depth alone: for a flat mesh that would magnify the rounding.
+            depth_scale: normal_or_one(DEPTHS / extent.into_iter().fold(0.0, f64::max)),
+            half_size: size.map(|side| side as f64 / 2.0),
+        })
     }
 
-    /// Across and down in samples, and the distance away from the viewer.
+    /// Across and down in samples, and the depth.
     #[inline]
-    pub fn project(&self, position: Vector) -> [f32; 3] {
-        let [right, up, towards] =
-            sub(self.axes.map(|axis| dot(axis, position)), self.centre).map(|seen| seen * self.scale);
-        [self.half_size[0] + right, self.half_size[1] - up, -towards].map(|coordinate| coordinate as f32)
+    pub fn project(&self, position: Vector) -> Vector {
+        let [right, up, towards] = sub(self.axes.map(|axis| dot(axis, position)), self.centre);
+        // The odd fraction keeps the middle plane, where a flat mesh lies, from the border between two depths.
+        let depth = NEAREST + DEPTHS / 2.0 + 0.37 - towards * self.depth_scale;
+        [self.half_size[0] + right * self.scale, self.half_size[1] - up * self.scale, depth]
     }
 
-    /// The brightness of a surface. Both sides are lit, since scans are often open and wound either way.
+    /// A direction as the camera sees it, of unit length.
     #[inline]
-    pub fn light(&self, normal: Vector) -> f32 {
-        let seen = unit(self.axes.map(|axis| dot(axis, normal))).unwrap_or([0.0, 0.0, 1.0]);
-        let key = dot(seen, [-0.48, 0.64, 0.6]) * seen[2].signum();
-        (0.2 + 0.62 * key.max(0.0) + 0.25 * seen[2].abs()).min(1.0) as f32
+    pub fn turn(&self, direction: Vector) -> Option<[f32; 3]> {
+        unit(self.axes.map(|axis| dot(axis, direction))).map(narrow)
     }
 
-    /// The brightness of a point that has no normal: nearer is brighter.
-    pub fn nearness(&self, place: [f32; 3]) -> f32 {
-        0.7 - 0.3 * place[2] / (self.half_depth as f32).max(1.0)
+    /// The depth that is as long as this many samples.
+    pub fn depth_of(&self, samples: f64) -> f64 {
+        samples / self.scale * self.depth_scale
     }
 }

@@ -1,5 +1,7 @@
-//! A depth buffer that many threads draw into. Each sample keeps its least depth and colour, so order cannot matter.
+//! A depth buffer that many threads draw into. Each sample keeps its nearest colour, so order cannot matter.
 
+use std::ops::Range;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::diagnostics::error::Result;
@@ -7,124 +9,112 @@ use crate::pipeline::Workspace;
 use crate::storage::block::Buffer;
 
 /// Samples along each side of a pixel.
-const SAMPLES: usize = 2;
+pub(super) const SAMPLES: usize = 2;
 const BACKGROUND: [u8; 3] = [34, 38, 46];
+/// The steps of linear light that can be told apart when it is encoded.
+const STEPS: usize = 1 << 13;
 
+static DECODED: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|byte| to_linear(byte as f32 / 255.0)));
+static ENCODED: LazyLock<Vec<u8>> =
+    LazyLock::new(|| (0..=STEPS).map(|step| (to_srgb(step as f32 / STEPS as f32) * 255.0 + 0.5) as u8).collect());
+
+pub(super) fn to_linear(value: f32) -> f32 {
+    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+}
+
+fn to_srgb(value: f32) -> f32 {
+    if value <= 0.0031308 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 }
+}
+
+/// The linear light of an sRGB value from 0 to 1.
+#[inline]
+pub(super) fn decoded(value: f32) -> f32 {
+    DECODED[usize::from((value * 255.0 + 0.5) as u8)]
+}
+
+#[inline]
+fn encoded(light: [f32; 3]) -> [u8; 3] {
+    let table = &**ENCODED;
+    light.map(|value| table[((value * STEPS as f32 + 0.5) as usize).min(STEPS)])
+}
+
+/// What a sample shows: its depth, then a rank that settles ties, then its colour. The greatest wins; zero is nothing.
 #[derive(Clone, Copy)]
-pub(super) struct Spot {
-    /// Across, down and away.
-    pub place: [f32; 3],
-    pub color: [f32; 3],
+pub(super) struct Fragment(u64);
+
+impl Fragment {
+    /// `light` is linear.
+    #[inline]
+    pub fn new(depth: u32, rank: u8, light: [f32; 3]) -> Self {
+        let [red, green, blue] = encoded(light);
+        Self(u64::from(!depth) << 32 | u64::from(u32::from_le_bytes([red, green, blue, rank])))
+    }
+
+    fn depth(self) -> u32 {
+        !(self.0 >> 32) as u32
+    }
+
+    fn color(self) -> [u8; 3] {
+        let [red, green, blue, ..] = self.0.to_le_bytes();
+        if self.0 == 0 { BACKGROUND } else { [red, green, blue] }
+    }
 }
 
 pub(super) struct Canvas<'a> {
-    /// Nearness above colour; zero where nothing is drawn.
     samples: &'a [AtomicU64],
-    size: [usize; 2],
-}
-
-fn mix<const N: usize>(spots: [Spot; N], weights: [f32; N]) -> Spot {
-    let blend = |of: fn(&Spot) -> [f32; 3]| {
-        [0, 1, 2].map(|axis| spots.iter().zip(weights).map(|(spot, weight)| of(spot)[axis] * weight).sum())
-    };
-    Spot { place: blend(|spot| spot.place), color: blend(|spot| spot.color) }
+    /// In samples.
+    pub size: [usize; 2],
 }
 
 impl<'a> Canvas<'a> {
-    pub fn allocate(pixels: [usize; 2]) -> Result<Buffer<u64>> {
-        Workspace::default().zeroed(pixels[0] * pixels[1] * SAMPLES * SAMPLES)
+    /// The depth of a sample where nothing is drawn.
+    pub const EMPTY: u32 = u32::MAX;
+
+    pub fn allocate([width, height]: [usize; 2]) -> Result<Buffer<u64>> {
+        Workspace::default().zeroed(width * height * SAMPLES * SAMPLES)
     }
 
     pub fn new(samples: &'a [AtomicU64], pixels: [usize; 2]) -> Self {
         Self { samples, size: pixels.map(|side| side * SAMPLES) }
     }
 
-    pub fn size(&self) -> [usize; 2] {
-        self.size
+    #[inline]
+    fn at(&self, [x, y]: [usize; 2]) -> Fragment {
+        Fragment(self.samples[y * self.size[0] + x].load(Relaxed))
     }
 
     #[inline]
-    fn plot(&self, [x, y]: [usize; 2], spot: Spot, light: f32) {
-        // Flipping these bits makes floats order as integers do.
-        let bits = (-spot.place[2]).to_bits();
-        let nearness = if bits >> 31 == 0 { bits | 1 << 31 } else { !bits };
-        let [red, green, blue] = spot.color.map(|value| (value.min(1.0) * light * 255.0 + 0.5) as u8);
-        let value = u64::from(nearness) << 32 | u64::from(u32::from_le_bytes([red, green, blue, 1]));
+    pub fn depth(&self, sample: [usize; 2]) -> u32 {
+        self.at(sample).depth()
+    }
+
+    #[inline]
+    pub fn plot(&self, [x, y]: [usize; 2], fragment: Fragment) {
         let sample = &self.samples[y * self.size[0] + x];
-        if sample.load(Relaxed) < value {
-            sample.fetch_max(value, Relaxed);
+        if sample.load(Relaxed) < fragment.0 {
+            sample.fetch_max(fragment.0, Relaxed);
         }
     }
 
     /// The samples along `axis` whose centres lie from `low` to `high`.
     #[inline]
-    fn covered(&self, axis: usize, low: f32, high: f32) -> std::ops::Range<usize> {
-        (low + 0.499) as usize..((high + 0.501) as usize).min(self.size[axis])
+    pub fn covered(&self, axis: usize, low: f64, high: f64) -> Range<usize> {
+        (low + 0.499_999) as u32 as usize..((high + 0.500_001) as u32 as usize).min(self.size[axis])
     }
 
-    /// Most triangles of a large scan cover no sample, so their light is found only when needed.
-    #[inline]
-    pub fn triangle(&self, spots: [Spot; 3], light: impl Fn() -> f32) {
-        let [a, b, c] = spots.map(|spot| spot.place);
-        let [across, down] =
-            [0, 1].map(|axis| self.covered(axis, a[axis].min(b[axis]).min(c[axis]), a[axis].max(b[axis]).max(c[axis])));
-        let side =
-            |from: [f32; 3], to: [f32; 3], x: f32, y: f32| (from[0] - x) * (to[1] - y) - (from[1] - y) * (to[0] - x);
-        let mut known_light = None;
-        // A sliver covers little of its box, so a wide row is narrowed to where the edges cross it.
-        let row = |y: f32| {
-            let crossing = [(a, b), (b, c), (c, a)].into_iter().filter(|(from, to)| (from[1] - y) * (to[1] - y) <= 0.0);
-            let places = crossing.map(|(from, to)| from[0] + (to[0] - from[0]) * (y - from[1]) / (to[1] - from[1]));
-            let (low, high) = places.fold((f32::MAX, 0.0f32), |(low, high), x| (low.min(x), high.max(x)));
-            self.covered(0, low - 0.01, high + 0.01)
-        };
-        let row = |y: usize| if across.len() > 8 { row(y as f32 + 0.5) } else { across.clone() };
-        for (x, y) in down.flat_map(|y| row(y).map(move |x| (x, y))) {
-            let sides = [(b, c), (c, a), (a, b)].map(|(from, to)| side(from, to, x as f32 + 0.5, y as f32 + 0.5));
-            let weights = sides.map(|side| side / (sides[0] + sides[1] + sides[2]));
-            if weights.iter().all(|weight| (0.0..=1.0).contains(weight)) {
-                self.plot([x, y], mix(spots, weights), *known_light.get_or_insert_with(&light));
+    /// One row of the picture. `relief` scales the light of each sample that has a depth.
+    pub fn pixels(&self, row: usize, relief: impl Fn([usize; 2]) -> f32) -> Vec<[u8; 3]> {
+        let table = &*DECODED;
+        let pixel = |column: usize| {
+            let mut sum = [0.0; 3];
+            for index in 0..SAMPLES * SAMPLES {
+                let sample = [column * SAMPLES + index % SAMPLES, row * SAMPLES + index / SAMPLES];
+                let fragment = self.at(sample);
+                let scale = if fragment.depth() == Self::EMPTY { 1.0 } else { relief(sample) };
+                sum.iter_mut().zip(fragment.color()).for_each(|(sum, byte)| *sum += scale * table[usize::from(byte)]);
             }
-        }
-    }
-
-    fn square(&self, spot: Spot, radius: f32, light: f32) {
-        if spot.place.iter().all(|coordinate| coordinate.is_finite()) {
-            let [across, down] =
-                [0, 1].map(|axis| self.covered(axis, spot.place[axis] - radius, spot.place[axis] + radius));
-            down.for_each(|y| across.clone().for_each(|x| self.plot([x, y], spot, light)));
-        }
-    }
-
-    pub fn line(&self, ends: [Spot; 2]) {
-        let length = (ends[0].place[0] - ends[1].place[0]).abs().max((ends[0].place[1] - ends[1].place[1]).abs());
-        let steps = (length as usize).clamp(1, self.size[0] + self.size[1]);
-        (0..=steps)
-            .map(|step| step as f32 / steps as f32)
-            .for_each(|part| self.square(mix(ends, [1.0 - part, part]), 1.5, 1.0));
-    }
-
-    /// The fewer points there are in all, the larger each is drawn.
-    pub fn point(&self, spot: Spot, light: f32, total: usize) {
-        let spacing = ((self.size[0] * self.size[1]) as f32 / total as f32).sqrt();
-        self.square(spot, (0.4 * spacing).clamp(0.5, 5.0), light);
-    }
-
-    pub fn pixels(&self) -> Vec<[u8; 3]> {
-        let sample = |x: usize, y: usize| match (self.samples[y * self.size[0] + x].load(Relaxed) as u32).to_le_bytes()
-        {
-            [.., 0] => BACKGROUND,
-            [red, green, blue, _] => [red, green, blue],
+            encoded(sum.map(|sum| sum / (SAMPLES * SAMPLES) as f32))
         };
-        let pixel = |x: usize, y: usize| {
-            let own: [[u8; 3]; SAMPLES * SAMPLES] =
-                std::array::from_fn(|index| sample(x + index % SAMPLES, y + index / SAMPLES));
-            [0, 1, 2]
-                .map(|channel| (own.iter().map(|color| usize::from(color[channel])).sum::<usize>() / own.len()) as u8)
-        };
-        (0..self.size[1])
-            .step_by(SAMPLES)
-            .flat_map(|y| (0..self.size[0]).step_by(SAMPLES).map(move |x| pixel(x, y)))
-            .collect()
+        (0..self.size[0] / SAMPLES).map(pixel).collect()
     }
 }
