@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use crate::assets::pixels::{to_byte, to_linear, to_srgb};
 use crate::diagnostics::error::Result;
 use crate::pipeline::Workspace;
 use crate::storage::block::Buffer;
@@ -16,20 +17,12 @@ const STEPS: usize = 1 << 13;
 
 static DECODED: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|byte| to_linear(byte as f32 / 255.0)));
 static ENCODED: LazyLock<Vec<u8>> =
-    LazyLock::new(|| (0..=STEPS).map(|step| (to_srgb(step as f32 / STEPS as f32) * 255.0 + 0.5) as u8).collect());
-
-pub(super) fn to_linear(value: f32) -> f32 {
-    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
-}
-
-fn to_srgb(value: f32) -> f32 {
-    if value <= 0.0031308 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 }
-}
+    LazyLock::new(|| (0..=STEPS).map(|step| to_byte(to_srgb(step as f32 / STEPS as f32))).collect());
 
 /// The linear light of an sRGB value from 0 to 1.
 #[inline]
 pub(super) fn decoded(value: f32) -> f32 {
-    DECODED[usize::from((value * 255.0 + 0.5) as u8)]
+    DECODED[usize::from(to_byte(value))]
 }
 
 #[inline]

@@ -40,11 +40,10 @@ struct Pyramid {
 
 impl Pyramid {
     fn new(pixels: Pixels, longest_side: usize) -> Result<Self> {
-        let longest = |level: &Pixels| level.width.max(level.height) as usize;
-        let fits = longest(&pixels) <= longest_side;
-        let mut levels = vec![if fits { pixels } else { pixels.shrunk(longest_side as _, Light::Srgb)? }];
+        let longest = |level: &Pixels| level.width.max(level.height);
+        let mut levels = vec![pixels.shrunk(longest_side, Light::Srgb)?];
         while let Some(last) = levels.last().filter(|last| longest(last) > 1) {
-            levels.push(last.shrunk((longest(last) / 2) as _, Light::Srgb)?);
+            levels.push(last.try_clone()?.shrunk(longest(last) / 2, Light::Srgb)?);
         }
         Ok(Self { has_holes: levels[0].opacity() != Opacity::Opaque, levels })
     }

@@ -1,5 +1,8 @@
 //! X-Plane OBJ8: reading, posing and writing.
 
+mod animation;
+mod baking;
+
 use objrush::obj8::{Blend, Command, Document, Pose, Statement, Track};
 use objrush::{ErrorKind, Format, Options, Source};
 
