@@ -189,3 +189,84 @@ fn messages_name_real_files() {
     assert_eq!(serde_json::from_str::<Value>(&run(&folder, "check a\tb.obj --json").1).unwrap()["file"], "a\tb.obj");
     assert!(run(&folder, "convert a\tb.obj - --to ply").2.starts_with("warning: <stdout>: "));
 }
+
+#[test]
+fn messages_name_the_flags_that_would_help() {
+    let folder = Folder::new();
+    folder.write("bad.obj", format!("{TRIANGLE}f 1 2 3\nf 1 2 4\n"));
+    folder.write("far.obj", "v 612345.671 0 0\n");
+    let (_, out, err) = run(&folder, "check bad.obj --json");
+    let help = serde_json::from_str::<Value>(&out).unwrap()["error"]["help"].as_str().unwrap().to_owned();
+    assert!(help.ends_with("(--skip-invalid)") && err.contains(&format!("\n  help: {help}\n")), "{err}");
+    for arguments in ["info far.obj", "convert far.obj - --to ply"] {
+        assert!(run(&folder, arguments).2.contains("(see --precision f64 or --origin auto)"), "{arguments}");
+    }
+    assert!(run(&folder, "info far.obj --strict").2.contains("--strict"));
+}
+
+#[test]
+fn a_search_says_what_it_passed_over_and_can_include_it() {
+    let folder = Folder::new();
+    folder.write("in/a.obj", format!("{TRIANGLE}f 1 2 3\n"));
+    for name in ["in/b.ply", "in/c.STL"] {
+        assert_eq!(run(&folder, &format!("convert in/a.obj {name}")).0, 0);
+    }
+    folder.write("in/d.xyz", "1 2 3\n");
+    folder.write("in/notes.md", "no mesh");
+    let searched = |arguments: &str| {
+        let (status, out, err) = run(&folder, arguments);
+        assert_eq!(status, 0, "{err}");
+        (out.lines().count(), err.split_once("passed over ").map(|said| said.1.lines().next().unwrap().to_owned()))
+    };
+    assert_eq!(searched("check in"), (1, Some("3 mesh files (see --include ply,stl,xyz or --include all)".into())));
+    assert_eq!(searched("check in --include ply,stl"), (3, Some("1 mesh file (see --include xyz or --include all)".into())));
+    assert_eq!(searched("convert in --include all --out-dir out --to rush"), (4, None));
+}
+
+#[test]
+fn tiles_line_up_under_a_shared_origin_and_a_warning_says_when_they_do_not() {
+    let folder = Folder::new();
+    folder.write("in/0-broken.obj", "v 1\n");
+    folder.write("in/a.obj", "v nan 0 0\nv 612400.25 5432100 10\n");
+    folder.write("in/b.obj", "v 613600.25 5432100 10\n");
+    folder.write("c.obj", "v 615000.25 5432100 10\n");
+    // These two carry an origin of their own.
+    for output in ["in/c.obj", "in/d.rush"] {
+        assert_eq!(run(&folder, &format!("convert c.obj {output} --origin 615000,5432000,7")).0, 0);
+    }
+    let (_, _, err) = run(&folder, "convert in --out-dir apart --to rush --origin auto");
+    assert!(err.contains("origins differ (612000,5432000,0 for in") && err.contains("--origin shared"), "{err}");
+
+    let (_, _, err) = run(&folder, "convert in --out-dir out --to rush --origin shared");
+    assert!(!err.contains("differ") && err.contains("1 of 5 files failed"), "{err}");
+    for (name, x) in [("a", 400.25), ("b", 1600.25), ("c", 3000.25), ("d", 3000.25)] {
+        let tile = objrush::load(folder.path(&format!("out/{name}.rush"))).unwrap();
+        assert_eq!((tile.origin(), tile.bounds()), (Some([612000.0, 5432000.0, 0.0]), Some([[x, 100.0, 10.0]; 2])));
+    }
+}
+
+#[test]
+fn no_output_of_a_batch_replaces_what_another_input_names() {
+    let folder = Folder::new();
+    folder.write("in/a.obj", format!("{TRIANGLE}f 1 2 3\n"));
+    assert_eq!(run(&folder, "convert in --out-dir out --to glb").0, 0);
+    let earlier = folder.read("out/a.glb");
+    folder.write("in/a.obj", format!("{TRIANGLE}f 3 2 1\n"));
+    folder.write("in/b.mtl", "newmtl unused\nmap_Kd ../out/a.glb\n");
+    // A bad input's files are spared too.
+    for faces in ["f 1 2 3", "f 1 2 3\nf 1 2 9"] {
+        folder.write("in/b.obj", format!("mtllib b.mtl\n{TRIANGLE}{faces}\n"));
+        let (status, out, err) = run(&folder, "convert in --out-dir out --to glb");
+        assert!(status == 1 && out.contains("a.obj: failed") && err.contains("would replace"), "{err}");
+        assert_eq!(folder.read("out/a.glb"), earlier);
+    }
+
+    // Nor does the library that goes with an output.
+    folder.write("in/a.obj", format!("mtllib b.mtl\nusemtl unused\n{TRIANGLE}f 1 2 3\n"));
+    assert_eq!(run(&folder, "convert in/a.obj out/a.obj").0, 0);
+    let edited = [folder.read("out/a.mtl"), b"newmtl added\n".to_vec()].concat();
+    folder.write("out/a.mtl", &edited);
+    folder.write("in/b.obj", format!("mtllib ../out/a.mtl\n{TRIANGLE}"));
+    assert!(run(&folder, "convert in --out-dir out --to obj").1.contains("b.obj: ok"));
+    assert_eq!(folder.read("out/a.mtl"), edited);
+}

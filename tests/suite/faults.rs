@@ -88,11 +88,66 @@ fn an_input_truncated_during_the_run_is_reported() {
         std::fs::File::options().write(true).open(input).unwrap().set_len(100).unwrap();
         let output = child.wait_with_output().unwrap();
         assert!(
-            output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("truncated"),
+            output.status.code() == Some(1) && output.stderr.starts_with(b"error: in.obj: the file was truncated"),
             "{output:?}"
         );
         assert_untouched(&folder);
     }
+}
+
+/// Truncates the first of `names` once the command has them all mapped.
+fn truncate_while_mapped(folder: &Folder, arguments: &str, names: &[&str]) -> (Option<i32>, String, String) {
+    let mut child = command(folder, arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let maps = format!("/proc/{}/maps", child.id());
+    while !std::fs::read_to_string(&maps).is_ok_and(|maps| names.iter().all(|name| maps.contains(name))) {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before the files were mapped");
+    }
+    std::fs::File::options().write(true).open(folder.path(names[0])).unwrap().set_len(100).unwrap();
+    let output = child.wait_with_output().unwrap();
+    (output.status.code(), String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
+#[test]
+fn an_input_truncated_during_a_batch_fails_alone() {
+    let folder = Folder::new();
+    let text = TRIANGLE.repeat(700_000);
+    folder.write("in/b.obj", &text);
+    folder.write("in/c.obj", TRIANGLE);
+    let slowly = "--io mmap --backend scalar --threads 2";
+    for arguments in ["convert in --out-dir out --to rush", "check in", "check in --json"] {
+        folder.write("in/a.obj", &text);
+        let (status, out, err) = truncate_while_mapped(&folder, &format!("{arguments} {slowly}"), &["in/a.obj", "in/b.obj"]);
+        let passed: Vec<bool> = out.lines().map(|line| line.contains(": ok") || line.contains(r#""ok":true"#)).collect();
+        assert_eq!((status, passed), (Some(1), vec![false, true, true]), "{out}{err}");
+        assert!(err.starts_with("error: in/a.obj: the file was truncated") && err.contains("1 of 3"), "{err}");
+    }
+    assert!(!folder.path("out/a.rush").exists());
+    assert_eq!(objrush::load(folder.path("out/b.rush")).unwrap(), objrush::load(folder.path("in/b.obj")).unwrap());
+}
+
+#[test]
+fn a_truncated_dump_is_named_and_nothing_is_written() {
+    for arguments in ["convert in.rush out.obj", "preview in.rush out.png"] {
+        let folder = Folder::new();
+        let text = format!("{TRIANGLE}v 1 1 0\nf -4 -3 -1 -2\n").repeat(400_000);
+        objrush::load(objrush::Source::bytes(&text)).unwrap().save(folder.path("in.rush"), objrush::Format::Dump).unwrap();
+        let (status, _, err) = truncate_while_mapped(&folder, &format!("{arguments} --threads 1"), &["in.rush"]);
+        assert_eq!((status, &*err), (Some(1), "error: in.rush: the file was truncated while it was being read\n"));
+        assert_eq!(folder.names(), ["in.rush"]);
+    }
+}
+
+#[test]
+fn obj8_commands_take_little_memory_and_its_lack_is_an_error() {
+    let folder = Folder::new();
+    let tables = "I\n800\nOBJ\nVT 0 0 0 0 0 1 0 0\nVLINE 0 0 0 1 1 1\nIDX 0\nIDX 0\nIDX 0\n";
+    for commands in ["TRIS 0 3\nTRIS 0 3\n", "LINES 0 2\nLINES 1 2\n", "ATTR_no_cull\nTRIS 0 3\n"] {
+        folder.write("in.obj", tables.to_owned() + &commands.repeat(500_000));
+        let (status, _, err) = shell(&folder, "ulimit -d 200000; $0 info in.obj --threads 2");
+        assert_eq!(status, 0, "{commands}: {err}");
+    }
+    let (status, _, err) = shell(&folder, "ulimit -d 60000; $0 info in.obj --threads 1");
+    assert!(status == 1 && err.contains("out of memory") && !err.contains("help"), "{err}");
 }
 
 #[test]

@@ -7,6 +7,7 @@ use objrush::{Format, Options};
 
 use crate::arguments::ConvertArguments;
 use crate::search::{self, Entry};
+use crate::survey::{self, Origins};
 use crate::terminal::{self, Failure, Outcome, shown_path};
 use crate::{batch, files, truncation};
 
@@ -47,13 +48,21 @@ fn convert_one(arguments: &ConvertArguments, input: &Path, output: &Path) -> Out
 }
 
 fn convert_many(arguments: &ConvertArguments, folder: &Path, format: Format, extension: &str) -> Outcome {
-    let options = start(arguments)?;
+    let mut options = start(arguments)?;
     let entries = search::expand(&arguments.paths, &arguments.search.include, Some(folder))?;
     let outputs: Vec<PathBuf> = entries
         .iter()
         .map(|entry| folder.join(search::uncompressed(&entry.relative).with_extension(extension)))
         .collect();
     let clashes = clashes(&entries, &outputs);
+    if entries.len() > 1 && arguments.reading.shares_origin() {
+        options = survey::share_origin(&entries, options)?;
+    }
+    // Finding what the inputs name means reading them all, which is needless if there is nothing to replace.
+    if entries.len() > 1 && outputs.iter().any(|output| output.exists()) {
+        let named = survey::named_files(&entries, &options)?;
+        options = options.spare(named.into_iter().chain(entries.iter().map(|entry| entry.path.clone())));
+    }
     let convert = |index: usize, options: &Options| {
         let input = &entries[index].path;
         let output = &outputs[index];
@@ -63,12 +72,15 @@ fn convert_many(arguments: &ConvertArguments, folder: &Path, format: Format, ext
         let parent = output.parent().unwrap_or(folder);
         std::fs::create_dir_all(parent)
             .map_err(|error| Failure::Other(format!("cannot create {}: {error}", shown_path(parent))))?;
-        Ok(options.convert(files::source(input), output, format)?.warnings().to_vec())
+        let summary = options.convert(files::source(input), output, format)?;
+        Ok((summary.warnings().to_vec(), Origins::of(&summary)))
     };
     let mut failed = 0;
+    let mut origins = Origins::default();
     batch::for_each(&entries, &options, convert, |index, result| {
         let verdict = match result {
-            Ok(warnings) => {
+            Ok((warnings, origin)) => {
+                origin.into_iter().for_each(|origin| origins.add(origin, &entries[index]));
                 terminal::warn(&warnings);
                 format!("ok ({})", shown_path(&outputs[index]))
             }
@@ -80,6 +92,7 @@ fn convert_many(arguments: &ConvertArguments, folder: &Path, format: Format, ext
         };
         terminal::print(&format!("{}: {verdict}\n", shown_path(&entries[index].path)))
     })?;
+    origins.warn();
     batch::conclude(failed, entries.len())
 }
 

@@ -11,6 +11,7 @@ mod info;
 mod progress;
 mod search;
 mod signals;
+mod survey;
 mod terminal;
 mod truncation;
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use objrush::InputFormat;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::files::is_stream;
@@ -11,6 +12,7 @@ use crate::terminal::{self, Failure, counted, shown_path};
 const USUAL: [&str; 3] = ["obj", "rush", "safetensors"];
 
 /// A file to work on.
+#[derive(Clone)]
 pub struct Entry {
     pub path: PathBuf,
     /// Its path within the folder that it was found in, or its name.
@@ -27,7 +29,7 @@ pub fn uncompressed(path: &Path) -> PathBuf {
 }
 
 fn is_mesh(path: &Path) -> bool {
-    matches!(&*extension(path), "ply" | "stl" | "off" | "xyz" | "pts" | "asc" | "csv" | "zip")
+    InputFormat::from_path(path).is_some() || extension(path) == "zip"
 }
 
 /// The files, and the meshes in the folders, in a fixed order. `include` has further extensions to look for, or `all`.
