@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Statement, Table, Track, Visibility};
 use crate::diagnostics::warning::Warning;
+use crate::mesh::origin;
 
 /// The most groups and conditionals that can be open at once. Real files reach about a dozen.
 pub(super) const DEEPEST_NESTING: usize = 256;
@@ -198,6 +199,27 @@ impl Document {
             }
         }
         names.into_iter().collect()
+    }
+
+    /// Gives each texture the path that `moved` has for it, if any.
+    pub(crate) fn move_textures(&mut self, moved: &impl Fn(&[u8]) -> Option<Vec<u8>>) {
+        self.properties.iter_mut().for_each(|property| property.move_texture(moved));
+        let mut lists: Vec<&mut Vec<Command>> = self.lods.iter_mut().map(|lod| &mut lod.commands).collect();
+        while let Some(commands) = lists.pop() {
+            for command in commands {
+                match command {
+                    Command::Attribute(statement) => statement.move_texture(moved),
+                    Command::Group(inner) => lists.push(inner),
+                    Command::Conditional(branches) => lists.extend(branches.iter_mut().map(|own| &mut own.commands)),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// What this crate subtracted from the positions when it wrote the file, by its comment.
+    pub(super) fn origin(&self) -> Option<[f64; 3]> {
+        self.properties.iter().filter(|own| own.keyword() == "#").find_map(|own| origin::recorded(own.text()))
     }
 
     pub(super) fn tests_condition(&self, name: &str) -> bool {

@@ -1,10 +1,11 @@
-//! Turns a mesh into a document.
+//! Turns a mesh into a document, or into one for each choice of its materials.
 
+use super::bake::Rows;
 use super::{ColoredPoint, Command, Document, Lod, Statement, Table, Vertex};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
-use crate::geometry::{RenderBuffers, Shading};
+use crate::geometry::{MaterialRange, RenderBuffers, Shading};
 use crate::mesh::schema::Shape;
-use crate::mesh::{Mesh, NO_INDEX};
+use crate::mesh::{Material, Mesh};
 use crate::pipeline::Workspace;
 
 fn is_finite(values: &[f32]) -> bool {
@@ -16,83 +17,130 @@ fn finite_or_zero<const N: usize>(values: Option<&[f32; N]>) -> [f32; N] {
 }
 
 impl Document {
-    /// A document that draws a mesh's faces and lines. Normals are computed if it lacks any, two-sided materials are
-    /// kept, and elements on positions that are not finite are dropped. Textures are for the caller to add.
+    /// A document that draws a mesh's faces and lines. Missing normals are computed, two-sidedness and alpha cutoffs
+    /// are kept, and elements on positions that are not finite are dropped. Textures are for the caller to add.
     pub fn from_mesh(mesh: &Mesh) -> Result<Self> {
-        Self::from_mesh_in(mesh, &Workspace::default()).map(|(document, _)| document)
+        let workspace = &Workspace::default();
+        let draft = Draft::new(mesh, workspace)?;
+        draft.document(&draft.ranges().iter().collect::<Vec<_>>(), true)
+    }
+}
+
+/// A mesh with the single index and the normals that OBJ8 needs.
+pub(crate) struct Draft<'a> {
+    mesh: Mesh,
+    buffers: RenderBuffers,
+    workspace: &'a Workspace,
+}
+
+/// The attributes that a material asks for.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Attributes {
+    double_sided: bool,
+    cutoff: Option<f32>,
+}
+
+impl Attributes {
+    fn of(material: &Material) -> Self {
+        Self { double_sided: material.is_double_sided(), cutoff: material.alpha_cutoff().filter(|own| own.is_finite()) }
     }
 
-    /// Also gives the number of values that were replaced and elements that were dropped.
-    pub(crate) fn from_mesh_in(mesh: &Mesh, workspace: &Workspace) -> Result<(Self, u64)> {
-        let mesh = &mesh.subdivided(Shape::Line, workspace)?;
-        let normals = mesh.faces().normal_indices();
-        let buffers = match normals.is_empty() || normals.contains(&NO_INDEX) {
-            true if mesh.names(crate::mesh::Label::Smoothing).is_empty() => {
-                RenderBuffers::new(&mesh.with_normals_in(Shading::Smooth, workspace)?, workspace)?
-            }
-            true => RenderBuffers::new(&mesh.with_normals_in(Shading::Groups, workspace)?, workspace)?,
-            false => RenderBuffers::new(mesh, workspace)?,
+    fn changes_from(self, earlier: Self) -> impl Iterator<Item = Command> {
+        let cull = Statement::new(if self.double_sided { "ATTR_no_cull" } else { "ATTR_cull" }, "");
+        let blend = match self.cutoff {
+            Some(cutoff) => Statement::new("ATTR_no_blend", cutoff.to_string()),
+            None => Statement::new("ATTR_blend", ""),
         };
-        let (positions, segments) = (buffers.positions(), mesh.lines().position_indices());
-        let total = buffers.indices().len() + segments.len();
+        let changes = [(self.double_sided != earlier.double_sided, cull), (self.cutoff != earlier.cutoff, blend)];
+        changes.into_iter().filter_map(|(differs, statement)| differs.then_some(Command::Attribute(statement)))
+    }
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(mesh: &Mesh, workspace: &'a Workspace) -> Result<Self> {
+        mesh.verify_with(workspace.control())?;
+        let mut mesh = mesh.subdivided(Shape::Line, workspace)?;
+        if mesh.faces().normal_indices().is_empty() {
+            // A scan says nothing of smoothing, and flat faces would each need their own vertices.
+            let shading = if mesh.states_smoothing() { Shading::Groups } else { Shading::Smooth };
+            mesh = mesh.with_normals_in(shading, workspace)?;
+        }
+        Ok(Self { buffers: RenderBuffers::new(&mesh, workspace)?, mesh, workspace })
+    }
+
+    pub fn ranges(&self) -> &[MaterialRange] {
+        self.buffers.material_ranges()
+    }
+
+    fn has_place(&self, triangle: &[u32; 3]) -> bool {
+        triangle.iter().all(|&vertex| is_finite(&self.buffers.positions()[vertex as usize]))
+    }
+
+    /// The ends of each line, unless one is not finite.
+    fn segments(&self) -> impl Iterator<Item = Option<[ColoredPoint; 2]>> {
+        let point = |index: u32| ColoredPoint {
+            position: self.mesh.positions().narrow_at(index),
+            color: self.mesh.colors().get(index as usize).map_or([1.0; 3], |color| finite_or_zero(Some(color))),
+        };
+        let segments = self.mesh.lines().position_indices().as_chunks::<2>().0;
+        segments.iter().map(move |ends| Some(ends.map(point)).filter(|ends| ends.iter().all(|end| is_finite(&end.position))))
+    }
+
+    /// How many values are replaced, and elements dropped, for not being finite.
+    pub fn flaws(&self) -> u64 {
+        let triangles = self.buffers.indices().as_chunks().0.iter().filter(|own| !self.has_place(own)).count();
+        let segments = self.segments().filter(Option::is_none).count();
+        let normals = self.buffers.normals().iter().filter(|own| !is_finite(*own)).count();
+        let texcoords = self.buffers.texcoords().iter().filter(|own| !is_finite(*own)).count();
+        (triangles + segments + normals + texcoords) as u64
+    }
+
+    /// A document with the triangles of `ranges`, and only the vertices that they use.
+    pub fn document(&self, ranges: &[&MaterialRange], with_lines: bool) -> Result<Document> {
+        let line_ends = if with_lines { 2 * self.segments().flatten().count() } else { 0 };
+        let total = ranges.iter().map(|range| range.indices.len()).sum::<usize>() + line_ends;
         u32::try_from(total).map_err(|_| Error::new(ErrorKind::Limit, format!("OBJ8 cannot hold {total} indices")))?;
-
-        let (mut indices, mut written, mut commands, mut two_sided) =
-            (workspace.zeroed::<u32>(total)?, 0, Vec::new(), false);
-        for range in buffers.material_ranges() {
-            let (offset, triangles) = (written, buffers.indices()[range.indices.clone()].as_chunks::<3>().0);
-            for &[a, b, c] in triangles
-                .iter()
-                .filter(|triangle| triangle.iter().all(|&vertex| is_finite(&positions[vertex as usize])))
-            {
-                indices[written..written + 3].copy_from_slice(&[a, c, b]);
-                written += 3;
+        let mut indices = self.workspace.zeroed::<u32>(total)?;
+        let mut commands = Vec::new();
+        let mut corners = 0;
+        let mut in_force = Attributes::default();
+        for range in ranges {
+            let offset = corners;
+            let triangles = self.buffers.indices()[range.indices.clone()].as_chunks().0;
+            for triangle in triangles.iter().filter(|own| self.has_place(own)) {
+                indices[corners..corners + 3].copy_from_slice(triangle);
+                corners += 3;
             }
-            if range.material.is_some_and(|material| mesh.materials()[material].is_double_sided()) != two_sided {
-                two_sided = !two_sided;
-                commands
-                    .push(Command::Attribute(Statement::new(if two_sided { "ATTR_no_cull" } else { "ATTR_cull" }, "")));
-            }
-            commands.extend(
-                (written > offset)
-                    .then_some(Command::Triangles { offset: offset as u32, count: (written - offset) as u32 }),
-            );
-        }
-        let mut changed = ((buffers.indices().len() - written) / 3) as u64;
-
-        let (mut line_vertices, offset) = (workspace.zeroed::<ColoredPoint>(segments.len())?, written);
-        for ends in segments.as_chunks::<2>().0 {
-            let color =
-                |index: u32| mesh.colors().get(index as usize).map_or([1.0; 3], |color| finite_or_zero(Some(color)));
-            let ends =
-                ends.map(|index| ColoredPoint { position: mesh.positions().narrow_at(index), color: color(index) });
-            if !ends.iter().all(|end| is_finite(&end.position)) {
-                changed += 1;
-                continue;
-            }
-            for end in ends {
-                (line_vertices[written - offset], indices[written], written) =
-                    (end, (written - offset) as u32, written + 1);
+            if corners > offset {
+                let wanted = range.material.map(|own| Attributes::of(&self.mesh.materials()[own])).unwrap_or_default();
+                commands.extend(wanted.changes_from(std::mem::replace(&mut in_force, wanted)));
+                commands.push(Command::Triangles { offset: offset as u32, count: (corners - offset) as u32 });
             }
         }
-        commands.extend(
-            (written > offset).then_some(Command::Lines { offset: offset as u32, count: (written - offset) as u32 }),
-        );
-        indices.truncate(written);
-        line_vertices.truncate(written - offset);
+        let mut document = Document::default();
+        if corners > 0 {
+            let rows = Rows::used_by(&indices[..corners], self.workspace.control())?;
+            rows.renumber(&mut indices[..corners], 0, true, self.workspace.control())?;
+            document.vertices = Table::shared(self.workspace.collect(rows.len(), |place| self.vertex(rows.at(place)))?);
+        }
+        if line_ends > 0 {
+            let mut ends = self.workspace.zeroed::<ColoredPoint>(line_ends)?;
+            ends.iter_mut().zip(self.segments().flatten().flatten()).for_each(|(slot, end)| *slot = end);
+            indices[corners..].iter_mut().zip(0..).for_each(|(slot, end)| *slot = end);
+            document.line_vertices = Table::shared(ends.into_bytes());
+            commands.push(Command::Lines { offset: corners as u32, count: line_ends as u32 });
+        }
+        indices.truncate(corners + line_ends);
+        document.indices = Table::shared(indices.into_bytes());
+        document.lods.push(Lod::new(None, commands));
+        Ok(document)
+    }
 
-        changed += (buffers.normals().iter().filter(|own| !is_finite(*own)).count()
-            + buffers.texcoords().iter().filter(|own| !is_finite(*own)).count()) as u64;
-        let vertices = workspace.collect(if offset > 0 { positions.len() } else { 0 }, |vertex| Vertex {
-            position: finite_or_zero(positions.get(vertex)),
-            normal: finite_or_zero(buffers.normals().get(vertex)),
-            texcoord: finite_or_zero(buffers.texcoords().get(vertex)),
-        })?;
-        let (vertices, indices, line_vertices) =
-            (Table::shared(vertices), Table::shared(indices.into_bytes()), Table::shared(line_vertices.into_bytes()));
-        Ok((
-            Self { vertices, indices, line_vertices, lods: vec![Lod::new(None, commands)], ..Self::default() },
-            changed,
-        ))
+    fn vertex(&self, row: usize) -> Vertex {
+        Vertex {
+            position: self.buffers.positions()[row],
+            normal: finite_or_zero(self.buffers.normals().get(row)),
+            texcoord: finite_or_zero(self.buffers.texcoords().get(row)),
+        }
     }
 }

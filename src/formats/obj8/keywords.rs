@@ -24,10 +24,6 @@ use Role::*;
 pub(super) const MANIPULATOR: &str = "manipulator";
 pub(super) const RESET_SLOTS: [&str; 5] = ["shininess", "diffuse", "emission", "ambient", "specular"];
 
-/// Each texture of ordinary triangles, and its MTL keyword.
-pub(crate) const TEXTURE_MAPS: [(&str, &str); 3] =
-    [("TEXTURE", "map_Kd"), ("TEXTURE_LIT", "map_Ke"), ("TEXTURE_NORMAL", "norm")];
-
 /// A keyword, its role and the names of its arguments. A last name that ends in `…` takes the rest of the line.
 pub(super) type Row = (&'static str, Role, &'static str);
 

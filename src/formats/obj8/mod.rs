@@ -37,7 +37,7 @@ pub use animation::{Key, Matrix, Track, Visibility};
 pub(crate) use bake::Columns;
 pub use document::{Branch, ColoredPoint, Command, Condition, Document, Lod, Vertex};
 pub use draw::Draw;
-pub(crate) use keywords::TEXTURE_MAPS;
+pub(crate) use from_mesh::Draft;
 pub use pose::Pose;
 pub(crate) use rig::Rig;
 pub use state::{Blend, State};

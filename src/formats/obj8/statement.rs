@@ -127,6 +127,13 @@ impl Statement {
         let comment = words(text).find(|word| word == b"#").map_or(text.len(), |mark| offset_in(text, mark));
         Some(trim(&text[..comment])).filter(|path| path != b"none")
     }
+
+    pub(super) fn move_texture(&mut self, moved: &impl Fn(&[u8]) -> Option<Vec<u8>>) {
+        if let Some((old, new)) = self.texture_path().and_then(|old| Some((old, moved(old)?))) {
+            let start = offset_in(&self.text, old);
+            self.text.splice(start..start + old.len(), new);
+        }
+    }
 }
 
 impl fmt::Debug for Statement {

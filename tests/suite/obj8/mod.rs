@@ -2,6 +2,7 @@
 
 mod animation;
 mod baking;
+mod writing;
 
 use objrush::obj8::{Blend, Command, Document, Pose, Statement, Track};
 use objrush::{ErrorKind, Format, Options, Source};

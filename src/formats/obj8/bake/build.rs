@@ -75,8 +75,8 @@ impl Builder<'_> {
             Some(columns) => cut(&mut columns.indices, faces.corners),
             None => self.gather_corners(faces, Shape::Face)?,
         };
-        let mut mesh = Mesh::default();
-        mesh.assets = self.document.assets.clone();
+        let mut mesh = Mesh { assets: self.document.assets.clone(), ..Mesh::default() };
+        mesh.encoding.origin = self.document.origin();
         let mut placed = <[Vec<Placed>; 3]>::default();
         let mut vertices = 0;
         for (shape, mut corners) in Shape::ALL.into_iter().zip([face_corners, line_corners, point_corners]) {

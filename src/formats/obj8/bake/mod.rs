@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 pub(super) use self::build::Builder;
 pub(crate) use self::build::Columns;
 pub(super) use self::plan::{Drawn, Plan};
+pub(super) use self::rows::Rows;
 use super::draw::Frame;
 use super::{Document, Pose};
 use crate::diagnostics::error::Result;

@@ -10,7 +10,7 @@ use crate::pipeline::Control;
 pub(super) const BLOCK: usize = 3 << 17;
 
 /// In ascending order.
-pub(super) enum Rows {
+pub(in crate::formats::obj8) enum Rows {
     /// Exporters write each part's vertices together, and use them all.
     Span(Range<usize>),
     Listed(Vec<u32>),

@@ -92,9 +92,10 @@ struct Rigger<'a> {
 impl Document {
     /// The model of a valid document with every batch in its own coordinates, hidden ones too, and the tree that poses it.
     pub(crate) fn rigged(&self, pose: &Pose, workspace: &Workspace) -> Result<(Mesh, Rig)> {
+        let origin = self.origin().map(|origin| (Target::Translation, origin.to_vec()));
         let mut rigger = Rigger {
             pose,
-            nodes: vec![Node { name: "object".into(), children: Vec::new(), rest: None, object: None }],
+            nodes: vec![Node { name: "object".into(), children: Vec::new(), rest: origin, object: None }],
             switches: Vec::new(),
             objects: HashMap::new(),
             motions: BTreeMap::new(),
