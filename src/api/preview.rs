@@ -29,7 +29,7 @@ impl Options {
     ) -> Result<Summary> {
         preview.check()?;
         let source = source.into();
-        let mut export = Export::new(output.as_ref(), source.identity(), &self.control)?;
+        let mut export = Export::new(output.as_ref(), source.identity(), &self.control)?.with_settings(&self.writing);
         let mut options = self.clone();
         // A dump has no more digits to give, and widening would copy it.
         if Format::from_path(Path::new(source.name())) != Some(Format::Dump) {
@@ -37,6 +37,7 @@ impl Options {
         }
         let goal = Goal::Both { largest: LARGEST_DRAWN_IN_MEMORY, folder: &export.scratch_folder() };
         let (mesh, summary) = options.read(source, goal, None)?.into_mesh()?;
+        export.spare_named(&summary.resolver(), mesh.materials.clone())?;
         export.write_preview(&mesh, preview)?;
         self.conclude(export, summary)
     }

@@ -25,6 +25,8 @@ use crate::pipeline::{Stage, Workspace};
 use crate::storage::bytes::blocks;
 
 const LARGEST_SIDE: u32 = 4096;
+/// With more faces than this, each is smaller than a pixel, and computing smooth normals would change nothing.
+const MOST_SMOOTHED: usize = 1 << 22;
 /// Elements in a unit of parallel work, and the units after which the pages of a mapped mesh are given back.
 const BLOCK: usize = 1 << 14;
 const BLOCKS_RESIDENT: usize = 128;
@@ -75,7 +77,8 @@ impl Preview {
     /// The PNG of a verified mesh.
     pub(crate) fn render(&self, mesh: &Mesh, workspace: &Workspace, warnings: &mut Warnings) -> Result<Vec<u8>> {
         let control = workspace.control();
-        let mesh = mesh.dressed(workspace, warnings)?.with_shading_normals(workspace)?;
+        let mesh = mesh.dressed(workspace, warnings)?;
+        let mesh = if mesh.faces().len() <= MOST_SMOOTHED { mesh.with_shading_normals(workspace)? } else { mesh };
         let mesh = &mesh.subdivided(Shape::Face, workspace)?.subdivided(Shape::Line, workspace)?;
         release(mesh);
         // Decoding needs the most memory, so it ends before the canvas is made.
@@ -118,7 +121,6 @@ fn release(mesh: &Mesh) {
 
 impl Export<'_> {
     pub fn write_preview(&mut self, mesh: &Mesh, preview: &Preview) -> Result<()> {
-        self.spare_assets(mesh)?;
         self.prepare(mesh)?;
         let png = preview.render(mesh, &self.workspace, &mut self.warnings)?;
         let output = self.create(self.path)?;

@@ -75,7 +75,7 @@ impl<'a> Painter<'a> {
     fn color(&self, swatch: &Swatch, position: u32) -> [f32; 4] {
         let [red, green, blue, opacity] = swatch.color;
         // White is what a vertex without a colour has.
-        let is_given = |own: &&[f32; 3]| swatch.base.is_none() && (**own != [1.0; 3] || !swatch.has_color);
+        let is_given = |own: &&[f32; 3]| !swatch.is_pictured && (**own != [1.0; 3] || !swatch.has_color);
         let own = self.mesh.colors().get(position as usize).filter(is_given);
         let [red, green, blue] = own.map_or([red, green, blue], |own| own.map(decoded));
         [red, green, blue, opacity * self.mesh.alphas().get(position as usize).unwrap_or(&1.0).min(1.0)]
@@ -97,7 +97,7 @@ impl<'a> Painter<'a> {
     }
 
     fn corner_colors(&self, face: usize, swatch: &Swatch) -> [[f32; 4]; 3] {
-        match self.face_colors.as_ref().filter(|_| swatch.base.is_none()) {
+        match self.face_colors.as_ref().filter(|_| !swatch.is_pictured) {
             Some(colors) => {
                 let [red, green, blue, opacity] = colors.at(face).map(|byte| f32::from(byte) / 255.0);
                 [[decoded(red), decoded(green), decoded(blue), opacity]; 3]

@@ -21,7 +21,9 @@ const CLAY: [f32; 4] = [0.62, 0.58, 0.51, 1.0];
 pub(super) struct Swatch {
     /// Linear, with the opacity.
     pub color: [f32; 4],
+    /// Whether the material gives any colour, and whether a texture does.
     pub has_color: bool,
+    pub is_pictured: bool,
     pub emission: [f32; 3],
     pub base: Option<Texture>,
     pub glow: Option<Texture>,
@@ -30,7 +32,7 @@ pub(super) struct Swatch {
 }
 
 const PLAIN: Swatch =
-    Swatch { color: CLAY, has_color: false, emission: [0.0; 3], base: None, glow: None, unlit: false, cutoff: None };
+    Swatch { color: CLAY, has_color: false, is_pictured: false, emission: [0.0; 3], base: None, glow: None, unlit: false, cutoff: None };
 
 /// A picture at ever halved sizes.
 struct Pyramid {
@@ -92,13 +94,14 @@ impl Swatches {
 
         let swatch = |(index, surface): (usize, Surface)| {
             let [base, glow] = [surface.base, surface.glow].map(|own| own.filter(|own| pictures.contains_key(&own.picture)));
-            let has_color = base.is_some() || mesh.materials()[index].color("Kd").is_some();
+            let is_pictured = base.is_some() && surface.has_color_image();
+            let has_color = is_pictured || mesh.materials()[index].color("Kd").is_some();
             let mut color = surface.base_factor(base.is_some());
             if !has_color {
                 color[..3].copy_from_slice(&CLAY[..3]);
             }
-            let emission = if surface.unlit { [0.0; 3] } else { surface.emission(glow.is_some()) };
-            (index, Swatch { color, has_color, emission, base, glow, unlit: surface.unlit, cutoff: surface.cutoff })
+            let emission = surface.emission(glow.is_some()).map(|own| own * surface.emission_strength);
+            (index, Swatch { color, has_color, is_pictured, emission, base, glow, unlit: surface.unlit, cutoff: surface.cutoff })
         };
         Ok(Self { used: surfaces.into_iter().map(swatch).collect(), pictures })
     }

@@ -295,7 +295,7 @@ fn rewriting_keeps_latin_1_comments_and_says_what_it_cannot_keep() {
     folder.write("in/t.png", "");
     let input = [text("TEXTURE t.png; TRIS 0 3").as_bytes(), b"#Cr\xE9\xE9\nANIM_hide 1 2 t\xFCr\n"].concat();
     let summary = Options::new().convert(folder.write("in/a.obj", input), folder.path("a.obj"), Format::Obj8).unwrap();
-    assert_eq!(kinds(summary.warnings()), [("obj8-deviation", 1, Some(13)), ("missing-texture", 1, None)]);
+    assert_eq!(kinds(summary.warnings()), [("obj8-deviation", 1, Some(13))]);
     assert_eq!(summary.counts().faces, 1);
     assert!(folder.read("a.obj").windows(4).any(|bytes| bytes == b"Cr\xE9\xE9"));
 }

@@ -6,7 +6,7 @@ use crate::diagnostics::error::{Error, ErrorKind, Result, reserve};
 use crate::formats::obj8::walk::Site;
 use crate::formats::obj8::{Blend, Document, Pose, State, Statement};
 use crate::mesh::Material;
-use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED};
+use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED, NORMAL_CHANNELS, X_PLANE};
 
 /// A material takes twenty times the bytes of the lines that call for it.
 const MOST_MATERIALS: usize = 1 << 16;
@@ -100,8 +100,8 @@ impl Look<'_> {
         let texts = [
             (ALPHA_CUTOFF, self.cutoff.map(|cutoff| f32::from_bits(cutoff).to_string())),
             (DOUBLE_SIDED, self.double_sided.then(|| "1".into())),
-            ("normal_channels", self.has_metalness.then(|| "metalness".into())),
-            ("x_plane", Some("1".into())),
+            (NORMAL_CHANNELS, self.has_metalness.then(|| "metalness".into())),
+            (X_PLANE, Some("1".into())),
         ];
         let present = texts.into_iter().filter_map(|(keyword, text)| Some((keyword, text?)));
         present.fold(material, |material, (keyword, text)| material.with(keyword, text.into()))
