@@ -216,7 +216,7 @@ impl Summary {
         self.resolver().named_files(self.materials()).into_iter().collect()
     }
 
-    fn resolver(&self) -> crate::assets::Resolver {
+    pub(super) fn resolver(&self) -> crate::assets::Resolver {
         self.mesh.assets.clone().naming(self.obj8().into_iter().flat_map(Document::textures).map(|(_, path)| path))
     }
 }

@@ -113,7 +113,9 @@ impl Export<'_> {
         let mut skins = skins(mesh, draft.ranges());
         if skins.len() > 1 && !self.settings.split_textures {
             let count = skins.len();
-            let note = format!("an OBJ8 has one set of textures, so the first serves for all {count} unless each has its own file");
+            let note = format!(
+                "an OBJ8 has one set of textures, so the first serves for all {count} unless each has its own file"
+            );
             self.warnings.add_note(WarningKind::NotWritten, note);
             self.warnings.suggest(WarningKind::NotWritten, &["split_textures"]);
             skins = vec![Skin { material: skins[0].material, ranges: draft.ranges().iter().collect() }];

@@ -219,7 +219,10 @@ fn a_search_says_what_it_passed_over_and_can_include_it() {
         (out.lines().count(), err.split_once("passed over ").map(|said| said.1.lines().next().unwrap().to_owned()))
     };
     assert_eq!(searched("check in"), (1, Some("3 mesh files (see --include ply,stl,xyz or --include all)".into())));
-    assert_eq!(searched("check in --include ply,stl"), (3, Some("1 mesh file (see --include xyz or --include all)".into())));
+    assert_eq!(
+        searched("check in --include ply,stl"),
+        (3, Some("1 mesh file (see --include xyz or --include all)".into()))
+    );
     assert_eq!(searched("convert in --include all --out-dir out --to rush"), (4, None));
 }
 

@@ -116,8 +116,10 @@ fn an_input_truncated_during_a_batch_fails_alone() {
     let slowly = "--io mmap --backend scalar --threads 2";
     for arguments in ["convert in --out-dir out --to rush", "check in", "check in --json"] {
         folder.write("in/a.obj", &text);
-        let (status, out, err) = truncate_while_mapped(&folder, &format!("{arguments} {slowly}"), &["in/a.obj", "in/b.obj"]);
-        let passed: Vec<bool> = out.lines().map(|line| line.contains(": ok") || line.contains(r#""ok":true"#)).collect();
+        let (status, out, err) =
+            truncate_while_mapped(&folder, &format!("{arguments} {slowly}"), &["in/a.obj", "in/b.obj"]);
+        let passed: Vec<bool> =
+            out.lines().map(|line| line.contains(": ok") || line.contains(r#""ok":true"#)).collect();
         assert_eq!((status, passed), (Some(1), vec![false, true, true]), "{out}{err}");
         assert!(err.starts_with("error: in/a.obj: the file was truncated") && err.contains("1 of 3"), "{err}");
     }
@@ -130,7 +132,10 @@ fn a_truncated_dump_is_named_and_nothing_is_written() {
     for arguments in ["convert in.rush out.obj", "preview in.rush out.png"] {
         let folder = Folder::new();
         let text = format!("{TRIANGLE}v 1 1 0\nf -4 -3 -1 -2\n").repeat(400_000);
-        objrush::load(objrush::Source::bytes(&text)).unwrap().save(folder.path("in.rush"), objrush::Format::Dump).unwrap();
+        objrush::load(objrush::Source::bytes(&text))
+            .unwrap()
+            .save(folder.path("in.rush"), objrush::Format::Dump)
+            .unwrap();
         let (status, _, err) = truncate_while_mapped(&folder, &format!("{arguments} --threads 1"), &["in.rush"]);
         assert_eq!((status, &*err), (Some(1), "error: in.rush: the file was truncated while it was being read\n"));
         assert_eq!(folder.names(), ["in.rush"]);

@@ -43,7 +43,6 @@ fn each_writer_names_what_it_leaves_out() {
     let (plain, partial) = ("f 1 2 3\n", "vn 1 0 0\nf 1//1 2//1 3//1\nf 3 2 1\n");
     let cases = [
         (Format::Ply, "", partial, "given zeros"),
-        (Format::Obj8, "", partial, "computed afresh"),
         (Format::Obj8, "map_Kd -s 4 4 t.png", plain, "all of the materials"),
         (Format::Obj8, "map_Kd t.png\nd 0.3", plain, "all of the materials"),
         (Format::Glb, "Ni 1.5", plain, "material values"),

@@ -17,10 +17,7 @@ fn colours_pbr_values_and_unknown_keys_are_kept() {
     );
     assert_eq!((material.color("Ke"), material.color("Tf")), (Some([1.0, 2.0, 3.0]), Some([0.5; 3])));
     assert_eq!(["Pr", "Ps", "anisor"].map(|keyword| material.number(keyword)), [Some(0.25), Some(0.1), Some(2.0)]);
-    assert_eq!(
-        ["map_Pm", "norm"].map(|keyword| material.map(keyword).unwrap().path()),
-        [&b"m.png"[..], b"n.png"]
-    );
+    assert_eq!(["map_Pm", "norm"].map(|keyword| material.map(keyword).unwrap().path()), [&b"m.png"[..], b"n.png"]);
     assert_eq!(material.property("map_aat"), Some(Property::Text(b"on")));
     assert_eq!((material.property("shine"), mesh.warnings()), (Some(Property::Text(b"on  me")), &[][..]));
 }

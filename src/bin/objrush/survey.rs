@@ -20,9 +20,10 @@ pub fn share_origin(entries: &[Entry], options: Options) -> Result<Options, Fail
     let lenient = options.clone().strict(false);
     for entry in regular(entries) {
         let peek = |options: &Options| {
-            let until_placed = |batch: &objrush::Batch| match batch.positions().bounds() {
-                Some(_) => ControlFlow::Break(()),
-                None => ControlFlow::Continue(()),
+            let until_placed = |batch: &objrush::Batch| {
+                let mut positions = (0..).map_while(|index| batch.positions().get(index));
+                let is_placed = positions.any(|own| own.iter().all(|value| value.is_finite()));
+                if is_placed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
             Ok(options.stream(&entry.path, until_placed)?.origin())
         };

@@ -62,7 +62,8 @@ pub(super) fn draw(painter: &Painter, mut faces: Vec<Large>, control: &Control) 
         if twins.len() > LARGEST_BATCH {
             twins.clear();
         }
-        let layers: Vec<Layer> = faces[done..end].iter().filter_map(|own| batch.layer(own.face.0, &mut twins)).collect();
+        let layers: Vec<Layer> =
+            faces[done..end].iter().filter_map(|own| batch.layer(own.face.0, &mut twins)).collect();
         let layers: Vec<&Layer> = layers.iter().collect();
         control.for_each(tiles.clone(), |tile| {
             batch.draw_region(tile, &layers);
@@ -130,7 +131,10 @@ impl Batch<'_> {
         for &layer in layers {
             let Triangle { bounds, depths, depth, sides, .. } = &layer.triangle;
             let is_beside = |axis: usize| bounds[axis].end <= area[axis].start || bounds[axis].start >= area[axis].end;
-            if is_beside(0) || is_beside(1) || depths[0].max(depth.extremes(centre, half)[0]) > f64::from(farthest) + 1.0 {
+            if is_beside(0)
+                || is_beside(1)
+                || depths[0].max(depth.extremes(centre, half)[0]) > f64::from(farthest) + 1.0
+            {
                 continue;
             }
             let sides = sides.map(|side| side.extremes(centre, half));

@@ -140,7 +140,10 @@ impl<'a> Painter<'a> {
     fn paint_face(&self, face: usize) -> Option<Large> {
         let triangle = Triangle::new(self.corners(face), &self.canvas)?;
         if triangle.area > LARGE_AREA {
-            return Some(Large { depth: (triangle.depths[0] / 2.0 + triangle.depths[1] / 2.0) as u32, face: Reverse(face) });
+            return Some(Large {
+                depth: (triangle.depths[0] / 2.0 + triangle.depths[1] / 2.0) as u32,
+                face: Reverse(face),
+            });
         }
         let mut facet = None;
         triangle.scan(&triangle.bounds, |sample, depth| {
@@ -156,7 +159,8 @@ impl<'a> Painter<'a> {
     fn paint_spot(&self, place: Vector, radius: f64, [red, green, blue, opacity]: [f32; 4]) {
         if is_finite(place) && opacity > 0.0 {
             let fragment = Fragment::new((place[2] - self.camera.depth_of(radius)) as u32, u8::MAX, [red, green, blue]);
-            let [across, down] = [0, 1].map(|axis| self.canvas.covered(axis, place[axis] - radius, place[axis] + radius));
+            let [across, down] =
+                [0, 1].map(|axis| self.canvas.covered(axis, place[axis] - radius, place[axis] + radius));
             down.for_each(|y| across.clone().for_each(|x| self.canvas.plot([x, y], fragment)));
         }
     }

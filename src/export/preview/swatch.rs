@@ -31,8 +31,16 @@ pub(super) struct Swatch {
     pub cutoff: Option<f32>,
 }
 
-const PLAIN: Swatch =
-    Swatch { color: CLAY, has_color: false, is_pictured: false, emission: [0.0; 3], base: None, glow: None, unlit: false, cutoff: None };
+const PLAIN: Swatch = Swatch {
+    color: CLAY,
+    has_color: false,
+    is_pictured: false,
+    emission: [0.0; 3],
+    base: None,
+    glow: None,
+    unlit: false,
+    cutoff: None,
+};
 
 /// A picture at ever halved sizes.
 struct Pyramid {
@@ -93,7 +101,8 @@ impl Swatches {
         gallery.decode(control, wanted, warnings, |_, pixels| Pyramid::new(pixels, longest_side), keep)?;
 
         let swatch = |(index, surface): (usize, Surface)| {
-            let [base, glow] = [surface.base, surface.glow].map(|own| own.filter(|own| pictures.contains_key(&own.picture)));
+            let [base, glow] =
+                [surface.base, surface.glow].map(|own| own.filter(|own| pictures.contains_key(&own.picture)));
             let is_pictured = base.is_some() && surface.has_color_image();
             let has_color = is_pictured || mesh.materials()[index].color("Kd").is_some();
             let mut color = surface.base_factor(base.is_some());
@@ -101,7 +110,19 @@ impl Swatches {
                 color[..3].copy_from_slice(&CLAY[..3]);
             }
             let emission = surface.emission(glow.is_some()).map(|own| own * surface.emission_strength);
-            (index, Swatch { color, has_color, is_pictured, emission, base, glow, unlit: surface.unlit, cutoff: surface.cutoff })
+            (
+                index,
+                Swatch {
+                    color,
+                    has_color,
+                    is_pictured,
+                    emission,
+                    base,
+                    glow,
+                    unlit: surface.unlit,
+                    cutoff: surface.cutoff,
+                },
+            )
         };
         Ok(Self { used: surfaces.into_iter().map(swatch).collect(), pictures })
     }

@@ -70,7 +70,10 @@ impl Triangle {
             return None;
         }
         let side = |from: Vector, to: Vector| {
-            Slope([from[1] - to[1], to[0] - from[0], from[0] * to[1] - to[0] * from[1]].map(|term| term * doubled.signum()))
+            Slope(
+                [from[1] - to[1], to[0] - from[0], from[0] * to[1] - to[0] * from[1]]
+                    .map(|term| term * doubled.signum()),
+            )
         };
         let sides = [side(b, c), side(c, a), side(a, b)];
         // The canvas's second axis points down, so a front face turns the negative way.

@@ -62,7 +62,8 @@ impl<'a> Draft<'a> {
         let mut mesh = mesh.subdivided(Shape::Line, workspace)?;
         if mesh.faces().normal_indices().is_empty() {
             // A scan says nothing of smoothing, and flat faces would each need their own vertices.
-            let shading = if mesh.states_smoothing() { Shading::Groups } else { Shading::Smooth };
+            let shading =
+                if !mesh.names(crate::mesh::Label::Smoothing).is_empty() { Shading::Groups } else { Shading::Smooth };
             mesh = mesh.with_normals_in(shading, workspace)?;
         }
         Ok(Self { buffers: RenderBuffers::new(&mesh, workspace)?, mesh, workspace })
@@ -83,7 +84,9 @@ impl<'a> Draft<'a> {
             color: self.mesh.colors().get(index as usize).map_or([1.0; 3], |color| finite_or_zero(Some(color))),
         };
         let segments = self.mesh.lines().position_indices().as_chunks::<2>().0;
-        segments.iter().map(move |ends| Some(ends.map(point)).filter(|ends| ends.iter().all(|end| is_finite(&end.position))))
+        segments
+            .iter()
+            .map(move |ends| Some(ends.map(point)).filter(|ends| ends.iter().all(|end| is_finite(&end.position))))
     }
 
     /// How many values are replaced, and elements dropped, for not being finite.

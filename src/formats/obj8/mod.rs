@@ -39,7 +39,6 @@ pub use document::{Branch, ColoredPoint, Command, Condition, Document, Lod, Vert
 pub use draw::Draw;
 pub(crate) use from_mesh::Draft;
 pub use pose::Pose;
-pub(crate) use rig::Rig;
 pub use state::{Blend, State};
 pub use statement::Statement;
 pub use table::Table;

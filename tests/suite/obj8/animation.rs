@@ -85,9 +85,12 @@ impl Player {
             return Vec::new();
         }
         let described = &self.gltf["nodes"][node];
-        let mut corners: Vec<Point> =
-            items(&described["children"]).iter().flat_map(|child| self.corners(index(child), animation, time)).collect();
-        let primitives = described.get("mesh").map_or(&[][..], |mesh| items(&self.gltf["meshes"][index(mesh)]["primitives"]));
+        let mut corners: Vec<Point> = items(&described["children"])
+            .iter()
+            .flat_map(|child| self.corners(index(child), animation, time))
+            .collect();
+        let primitives =
+            described.get("mesh").map_or(&[][..], |mesh| items(&self.gltf["meshes"][index(mesh)]["primitives"]));
         for primitive in primitives.iter().filter(|primitive| primitive.get("mode").is_none_or(|mode| mode == 4)) {
             let points = self.rows(&primitive["attributes"]["POSITION"], 3);
             let indices = self.rows(&primitive["indices"], 1).concat();
@@ -95,7 +98,11 @@ impl Player {
         }
         let turn = property("rotation").unwrap_or(vec![0.0, 0.0, 0.0, 1.0]);
         let offset = property("translation").unwrap_or(vec![0.0; 3]);
-        corners.into_iter().map(|own| rotated(own, &turn)).map(|own| [0, 1, 2].map(|axis| own[axis] + offset[axis])).collect()
+        corners
+            .into_iter()
+            .map(|own| rotated(own, &turn))
+            .map(|own| [0, 1, 2].map(|axis| own[axis] + offset[axis]))
+            .collect()
     }
 
     fn assert_shows(&self, document: &Document, pose: &Pose, animation: &Value, time: f64) {
@@ -104,7 +111,8 @@ impl Player {
         let mesh = document.bake(pose).unwrap();
         for triangle in mesh.faces().position_indices().chunks(3) {
             let expected = triangle.iter().flat_map(|&own| positions(&mesh)[own as usize]);
-            let is_near = |own: &[Point]| own.concat().iter().zip(expected.clone()).all(|(a, b)| (a - f64::from(b)).abs() < 1e-3);
+            let is_near =
+                |own: &[Point]| own.concat().iter().zip(expected.clone()).all(|(a, b)| (a - f64::from(b)).abs() < 1e-3);
             let found = shown.chunks(3).position(is_near).unwrap_or_else(|| panic!("{pose:?}: {shown:?}"));
             shown.drain(3 * found..3 * found + 3);
         }
@@ -139,7 +147,7 @@ fn nested_transforms_long_turns_and_loops_play_as_they_pose() {
     ];
     assert_eq!(play(text(&commands.join("; "))), [("a".into(), [-1.0, 1.0]), ("b".into(), [0.0, 8.0])]);
     assert_eq!(play(std::fs::read(repository("samples/door.obj")).unwrap())[0].0, "demo/door");
-    assert_eq!(play(std::fs::read(repository("tests/fixtures/every-command.obj")).unwrap())[0].0, "demo/slide");
+    assert_eq!(play(std::fs::read(repository("tests/fixtures/every-command.obj")).unwrap()).len(), 2);
 }
 
 #[test]

@@ -16,7 +16,8 @@ fn path<'a>(material: &'a Material, keyword: &str) -> Option<&'a str> {
 
 #[test]
 fn batches_that_move_as_one_share_their_vertices() {
-    let mesh = document("TRIS 0 3; ATTR_no_cull; TRIS 0 3; ANIM_trans 0 0 1 0 0 1; TRIS 0 3").bake(&Pose::new()).unwrap();
+    let mesh =
+        document("TRIS 0 3; ATTR_no_cull; TRIS 0 3; ANIM_trans 0 0 1 0 0 1; TRIS 0 3").bake(&Pose::new()).unwrap();
     assert_eq!(mesh.faces().position_indices(), [0, 2, 1, 0, 2, 1, 3, 5, 4]);
 }
 
@@ -25,7 +26,8 @@ fn batches_that_move_as_one_share_their_vertices() {
 fn large_and_scattered_batches_bake_like_their_draws() {
     const ROWS: usize = 420_000;
     let vertices: String = (0..ROWS).map(|row| format!("VT {row} 1 2 0 1 0 {row} 0\n")).collect();
-    let indices: String = (0..ROWS).map(|entry| format!("IDX {}\n", if entry < 9 { entry * 40_000 } else { entry })).collect();
+    let indices: String =
+        (0..ROWS).map(|entry| format!("IDX {}\n", if entry < 9 { entry * 40_000 } else { entry })).collect();
     let ordered: String = (0..ROWS).map(|entry| format!("IDX {}\n", entry ^ 1)).collect();
     let turn = "ANIM_rotate 1 0 0 90 90";
     for (indices, commands) in [
@@ -57,7 +59,10 @@ fn colours_are_factors_and_the_panel_has_no_texture() {
     assert_eq!(material("GLOBAL_specular 0.75", &Pose::new()).number("Pr"), Some(0.25));
     for panel in ["ATTR_cockpit", "ATTR_cockpit_region 0", "ATTR_cockpit_device GNS430_1 1 0 1"] {
         let material = material(&format!("TEXTURE t.png; TEXTURE_LIT l.png; {panel}"), &Pose::new());
-        assert_eq!((material.name(), path(&material, "map_Kd"), path(&material, "map_Ke")), (&b"panel_0"[..], None, None));
+        assert_eq!(
+            (material.name(), path(&material, "map_Kd"), path(&material, "map_Ke")),
+            (&b"panel_0"[..], None, None)
+        );
     }
 }
 

@@ -276,10 +276,11 @@ fn a_property_in_a_header_conditional_holds_for_every_level() {
     assert_eq!((mesh.materials()[0].map("map_Kd"), kinds(mesh.warnings())), (None, vec![("unused-option", 1, None)]));
 }
 
+#[cfg(feature = "images")]
 #[test]
 fn transparency_and_the_normal_map_reach_gltf() {
     let folder = Folder::new();
-    folder.write("t.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06");
+    image::RgbaImage::from_pixel(1, 1, image::Rgba([128; 4])).save(folder.path("t.png")).unwrap();
     let input =
         folder.write("a.obj", text("TEXTURE t.png; TEXTURE_MAP normal t.png; TRIS 0 3; ATTR_no_blend 0.25; TRIS 0 3"));
     Options::new().convert(input, folder.path("a.gltf"), Format::Gltf).unwrap();

@@ -55,7 +55,8 @@ fn several_textures_earn_a_warning_or_a_file_each() {
         assert!(convert(&Options::new().split_textures(true), &folder, &text).is_empty());
     }
     assert_eq!((folder.names().len(), folder.read("out.1.obj")), (8, b"kept".to_vec()));
-    for (name, texture, faces) in [("out.obj", &["a.png"][..], 2), ("out.2.obj", &["b.png"], 1), ("out.3.obj", &[], 1)] {
+    for (name, texture, faces) in [("out.obj", &["a.png"][..], 2), ("out.2.obj", &["b.png"], 1), ("out.3.obj", &[], 1)]
+    {
         assert_eq!(textures(&folder, name), texture);
         assert_eq!(objrush::load(folder.path(name)).unwrap().faces().len(), faces);
     }
@@ -67,7 +68,8 @@ fn several_textures_earn_a_warning_or_a_file_each() {
 fn a_document_in_another_folder_still_finds_its_textures() {
     let folder = Folder::new();
     folder.write("in/t.png", "");
-    let input = folder.write("in/a.obj", text("TEXTURE t.png; IF A; TEXTURE_DRAPED_NORMAL 2 t.png # bumps; ENDIF; TRIS 0 3"));
+    let input =
+        folder.write("in/a.obj", text("TEXTURE t.png; IF A; TEXTURE_DRAPED_NORMAL 2 t.png # bumps; ENDIF; TRIS 0 3"));
     Options::new().convert(input, folder.path("a.obj"), Format::Obj8).unwrap();
     assert_eq!(textures(&folder, "a.obj"), ["in/t.png"; 2]);
     assert!(String::from_utf8(folder.read("a.obj")).unwrap().contains("TEXTURE_DRAPED_NORMAL 2 in/t.png # bumps\n"));

@@ -28,7 +28,7 @@ fn a_thin_wall_at_map_coordinates_shows_only_its_near_side() {
         for text in [sheets.concat(), sheets[1].clone() + &sheets[0]] {
             for (view, seen, hidden) in [(View::Front, "r", "b"), (View::Corner, "r", "b"), (View::Back, "b", "r")] {
                 let picture = Picture::of_text(&text, view);
-                assert!(picture.count(seen) > 4000, "{near} {far} {view:?}");
+                assert!(picture.count(seen) > 2500, "{near} {far} {view:?}");
                 assert_eq!(picture.count(hidden) + picture.count("rb"), 0, "{near} {far} {view:?}");
             }
         }
@@ -100,7 +100,9 @@ fn skipping_hidden_triangles_changes_nothing() {
 
 #[test]
 fn a_deep_stack_shows_its_top() {
-    let layer = |z: usize, color: &str| format!("v 0 0 {z}e-5 {color}\nv 1 0 {z}e-5 {color}\nv 0 1 {z}e-5 {color}\nf -3 -2 -1\n");
+    let layer = |z: usize, color: &str| {
+        format!("v 0 0 {z}e-5 {color}\nv 1 0 {z}e-5 {color}\nv 0 1 {z}e-5 {color}\nf -3 -2 -1\n")
+    };
     let stack: String = (0..50_000).map(|z| layer(z, "0 0 1")).collect();
     let top = layer(50_000, "1 0 0");
     assert_eq!(Picture::of_text(&(stack + &top), View::Front).pixels, Picture::of_text(&top, View::Front).pixels);

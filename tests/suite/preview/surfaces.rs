@@ -89,7 +89,8 @@ fn vertex_and_face_colours_show() {
 fn x_plane_cuts_out_by_its_cutoff_and_keeps_its_texture_off_the_panel() {
     let folder = Folder::new();
     save_quarters(&folder, "t.png", [[255, 0, 0, 200], [255, 0, 0, 100], BLUE, BLUE]);
-    let tables = "VT 0 0 0 0 0 1 0 0\nVT 0 1 0 0 0 1 0 1\nVT 1 1 0 0 0 1 1 1\nVT 1 0 0 0 0 1 1 0\nIDX10 0 1 2 0 2 3 0 0 0 0";
+    let tables =
+        "VT 0 0 0 0 0 1 0 0\nVT 0 1 0 0 0 1 0 1\nVT 1 1 0 0 0 1 1 1\nVT 1 0 0 0 0 1 1 0\nIDX10 0 1 2 0 2 3 0 0 0 0";
     for (attribute, expected) in [("ATTR_no_blend", ["r", "", "b", "b"]), ("ATTR_cockpit", [""; 4])] {
         folder.write("m.obj", format!("I\n800\nOBJ\nTEXTURE t.png\n{tables}\n{attribute}\nTRIS 0 6\n"));
         assert_eq!(Picture::of(&folder, View::Front).quarters(), expected);
@@ -107,7 +108,12 @@ fn a_loaded_mesh_is_drawn_like_its_file() {
 
 #[test]
 fn what_has_no_extent_or_no_place_is_no_failure() {
-    for text in ["", "v 1 2 3\n", "v nan 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nl 1 2\np 1\n", "v 1e308 0 0\nv -1e308 1 0\nv 0 0 1\nf 1 2 3\n"] {
+    for text in [
+        "",
+        "v 1 2 3\n",
+        "v nan 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nl 1 2\np 1\n",
+        "v 1e308 0 0\nv -1e308 1 0\nv 0 0 1\nf 1 2 3\n",
+    ] {
         assert_eq!(Picture::of_text(text, View::Corner).hue(1, 1), "");
     }
     assert_eq!(Picture::of_text("v 1 2 3 0 1 0\n", View::Corner).hue(50, 50), "g");
