@@ -1,8 +1,7 @@
-//! The reader's stages and whole loads, in bytes a second: `cargo bench --features internals`.
+//! Kernels, single chunks and whole loads, in bytes a second: `cargo bench`.
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use data_gen::{Style, generate_in_memory};
-use objrush::internals::{ChunkParser, time_conversion, time_merge};
 use objrush::{Backend, Options, Source};
 
 const STYLES: [Style; 5] = [Style::Scan, Style::Textured, Style::Colored, Style::Precise, Style::Scene];
@@ -16,38 +15,35 @@ fn backends() -> impl Iterator<Item = Backend> {
     })
 }
 
+/// Reads `text`, which stays in cache, as one chunk on one thread.
+fn time_chunk(criterion: &mut Criterion, name: &str, text: &[u8]) {
+    let mut group = criterion.benchmark_group(name);
+    group.throughput(Throughput::BytesDecimal(text.len() as u64));
+    for backend in backends() {
+        let options = Options::new().backend(backend).threads(1).chunk_size(text.len());
+        let positions = || options.summarize(Source::bytes(text)).unwrap().counts().positions;
+        group.bench_function(backend.to_string(), |bencher| bencher.iter(|| assert!(positions() > 0)));
+    }
+}
+
 fn kernels(criterion: &mut Criterion) {
     let mut rng = fastrand::Rng::with_seed(1);
-    let mut line =
-        |spell: fn(f64) -> String| (0..300).map(|_| spell(200.0 * rng.f64() - 100.0) + " ").collect::<String>() + "\n";
-    let lines = [
-        ("six-decimals", line(|value| format!("{value:.6}"))),
-        ("seventeen-digits", line(|value| format!("{value:.16e}"))),
-        ("indices", line(|value| format!("{:.0}", value.abs() * 1e5))),
+    let mut lines = |keyword: &str, spell: fn(f64) -> String| {
+        let line = |_| format!("{keyword} {}\n", [(); 3].map(|()| spell(200.0 * rng.f64() - 100.0)).join(" "));
+        "v 0 0 0\n".repeat(101) + &(0..5000).map(line).collect::<String>()
+    };
+    let texts = [
+        ("six-decimals", lines("v", |value| format!("{value:.6}"))),
+        ("sixteen-decimals", lines("v", |value| format!("{value:.16}"))),
+        ("exponents", lines("v", |value| format!("{value:.16e}"))),
+        ("indices", lines("f", |value| format!("{:07.0}", value.abs() + 1.0))),
     ];
-    for (name, line) in lines {
-        let mut group = criterion.benchmark_group(format!("kernel/{name}"));
-        group.throughput(Throughput::BytesDecimal(line.len() as u64));
-        for backend in backends() {
-            let time = |rounds| time_conversion(backend, line.as_bytes(), name == "indices", rounds).unwrap();
-            group.bench_function(backend.to_string(), |bencher| bencher.iter_custom(time));
-        }
-    }
+    texts.iter().for_each(|(name, text)| time_chunk(criterion, &format!("kernel/{name}"), text.as_bytes()));
 }
 
 fn chunks(criterion: &mut Criterion) {
     for style in STYLES {
-        let (text, mut parser) = (generate_in_memory(style, 256_000, 1).0, ChunkParser::default());
-        let mut group = criterion.benchmark_group(format!("chunk/{}", style.name()));
-        group.throughput(Throughput::BytesDecimal(text.len() as u64));
-        for backend in backends() {
-            group.bench_function(backend.to_string(), |bencher| bencher.iter(|| parser.parse(backend, &text).unwrap()));
-        }
-        // Fresh columns every so often keep the memory in bounds.
-        let time = |rounds: u64| {
-            (0..rounds).step_by(500).map(|done| time_merge(&text, (rounds - done).min(500)).unwrap()).sum()
-        };
-        group.bench_function("merge", |bencher| bencher.iter_custom(time));
+        time_chunk(criterion, &format!("chunk/{}", style.name()), &generate_in_memory(style, 256_000, 1).0);
     }
 }
 

@@ -1,12 +1,14 @@
 //! What is known of an input once it has been read to the end.
 
-use std::time::Duration;
-
+use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::Warning;
 use crate::formats::InputFormat;
 use crate::formats::obj8::Document;
+use crate::geometry::Findings;
 use crate::kernel::scan::Tally;
-use crate::mesh::{Bounds, ColorScale, Label, Material, Mesh, Names, Precision};
+use crate::mesh::schema::{ArrayId, Shape};
+use crate::mesh::{Bounds, ColorScale, Label, Material, Mesh, NamedArray, Names, Precision};
+use crate::pipeline::Control;
 
 /// How much an input holds. For OBJ8, vertex data counts `VT` records, and elements those of the pose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,19 +58,56 @@ pub struct Summary {
     pub(crate) defects: Option<Defects>,
     pub(crate) is_complete: bool,
     #[cfg_attr(not(feature = "internals"), allow(dead_code))]
-    pub(crate) profile: (Tally, Duration),
+    pub(crate) tally: Tally,
+    pub(crate) findings: Findings,
 }
 
 impl Summary {
-    pub(crate) fn new(
-        format: InputFormat,
-        mesh: Mesh,
-        counts: Counts,
-        bounds: Option<Bounds>,
-        material_faces: Vec<u64>,
-    ) -> Self {
-        let (warnings, document, defects, profile) = Default::default();
-        Self { format, mesh, counts, bounds, material_faces, warnings, document, defects, is_complete: true, profile }
+    /// With nothing counted yet.
+    pub(crate) fn bare(format: InputFormat, mesh: Mesh) -> Self {
+        Self {
+            format,
+            mesh,
+            counts: Counts::default(),
+            bounds: None,
+            material_faces: Vec::new(),
+            warnings: Vec::new(),
+            document: None,
+            defects: None,
+            is_complete: true,
+            tally: Tally::default(),
+            findings: Findings::default(),
+        }
+    }
+
+    pub(crate) fn of_mesh(format: InputFormat, mesh: &Mesh, control: &Control) -> Result<Self> {
+        let [positions, texcoords, normals, colors] =
+            [ArrayId::Positions, ArrayId::Texcoords, ArrayId::Normals, ArrayId::Colors].map(|id| mesh.rows(id) as u64);
+        let [faces, lines, points] = Shape::ALL.map(|shape| mesh.elements(shape).len() as u64);
+        let corners = mesh.faces().position_indices().len() as u64;
+        Ok(Self {
+            counts: Counts { positions, texcoords, normals, colors, faces, corners, lines, points },
+            bounds: mesh.bounds_with(control)?,
+            material_faces: mesh.material_faces(),
+            ..Self::bare(format, mesh.clone())
+        })
+    }
+
+    /// The vertex data of OBJ8 are counted as its records.
+    pub(crate) fn set_document(&mut self, document: Document) {
+        let records = document.vertices.len() as u64;
+        self.counts = Counts { positions: records, texcoords: records, normals: records, colors: 0, ..self.counts };
+        self.document = Some(document);
+    }
+
+    /// The name and the type of each property of the positions. A summary need not have their values.
+    pub fn position_properties(&self) -> impl Iterator<Item = NamedArray<'_>> {
+        self.mesh.position_properties()
+    }
+
+    /// Like [`position_properties`](Self::position_properties), for the faces.
+    pub fn face_properties(&self) -> impl Iterator<Item = NamedArray<'_>> {
+        self.mesh.face_properties()
     }
 
     /// The input's format.

@@ -3,18 +3,16 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::api::dispatch::{Goal, Reading};
+use crate::api::dispatch::Goal;
 use crate::api::options::Options;
 use crate::api::summary::Summary;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{Warning, WarningKind};
 use crate::export::{Export, Format};
-use crate::formats::InputFormat;
 use crate::formats::obj8::{Command, Document, Statement};
 use crate::geometry::Findings;
 use crate::input::Source;
 use crate::mesh::Mesh;
-use crate::storage::column::Stored;
 
 /// Inputs up to these sizes are converted in memory. Arrays can take six times their text.
 const LARGEST_DUMPED_IN_MEMORY: u64 = 16 << 20;
@@ -66,7 +64,7 @@ impl Options {
         let largest = if format == Format::Dump { LARGEST_DUMPED_IN_MEMORY } else { LARGEST_EXPORTED_IN_MEMORY };
         let goal = Goal::Both { largest: self.reshaping.largest_in_memory(largest), folder: &export.scratch_folder() };
         let mut reading = self.read(source, goal, None)?;
-        let Reading { summary, arrays } = &mut reading;
+        let summary = &reading.summary;
         export.spare_named(&summary.resolver(), summary.mesh.materials.clone())?;
         export.warn_of_unused_settings(format);
         let is_whole = !self.changes_mesh(format);
@@ -85,15 +83,10 @@ impl Options {
                 }
                 export.rewrite_document(document).map(|()| reading.summary)
             }
-            // Spooled arrays are joined without being mapped, so that not even address space grows with them.
-            (Format::Dump, None)
-                if is_whole && !self.writing.double_sided && summary.format == InputFormat::Wavefront =>
-            {
-                let mesh = export.for_dump(&summary.mesh)?;
-                for (id, bytes) in mesh.arrays.iter().filter(|(_, bytes)| !bytes.is_empty()) {
-                    arrays[id] = Stored::Bytes(bytes.clone());
-                }
-                export.write_dump(arrays, mesh.encoding).map(|()| reading.summary)
+            (Format::Dump, None) if is_whole && !self.writing.double_sided => {
+                reading.summary.mesh = export.for_dump(&summary.mesh)?;
+                let (contents, summary) = reading.into_dump();
+                export.write_dump(&contents).map(|()| summary)
             }
             (_, document) => {
                 if document.is_some_and(has_more_than_geometry) {

@@ -211,9 +211,10 @@ impl Error {
         self.at_line(count_line_ends(&text[..offset]) + 1).with_excerpt(line, column).at_byte(offset as u64)
     }
 
-    /// Turns a line number within a chunk into one within the file.
-    pub(crate) fn after_lines(mut self, lines: u64) -> Self {
+    /// Turns a place within a chunk, which `lines` and `bytes` precede, into one within the file.
+    pub(crate) fn after(mut self, lines: u64, bytes: u64) -> Self {
         self.0.line = self.0.line.map(|line| line + lines);
+        self.0.offset = self.0.offset.map(|offset| offset + bytes);
         self
     }
 
@@ -228,6 +229,15 @@ impl Error {
         let field = words(line).find(|word| word.split(|&byte| byte == b'/').next() == sought).or(words(line).next());
         let fault = field.map_or(0, |field| offset_in(line, field));
         self.with_excerpt(line, fault)
+    }
+
+    /// Adds the excerpt and the byte, whichever is missing, from the error's line, which starts at byte `start`.
+    pub(crate) fn on_line(mut self, line: &[u8], start: u64) -> Self {
+        if self.0.excerpt.is_none() {
+            self = self.with_line_text(line);
+        }
+        self.0.offset = self.0.offset.or(self.0.column.map(|column| start + column - 1));
+        self
     }
 
     fn with_excerpt(mut self, line: &[u8], fault: usize) -> Self {

@@ -14,6 +14,8 @@ macro_rules! warning_kinds {
         }
 
         impl WarningKind {
+            const ALL: &[Self] = &[$(Self::$variant,)*];
+
             /// The name that JSON output uses, such as `unknown-statement`.
             pub fn name(self) -> &'static str {
                 match self {
@@ -139,6 +141,20 @@ impl Warning {
     /// The methods of [`Options`](crate::Options) that bear on it; see [`Error::related_options`].
     pub fn related_options(&self) -> &[&'static str] {
         self.options
+    }
+}
+
+impl Warning {
+    /// A warning that was kept as text, with its kind's [name](WarningKind::name).
+    pub(crate) fn restore(
+        kind: &str,
+        count: u64,
+        file: Option<String>,
+        line: Option<u64>,
+        message: String,
+    ) -> Option<Self> {
+        let kind = WarningKind::ALL.iter().copied().find(|known| known.name() == kind)?;
+        Some(Self { kind, count, file, line, message, options: kind.related_options() })
     }
 }
 

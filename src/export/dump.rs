@@ -4,23 +4,25 @@ use std::cmp::Reverse;
 use std::ops::{ControlFlow, Range};
 
 use crc32fast::Hasher;
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 
 use crate::diagnostics::error::Result;
-use crate::formats::dump::{CHECKSUM_PREFIX, VERSION};
-use crate::mesh::Encoding;
-use crate::mesh::schema::{ArrayId, PerArray};
+use crate::formats::dump::{Array, CHECKSUM_PREFIX, Contents, PROPERTY_ORDER, VERSION};
 use crate::pipeline::{Control, Stage};
-use crate::storage::bytes::{BLOCK_BYTES, blocks};
+use crate::storage::bytes::blocks;
 use crate::storage::column::Stored;
 use crate::storage::output::Output;
 
 /// The arrays start at a multiple of this.
 const ALIGNMENT: usize = 64;
+/// Small enough to stay in cache from its reading to its writing.
+const BLOCK_BYTES: usize = 1 << 20;
 
-struct Entry<'a> {
-    id: ArrayId,
-    stored: &'a Stored,
+struct Entry {
+    array: Array,
     offset: usize,
+    checksum: Hasher,
 }
 
 /// A block on its way to the file.
@@ -32,28 +34,25 @@ struct Block {
     buffer: Vec<u8>,
 }
 
-pub(crate) fn write(arrays: &PerArray<Stored>, encoding: Encoding, output: &Output, control: &Control) -> Result<()> {
-    // The format allows no gaps, so the widest types go first to keep every array aligned.
-    let mut present: Vec<_> = arrays.iter().filter(|(_, stored)| stored.len() > 0).collect();
-    present.sort_by_key(|(id, _)| Reverse(id.data_type(encoding.precision).size()));
-    let (mut entries, mut total) = (Vec::new(), 0);
-    for (id, stored) in present {
-        entries.push(Entry { id, stored, offset: total });
-        total += stored.len();
-    }
+pub(crate) fn write(contents: &Contents, output: &Output, control: &Control) -> Result<()> {
+    let mut entries = arrange(contents);
+    let total: usize = entries.iter().map(|entry| entry.array.stored.len()).sum();
     // Checksums have a fixed width, so the header's length is known before they are.
+    let start = header(contents, &entries).len();
     let mut checksums = vec![Hasher::new(); entries.len()];
-    let (start, mut done) = (header(&entries, &checksums, encoding).len(), 0);
+    let mut done = 0;
     let numbered = entries.iter().enumerate();
-    let mut pieces =
-        numbered.flat_map(|(index, entry)| blocks(entry.stored.len(), BLOCK_BYTES).map(move |range| (index, range)));
+    let mut pieces = numbered
+        .flat_map(|(index, entry)| blocks(entry.array.stored.len(), BLOCK_BYTES).map(move |range| (index, range)));
     control.run(
         if total > BLOCK_BYTES { 16 } else { 1 },
         || Ok(pieces.next()),
         |(index, range): (usize, Range<usize>), block: &mut Block| {
-            (block.entry, block.length, block.checksum) = (index, range.len() as u64, Hasher::new());
+            block.entry = index;
+            block.length = range.len() as u64;
+            block.checksum = Hasher::new();
             let offset = (start + entries[index].offset + range.start) as u64;
-            entries[index].stored.visit(range, &mut block.buffer, |bytes| {
+            entries[index].array.stored.visit(range, &mut block.buffer, |bytes| {
                 block.checksum.update(bytes);
                 output.write_at(bytes, offset)
             })?
@@ -66,29 +65,69 @@ pub(crate) fn write(arrays: &PerArray<Stored>, encoding: Encoding, output: &Outp
         },
         |_| Ok(()),
     )?;
-    output.write_at(&header(&entries, &checksums, encoding), 0)
+    entries.iter_mut().zip(checksums).for_each(|(entry, checksum)| entry.checksum = checksum);
+    output.write_at(&header(contents, &entries), 0)
+}
+
+/// The format allows no gaps, so the widest types go first to keep every array aligned.
+fn arrange(contents: &Contents) -> Vec<Entry> {
+    let extras = contents.extras.arrays.iter().map(|(name, data_type, width, bytes)| Array {
+        name: name.clone().into(),
+        data_type: *data_type,
+        width: *width,
+        stored: Stored::Bytes(bytes.clone()),
+    });
+    let mut arrays: Vec<Array> =
+        contents.arrays.iter().cloned().chain(extras).filter(|own| own.stored.len() > 0).collect();
+    arrays.sort_by_key(|array| Reverse(array.data_type.size()));
+    let mut end = 0;
+    let place = |array: Array| {
+        let offset = end;
+        end += array.stored.len();
+        Entry { array, offset, checksum: Hasher::new() }
+    };
+    arrays.into_iter().map(place).collect()
+}
+
+/// An object whose keys keep their order.
+struct Ordered<V>(Vec<(String, V)>);
+
+impl<V: Serialize> Serialize for Ordered<V> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
 }
 
 /// The length, the JSON with its keys in a fixed order, and the padding.
-fn header(entries: &[Entry], checksums: &[Hasher], encoding: Encoding) -> Vec<u8> {
-    let mut metadata = vec![r#""format":"objrush""#.to_owned(), format!(r#""version":"{VERSION}""#)];
-    metadata.push(format!(r#""color_scale":"{}""#, encoding.color_scale.maximum()));
-    if let Some([x, y, z]) = encoding.origin {
+fn header(contents: &Contents, entries: &[Entry]) -> Vec<u8> {
+    let member = |key: &str, value: Value| (key.to_owned(), value);
+    let checksum = |name: &str, value: u32| member(&format!("{CHECKSUM_PREFIX}{name}"), format!("{value:08x}").into());
+    let mut metadata = vec![
+        member("format", "objrush".into()),
+        member("version", VERSION.to_string().into()),
+        member("color_scale", contents.encoding.color_scale.maximum().to_string().into()),
+    ];
+    if let Some([x, y, z]) = contents.encoding.origin {
         let origin = format!("{x},{y},{z}");
-        metadata.push(format!(
-            r#""origin":"{origin}","{CHECKSUM_PREFIX}origin":"{:08x}""#,
-            crc32fast::hash(origin.as_bytes())
-        ));
+        metadata
+            .extend([member("origin", origin.as_str().into()), checksum("origin", crc32fast::hash(origin.as_bytes()))]);
     }
-    let mut arrays = String::new();
-    for (Entry { id, stored, offset }, checksum) in entries.iter().zip(checksums) {
-        let (name, data_type, end) = (id.name(), id.data_type(encoding.precision).name(), offset + stored.len());
-        let rows = stored.len() / id.row_bytes(encoding.precision);
-        let shape = if id.width() == 1 { format!("[{rows}]") } else { format!("[{rows},{}]", id.width()) };
-        arrays += &format!(r#","{name}":{{"dtype":"{data_type}","shape":{shape},"data_offsets":[{offset},{end}]}}"#);
-        metadata.push(format!(r#""{CHECKSUM_PREFIX}{name}":"{:08x}""#, checksum.clone().finalize()));
+    if !contents.property_order.is_empty() {
+        metadata.push(member(PROPERTY_ORDER, json!(contents.property_order).to_string().into()));
     }
-    let json = format!(r#"{{"__metadata__":{{{}}}{arrays}}}"#, metadata.join(","));
-    let length = (8 + json.len()).next_multiple_of(ALIGNMENT) - 8;
-    [&(length as u64).to_le_bytes(), format!("{json:length$}").as_bytes()].concat()
+    metadata.extend(contents.extras.metadata.iter().map(|(key, value)| member(key, value.as_str().into())));
+    metadata.extend(entries.iter().map(|entry| checksum(&entry.array.name, entry.checksum.clone().finalize())));
+    let described = entries.iter().map(|Entry { array: Array { name, data_type, width, stored }, offset, .. }| {
+        let rows = stored.len() / (width * data_type.size());
+        let members = vec![
+            member("dtype", data_type.name().into()),
+            member("shape", if *width == 1 { json!([rows]) } else { json!([rows, width]) }),
+            member("data_offsets", json!([offset, offset + stored.len()])),
+        ];
+        (name.to_string(), Ordered(members))
+    });
+    let whole = Ordered([("__metadata__".to_owned(), Ordered(metadata))].into_iter().chain(described).collect());
+    let mut json = serde_json::to_vec(&whole).expect("its keys are strings");
+    json.resize((8 + json.len()).next_multiple_of(ALIGNMENT) - 8, b' ');
+    [&(json.len() as u64).to_le_bytes(), &json[..]].concat()
 }

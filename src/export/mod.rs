@@ -28,11 +28,10 @@ pub use self::settings::Nodes;
 pub(crate) use self::settings::Settings;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::Warnings;
+use crate::formats::dump::Contents;
 use crate::formats::obj8::{Document, Pose};
-use crate::mesh::schema::PerArray;
-use crate::mesh::{Encoding, Mesh};
+use crate::mesh::Mesh;
 use crate::pipeline::{Control, Workspace};
-use crate::storage::column::Stored;
 use crate::storage::file::folder_of;
 use crate::storage::output::{Output, Turn, is_special, scratch_folder};
 
@@ -143,7 +142,7 @@ impl<'a> Export<'a> {
         match format {
             Format::Dump => {
                 let mesh = self.for_dump(mesh)?;
-                self.write_dump(&PerArray::from_fn(|id| Stored::Bytes(mesh.arrays[id].clone())), mesh.encoding)
+                self.write_dump(&Contents::of(&mesh))
             }
             Format::Ply => ply::write(self, mesh),
             Format::Stl => stl::write(self, mesh),
@@ -160,9 +159,9 @@ impl<'a> Export<'a> {
         gltf::write(self, &mesh, Some(&rig), format)
     }
 
-    pub fn write_dump(&mut self, arrays: &PerArray<Stored>, encoding: Encoding) -> Result<()> {
+    pub fn write_dump(&mut self, contents: &Contents) -> Result<()> {
         let output = if self.is_detached { Output::detached(self.path, None)? } else { self.create(self.path)? };
-        dump::write(arrays, encoding, &output, self.control)?;
+        dump::write(contents, &output, self.control)?;
         self.outputs.push(output);
         Ok(())
     }

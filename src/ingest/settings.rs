@@ -1,5 +1,6 @@
-//! The caller's choices about reading Wavefront OBJ.
+//! The caller's choices that apply to every format.
 
+use crate::mesh::schema::List;
 use crate::mesh::{ColorScale, Origin, Precision};
 
 /// Data that a caller can do without.
@@ -12,6 +13,17 @@ pub enum Attribute {
     Normals,
     /// Vertex colours and their opacity.
     Colors,
+}
+
+impl Attribute {
+    /// The list that corners index for it, if they do.
+    pub(crate) fn list(self) -> Option<List> {
+        match self {
+            Self::Texcoords => Some(List::Texcoord),
+            Self::Normals => Some(List::Normal),
+            Self::Colors => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,33 +1,93 @@
-//! Where text may be cut.
+//! Where an input may be cut.
 
 use crate::text::fields::trim_end;
 
-/// How far before a line end a backslash is looked for. A line end behind this many blanks is never a cut.
+/// How far before a line end a rule looks. Behind this many blanks, only [`LineRule::Any`] cuts.
 pub(super) const LOOK_BACK: usize = 1024;
 
-/// Whether a chunk may end at `end`. That depends on the [`LOOK_BACK`] + 2 bytes before it and the one after it, so
-/// threads that look at different stretches agree.
-fn is_cut(text: &[u8], end: usize, continuations: bool) -> bool {
-    let line = match &text[..end] {
-        [.., b'\r'] if text.get(end).is_none_or(|&next| next == b'\n') => return false,
-        [line @ .., b'\r', b'\n'] | [line @ .., _] => line,
-        [] => return false,
-    };
-    let tail = &line[line.len().saturating_sub(LOOK_BACK)..];
-    // Any backslash may be a continuation; only the grammar knows.
-    !continuations || trim_end(tail).last().map_or(tail.len() < LOOK_BACK, |&last| last != b'\\')
+/// How to cut the next stretch of an input.
+pub(crate) enum Cut<'a> {
+    /// At line ends, up to the end of the input.
+    Lines(LineRule),
+    /// After records of `size` bytes, of which `left` are still to come.
+    Records { size: usize, left: u64 },
+    /// After records that `measure` gives the size of, or `None` if it is shown too little of one.
+    Walk { measure: &'a dyn Fn(&[u8]) -> Option<usize>, left: u64 },
 }
 
-/// The first cut at or after `from` and before `until`.
-pub(super) fn first_cut(text: &[u8], from: usize, until: usize, continuations: bool) -> Option<usize> {
-    let start = from.saturating_sub(1);
-    let ends = memchr::memchr2_iter(b'\n', b'\r', text.get(start..until.saturating_sub(1).min(text.len()))?);
-    ends.map(|at| start + at + 1).find(|&end| is_cut(text, end, continuations))
+/// The lines after which a chunk may end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LineRule {
+    Any,
+    /// Those whose last character is no backslash. Any backslash may be a continuation; only the grammar knows.
+    Uncontinued,
+    /// Those that end in this word, in any letter case.
+    EndingIn(&'static str),
 }
 
-/// The last cut at or after `from`.
-pub(super) fn last_cut(text: &[u8], from: usize, continuations: bool) -> Option<usize> {
-    let start = from.saturating_sub(1);
-    let ends = memchr::memchr2_iter(b'\n', b'\r', &text[start..]);
-    ends.rev().map(|at| start + at + 1).find(|&end| is_cut(text, end, continuations))
+impl LineRule {
+    /// Whether a chunk may end at `end`. That depends on the [`LOOK_BACK`] + 2 bytes before it and the one after it, so
+    /// threads that look at different stretches agree.
+    fn allows(self, text: &[u8], end: usize) -> bool {
+        let line = match &text[..end] {
+            [.., b'\r'] if text.get(end).is_none_or(|&next| next == b'\n') => return false,
+            [line @ .., b'\r', b'\n'] | [line @ .., _] => line,
+            [] => return false,
+        };
+        let tail = &line[line.len().saturating_sub(LOOK_BACK)..];
+        let content = trim_end(tail);
+        match self {
+            Self::Any => true,
+            Self::Uncontinued => content.last().map_or(tail.len() < LOOK_BACK, |&last| last != b'\\'),
+            Self::EndingIn(word) => {
+                content[content.len().saturating_sub(word.len())..].eq_ignore_ascii_case(word.as_bytes())
+            }
+        }
+    }
+
+    /// The first cut at or after `from` and before `until`.
+    pub(super) fn first_cut(self, text: &[u8], from: usize, until: usize) -> Option<usize> {
+        let start = from.saturating_sub(1);
+        let ends = memchr::memchr2_iter(b'\n', b'\r', text.get(start..until.saturating_sub(1).min(text.len()))?);
+        ends.map(|at| start + at + 1).find(|&end| self.allows(text, end))
+    }
+
+    /// The last cut at or after `from`.
+    pub(super) fn last_cut(self, text: &[u8], from: usize) -> Option<usize> {
+        let start = from.saturating_sub(1);
+        let ends = memchr::memchr2_iter(b'\n', b'\r', &text[start..]);
+        ends.rev().map(|at| start + at + 1).find(|&end| self.allows(text, end))
+    }
+}
+
+impl Cut<'_> {
+    /// The records that are still to come.
+    pub fn left(&self) -> u64 {
+        match *self {
+            Self::Lines(_) => u64::MAX,
+            Self::Records { left, .. } | Self::Walk { left, .. } => left,
+        }
+    }
+
+    /// Takes the whole records that `bytes` starts with, and returns their length.
+    pub(super) fn take_records(&mut self, bytes: &[u8]) -> usize {
+        match self {
+            Self::Lines(_) => 0,
+            Self::Records { size, left } => {
+                let count = (*left).min((bytes.len() / *size) as u64);
+                *left -= count;
+                count as usize * *size
+            }
+            Self::Walk { measure, left } => {
+                let mut end = 0;
+                while *left > 0
+                    && let Some(size) = measure(&bytes[end..]).filter(|&size| size <= bytes.len() - end)
+                {
+                    end += size;
+                    *left -= 1;
+                }
+                end
+            }
+        }
+    }
 }

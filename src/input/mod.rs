@@ -1,12 +1,16 @@
-//! Bytes from any source, cut into chunks at line ends.
+//! Bytes from files, pipes, decompressors and archives, cut into chunks at lines or records.
 
 pub(crate) mod archive;
+mod body;
 mod chunks;
 mod cut;
 mod decode;
 mod open;
 mod source;
+mod tap;
 
-pub(crate) use chunks::{Chunk, Ending, Feed, Fetcher, Ticket};
-pub(crate) use open::{Input, Raw, Settings};
+pub(crate) use body::{Head, Input};
+pub(crate) use chunks::{Chunk, Ending, Feed};
+pub(crate) use cut::{Cut, LineRule};
+pub(crate) use open::{Raw, Settings};
 pub use source::{Io, Source};

@@ -1,18 +1,20 @@
 //! Opens a source, and decides how its bytes will be reached.
 
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::decode::{self, HEAD_BYTES, is_encoded};
+use super::archive::{Archive, Entry, Volume, is_zip};
+use super::body::{Direct, Input, drain};
+use super::decode::{self, MARK_BYTES, Reader};
 use super::source::{Io, Kind, Source};
-use crate::diagnostics::error::{Error, Result, reserve};
-use crate::pipeline::Control;
-use crate::storage::bytes::{Backing, Bytes};
-use crate::storage::column::{Column, Destination};
+use super::tap::{Gauge, Supply, stdin_supply};
+use super::{Chunk, Cut, LineRule};
+use crate::diagnostics::error::{Error, Result};
+use crate::pipeline::{Control, Next};
+use crate::storage::bytes::Backing;
 use crate::storage::file::{self, folder_of};
 use crate::storage::mapping::Mapping;
 use crate::text::lines::Cursor;
@@ -20,16 +22,18 @@ use crate::text::lines::Cursor;
 /// Up to this size, one read is cheaper than setting up a mapping.
 const SMALL_FILE: u64 = 256 << 10;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Settings {
     pub io: Io,
     /// Small enough for a chunk's arrays to stay in the second-level cache until they are copied.
     pub chunk_bytes: usize,
+    /// The file of an archive to read.
+    pub entry: Option<String>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { io: Io::Auto, chunk_bytes: 256 << 10 }
+        Self { io: Io::Auto, chunk_bytes: 256 << 10, entry: None }
     }
 }
 
@@ -45,77 +49,92 @@ enum Store<'a> {
     Memory(Cow<'a, [u8]>),
     Mapped(Mapping, File),
     File(File, u64),
-    Once(Box<dyn Read + 'a>),
+    Once(Reader<'a>, Rc<Gauge>),
+    Entry(Entry),
 }
 
-/// One pass over a source's decoded bytes.
-pub(crate) struct Input<'a> {
-    pub(super) body: Body<'a>,
-    /// The first bytes of the body, by which its format is known.
-    pub head: Vec<u8>,
-    /// The size of the source, which for a stream is not that of the body.
-    pub(super) total: Option<u64>,
-}
-
-pub(super) enum Body<'a> {
-    Direct(Direct<'a>),
-    /// With a count of the source's bytes consumed.
-    Stream(Box<dyn Read + 'a>, Rc<Cell<u64>>),
-}
-
-/// Bytes that any thread can reach at any offset.
-#[derive(Clone, Copy)]
-pub(super) enum Direct<'a> {
-    Memory(&'a [u8]),
-    Mapped(&'a Mapping, &'a File),
-    File(&'a File, u64),
-}
-
+/// A decoder's own [`Error`] keeps its kind.
 pub(super) fn read_error(error: io::Error) -> Error {
-    Error::io("read", error)
+    error.downcast().unwrap_or_else(|error| Error::io("read", error))
+}
+
+pub(super) fn truncated() -> Error {
+    read_error(io::Error::new(io::ErrorKind::UnexpectedEof, "the file was truncated while it was being read"))
 }
 
 impl<'a> Raw<'a> {
     pub fn open(source: Source<'a>, io: Io) -> Result<Self> {
-        let (store, path, folder) = match source.kind {
-            Kind::Bytes(bytes) => (Store::Memory(bytes.into()), None, None),
-            Kind::Reader(reader) => (Store::Once(reader), None, None),
-            Kind::Stdin => (Store::Once(Box::new(io::stdin().lock())), None, Some(".".into())),
+        let unplaced = |store: Store<'a>| Self { store, path: None, folder: None };
+        Ok(match source.kind {
+            Kind::Bytes(bytes) => unplaced(Store::Memory(bytes.into())),
+            Kind::Reader(reader) => unplaced(Store::once(reader, Supply::Unknown)),
+            Kind::Stdin => {
+                Self { folder: Some(".".into()), ..unplaced(Store::once(io::stdin().lock(), stdin_supply())) }
+            }
             Kind::Path(path) => {
                 let file = File::open(&path).map_err(|error| Error::io("open the file", error))?;
-                let folder = folder_of(&path).to_owned();
-                (Store::of_file(file, io)?, Some(path), Some(folder))
+                Self { store: Store::of_file(file, io)?, folder: Some(folder_of(&path).to_owned()), path: Some(path) }
             }
-        };
-        Ok(Self { store, path, folder })
+        })
     }
 
-    /// Copies a source that can be read only once into a temporary file.
-    pub fn make_repeatable(&mut self, folder: &Path, control: &Control) -> Result<()> {
-        let Store::Once(reader) = &mut self.store else { return Ok(()) };
-        let (file, mut length) = (file::temporary(folder)?, 0);
-        drain(reader, control, |bytes| {
-            file::write_at(&file, bytes, length).map_err(|error| file::temporary_error(folder, error))?;
-            length += bytes.len() as u64;
-            Ok(())
-        })?;
-        self.store = Store::File(file, length);
+    /// The archive that the source is, if it is one. One that can be read only once is copied into `folder`.
+    pub fn archive(&mut self, folder: impl FnOnce() -> PathBuf, control: &Control) -> Result<Option<Archive>> {
+        if !is_zip(&self.mark()?) {
+            return Ok(None);
+        }
+        self.make_repeatable(folder, control)?;
+        let volume = match &self.store {
+            Store::Memory(bytes) => Volume::Memory(bytes.to_vec()),
+            Store::Mapped(_, file) | Store::File(file, _) => {
+                Volume::File(file.try_clone().map_err(read_error)?, file.metadata().map_err(read_error)?.len())
+            }
+            Store::Once(..) | Store::Entry(_) => return Ok(None),
+        };
+        Archive::open(volume).map(Some)
+    }
+
+    /// Turns to one file of the source's archive.
+    pub fn enter(&mut self, archive: &Archive, index: usize) {
+        self.store = Store::Entry(archive.entry(index));
+    }
+
+    /// The first few bytes, which stay to be read.
+    fn mark(&mut self) -> Result<Vec<u8>> {
+        if let Store::Once(reader, _) = &mut self.store {
+            let (mark, has_ended) = decode::read_mark(reader)?;
+            *reader = decode::rejoined(mark.clone(), has_ended, std::mem::replace(reader, Box::new(io::empty())));
+            return Ok(mark);
+        }
+        let Some(direct) = self.store.direct() else { return Ok(Vec::new()) };
+        Ok(direct.view(0..direct.len().min(MARK_BYTES as u64), &mut Vec::new())?.to_vec())
+    }
+
+    /// Copies a source that can be read only once into a temporary file in `folder`.
+    pub fn make_repeatable(&mut self, folder: impl FnOnce() -> PathBuf, control: &Control) -> Result<()> {
+        let Store::Once(reader, _) = &mut self.store else { return Ok(()) };
+        self.store = spooled(reader, &folder(), control)?;
         Ok(())
     }
 
     /// Starts a pass from the beginning.
     pub fn input(&mut self) -> Result<Input<'_>> {
-        let direct = match &mut self.store {
-            Store::Once(reader) => return Input::decoded(reader, None),
-            Store::Memory(bytes) => Direct::Memory(bytes),
-            Store::Mapped(mapping, file) => Direct::Mapped(mapping, file),
-            Store::File(file, length) => Direct::File(file, *length),
-        };
-        let (mut buffer, total) = (Vec::new(), Some(direct.len()));
-        let head = direct.view(0..direct.len().min(HEAD_BYTES as u64), &mut buffer)?.to_vec();
-        match is_encoded(&head) {
-            true => Input::decoded(direct.reader()?, total),
-            false => Ok(Input { body: Body::Direct(direct), head, total }),
+        let is_wrapped = !matches!(self.store, Store::Once(..)) && decode::layer(&self.mark()?).is_some();
+        match &mut self.store {
+            Store::Once(reader, gauge) => Input::of_stream(Box::new(reader), gauge.clone(), None, None),
+            Store::Entry(entry) => {
+                let (reader, length) = entry.reader().map_err(|error| Error::io("read the archive's entry", error))?;
+                let gauge = Gauge::new(Supply::Steady);
+                Input::of_stream(gauge.watch(reader), gauge, Some(length), Some(length))
+            }
+            store => {
+                let direct = store.direct().expect("the other stores are streams");
+                if !is_wrapped {
+                    return Ok(Input::of_direct(direct));
+                }
+                let gauge = Gauge::new(Supply::Steady);
+                Input::of_stream(gauge.watch(direct.reader()?), gauge, Some(direct.len()), None)
+            }
         }
     }
 
@@ -131,20 +150,25 @@ impl<'a> Raw<'a> {
         }
     }
 
-    /// Line `number` of the text, if the source can be read again.
-    pub fn line(&mut self, number: u64) -> Option<Vec<u8>> {
-        if matches!(self.store, Store::Once(_)) {
+    /// Line `number` of the text and the offset of its start, if the source can be read again.
+    pub fn line(&mut self, number: u64) -> Option<(Vec<u8>, u64)> {
+        if matches!(self.store, Store::Once(..)) {
             return None;
         }
-        let (mut feed, fetcher) = self.input().ok()?.into_chunks(Settings::default(), false);
-        let (mut chunk, mut passed) = (super::Chunk::default(), 0);
+        let mut feed = self.input().ok()?.into_feed(&Settings::default());
+        let mut cut = Cut::Lines(LineRule::Any);
+        let fetcher = feed.fetcher(&cut);
+        let mut chunk = Chunk::default();
+        let mut passed = 0;
         loop {
-            fetcher.fetch(feed.next().ok()??, &mut chunk).ok()?;
-            let (text, mut cursor) = (chunk.text(), Cursor::default());
-            while cursor.offset < text.len() {
-                let (line, _) = cursor.next_line(text);
+            let Next::Ticket(ticket) = feed.next(&mut cut).ok()? else { return None };
+            fetcher.fetch(ticket, &mut chunk).ok()?;
+            let mut cursor = Cursor::default();
+            while cursor.offset < chunk.bytes().len() {
+                let start = chunk.offset() + cursor.offset as u64;
+                let (line, _) = cursor.next_line(chunk.bytes());
                 if passed + u64::from(cursor.line) == number {
-                    return Some(line.to_vec());
+                    return Some((line.to_vec(), start));
                 }
             }
             passed += u64::from(cursor.line);
@@ -153,16 +177,38 @@ impl<'a> Raw<'a> {
     }
 }
 
-pub(super) fn truncated() -> Error {
-    read_error(io::Error::new(io::ErrorKind::UnexpectedEof, "the file was truncated while it was being read"))
+fn spooled(reader: &mut dyn Read, folder: &Path, control: &Control) -> Result<Store<'static>> {
+    let file = file::temporary(folder)?;
+    let mut length = 0;
+    drain(reader, control, |bytes| {
+        file::write_at(&file, bytes, length).map_err(|error| file::temporary_error(folder, error))?;
+        length += bytes.len() as u64;
+        Ok(())
+    })?;
+    Ok(Store::File(file, length))
 }
 
-impl Store<'_> {
+impl<'a> Store<'a> {
+    fn once(reader: impl Read + 'a, supply: Supply) -> Self {
+        let gauge = Gauge::new(supply);
+        Self::Once(gauge.watch(reader), gauge)
+    }
+
+    fn direct(&self) -> Option<Direct<'_>> {
+        match self {
+            Self::Memory(bytes) => Some(Direct::Memory(bytes)),
+            Self::Mapped(mapping, file) => Some(Direct::Mapped(mapping, file)),
+            Self::File(file, length) => Some(Direct::File(file, *length)),
+            Self::Once(..) | Self::Entry(_) => None,
+        }
+    }
+
     fn of_file(file: File, io: Io) -> Result<Self> {
         let metadata = file.metadata().map_err(read_error)?;
         let length = metadata.len();
         if !metadata.is_file() {
-            return Ok(Self::Once(Box::new(file)));
+            let supply = file.try_clone().map_or(Supply::Unknown, Supply::Pipe);
+            return Ok(Self::once(file, supply));
         }
         // Some special files claim to be empty, so the claimed length is only a hint here.
         if length == 0 || (length <= SMALL_FILE && io != Io::Mmap) {
@@ -170,7 +216,7 @@ impl Store<'_> {
             (&file).take(2 * SMALL_FILE).read_to_end(&mut bytes).map_err(read_error)?;
             return Ok(match (bytes.len() as u64) < 2 * SMALL_FILE {
                 true => Self::Memory(bytes.into()),
-                false => Self::Once(Box::new(io::Cursor::new(bytes).chain(file))),
+                false => Self::once(io::Cursor::new(bytes).chain(file), Supply::Steady),
             });
         }
         if io == Io::Read || (io == Io::Auto && file::is_remote(&file)) {
@@ -183,97 +229,5 @@ impl Store<'_> {
                 Err(Error::io("map the file", error).with_help("reading it needs no mapping").suggesting(&["io"]))
             }
         }
-    }
-}
-
-impl<'a> Direct<'a> {
-    pub fn len(self) -> u64 {
-        match self {
-            Self::Memory(bytes) => bytes.len() as u64,
-            Self::Mapped(mapping, _) => mapping.bytes().len() as u64,
-            Self::File(_, length) => length,
-        }
-    }
-
-    pub fn slice(self) -> Option<&'a [u8]> {
-        match self {
-            Self::Memory(bytes) => Some(bytes),
-            Self::Mapped(mapping, _) => Some(mapping.bytes()),
-            Self::File(..) => None,
-        }
-    }
-
-    /// The bytes of `range`, read into the start of `buffer` if they are not in memory.
-    pub fn view<'b>(self, range: std::ops::Range<u64>, buffer: &'b mut Vec<u8>) -> Result<&'b [u8]>
-    where
-        'a: 'b,
-    {
-        let Self::File(file, _) = self else {
-            return Ok(&self.slice().unwrap_or_default()[range.start as usize..range.end as usize]);
-        };
-        let length = (range.end - range.start) as usize;
-        lengthen(buffer, length)?;
-        match file::read_at(file, &mut buffer[..length], range.start) {
-            Ok(()) => Ok(&buffer[..length]),
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(truncated()),
-            Err(error) => Err(read_error(error)),
-        }
-    }
-
-    fn reader(self) -> Result<Box<dyn Read + 'a>> {
-        match self {
-            Self::Memory(bytes) => Ok(Box::new(bytes)),
-            Self::Mapped(_, mut file) | Self::File(mut file, _) => {
-                file.rewind().map(|()| Box::new(file) as _).map_err(read_error)
-            }
-        }
-    }
-}
-
-/// Makes `buffer` at least `length` long. It never shrinks, so that reuse costs no zeroing.
-pub(super) fn lengthen(buffer: &mut Vec<u8>, length: usize) -> Result<()> {
-    if buffer.len() < length {
-        reserve(buffer, length - buffer.len())?;
-        buffer.resize(length, 0);
-    }
-    Ok(())
-}
-
-fn drain(reader: &mut dyn Read, control: &Control, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-    let mut buffer = Vec::new();
-    while reader.take(1 << 20).read_to_end(&mut buffer).map_err(read_error)? > 0 {
-        control.check_cancelled().and_then(|()| take(&buffer))?;
-        buffer.clear();
-    }
-    Ok(())
-}
-
-impl<'a> Input<'a> {
-    fn decoded(reader: impl Read + 'a, total: Option<u64>) -> Result<Self> {
-        let consumed = Rc::new(Cell::new(0));
-        let (reader, head) = decode::unwrap_layers(reader, consumed.clone())?;
-        Ok(Self { body: Body::Stream(reader, consumed), head, total })
-    }
-
-    /// The length of the body, unless it is a stream.
-    pub fn len(&self) -> Option<u64> {
-        if let Body::Direct(direct) = self.body { Some(direct.len()) } else { None }
-    }
-
-    /// The whole body, aligned: the mapping itself if there is one, else a copy of at most `limit` bytes at `destination`.
-    pub fn into_bytes(self, destination: &Destination, limit: Option<u64>, control: &Control) -> Result<Bytes> {
-        let mut reader = match self.body {
-            Body::Direct(Direct::Mapped(_, file)) => {
-                return Mapping::new(file).map(Bytes::new).map_err(|error| Error::io("map the file", error));
-            }
-            Body::Direct(direct) => direct.reader()?,
-            Body::Stream(reader, _) => reader,
-        };
-        let column = Column::new(destination);
-        drain(&mut reader, control, |bytes| match limit.filter(|&limit| column.len() + bytes.len() as u64 > limit) {
-            Some(limit) => Err(Error::over_memory_limit(limit)),
-            None => column.claim(bytes.len() as u64)?.write(bytes),
-        })?;
-        column.finish().into_bytes()
     }
 }

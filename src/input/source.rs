@@ -65,6 +65,24 @@ impl<'a> Source<'a> {
         &self.name
     }
 
+    pub(crate) fn as_path(&self) -> Option<&Path> {
+        if let Kind::Path(path) = &self.kind { Some(path) } else { None }
+    }
+
+    pub(crate) fn as_bytes(&self) -> Option<&'a [u8]> {
+        if let Kind::Bytes(bytes) = self.kind { Some(bytes) } else { None }
+    }
+
+    /// The same source again, if it can be read twice.
+    pub(crate) fn twin(&self) -> Option<Self> {
+        let kind = match &self.kind {
+            Kind::Path(path) if path.is_file() => Kind::Path(path.clone()),
+            Kind::Bytes(bytes) => Kind::Bytes(bytes),
+            _ => return None,
+        };
+        Some(Self { kind, name: self.name.clone() })
+    }
+
     /// The file behind the source, to be told apart from outputs.
     pub(crate) fn identity(&self) -> Option<same_file::Handle> {
         match &self.kind {

@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::simd::{BIT_POSITIONS, Classes, GROUP, MAX_LANES, SEPARATORS, Simd, Token, Vector, operators, primitives};
+use super::simd::{GROUP, MAX_LANES, Simd, Token, Vector, operators, primitives};
 use super::window::array_at;
 
 #[derive(Clone, Copy)]
@@ -23,14 +23,6 @@ impl Avx2 {
             && is_x86_feature_detected!("popcnt");
         present.then_some(Self(()))
     }
-
-    primitives! {
-        fn equal_bits(self, bytes: [__m256i; 2], other: [__m256i; 2]) -> u64 {
-            let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes[0], other[0])) as u32;
-            let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes[1], other[1])) as u32;
-            u64::from(low) | u64::from(high) << 32
-        }
-    }
 }
 
 impl Simd for Avx2 {
@@ -38,7 +30,7 @@ impl Simd for Avx2 {
     type Vector = Lanes;
 
     #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+    fn with_features<R>(self, work: impl FnOnce() -> R) -> R {
         #[inline(never)]
         #[target_feature(enable = "avx2,fma,bmi1,bmi2,popcnt")]
         fn enabled<R>(work: impl FnOnce() -> R) -> R {
@@ -46,22 +38,6 @@ impl Simd for Avx2 {
         }
         // SAFETY: `detect` found every one of these features before it made `self`.
         unsafe { enabled(work) }
-    }
-
-    #[inline(always)]
-    fn write_positions(self, bits: u64, base: u16, out: &mut [u16; 64]) {
-        let mut written = 0;
-        for step in 0..8 {
-            let byte = (bits >> (8 * step)) as u8;
-            // SAFETY: `self` proves AVX2. Each of the at most seven earlier steps added at most eight to `written`,
-            // so these eight entries end within the 64 of `out`.
-            unsafe {
-                let base = _mm_add_epi16(_mm_set1_epi16(base as i16), _mm_set1_epi16(8 * step));
-                let positions = _mm_add_epi16(cast(BIT_POSITIONS[usize::from(byte)]), base);
-                _mm_storeu_si128(out.as_mut_ptr().add(written).cast(), positions);
-            }
-            written += byte.count_ones() as usize;
-        }
     }
 
     #[inline(always)]
@@ -94,16 +70,18 @@ impl Simd for Avx2 {
     }
 
     primitives! {
-        fn prefetch(self, address: *const u8) { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
-        fn classify(self, block: &[u8; 64]) -> Classes {
-            let (bytes, table): ([__m256i; 2], __m256i) = (cast(*block), cast([SEPARATORS; 2]));
-            let separators = [_mm256_shuffle_epi8(table, bytes[0]), _mm256_shuffle_epi8(table, bytes[1])];
-            Classes {
-                separator: self.equal_bits(bytes, separators),
-                slash: self.equal_bits(bytes, cast([b'/'; 64])),
-                carriage_return: self.equal_bits(bytes, cast([b'\r'; 64])),
-                line_feed: self.equal_bits(bytes, cast([b'\n'; 64])),
-            }
+        fn prefetch_line(self, address: *const u8) { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+        fn number_ends(self, text: &[u8; 65], separator: u8) -> u64 {
+            let half = |at: usize| {
+                let own: __m256i = cast(*array_at::<u8, 32>(text, at));
+                let next: __m256i = cast(*array_at::<u8, 32>(text, at + 1));
+                // The sum moves the digits to the ten least signed values.
+                let is_digit = _mm256_cmpgt_epi8(_mm256_set1_epi8(-118), _mm256_add_epi8(own, _mm256_set1_epi8(80)));
+                let is_low = _mm256_cmpgt_epi8(_mm256_set1_epi8(33), next);
+                let separates = _mm256_or_si256(is_low, _mm256_cmpeq_epi8(next, _mm256_set1_epi8(separator as i8)));
+                u64::from(_mm256_movemask_epi8(_mm256_and_si256(is_digit, separates)) as u32)
+            };
+            half(0) | half(32) << 32
         }
         fn splat(self, value: u64) -> Lanes { Lanes(_mm256_set1_epi64x(value as i64)) }
     }
@@ -121,6 +99,9 @@ impl Vector for Lanes {
         fn equal_bytes(self, other: Self) -> Self { Self(_mm256_cmpeq_epi8(self.0, other.0)) }
         fn excess_bytes(self, other: Self) -> Self { Self(_mm256_subs_epu8(self.0, other.0)) }
         fn excess(self, other: Self) -> Self { Self(_mm256_subs_epu16(self.0, other.0)) }
+        fn max_bytes(self, other: Self) -> Self { Self(_mm256_max_epu8(self.0, other.0)) }
+        fn max_low(self, other: Self) -> Self { Self(_mm256_max_epu32(self.0, other.0)) }
+        fn is_zero(self) -> bool { _mm256_testz_si256(self.0, self.0) != 0 }
         fn sum_bytes(self) -> Self { Self(_mm256_sad_epu8(self.0, _mm256_setzero_si256())) }
         fn decimal(self) -> Self {
             let pairs = _mm256_maddubs_epi16(self.0, _mm256_set1_epi16(0x010A));
@@ -142,8 +123,8 @@ impl Vector for Lanes {
         fn float_sub(self, other: Self) -> Self { Self(cast(_mm256_sub_pd(cast(self.0), cast(other.0)))) }
         fn float_mul(self, other: Self) -> Self { Self(cast(_mm256_mul_pd(cast(self.0), cast(other.0)))) }
         fn float_div(self, other: Self) -> Self { Self(cast(_mm256_div_pd(cast(self.0), cast(other.0)))) }
-        fn float_mul_sub(self, factor: Self, subtrahend: Self) -> Self {
-            Self(cast(_mm256_fmsub_pd(cast(self.0), cast(factor.0), cast(subtrahend.0))))
+        fn product_error(self, factor: Self, product: Self) -> Self {
+            Self(cast(_mm256_fmsub_pd(cast(self.0), cast(factor.0), cast(product.0))))
         }
         fn nonzero_lanes(self) -> u32 {
             _mm256_movemask_pd(cast(_mm256_cmpeq_epi64(self.0, _mm256_setzero_si256()))) as u32 ^ 0xF

@@ -5,7 +5,8 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::simd::{Classes, GROUP, MAX_LANES, SEPARATORS, Simd, Token, Vector, operators, primitives};
+use super::simd::{GROUP, MAX_LANES, Simd, Token, Vector, operators, primitives};
+use super::window::array_at;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Avx512(());
@@ -50,7 +51,7 @@ impl Simd for Avx512 {
     type Vector = Lanes;
 
     #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+    fn with_features<R>(self, work: impl FnOnce() -> R) -> R {
         #[inline(never)]
         #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi2,avx2,fma,bmi1,bmi2,popcnt")]
         fn enabled<R>(work: impl FnOnce() -> R) -> R {
@@ -99,28 +100,16 @@ impl Simd for Avx512 {
     }
 
     primitives! {
-        fn prefetch(self, address: *const u8) { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
-        fn classify(self, block: &[u8; 64]) -> Classes {
-            let bytes: __m512i = cast(*block);
-            Classes {
-                separator: _mm512_cmpeq_epi8_mask(bytes, _mm512_shuffle_epi8(cast([SEPARATORS; 4]), bytes)),
-                slash: _mm512_cmpeq_epi8_mask(bytes, cast([b'/'; 64])),
-                carriage_return: _mm512_cmpeq_epi8_mask(bytes, cast([b'\r'; 64])),
-                line_feed: _mm512_cmpeq_epi8_mask(bytes, cast([b'\n'; 64])),
-            }
+        fn prefetch_line(self, address: *const u8) { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+        fn number_ends(self, text: &[u8; 65], separator: u8) -> u64 {
+            let own: __m512i = cast(*array_at::<u8, 64>(text, 0));
+            let next: __m512i = cast(*array_at::<u8, 64>(text, 1));
+            let is_digit = _mm512_cmplt_epu8_mask(_mm512_sub_epi8(own, cast([b'0'; 64])), cast([10u8; 64]));
+            let is_low = _mm512_cmple_epu8_mask(next, cast([b' '; 64]));
+            is_digit & (is_low | _mm512_cmpeq_epi8_mask(next, _mm512_set1_epi8(separator as i8)))
         }
         fn write_positions(self, bits: u64, base: u16, out: &mut [u16; 64]) {
             self.write_widened(_mm512_maskz_compress_epi8(bits, cast(COUNTING)), bits.count_ones(), base, out)
-        }
-        fn write_ranks(self, marks: u64, counted: u64, base: u16, out: &mut [u16; 64]) {
-            // A mark's place among both kinds of bit, less its place among the marks.
-            let places = _mm512_maskz_compress_epi8(_pext_u64(marks, marks | counted), cast(COUNTING));
-            let ranks = _mm512_sub_epi8(places, cast(COUNTING));
-            if marks.count_ones() > 8 {
-                return self.write_widened(ranks, marks.count_ones(), base, out);
-            }
-            let few = _mm_add_epi16(_mm_cvtepu8_epi16(_mm512_castsi512_si128(ranks)), _mm_set1_epi16(base as i16));
-            _mm_storeu_si128(out.as_mut_ptr().cast(), few)
         }
         fn splat(self, value: u64) -> Lanes { Lanes(_mm512_set1_epi64(value as i64)) }
         fn to_float(self, integers: Lanes) -> Lanes { Lanes(cast(_mm512_cvtepi64_pd(integers.0))) }
@@ -139,6 +128,9 @@ impl Vector for Lanes {
         fn equal_bytes(self, other: Self) -> Self { Self(_mm512_movm_epi8(_mm512_cmpeq_epi8_mask(self.0, other.0))) }
         fn excess_bytes(self, other: Self) -> Self { Self(_mm512_subs_epu8(self.0, other.0)) }
         fn excess(self, other: Self) -> Self { Self(_mm512_subs_epu16(self.0, other.0)) }
+        fn max_bytes(self, other: Self) -> Self { Self(_mm512_max_epu8(self.0, other.0)) }
+        fn max_low(self, other: Self) -> Self { Self(_mm512_max_epu32(self.0, other.0)) }
+        fn is_zero(self) -> bool { _mm512_test_epi64_mask(self.0, self.0) == 0 }
         fn sum_bytes(self) -> Self { Self(_mm512_sad_epu8(self.0, _mm512_setzero_si512())) }
         fn decimal(self) -> Self {
             let pairs = _mm512_maddubs_epi16(self.0, _mm512_set1_epi16(0x010A));
@@ -153,8 +145,8 @@ impl Vector for Lanes {
         fn float_sub(self, other: Self) -> Self { Self(cast(_mm512_sub_pd(cast(self.0), cast(other.0)))) }
         fn float_mul(self, other: Self) -> Self { Self(cast(_mm512_mul_pd(cast(self.0), cast(other.0)))) }
         fn float_div(self, other: Self) -> Self { Self(cast(_mm512_div_pd(cast(self.0), cast(other.0)))) }
-        fn float_mul_sub(self, factor: Self, subtrahend: Self) -> Self {
-            Self(cast(_mm512_fmsub_pd(cast(self.0), cast(factor.0), cast(subtrahend.0))))
+        fn product_error(self, factor: Self, product: Self) -> Self {
+            Self(cast(_mm512_fmsub_pd(cast(self.0), cast(factor.0), cast(product.0))))
         }
         fn nonzero_lanes(self) -> u32 { _mm512_test_epi64_mask(self.0, self.0).into() }
         fn store(self, out: &mut [u64; MAX_LANES]) { _mm512_storeu_si512(out.as_mut_ptr().cast(), self.0) }

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use super::engine::{Engine, Portable};
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 use super::neon::Neon;
-use super::simd::Simd;
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+use super::simd128::Simd128;
 #[cfg(target_arch = "x86_64")]
 use super::{avx2::Avx2, avx512::Avx512};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
@@ -24,13 +26,17 @@ pub enum Backend {
     Avx512,
     /// 64-bit ARM.
     Neon,
+    /// WebAssembly, built with the `simd128` target feature.
+    Simd128,
 }
 
 impl Backend {
     /// The back end that would run on this CPU, or `None` if the CPU lacks it.
     pub fn resolve(self) -> Option<Backend> {
         match self {
-            Self::Auto => [Self::Avx512, Self::Avx2, Self::Neon, Self::Scalar].into_iter().find_map(Self::resolve),
+            Self::Auto => {
+                [Self::Avx512, Self::Avx2, Self::Neon, Self::Simd128, Self::Scalar].into_iter().find_map(Self::resolve)
+            }
             exact => Kernel::detect(exact).map(|_| exact),
         }
     }
@@ -44,6 +50,7 @@ impl fmt::Display for Backend {
             Self::Avx2 => "avx2",
             Self::Avx512 => "avx512",
             Self::Neon => "neon",
+            Self::Simd128 => "simd128",
         })
     }
 }
@@ -51,8 +58,7 @@ impl fmt::Display for Backend {
 /// Work that is compiled once for each instruction set.
 pub(crate) trait Task {
     type Output;
-    fn scalar(self) -> Self::Output;
-    fn vector<S: Simd>(self, simd: S) -> Self::Output;
+    fn run<E: Engine>(self, engine: E) -> Self::Output;
 }
 
 /// A back end that this CPU is known to run.
@@ -65,6 +71,8 @@ pub(crate) enum Kernel {
     Avx512(Avx512),
     #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
     Neon(Neon),
+    #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+    Simd128,
 }
 
 impl Kernel {
@@ -85,19 +93,35 @@ impl Kernel {
             Backend::Avx512 => Avx512::detect().map(Self::Avx512),
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
             Backend::Neon => Neon::detect().map(Self::Neon),
+            #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+            Backend::Simd128 => Some(Self::Simd128),
             _ => None,
         }
     }
 
+    /// Runs `work` in a function compiled for the instruction set. `work` must be `#[inline(always)]` to gain by it.
+    pub fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        struct Plain<W>(W);
+        impl<R, W: FnOnce() -> R> Task for Plain<W> {
+            type Output = R;
+            fn run<E: Engine>(self, engine: E) -> R {
+                engine.enter(self.0)
+            }
+        }
+        self.run(Plain(work))
+    }
+
     pub fn run<T: Task>(self, task: T) -> T::Output {
         match self {
-            Self::Scalar => task.scalar(),
+            Self::Scalar => task.run(Portable),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(simd) => task.vector(simd),
+            Self::Avx2(simd) => task.run(simd),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512(simd) => task.vector(simd),
+            Self::Avx512(simd) => task.run(simd),
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-            Self::Neon(simd) => task.vector(simd),
+            Self::Neon(simd) => task.run(simd),
+            #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+            Self::Simd128 => task.run(Simd128),
         }
     }
 }

@@ -1,107 +1,149 @@
 //! Converts queued tokens to correctly rounded floats.
 //!
-//! A lane holds eight bytes of its token, starting one byte early so that the separator before it is checked too.
-//! Digits stay left-aligned: bytes past the end count as zeros, the whole part moves up one byte over the point, and
-//! the point's place picks the power of ten.
+//! A lane holds eight bytes of its token, the first of which is the separator, so that is checked too. Digits stay
+//! left-aligned: bytes past the end count as zeros, the whole part moves up one byte over the point, and the point's
+//! place picks the power of ten.
 
 use bytemuck::cast_slice_mut;
 
 use super::powers::{SPLIT, SPLIT_BIAS};
-use super::scalar::{self, DROPPED_BITS, Real, TIE};
+use super::queue::Queue;
+use super::scalar::{DROPPED_BITS, Real, TIE, decimal_prefix};
 use super::simd::{GROUP, MAX_LANES, Simd, Token, Vector};
-use super::window::{Queue, Text, Window, array_at_mut};
+use super::spelling;
+use super::window::{Text, Window, array_at_mut};
 
 /// By the point's place, the divisor of sixteen digit slots.
 const SHORT_DIVISORS: [f64; 8] = [1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8];
 
-/// Appends the queue's values to `out`. Returns how many needed the scalar fallback, or `None`, leaving rubbish in
-/// `out`, if a token is not a plain finite number.
-pub(crate) fn convert<S: Simd, F: Real>(simd: S, window: &Window, queue: &Queue, out: &mut Vec<F>) -> Option<usize> {
-    if queue.len == 0 {
-        return Some(0);
-    }
-    let start = out.len();
-    out.resize(start + queue.len + MAX_LANES, F::zeroed());
-    let values = &mut out[start..];
-    let (mut done, mut misses, mut fallbacks) = (0, 0, 0);
-    while done < queue.len {
-        // Where the short form keeps missing, stop trying it.
-        let give_up = misses * S::LANES * 4 > done + 8 * S::LANES;
-        if !give_up {
-            done = simd.enter(
-                #[inline(always)]
-                || convert_short(simd, window, queue, done, values),
-            );
-            misses += 1;
-        }
-        let until = if give_up { queue.len } else { queue.len.min(done + S::LANES) };
-        if done < until {
-            fallbacks += simd.enter(
-                #[inline(always)]
-                || convert_long(simd, window, queue, done..until, values),
-            )?;
-        }
-        done = until;
-    }
-    out.truncate(start + queue.len);
-    Some(fallbacks)
+/// How numbers are set apart and written.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Marks {
+    /// The separator before each.
+    pub lead: u8,
+    /// The decimal mark.
+    pub point: u8,
+    /// Whether the separator stands once, even if it is a blank.
+    pub is_strict: bool,
 }
 
-/// Converts from `first` on, and returns the start of the first group that needs the long form.
-#[inline(always)]
-fn convert_short<S: Simd, F: Real>(simd: S, window: &Window, queue: &Queue, first: usize, out: &mut [F]) -> usize {
-    let (text, queued, count, mut first) = (window.text(), queue.tokens(), queue.len, first);
-    while first < count {
-        let (value, bad) = short_form(simd, text, queued.group(first as u16));
-        let failed = (bad | store(simd, value, array_at_mut(out, first))).nonzero_lanes();
-        if failed != 0 && failed & live_lanes(count - first) != 0 {
-            break;
-        }
-        first += S::LANES;
+impl Marks {
+    pub fn after(lead: u8) -> Self {
+        Self { lead, point: b'.', is_strict: false }
     }
-    first
 }
 
-#[inline(always)]
-fn convert_long<S: Simd, F: Real>(
+// The forms of number that a vector can take. Each is dearer than the one before.
+const SHORT: u8 = 0;
+const TAILED: u8 = 1;
+const LONG: u8 = 2;
+
+#[inline]
+pub(super) fn one<F: Real>(text: Text, [start, end]: Token, marks: Marks) -> Option<F> {
+    let (&lead, rest) = text.from(start).split_first()?;
+    let length = usize::from(end - start).checked_sub(1).filter(|_| lead == marks.lead)?;
+    let value = match marks.point {
+        b'.' => decimal_prefix::<F>(rest).filter(|&(_, read)| read == length)?.0,
+        _ => spelling::number::<F>(&rest[..length])?.0,
+    };
+    value.into().is_finite().then_some(value)
+}
+
+/// Returns how many tokens needed the scalar fallback.
+pub(super) fn convert<S: Simd, F: Real>(
     simd: S,
-    window: &Window,
-    queue: &Queue,
-    range: std::ops::Range<usize>,
+    window: &mut Window,
+    queue: &mut Queue,
+    marks: Marks,
     out: &mut [F],
 ) -> Option<usize> {
-    let (text, queued, mut first, mut fallbacks) = (window.text(), queue.tokens(), range.start, 0);
-    while first < range.end {
-        let (tokens, values) = (queued.group(first as u16), array_at_mut(out, first));
-        let (value, bad) = long_form::<S, F>(simd, text, tokens);
-        let failed = (bad | store(simd, value, values)).nonzero_lanes();
-        if failed != 0 {
-            fallbacks += convert_singly(text, tokens, failed & live_lanes(queue.len - first), values)?;
+    let dearer = |form: u8| if form == SHORT && F::IS_NARROW { TAILED } else { LONG };
+    let starts_long = queue.as_slice().iter().take(3).any(|&[start, end]| end - start > 16);
+    let mut form = if starts_long { dearer(SHORT) } else { SHORT };
+    let mut is_tidy = false;
+    let mut done = 0;
+    let mut misses = 0;
+    let mut fallbacks = 0;
+    loop {
+        let text = window.text();
+        let mut failed;
+        (done, failed) = match form {
+            SHORT => convert_from::<S, F, SHORT>(simd, text, queue, marks, done..queue.len(), out),
+            TAILED => convert_from::<S, F, TAILED>(simd, text, queue, marks, done..queue.len(), out),
+            _ => convert_from::<S, F, LONG>(simd, text, queue, marks, done..queue.len(), out),
+        };
+        if failed == 0 {
+            return Some(fallbacks);
         }
-        first += S::LANES;
+        let [start, _] = queue.group(done as u16)[failed.trailing_zeros() as usize];
+        let is_padded = matches!(*text.bytes(start, 0), [lead, next] if lead != marks.lead || next <= b' ');
+        if is_padded && !std::mem::replace(&mut is_tidy, true) {
+            queue.tidy(window, marks, 1);
+            form = SHORT;
+            continue;
+        }
+        if form != LONG {
+            failed = convert_from::<S, F, LONG>(simd, text, queue, marks, done..done + 1, out).1;
+        }
+        for lane in (0..S::LANES).filter(|lane| failed >> lane & 1 == 1) {
+            out[done + lane] = one(text, queue.group(done as u16)[lane], marks)?;
+            fallbacks += 1;
+        }
+        done += S::LANES;
+        misses += 1;
+        // Where a form keeps missing, stop trying it.
+        if misses * S::LANES * 4 > done + 8 * S::LANES {
+            form = dearer(form);
+            misses = 0;
+        }
     }
-    Some(fallbacks)
 }
 
-/// One bit for each lane that holds one of the `remaining` tokens, and not a stale one.
-fn live_lanes(remaining: usize) -> u32 {
-    (1 << remaining.min(MAX_LANES)) - 1
-}
-
-#[cold]
-fn convert_singly<F: Real>(text: &Text, tokens: &[Token], lanes: u32, out: &mut [F]) -> Option<usize> {
-    for lane in (0..MAX_LANES).filter(|lane| lanes >> lane & 1 == 1) {
-        if text.bytes(tokens[lane][0], -1) == b"/" {
-            return None;
-        }
-        out[lane] = scalar::finite(text.of(tokens[lane]))?;
-    }
-    Some(lanes.count_ones() as usize)
+/// Converts the vectors that start within `range`, up to the first that has tokens of another form. Returns its start,
+/// and a bit for each such token.
+#[inline(always)]
+fn convert_from<S: Simd, F: Real, const FORM: u8>(
+    simd: S,
+    text: Text,
+    queue: &Queue,
+    marks: Marks,
+    range: std::ops::Range<usize>,
+    out: &mut [F],
+) -> (usize, u32) {
+    simd.with_features(
+        #[inline(always)]
+        move || {
+            // Knowing these to be the same tokens, the compiler would pull each offset out of a vector, which is slower.
+            let measured = std::hint::black_box(queue);
+            let mut first = range.start;
+            while first < range.end {
+                let tokens = queue.group(first as u16);
+                let bits = simd.token_bits::<1>(measured.group(first as u16));
+                let (value, mut bad) = match FORM {
+                    LONG => long_form::<S, F>(simd, text, tokens, bits, marks),
+                    _ => short_form::<S, FORM>(simd, text, tokens, bits, marks),
+                };
+                let on_tie = store(simd, value, array_at_mut(out, first));
+                if FORM != TAILED {
+                    bad = bad | on_tie;
+                }
+                if !bad.is_zero() {
+                    // Lanes past the end hold stale tokens.
+                    let failed = bad.nonzero_lanes() & ((1 << (queue.len() - first).min(MAX_LANES)) - 1);
+                    if failed != 0 {
+                        return (first, failed);
+                    }
+                }
+                first += S::LANES;
+            }
+            (first, 0)
+        },
+    )
 }
 
 /// Stores the lanes, and flags those on an f32 tie, where rounding a second time could go the wrong way.
 #[inline(always)]
-pub(super) fn store<S: Simd, F: Real>(simd: S, value: S::Vector, out: &mut [F; MAX_LANES]) -> S::Vector {
+fn store<S: Simd, F: Real>(simd: S, value: S::Vector, out: &mut [F; MAX_LANES]) -> S::Vector {
     if F::IS_NARROW {
         value.store_narrowed(array_at_mut(cast_slice_mut(out), 0));
         (value & simd.splat(DROPPED_BITS)).equals(simd.splat(TIE))
@@ -120,8 +162,8 @@ fn digit_word<S: Simd>(simd: S, word: S::Vector, bits: S::Vector, skipped: u64) 
 
 /// A mask of the bytes before the point, or before the end if that comes first.
 #[inline(always)]
-fn before_point<S: Simd>(simd: S, digits: S::Vector, past: S::Vector) -> S::Vector {
-    let stop = digits.equal_bytes(simd.splat_byte(b'.' ^ b'0')) | past;
+fn before_point<S: Simd>(simd: S, digits: S::Vector, past: S::Vector, marks: Marks) -> S::Vector {
+    let stop = digits.equal_bytes(simd.splat_byte(marks.point ^ b'0')) | past;
     (stop - simd.splat(1)).without(stop)
 }
 
@@ -132,36 +174,54 @@ fn close_point<S: Simd>(simd: S, digits: S::Vector, whole: S::Vector) -> S::Vect
     (digits & whole).shl(byte) | digits.without(whole.shl(byte) | simd.splat(0xFF))
 }
 
-/// Up to fifteen bytes with the point among the first seven, no plus and no exponent. Fourteen digits and their power
-/// of ten are exact in f64, so one division rounds correctly. Returns the value and the lanes that are not of this form.
+/// A mask of the separator and the minus sign that `first` starts with. Any other separator stays, and is no digit.
 #[inline(always)]
-fn short_form<S: Simd>(simd: S, text: &Text, tokens: &[Token; GROUP]) -> (S::Vector, S::Vector) {
-    let bits = simd.token_bits::<1>(tokens) + simd.splat(8);
-    let (first, second) = simd.gather(
-        #[inline(always)]
-        |lane| text.bytes(tokens[lane][0], -1),
-    );
-    let head = first.equal_bytes(simd.splat(u16::from_le_bytes(*b"/-").into())) & simd.splat(0xFFFF);
-    let prefix = head | simd.splat(0xFF);
-    let ((high, past), (low, _)) = (digit_word(simd, first, bits, 0), digit_word(simd, second, bits, 64));
-    let high = high.without(prefix);
-    let whole = before_point(simd, high, past);
-    let high = close_point(simd, high, whole);
+fn head<S: Simd>(simd: S, first: S::Vector, marks: Marks) -> S::Vector {
+    first.equal_bytes(simd.splat(u16::from_le_bytes([marks.lead, b'-']).into())) & simd.splat(0xFFFF)
+}
 
-    let nine = simd.splat_byte(9);
-    let bad = (high.excess_bytes(nine) | low.excess_bytes(nine) | bits.excess(simd.splat(128)))
-        | (head & simd.splat(0xFF) | whole & simd.splat(1 << 63) | whole.equals(prefix));
+/// Up to sixteen bytes with the point among the first eight, no plus and no exponent. Fourteen digits and their power
+/// of ten are exact in f64, so one division rounds correctly. Returns the value and the lanes that are not of this form.
+///
+/// If `FORM` is [`TAILED`], sixteen more digits may follow. They add less than one to the last of the others, so they
+/// matter to an f32 only if a tie lies that near.
+#[inline(always)]
+fn short_form<S: Simd, const FORM: u8>(
+    simd: S,
+    text: Text,
+    tokens: &[Token; GROUP],
+    bits: S::Vector,
+    marks: Marks,
+) -> (S::Vector, S::Vector) {
+    let (first, second) = simd.rows::<1, 0>(text, tokens, 0);
+    let head = head(simd, first, marks);
+    let (high, past) = digit_word(simd, first, bits, 0);
+    let (low, _) = digit_word(simd, second, bits, 64);
+    let high = high.without(head);
+    let whole = before_point(simd, high, past, marks);
+    let high = close_point(simd, high, whole);
 
     let mantissa = high.decimal().mul_low(simd.splat(100_000_000)) + low.decimal();
     let divisor = (whole & simd.splat_byte(1)).sum_bytes().look_up(&SHORT_DIVISORS);
+    let value = simd.to_float(mantissa).float_div(divisor);
     let sign = head.shl(simd.splat(48)) & simd.splat(1 << 63);
-    (simd.to_float(mantissa).float_div(divisor) | sign, bad)
+    let mut greatest_digits = high.max_bytes(low);
+    let mut bad = whole & simd.splat(1 << 63) | bits.excess(simd.splat(if FORM == TAILED { 256 } else { 128 }));
+    if FORM == TAILED {
+        let (third, fourth) = simd.rows::<1, 0>(text, tokens, 16);
+        let tail = digit_word(simd, third, bits, 128).0.max_bytes(digit_word(simd, fourth, bits, 192).0);
+        greatest_digits = greatest_digits.max_bytes(tail);
+        let bound = simd.to_float(mantissa + simd.splat(1) + tail.equals(simd.splat(0))).float_div(divisor);
+        bad = bad | ((value + simd.splat(TIE - 1)) ^ (bound + simd.splat(TIE))).without(simd.splat(DROPPED_BITS));
+    }
+    (value | sign, bad | greatest_digits.excess_bytes(simd.splat_byte(9)))
 }
 
 /// The exponent among a token's last eight bytes: its value, its length in bits, and the lanes where it is malformed.
 #[inline(always)]
 fn exponent<S: Simd>(simd: S, last: S::Vector, bits: S::Vector) -> (S::Vector, S::Vector, S::Vector) {
-    let (zero, byte) = (simd.splat(0), simd.splat(8));
+    let zero = simd.splat(0);
+    let byte = simd.splat(8);
     let inside = simd.splat(!0).shl(simd.splat(64).excess(bits));
     let letter = (last | simd.splat_byte(0x20)).equal_bytes(simd.splat_byte(b'e')) & inside;
     let suffix = letter | (zero - letter);
@@ -175,41 +235,39 @@ fn exponent<S: Simd>(simd: S, last: S::Vector, bits: S::Vector) -> (S::Vector, S
     (positive - (digits.decimal() ^ positive), (suffix & simd.splat_byte(8)).sum_bytes(), bad)
 }
 
-/// Up to 23 bytes with the point among the first fifteen, and then an exponent.
+/// Up to 24 bytes with the point among the first sixteen, and then an exponent.
 #[inline(always)]
-fn long_form<S: Simd, F: Real>(simd: S, text: &Text, tokens: &[Token; GROUP]) -> (S::Vector, S::Vector) {
-    let (zero, byte, nine) = (simd.splat(0), simd.splat(8), simd.splat_byte(9));
-    let token_bits = simd.token_bits::<1>(tokens);
-    let (first, second) = simd.gather(
-        #[inline(always)]
-        |lane| text.bytes(tokens[lane][0], -1),
-    );
-    let (third, _) = simd.gather(
-        #[inline(always)]
-        |lane| text.bytes(tokens[lane][0], 15),
-    );
-    let (last, _) = simd.gather(
-        #[inline(always)]
-        |lane| text.bytes(tokens[lane][1], -8),
-    );
+fn long_form<S: Simd, F: Real>(
+    simd: S,
+    text: Text,
+    tokens: &[Token; GROUP],
+    token_bits: S::Vector,
+    marks: Marks,
+) -> (S::Vector, S::Vector) {
+    let zero = simd.splat(0);
+    let byte = simd.splat(8);
+    let (first, second) = simd.rows::<1, 0>(text, tokens, 0);
+    let (third, _) = simd.rows::<1, 0>(text, tokens, 16);
+    let (last, _) = simd.rows::<1, 1>(text, tokens, -8);
     let (exponent, exponent_bits, mut bad) = exponent(simd, last, token_bits);
-    let bits = token_bits + byte - exponent_bits;
+    let bits = token_bits - exponent_bits;
 
-    let head = first.equal_bytes(simd.splat(u16::from_le_bytes(*b"/-").into())) & simd.splat(0xFFFF);
-    let prefix = head | first.equal_bytes(simd.splat_byte(b'+')) & simd.splat(0xFF00) | simd.splat(0xFF);
-    let ((high, high_past), (middle, middle_past)) =
-        (digit_word(simd, first, bits, 0), digit_word(simd, second, bits, 64));
-    let (high, (low, _)) = (high.without(prefix), digit_word(simd, third, bits, 128));
-    let whole = before_point(simd, high, high_past);
+    let head = head(simd, first, marks);
+    let prefix = head | first.equal_bytes(simd.splat_byte(b'+')) & simd.splat(0xFF00);
+    let (high, high_past) = digit_word(simd, first, bits, 0);
+    let (middle, middle_past) = digit_word(simd, second, bits, 64);
+    let (low, _) = digit_word(simd, third, bits, 128);
+    let high = high.without(prefix);
+    let whole = before_point(simd, high, high_past, marks);
     let spills = whole.equals(simd.splat(!0));
-    let more = before_point(simd, middle, middle_past) & spills;
+    let more = before_point(simd, middle, middle_past, marks) & spills;
     let middle = middle.without(spills) | (close_point(simd, middle, more) | high.shr(simd.splat(56))) & spills;
     let high = close_point(simd, high, whole);
     let point = ((whole & simd.splat_byte(1)) + (more & simd.splat_byte(1))).sum_bytes();
 
     let no_digits = whole.equals(prefix) & bits.excess(point.shl(simd.splat(3)) + byte).equals(zero);
-    bad = bad | high.excess_bytes(nine) | middle.excess_bytes(nine) | low.excess_bytes(nine) | no_digits;
-    bad = bad | bits.excess(simd.splat(192)) | head & simd.splat(0xFF) | more & simd.splat(1 << 63);
+    bad = bad | high.max_bytes(middle).max_bytes(low).excess_bytes(simd.splat_byte(9)) | no_digits;
+    bad = bad | bits.excess(simd.splat(192)) | more & simd.splat(1 << 63);
 
     let upper = simd.to_float(high.decimal().mul_low(simd.splat(100_000_000)) + middle.decimal());
     let index = exponent + point + simd.splat(SPLIT_BIAS as u64 - 23);
@@ -232,7 +290,8 @@ fn scale<S: Simd, F: Real>(
     lower: S::Vector,
     (power, power_rest): (S::Vector, S::Vector),
 ) -> (S::Vector, S::Vector) {
-    let (zero, hundred_million) = (simd.splat(0), simd.splat(1e8f64.to_bits()));
+    let zero = simd.splat(0);
+    let hundred_million = simd.splat(1e8f64.to_bits());
     let product = upper.float_mul(hundred_million);
     if F::IS_NARROW {
         // Three roundings and a truncated power put this within eight units of the truth; f32 cares only near a tie.
@@ -243,12 +302,12 @@ fn scale<S: Simd, F: Real>(
         return (value, near_tie | abnormal.without(value.equals(zero)));
     }
     // Carry each rounding error along, which leaves an error near 2^-100, then see that 2^-90 would not matter.
-    let rest = upper.float_mul_sub(hundred_million, product).float_add(lower);
+    let rest = upper.product_error(hundred_million, product).float_add(lower);
     let mantissa = product.float_add(rest);
     let rest = rest.float_sub(mantissa.float_sub(product));
     let value = mantissa.float_mul(power);
     let cross = mantissa.float_mul(power_rest).float_add(rest.float_mul(power));
-    let error = mantissa.float_mul_sub(power, value).float_add(cross);
+    let error = mantissa.product_error(power, value).float_add(cross);
     let margin = value.float_mul(simd.splat((1023 - 90) << 52));
     let above = value.float_add(error.float_add(margin));
     (above, above ^ value.float_add(error.float_sub(margin)))

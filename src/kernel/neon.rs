@@ -5,7 +5,8 @@ use std::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::simd::{BIT_POSITIONS, Classes, GROUP, MAX_LANES, SEPARATORS, Simd, Token, Vector, operators, primitives};
+use super::simd::{GROUP, MAX_LANES, Simd, Token, Vector, operators, primitives};
+use super::window::array_at;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Neon(());
@@ -17,16 +18,6 @@ impl Neon {
     pub fn detect() -> Option<Self> {
         std::arch::is_aarch64_feature_detected!("neon").then_some(Self(()))
     }
-
-    primitives! {
-        fn equal_bits(self, bytes: [uint8x16_t; 4], other: [uint8x16_t; 4]) -> u64 {
-            // NEON has no byte mask: give each byte its bit's weight, and add neighbours three times.
-            let weights: uint8x16_t = cast([0x8040_2010_0804_0201u64; 2]);
-            let weighed = |part: usize| vandq_u8(vceqq_u8(bytes[part], other[part]), weights);
-            let sums = vpaddq_u8(vpaddq_u8(weighed(0), weighed(1)), vpaddq_u8(weighed(2), weighed(3)));
-            vgetq_lane_u64::<0>(cast(vpaddq_u8(sums, sums)))
-        }
-    }
 }
 
 impl Simd for Neon {
@@ -34,7 +25,7 @@ impl Simd for Neon {
     type Vector = Lanes;
 
     #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+    fn with_features<R>(self, work: impl FnOnce() -> R) -> R {
         #[inline(never)]
         #[target_feature(enable = "neon")]
         fn enabled<R>(work: impl FnOnce() -> R) -> R {
@@ -46,23 +37,7 @@ impl Simd for Neon {
 
     /// Stable Rust has no prefetch intrinsic for ARM.
     #[inline(always)]
-    fn prefetch(self, _address: *const u8) {}
-
-    #[inline(always)]
-    fn write_positions(self, bits: u64, base: u16, out: &mut [u16; 64]) {
-        // SAFETY: `self` proves NEON, and this intrinsic touches no memory.
-        let counts: [u8; 8] = cast(unsafe { vcnt_u8(cast(bits)) });
-        let mut written = 0;
-        for (step, byte) in bits.to_le_bytes().into_iter().enumerate() {
-            // SAFETY: `self` proves NEON. Each of the at most seven earlier steps added at most eight to `written`,
-            // so these eight entries end within the 64 of `out`.
-            unsafe {
-                let base = vdupq_n_u16(base + 8 * step as u16);
-                vst1q_u16(out.as_mut_ptr().add(written), vaddq_u16(cast(BIT_POSITIONS[usize::from(byte)]), base));
-            }
-            written += usize::from(counts[step]);
-        }
-    }
+    fn prefetch_line(self, _address: *const u8) {}
 
     #[inline(always)]
     fn load(self, bytes: &[u8]) -> Lanes {
@@ -82,15 +57,17 @@ impl Simd for Neon {
     }
 
     primitives! {
-        fn classify(self, block: &[u8; 64]) -> Classes {
-            let bytes: [uint8x16_t; 4] = cast(*block);
-            let separators = bytes.map(|part| vqtbl1q_u8(cast(SEPARATORS), vandq_u8(part, vdupq_n_u8(0x0F))));
-            Classes {
-                separator: self.equal_bits(bytes, separators),
-                slash: self.equal_bits(bytes, cast([b'/'; 64])),
-                carriage_return: self.equal_bits(bytes, cast([b'\r'; 64])),
-                line_feed: self.equal_bits(bytes, cast([b'\n'; 64])),
-            }
+        fn number_ends(self, text: &[u8; 65], separator: u8) -> u64 {
+            // NEON has no byte mask: give each byte its bit's weight, and add neighbours three times.
+            let weighed = |at: usize| {
+                let own: uint8x16_t = cast(*array_at::<u8, 16>(text, at));
+                let next: uint8x16_t = cast(*array_at::<u8, 16>(text, at + 1));
+                let is_digit = vcltq_u8(vsubq_u8(own, vdupq_n_u8(b'0')), vdupq_n_u8(10));
+                let separates = vorrq_u8(vcleq_u8(next, vdupq_n_u8(b' ')), vceqq_u8(next, vdupq_n_u8(separator)));
+                vandq_u8(vandq_u8(is_digit, separates), cast([0x8040_2010_0804_0201u64; 2]))
+            };
+            let sums = vpaddq_u8(vpaddq_u8(weighed(0), weighed(16)), vpaddq_u8(weighed(32), weighed(48)));
+            vgetq_lane_u64::<0>(cast(vpaddq_u8(sums, sums)))
         }
         fn splat(self, value: u64) -> Lanes { Lanes(vdupq_n_u64(value)) }
     }
@@ -115,6 +92,9 @@ impl Vector for Lanes {
         fn equal_bytes(self, other: Self) -> Self { Self(cast(vceqq_u8(cast(self.0), cast(other.0)))) }
         fn excess_bytes(self, other: Self) -> Self { Self(cast(vqsubq_u8(cast(self.0), cast(other.0)))) }
         fn excess(self, other: Self) -> Self { Self(cast(vqsubq_u16(cast(self.0), cast(other.0)))) }
+        fn max_bytes(self, other: Self) -> Self { Self(cast(vmaxq_u8(cast(self.0), cast(other.0)))) }
+        fn max_low(self, other: Self) -> Self { Self(cast(vmaxq_u32(cast(self.0), cast(other.0)))) }
+        fn is_zero(self) -> bool { vmaxvq_u32(cast(self.0)) == 0 }
         fn sum_bytes(self) -> Self { Self(vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(cast(self.0))))) }
         fn decimal(self) -> Self {
             let pairs = vpaddlq_u8(vmulq_u8(cast(self.0), cast([0x010Au16; 8])));
@@ -130,8 +110,8 @@ impl Vector for Lanes {
         fn float_sub(self, other: Self) -> Self { Self(cast(vsubq_f64(cast(self.0), cast(other.0)))) }
         fn float_mul(self, other: Self) -> Self { Self(cast(vmulq_f64(cast(self.0), cast(other.0)))) }
         fn float_div(self, other: Self) -> Self { Self(cast(vdivq_f64(cast(self.0), cast(other.0)))) }
-        fn float_mul_sub(self, factor: Self, subtrahend: Self) -> Self {
-            Self(cast(vfmaq_f64(vnegq_f64(cast(subtrahend.0)), cast(self.0), cast(factor.0))))
+        fn product_error(self, factor: Self, product: Self) -> Self {
+            Self(cast(vfmaq_f64(vnegq_f64(cast(product.0)), cast(self.0), cast(factor.0))))
         }
         fn nonzero_lanes(self) -> u32 { vaddvq_u64(vandq_u64(vtstq_u64(self.0, self.0), cast([1u64, 2]))) as u32 }
         fn store(self, out: &mut [u64; MAX_LANES]) { vst1q_u64(out.as_mut_ptr(), self.0) }

@@ -104,9 +104,3 @@ pub(crate) fn decimal_prefix<F: Real>(text: &[u8]) -> Option<(F, usize)> {
     }
     Some((lexical_core::parse(&text[..end]).ok()?, end))
 }
-
-/// The value of a token that is one finite decimal number and nothing else.
-pub(crate) fn finite<F: Real>(token: &[u8]) -> Option<F> {
-    let (value, length) = decimal_prefix::<F>(token)?;
-    (length == token.len() && value.into().is_finite()).then_some(value)
-}

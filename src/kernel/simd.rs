@@ -2,6 +2,8 @@
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Sub};
 
+use super::window::Text;
+
 /// The most lanes of any back end, and so the slack that queues and outputs keep past their ends.
 pub(crate) const MAX_LANES: usize = 8;
 
@@ -11,60 +13,38 @@ pub(crate) const GROUP: usize = 32;
 /// The start and end of a token, as offsets into its window.
 pub(crate) type Token = [u16; 2];
 
-/// One bit for each byte of a 64-byte block.
-pub(crate) struct Classes {
-    /// Space, tab, CR, LF or slash.
-    pub separator: u64,
-    pub slash: u64,
-    pub carriage_return: u64,
-    pub line_feed: u64,
-}
-
-/// The separators, each at the index of its low four bits. No other entry has its own index for those bits.
-pub(super) const SEPARATORS: [u8; 16] = [b' ', 0, 0, 0, 0, 0, 0, 0, 0, b'\t', b'\n', 0, 0, b'\r', 0, b'/'];
-
-/// For each byte, the positions of its set bits.
-pub(super) static BIT_POSITIONS: [[u16; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        let (mut bits, mut found) = (byte, 0);
-        while bits != 0 {
-            table[byte][found] = usize::trailing_zeros(bits) as u16;
-            bits &= bits - 1;
-            found += 1;
+/// Writes `base` plus the place of each set bit. The rest of `out` is scratch.
+#[inline(always)]
+pub(super) fn write_positions_singly(mut bits: u64, base: u16, out: &mut [u16; 64]) {
+    // Several at a time, needed or not, so that the branch is predictable.
+    let (first, later) = out.split_at_mut(8);
+    let mut write = |group: &mut [u16]| {
+        for slot in group {
+            *slot = base + bits.trailing_zeros() as u16;
+            bits &= bits.wrapping_sub(1);
         }
-        byte += 1;
+        bits == 0
+    };
+    if !write(first) {
+        let _ = later.as_chunks_mut::<4>().0.iter_mut().any(|group| write(group));
     }
-    table
-};
+}
 
 /// A value of this type proves that the CPU has the instruction set.
 pub(crate) trait Simd: Copy {
     const LANES: usize;
     type Vector: Vector;
 
-    /// Runs `work` in a function compiled for the instruction set. `work` must be `#[inline(always)]` to gain by it.
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R;
-    fn prefetch(self, address: *const u8);
-    fn classify(self, block: &[u8; 64]) -> Classes;
-    /// Writes `base` plus the position of each set bit. The rest of `out` is scratch.
-    fn write_positions(self, bits: u64, base: u16, out: &mut [u16; 64]);
+    /// Runs `work` in a function compiled for the instruction set.
+    fn with_features<R>(self, work: impl FnOnce() -> R) -> R;
+    fn prefetch_line(self, address: *const u8);
+    /// A bit for each of the first 64 bytes that is a digit, and is followed by `separator` or a byte up to the blank.
+    /// Bytes from 128 on may count as separators too.
+    fn number_ends(self, text: &[u8; 65], separator: u8) -> u64;
 
-    /// For each bit of `marks`, writes `base` plus the number of bits of `counted` below it. The two share no bit.
     #[inline(always)]
-    fn write_ranks(self, marks: u64, counted: u64, base: u16, out: &mut [u16; 64]) {
-        let mut marks = marks;
-        // Four at a time, needed or not, so that the branch is predictable.
-        for group in out.chunks_exact_mut(4) {
-            for rank in group {
-                *rank = base + (counted & (marks ^ marks.wrapping_sub(1))).count_ones() as u16;
-                marks &= marks.wrapping_sub(1);
-            }
-            if marks == 0 {
-                break;
-            }
-        }
+    fn write_positions(self, bits: u64, base: u16, out: &mut [u16; 64]) {
+        write_positions_singly(bits, base, out);
     }
 
     fn splat(self, value: u64) -> Self::Vector;
@@ -74,6 +54,21 @@ pub(crate) trait Simd: Copy {
     fn token_bits<const STRIDE: usize>(self, tokens: &[Token; GROUP]) -> Self::Vector;
     /// The first and the second eight bytes that `fetch` gives for each lane.
     fn gather<'a>(self, fetch: impl Fn(usize) -> &'a [u8; 16]) -> (Self::Vector, Self::Vector);
+
+    /// For every `STRIDE`th token, the first and the second eight bytes from `shift` past its start or, if `EDGE` is 1,
+    /// its end.
+    #[inline(always)]
+    fn rows<const STRIDE: usize, const EDGE: usize>(
+        self,
+        text: Text,
+        tokens: &[Token; GROUP],
+        shift: isize,
+    ) -> (Self::Vector, Self::Vector) {
+        self.gather(
+            #[inline(always)]
+            |lane| text.bytes(tokens[STRIDE * lane][EDGE], shift),
+        )
+    }
 
     #[inline(always)]
     fn splat_byte(self, byte: u8) -> Self::Vector {
@@ -105,6 +100,9 @@ pub(crate) trait Vector:
     fn excess_bytes(self, other: Self) -> Self;
     /// Saturating subtraction of each 16 bits, and so of lanes that are small.
     fn excess(self, other: Self) -> Self;
+    fn max_bytes(self, other: Self) -> Self;
+    /// The greater of the low 32 bits of each lane. The high ones are anything.
+    fn max_low(self, other: Self) -> Self;
     fn sum_bytes(self) -> Self;
     /// The number that a lane's eight digit values spell, its lowest byte first.
     fn decimal(self) -> Self;
@@ -116,8 +114,9 @@ pub(crate) trait Vector:
     fn float_sub(self, other: Self) -> Self;
     fn float_mul(self, other: Self) -> Self;
     fn float_div(self, other: Self) -> Self;
-    /// `self * factor - subtrahend`, rounded once.
-    fn float_mul_sub(self, factor: Self, subtrahend: Self) -> Self;
+    /// `self * factor - product`, exactly, where `product` is the rounded `self * factor`.
+    fn product_error(self, factor: Self, product: Self) -> Self;
+    fn is_zero(self) -> bool;
     /// One bit for each lane that is not zero.
     fn nonzero_lanes(self) -> u32;
     fn store(self, out: &mut [u64; MAX_LANES]);
@@ -126,6 +125,7 @@ pub(crate) trait Vector:
 }
 
 /// Defines methods whose bodies are intrinsics of the instruction set that `self` proves.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 macro_rules! primitives {
     ($(fn $name:ident($this:ident $(, $argument:ident: $kind:ty)*) $(-> $output:ty)? $body:block)*) => {$(
         #[inline(always)]
@@ -138,6 +138,7 @@ macro_rules! primitives {
 }
 
 /// Implements operators for a vector type, each by one intrinsic.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 macro_rules! operators {
     ($vector:ident: $($operator:ident $method:ident $intrinsic:ident),*) => {$(
         impl std::ops::$operator for $vector {
@@ -147,4 +148,5 @@ macro_rules! operators {
     )*};
 }
 
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub(super) use {operators, primitives};

@@ -1,39 +1,56 @@
-//! Finds the tokens and lines of a few kilobytes of text.
+//! Finds the numbers in a few kilobytes of text.
 //!
-//! A token is a run of bytes between separators. Blanks and line ends separate, and so do one or two slashes that
-//! have a token on each side. Any other slash stays inside a token, where it fails conversion.
+//! Only their ends are indexed: each place where a separator follows a digit. A token reaches from one end to the next,
+//! so tokens leave no gap, and converting them checks every byte of a line. Keywords and line ends are checked by the
+//! grammar, which moves the start of a line's first token past them.
 
-use bytemuck::{Zeroable, cast_slice_mut, zeroed_box};
+use bytemuck::zeroed_box;
 
-use super::simd::{GROUP, Simd, Token};
+use super::engine::Engine;
+use crate::text::fields::is_blank;
 
 /// Small enough for the text, its tokens and their values to stay in the first-level cache.
 pub(crate) const WINDOW_BYTES: usize = 8192;
 
 // The buffers have room for any `u16` index and a margin, so that no access needs a bounds check or can leave its
 // buffer. Only their first pages are ever touched.
-const MARGIN: usize = 64;
-const ROOM: usize = (1 << 16) + 2 * MARGIN;
+const MARGIN: usize = 128;
+pub(super) const ROOM: usize = (1 << 16) + 4 * MARGIN;
 
-#[derive(Zeroable)]
-#[repr(C, align(64))]
-pub(crate) struct Text([u8; ROOM]);
-
-#[derive(Zeroable)]
-#[repr(transparent)]
-pub(crate) struct Tokens([Token; ROOM]);
+/// Where the text starts. The byte before it can stand for a separator.
+const FIRST: u16 = 1;
+/// What follows the text: no separator, and the start of no line that a grammar knows.
+const PADDING: u8 = b'~';
 
 pub(crate) struct Window {
-    text: Box<Text>,
-    index: Box<Index>,
+    text: Box<[u8; ROOM]>,
+    /// Token `k` reaches from entry `k` to entry `k + 1`. Entries past the last token point into the padding.
+    ends: Box<[u16; ROOM]>,
+    tokens: u16,
+    end: u16,
 }
 
-#[derive(Zeroable)]
-struct Index {
-    tokens: Tokens,
-    /// The number of tokens before each line. Two more entries make an empty line after the last.
-    ranks: [u16; ROOM],
-    lines: u16,
+/// The start of a line.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub at: u16,
+    /// The first token that ends after it.
+    pub token: u16,
+    /// The lines before it, in the chunk.
+    pub line: u32,
+}
+
+/// Consecutive lines with the same keyword, line end and number of numbers.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows {
+    pub first_token: u16,
+    /// The numbers in each.
+    pub width: u16,
+    pub count: u16,
+    /// Where the separator before the first number is.
+    pub first_lead: u16,
+    /// For the later lines, how far that is from the end of the line before.
+    pub later_lead: u16,
 }
 
 /// The first `N` items from `start` on.
@@ -47,186 +64,202 @@ pub(crate) fn array_at_mut<T, const N: usize>(items: &mut [T], start: usize) -> 
     (&mut items[start..start + N]).try_into().expect("the slice has N items")
 }
 
-impl Text {
-    /// `N` bytes from `shift` bytes past `offset`. Both `N` and `shift` stay within 32 either way.
+#[derive(Clone, Copy)]
+pub(crate) struct Text<'a>(&'a [u8; ROOM]);
+
+impl<'a> Text<'a> {
+    /// `N` bytes from `shift` bytes past `at`. With constants of up to 128, the bounds check folds away.
     #[inline(always)]
-    pub fn bytes<const N: usize>(&self, offset: u16, shift: isize) -> &[u8; N] {
-        array_at(&self.0, usize::from(offset) + MARGIN.wrapping_add_signed(shift))
+    pub fn bytes<const N: usize>(self, at: u16, shift: isize) -> &'a [u8; N] {
+        array_at(self.0, usize::from(at) + MARGIN.wrapping_add_signed(shift))
     }
 
-    pub fn of(&self, [start, end]: Token) -> &[u8] {
-        &self.0[MARGIN + usize::from(start)..MARGIN + usize::from(end)]
-    }
-}
-
-impl Tokens {
-    /// The tokens from `first` on. Those past the last real one are stale.
     #[inline(always)]
-    pub fn group(&self, first: u16) -> &[Token; GROUP] {
-        array_at(&self.0, first.into())
+    pub fn byte(self, at: u16) -> u8 {
+        self.bytes::<1>(at, 0)[0]
     }
 
-    pub fn slice(&self, first: u16, count: u16) -> &[Token] {
-        &self.0[first.into()..][..count.into()]
-    }
-
-    /// Copies `tokens` to place `at`. A move of fixed size beats a loop; the caller counts only those it means.
     #[inline(always)]
-    pub fn put(&mut self, at: u16, tokens: &[Token]) {
-        self.0[at.into()..][..tokens.len()].copy_from_slice(tokens);
+    pub fn word(self, at: u16) -> u64 {
+        u64::from_le_bytes(*self.bytes(at, 0))
     }
-}
 
-/// What one block's last byte means for the next block.
-#[derive(Default)]
-struct Carry {
-    edges: u16,
-    lines: u16,
-    in_token: u64,
-    after_return: u64,
-    /// Whether it is anything but a blank or a line end.
-    after_other: u64,
-    slashes: u64,
+    /// From `at` on, into the padding and beyond.
+    #[inline(always)]
+    pub fn from(self, at: u16) -> &'a [u8] {
+        &self.0[MARGIN + usize::from(at)..]
+    }
+
+    /// The last of the blanks that follow `at`, or `at` itself.
+    #[inline(always)]
+    pub fn last_blank(self, mut at: u16) -> u16 {
+        while is_blank(self.byte(at + 1)) {
+            at += 1;
+        }
+        at
+    }
 }
 
 impl Window {
     pub fn new() -> Self {
-        Self { text: zeroed_box(), index: zeroed_box() }
+        Self { text: zeroed_box(), ends: zeroed_box(), tokens: 0, end: FIRST }
     }
 
-    /// Copies and indexes `lines`: at most [`WINDOW_BYTES`], ending at a line end.
+    /// Copies and indexes `lines`: at most [`WINDOW_BYTES`], ending at a line end. Blanks, line ends and `separator`
+    /// end a number. Returns the place of the first line, which `line` lines precede.
     #[inline(always)]
-    pub fn fill<S: Simd>(&mut self, simd: S, lines: &[u8]) {
-        let (text, index, mut carry) = (&mut self.text.0, &mut *self.index, Carry::default());
-        text[MARGIN..][..lines.len()].copy_from_slice(lines);
-        text[MARGIN + lines.len()..][..65].fill(b' ');
-        for base in (0..lines.len() as u16).step_by(64) {
-            let start = MARGIN + usize::from(base);
-            simd.prefetch(lines.as_ptr().wrapping_add(WINDOW_BYTES + start));
-            index.add(simd, array_at(text, start), text[start + 64], base, &mut carry);
+    pub fn fill<E: Engine>(&mut self, engine: E, lines: &[u8], separator: u8, line: u32) -> Place {
+        let text = &mut *self.text;
+        let ends = &mut *self.ends;
+        let start = MARGIN + usize::from(FIRST);
+        text[start..][..lines.len()].copy_from_slice(lines);
+        text[start + lines.len()..][..72].fill(PADDING);
+        self.end = FIRST + lines.len() as u16;
+        let mut tokens = 0u16;
+        for base in (0..self.end).step_by(64) {
+            engine.prefetch(lines.as_ptr().wrapping_add(WINDOW_BYTES + usize::from(base)));
+            let block = array_at(text, MARGIN + usize::from(base));
+            tokens += engine.find_ends(block, separator, base + 1, array_at_mut(ends, usize::from(tokens) + 1));
         }
-        index.lines = carry.lines;
-        index.ranks[usize::from(carry.lines) + 1] = index.ranks[usize::from(carry.lines)];
+        ends[usize::from(tokens) + 1..][..32].fill(self.end);
+        self.tokens = tokens;
+        Place { at: FIRST, token: 0, line }
     }
 
     #[inline(always)]
-    pub fn line_count(&self) -> u16 {
-        self.index.lines
+    pub fn text(&self) -> Text<'_> {
+        Text(&self.text)
     }
 
-    /// A line's first token and its number of tokens. The line after the last is empty.
+    /// Makes the byte at `at` a separator, for a token whose line or padding starts there.
     #[inline(always)]
-    pub fn line(&self, index: u16) -> Line {
-        let [first, end] = *array_at(&self.index.ranks, index.into());
-        Line { first, count: end.wrapping_sub(first) }
+    pub fn overwrite(&mut self, at: u16, separator: u8) {
+        self.text[MARGIN + usize::from(at)] = separator;
     }
 
-    /// The first `N` bytes of a line that is not empty.
+    /// Where the separator before the first number of a row is.
     #[inline(always)]
-    pub fn head<const N: usize>(&self, line: Line) -> &[u8; N] {
-        self.text.bytes(self.index.tokens.group(line.first)[0][0], 0)
-    }
-
-    #[inline(always)]
-    pub fn text(&self) -> &Text {
-        &self.text
-    }
-
-    #[inline(always)]
-    pub fn tokens(&self) -> &Tokens {
-        &self.index.tokens
-    }
-}
-
-impl Index {
-    /// Indexes the block at `base`, which the byte `next` follows.
-    #[inline(always)]
-    fn add<S: Simd>(&mut self, simd: S, block: &[u8; 64], next: u8, base: u16, carry: &mut Carry) {
-        let classes = simd.classify(block);
-        let (slash, mut token) = (classes.slash, !classes.separator);
-        let other = token | slash;
-        if slash != 0 {
-            let has_neighbours = (other << 1 | carry.after_other) & (other >> 1 | u64::from(next > b' ') << 63);
-            let is_third = (slash << 1 | carry.slashes >> 1) & (slash << 2 | carry.slashes);
-            token |= slash & (!has_neighbours | is_third);
+    pub fn lead_of(&self, rows: Rows, row: u16) -> u16 {
+        if row == 0 {
+            rows.first_lead
+        } else {
+            self.ends[usize::from(rows.first_token + row * rows.width)] + rows.later_lead
         }
-        let changes = token ^ (token << 1 | carry.in_token);
-        let line_ends =
-            classes.carriage_return | classes.line_feed & !(classes.carriage_return << 1 | carry.after_return);
-        let edges = array_at_mut(cast_slice_mut(&mut self.tokens.0), carry.edges.into());
-        simd.write_positions(changes, base, edges);
-        let started = (carry.edges + carry.in_token as u16) / 2;
-        simd.write_ranks(
-            line_ends,
-            changes & token,
-            started,
-            array_at_mut(&mut self.ranks, usize::from(carry.lines) + 1),
-        );
-        *carry = Carry {
-            edges: carry.edges + changes.count_ones() as u16,
-            lines: carry.lines + line_ends.count_ones() as u16,
-            in_token: token >> 63,
-            after_return: classes.carriage_return >> 63,
-            after_other: other >> 63,
-            slashes: slash >> 62,
+    }
+
+    /// How far `at` is into the lines that the window was filled with.
+    #[inline(always)]
+    pub fn offset(&self, at: u16) -> usize {
+        usize::from(at - FIRST)
+    }
+
+    /// The bounds of `N - 1` tokens from `first` on.
+    #[inline(always)]
+    pub fn bounds<const N: usize>(&self, first: u16) -> &[u16; N] {
+        array_at(&*self.ends, first.into())
+    }
+
+    /// Where the first `count` tokens from `first` on end, or the padding if there are fewer.
+    #[inline(always)]
+    pub fn end_of(&self, first: u16, count: u16) -> u16 {
+        self.ends[usize::from(first.saturating_add(count).min(self.tokens + 1))]
+    }
+
+    /// The place `offset` bytes into the lines, which lies at or after `from`.
+    pub fn place_at(&self, from: Place, offset: usize, line: u32) -> Place {
+        self.skip_to(Place { line, ..from }, FIRST + offset as u16)
+    }
+
+    #[inline(always)]
+    fn skip_to(&self, mut place: Place, at: u16) -> Place {
+        while place.token < self.tokens && self.ends[usize::from(place.token) + 1] < at {
+            place.token += 1;
+        }
+        Place { at, ..place }
+    }
+
+    /// The line after that of `place`, whose line end is at `at`. `None` if something else is there.
+    #[inline(always)]
+    pub fn next_line(&self, place: Place, at: u16) -> Option<Place> {
+        let length = match self.text().bytes(at, 0) {
+            [b'\r', b'\n'] => 2,
+            [b'\n' | b'\r', _] => 1,
+            _ => return None,
         };
+        Some(self.skip_to(Place { line: place.line + 1, ..place }, at + length))
     }
-}
 
-#[derive(Clone, Copy)]
-pub(crate) struct Line {
-    pub first: u16,
-    pub count: u16,
-}
-
-/// Tokens that await conversion.
-pub(crate) struct Queue {
-    tokens: Box<Tokens>,
-    pub len: usize,
-}
-
-impl Default for Queue {
-    fn default() -> Self {
-        Self { tokens: zeroed_box(), len: 0 }
+    /// The line after that of `place`, whatever stands from `at` on. `None` if a NUL does.
+    pub fn pass_line(&self, place: Place, at: u16) -> Option<Place> {
+        let rest = &self.text().from(at)[..usize::from(self.end - at)];
+        self.next_line(place, at + memchr::memchr3(b'\n', b'\r', 0, rest)? as u16)
     }
-}
 
-impl Queue {
-    /// Appends the first `count` of `tokens`.
+    /// The line after that of `place`, if only blanks, and perhaps a comment, follow its first `width` tokens.
     #[inline(always)]
-    pub fn push(&mut self, tokens: &[Token], count: usize) {
-        self.tokens.put(self.len as u16, tokens);
-        self.len += count;
-    }
-
-    /// Appends the `COUNT` numbers of each line from `from` on that has just those and starts with `head`. Returns the
-    /// first line that does not.
-    #[inline(always)]
-    pub fn push_run<const COUNT: usize, const HEAD: usize>(
-        &mut self,
-        window: &Window,
-        from: u16,
-        head: &[u8; HEAD],
-    ) -> u16 {
-        let (tokens, mut index, mut queued) = (&mut *self.tokens, from, self.len as u16);
-        loop {
-            let line = window.line(index);
-            if usize::from(line.count) != COUNT + 1 || window.head(line) != head {
-                self.len = queued.into();
-                return index;
+    fn after_numbers(&self, place: Place, width: u16, has_comments: bool) -> Option<Place> {
+        let end = self.end_of(place.token, width);
+        let next = Place { at: end + 1, token: place.token.wrapping_add(width), line: place.line + 1 };
+        match *self.text().bytes(end, 0) {
+            [b'\n', _] => Some(next),
+            [b'\r', b'\n'] => Some(Place { at: end + 2, ..next }),
+            [b'\r', _] => Some(next),
+            [b' ' | b'\t', ..=b'#'] => {
+                let passed = Place { line: place.line, ..next };
+                match self.text().last_blank(end) + 1 {
+                    at if has_comments && self.text().byte(at) == b'#' => self.pass_line(passed, at),
+                    at => self.next_line(passed, at),
+                }
             }
-            tokens.put(queued, &window.tokens().group(line.first)[1..=COUNT.next_power_of_two()]);
-            (index, queued) = (index + 1, queued + COUNT as u16);
+            _ => None,
         }
     }
 
+    /// The first of `widths` after which the line at `place` may end.
     #[inline(always)]
-    pub fn tokens(&self) -> &Tokens {
-        &self.tokens
+    pub fn width_among(&self, place: Place, widths: impl IntoIterator<Item = u16>) -> Option<u16> {
+        let may_end = |&width: &u16| match *self.text().bytes(self.end_of(place.token, width), 0) {
+            [b'\n' | b'\r', _] => true,
+            [b' ' | b'\t', next] => next <= b'#' && self.after_numbers(place, width, true).is_some(),
+            _ => false,
+        };
+        widths.into_iter().find(may_end)
     }
 
+    /// Takes the line at `place` if it has `width` numbers after the separator at `lead`, and up to `most` lines in all
+    /// that are like it. Moves `place` past them.
+    ///
+    /// A line with fewer numbers may pass, but then a token holds a line end, and fails conversion.
     #[inline(always)]
-    pub fn tokens_mut(&mut self) -> &mut Tokens {
-        &mut self.tokens
+    pub fn take_rows(&self, place: &mut Place, lead: u16, width: u16, most: u16, has_comments: bool) -> Option<Rows> {
+        let next = self.after_numbers(*place, width, has_comments)?;
+        let mut rows = Rows { first_token: place.token, width, count: 1, first_lead: lead, later_lead: 0 };
+        let text = self.text();
+        let end = self.end_of(place.token, width);
+        let keyword_length = lead + 1 - place.at;
+        let joint_length = next.at - end + keyword_length;
+        let low_bytes = |count: u16| !u64::MAX.unbounded_shl(8 * u32::from(count));
+        let is_followed = (text.word(next.at) ^ text.word(place.at)) & low_bytes(keyword_length) == 0;
+        *place = next;
+        // A comment may hold digits, and a CR alone may be the first half of a later line's end.
+        let is_plain = next.token == rows.first_token + width && text.byte(next.at + keyword_length - 1) != b'\r';
+        if most == 1 || !is_followed || !is_plain || joint_length > 8 {
+            return Some(rows);
+        }
+        // A line is taken once its own end shows that it is whole, and that the next is like it too.
+        let mask = low_bytes(joint_length);
+        let joint = text.word(end) & mask;
+        let mut token = next.token;
+        let last = token + (most - 1).min((self.tokens - token) / width) * width;
+        while token < last && text.word(self.ends[usize::from(token.wrapping_add(width))]) & mask == joint {
+            token += width;
+            rows.count += 1;
+        }
+        if rows.count > 1 {
+            rows.later_lead = joint_length - 1;
+            let at = self.ends[usize::from(token)] + (next.at - end);
+            *place = Place { at, token, line: next.line + u32::from(rows.count) - 1 };
+        }
+        Some(rows)
     }
 }

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use super::properties::Owner;
 use super::schema::{ArrayId, Label, PerArray, Shape};
-use super::{Elements, Encoding, Mesh, Names, Positions, RawArray};
+use super::{ColorScale, Elements, Encoding, Mesh, NamedArray, Names, Positions, RawArray};
 use crate::storage::bytes::cast;
 
 /// The next stretch of a file. Its indices are global: they count over the whole file, not within the batch.
@@ -13,6 +14,8 @@ use crate::storage::bytes::cast;
 pub struct Batch<'a> {
     pub(crate) arrays: PerArray<&'a [u8]>,
     pub(crate) encoding: Encoding,
+    pub(crate) color_scale: Option<ColorScale>,
+    pub(crate) properties: Vec<(Owner, NamedArray<'a>)>,
     pub(crate) elements: [Elements<'a>; 3],
     pub(crate) names: [Names<'a>; 4],
     /// The positions, texture coordinates and normals of earlier batches.
@@ -25,6 +28,8 @@ impl<'a> Batch<'a> {
         Self {
             arrays: PerArray::from_fn(|id| &*mesh.arrays[id]),
             encoding: mesh.encoding,
+            color_scale: Some(ColorScale::Unit),
+            properties: mesh.properties.iter().map(|property| (property.owner, property.view())).collect(),
             elements: Shape::ALL.map(|shape| mesh.elements(shape)),
             names: Label::ALL.map(|label| mesh.names(label)),
             before: [0; 3],
@@ -70,6 +75,25 @@ impl<'a> Batch<'a> {
     /// One colour for each position, as written and NaN where none was; or empty.
     pub fn colors(&self) -> &'a [[f32; 3]] {
         cast(self.arrays[ArrayId::Colors])
+    }
+
+    /// The scale of [`colors`](Self::colors), or `None` while a later colour of the file could still change it.
+    pub fn color_scale(&self) -> Option<ColorScale> {
+        self.color_scale
+    }
+
+    /// The named arrays that have one value for each of the batch's positions.
+    pub fn position_properties(&self) -> impl Iterator<Item = NamedArray<'a>> + use<'a, '_> {
+        self.properties_of(Owner::Position)
+    }
+
+    /// The named arrays that have one value for each of the batch's faces.
+    pub fn face_properties(&self) -> impl Iterator<Item = NamedArray<'a>> + use<'a, '_> {
+        self.properties_of(Owner::Face)
+    }
+
+    fn properties_of(&self, owner: Owner) -> impl Iterator<Item = NamedArray<'a>> + use<'a, '_> {
+        self.properties.iter().filter(move |property| property.0 == owner).map(|property| property.1)
     }
 
     /// One opacity for each position, as written and NaN where none was; or empty.

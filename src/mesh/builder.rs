@@ -138,7 +138,11 @@ impl MeshBuilder {
     }
 
     /// Checks lengths, index ranges and labels, and gives the mesh.
-    pub fn build(mut self) -> Result<Mesh> {
+    pub fn build(self) -> Result<Mesh> {
+        self.build_with(&Control::default())
+    }
+
+    pub(crate) fn build_with(mut self, control: &Control) -> Result<Mesh> {
         Label::ALL.into_iter().try_for_each(|label| self.build_runs(label))?;
         let mut mesh = self.mesh;
         if mesh.origin().is_some_and(|origin| !origin.iter().all(|coordinate| coordinate.is_finite())) {
@@ -147,7 +151,7 @@ impl MeshBuilder {
         if mesh.colors().is_empty() && !mesh.alphas().is_empty() {
             return Err(Error::invalid("there are `alphas` but no `colors`"));
         }
-        mesh.check_lengths().and_then(|()| mesh.check_values(&Control::default()))?;
+        mesh.check_lengths().and_then(|()| mesh.check_values(control))?;
         mesh.properties.retain(|property| !property.bytes.is_empty());
         mesh.properties.sort_by_key(|property| property.owner);
         // An array that holds only its default is left out, as after a load.

@@ -84,6 +84,9 @@ pub struct Mesh {
     pub(crate) warnings: Vec<Warning>,
     pub(crate) assets: Resolver,
     pub(crate) properties: Vec<PropertyArray>,
+    pub(crate) format: Option<crate::formats::InputFormat>,
+    /// Whether the file set a smoothing group, be it none.
+    pub(crate) states_smoothing: bool,
     /// Only a mesh from a dump has these, and only it can be invalid.
     pub(crate) unverified: Option<Arc<Unverified>>,
 }
@@ -184,6 +187,16 @@ impl Mesh {
     /// The scale on which the source wrote its colours.
     pub fn color_scale(&self) -> ColorScale {
         self.encoding.color_scale
+    }
+
+    /// The format that it was read from, unless it was built.
+    pub fn format(&self) -> Option<crate::formats::InputFormat> {
+        self.format
+    }
+
+    /// Whether its faces are meant to be flat where they have no smoothing group.
+    pub(crate) fn states_smoothing(&self) -> bool {
+        self.states_smoothing || !self.names(Label::Smoothing).is_empty()
     }
 
     /// What was odd about the input. A dump does not keep these.

@@ -32,3 +32,14 @@ pub(crate) fn shifted(position: [f64; 3], origin: [f64; 3]) -> [f64; 3] {
 pub(crate) fn is_finite(position: [f64; 3]) -> bool {
     position[0].is_finite() & position[1].is_finite() & position[2].is_finite()
 }
+
+/// The point of a comment that this crate's writers leave: `origin X,Y,Z`.
+pub(crate) fn recorded(comment: &[u8]) -> Option<[f64; 3]> {
+    parse(str::from_utf8(comment).ok()?.trim().strip_prefix("origin ")?)
+}
+
+/// Three finite numbers with commas between them.
+pub(crate) fn parse(text: &str) -> Option<[f64; 3]> {
+    let numbers: Option<Vec<f64>> = text.split(',').map(|number| number.parse().ok()).collect();
+    numbers?.try_into().ok().filter(|&point| is_finite(point))
+}

@@ -21,6 +21,16 @@ pub(crate) enum Next<T> {
     End,
 }
 
+impl<T> Next<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Next<U> {
+        match self {
+            Self::Ticket(ticket) => Next::Ticket(change(ticket)),
+            Self::Pause => Next::Pause,
+            Self::End => Next::End,
+        }
+    }
+}
+
 /// Reusable scratch, and the thread in whose cache it is.
 struct Scratch<P> {
     part: Box<P>,

@@ -8,18 +8,20 @@ use std::sync::atomic::AtomicU64;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use memmap2::MmapMut;
 
-use super::{file, mapping};
+use super::mapping::{self, Anonymous};
 use crate::diagnostics::error::{Error, Result};
 use crate::storage::bytes::{Backing, Bytes};
 
 pub(crate) const HUGE_PAGE: usize = 2 << 20;
+/// WebAssembly has neither mappings nor files.
+pub(crate) const CAN_MAP: bool = !cfg!(target_family = "wasm");
 /// What a large block must leave for the threads' scratch, whose failure to allocate would abort.
 const HEADROOM: usize = 32 << 20;
 
-/// Small blocks come from the allocator, which reuses memory; large ones are mapped.
-pub(crate) enum Block {
+/// Memory that can grow. Small blocks come from the allocator, which reuses memory; large ones are mapped.
+pub(super) enum Block {
     Heap(Vec<u64>),
-    Mapped(MmapMut),
+    Mapped(Anonymous),
 }
 
 impl Default for Block {
@@ -29,92 +31,118 @@ impl Default for Block {
 }
 
 impl Block {
-    pub(super) fn bytes_mut(&mut self) -> &mut [u8] {
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
         match self {
             Self::Heap(words) => cast_slice_mut(words),
-            Self::Mapped(map) => map,
+            Self::Mapped(map) => map.bytes_mut(),
         }
     }
 
     /// Grows to at least `length` bytes, keeping the contents.
-    pub(super) fn grow(&mut self, length: usize) -> Result<()> {
+    pub fn grow(&mut self, length: usize) -> Result<()> {
         if length <= self.bytes().len() {
             return Ok(());
         }
         let whole_pages = length.checked_next_multiple_of(HUGE_PAGE).ok_or_else(Error::out_of_memory)?;
-        if length > HUGE_PAGE / 2 {
+        let is_large = length > HUGE_PAGE / 2 && CAN_MAP;
+        if is_large {
             let trial = (whole_pages - self.bytes().len()).saturating_add(HEADROOM);
             MmapMut::map_anon(trial).map_err(|_| Error::out_of_memory())?;
         }
         match self {
-            Self::Heap(words) if length <= HUGE_PAGE / 2 => {
+            Self::Heap(words) if !is_large => {
                 words.try_reserve_exact(length.div_ceil(8) - words.len()).map_err(|_| Error::out_of_memory())?;
                 words.resize(length.div_ceil(8), 0);
             }
             Self::Heap(words) => {
-                let mut map = mapping::anonymous(whole_pages).map_err(|_| Error::out_of_memory())?;
-                map[..8 * words.len()].copy_from_slice(cast_slice(words));
+                let mut map = Anonymous::new(whole_pages).map_err(|_| Error::out_of_memory())?;
+                map.bytes_mut()[..8 * words.len()].copy_from_slice(cast_slice(words));
                 *self = Self::Mapped(map);
             }
-            Self::Mapped(map) => mapping::resize(map, whole_pages).map_err(|_| Error::out_of_memory())?,
+            Self::Mapped(map) => map.resize(whole_pages).map_err(|_| Error::out_of_memory())?,
         }
         Ok(())
     }
 
     /// Has the write that passes the middle of a huge page bring in the next. Left to faults, several threads would
-    /// reach that page together, and each would clear one.
-    pub(super) fn prepare_after(&self, written: std::ops::Range<usize>) {
+    /// reach that page together, and each would clear one. It makes no reference to the contents.
+    pub fn prepare_after(&self, written: std::ops::Range<usize>) {
         let [before, after] = [written.start, written.end].map(|offset| (offset + HUGE_PAGE / 2) / HUGE_PAGE);
         match self {
-            Self::Mapped(map) if before < after && after > 2 && after * HUGE_PAGE < map.len() => {
-                mapping::populate(map, after * HUGE_PAGE)
-            }
+            Self::Mapped(map) if before < after && after > 2 => map.populate(after * HUGE_PAGE),
             _ => {}
         }
     }
 
     /// The first `length` bytes, with unused address space given back.
-    pub(super) fn freeze(mut self, length: usize) -> Bytes {
-        if let Self::Mapped(map) = &mut self {
+    pub fn into_buffer<T>(mut self, length: usize) -> Buffer<T> {
+        match &mut self {
             // Keeping the larger mapping is harmless.
-            let _ = mapping::resize(map, length.max(1).next_multiple_of(HUGE_PAGE));
+            Self::Mapped(map) => drop(map.resize(length.max(1).next_multiple_of(HUGE_PAGE))),
+            Self::Heap(words) if !CAN_MAP => {
+                words.truncate(length.div_ceil(8));
+                words.shrink_to_fit();
+            }
+            Self::Heap(_) => {}
         }
-        Bytes::new(self).slice(0..length)
+        Buffer { room: Room::Memory(self), length: length / size_of::<T>(), entries: PhantomData }
     }
-}
 
-impl Backing for Block {
     fn bytes(&self) -> &[u8] {
         match self {
             Self::Heap(words) => cast_slice(words),
-            Self::Mapped(map) => map,
+            Self::Mapped(map) => map.bytes(),
         }
     }
 }
 
-/// A fixed number of `T`, all zero at first.
+/// The memory of a buffer. A file's mapping cannot be resized, so it is no [`Block`].
+enum Room {
+    Memory(Block),
+    File(MmapMut),
+}
+
+impl Room {
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        match self {
+            Self::Memory(block) => block.bytes_mut(),
+            Self::File(map) => map,
+        }
+    }
+}
+
+impl Backing for Room {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Memory(block) => block.bytes(),
+            Self::File(map) => map,
+        }
+    }
+}
+
+/// A fixed number of `T`.
 pub(crate) struct Buffer<T> {
-    block: Block,
+    room: Room,
     length: usize,
     entries: PhantomData<T>,
 }
 
 impl<T> Default for Buffer<T> {
     fn default() -> Self {
-        Self { block: Block::default(), length: 0, entries: PhantomData }
+        Self { room: Room::Memory(Block::default()), length: 0, entries: PhantomData }
     }
 }
 
 impl<T: Pod> Deref for Buffer<T> {
     type Target = [T];
     fn deref(&self) -> &[T] {
-        cast_slice(&self.block.bytes()[..self.length * size_of::<T>()])
+        cast_slice(&self.room.bytes()[..self.length * size_of::<T>()])
     }
 }
 
 impl<T: Pod> DerefMut for Buffer<T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        cast_slice_mut(&mut self.block.bytes_mut()[..self.length * size_of::<T>()])
+        cast_slice_mut(&mut self.room.bytes_mut()[..self.length * size_of::<T>()])
     }
 }
 
@@ -122,16 +150,15 @@ impl<T: Pod> Buffer<T> {
     /// With a `folder`, a large buffer is a mapped temporary file there, which the system can page out.
     pub fn zeroed(length: usize, folder: Option<&Path>) -> Result<Self> {
         let bytes = length.checked_mul(size_of::<T>()).ok_or_else(Error::out_of_memory)?;
-        let mut block = Block::default();
-        match folder {
-            Some(folder) if bytes > HUGE_PAGE => {
-                let file = file::temporary(folder)?;
-                let mapped = file::allocate(&file, bytes as u64).and_then(|()| mapping::private_file(&file));
-                block = Block::Mapped(mapped.map_err(|error| file::temporary_error(folder, error))?);
+        let room = match folder {
+            Some(folder) if bytes > HUGE_PAGE => Room::File(mapping::temporary(folder, bytes)?),
+            _ => {
+                let mut block = Block::default();
+                block.grow(bytes)?;
+                Room::Memory(block)
             }
-            _ => block.grow(bytes)?,
-        }
-        Ok(Self { block, length, entries: PhantomData })
+        };
+        Ok(Self { room, length, entries: PhantomData })
     }
 
     pub fn truncate(&mut self, length: usize) {
@@ -139,7 +166,7 @@ impl<T: Pod> Buffer<T> {
     }
 
     pub fn into_bytes(self) -> Bytes {
-        Bytes::new(self.block).slice(0..self.length * size_of::<T>())
+        Bytes::new(self.room).slice(0..self.length * size_of::<T>())
     }
 }
 

@@ -3,10 +3,11 @@
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use super::arena::{Arena, Claim};
+use super::block::Buffer;
 use super::file::{read_at, temporary, temporary_error, write_at};
 use super::mapping::Mapping;
 use crate::diagnostics::error::{Error, Result};
@@ -19,6 +20,13 @@ pub(crate) enum Destination {
     Memory,
     /// Temporary files in this folder.
     Spool(PathBuf),
+}
+
+impl Destination {
+    /// Where temporary files go, if arrays do.
+    pub fn folder(&self) -> Option<PathBuf> {
+        if let Self::Spool(folder) = self { Some(folder.clone()) } else { None }
+    }
 }
 
 pub(crate) struct Column<'a> {
@@ -61,7 +69,7 @@ impl<'a> Column<'a> {
         let start = self.length.fetch_add(length, Relaxed);
         Ok(Slot(match &self.sink {
             Sink::Nowhere => Target::Nowhere,
-            Sink::Memory(arena) => Target::Memory(arena.claim(length)),
+            Sink::Memory(arena) => Target::Memory(arena.claim(length)?),
             Sink::Spool(folder, file) => match file.get() {
                 Some(file) => Target::Spool(folder, file, start),
                 None => Target::Spool(folder, temporary(folder).map(|made| file.get_or_init(|| made))?, start),
@@ -93,11 +101,19 @@ impl<'a> Column<'a> {
     pub fn finish(self) -> Stored {
         match self.sink {
             Sink::Nowhere => Stored::default(),
-            Sink::Memory(arena) => Stored::Bytes(arena.freeze()),
-            Sink::Spool(_, file) => file
-                .into_inner()
-                .map_or_else(Stored::default, |file| Stored::File(file, self.length.into_inner() as usize)),
+            Sink::Memory(arena) => Stored::Bytes(arena.into_buffer::<u8>().into_bytes()),
+            Sink::Spool(_, file) => match file.into_inner() {
+                Some(file) if self.length.load(Relaxed) > 0 => {
+                    Stored::File(file.into(), self.length.into_inner() as usize)
+                }
+                _ => Stored::default(),
+            },
         }
+    }
+
+    /// The contents of a column in memory, to be changed further. Any other gives none.
+    pub fn into_buffer<T>(self) -> Buffer<T> {
+        if let Sink::Memory(arena) = self.sink { arena.into_buffer() } else { Buffer::default() }
     }
 }
 
@@ -120,16 +136,17 @@ impl Slot<'_> {
         if length == 0 || matches!(self.0, Target::Nowhere) {
             return Ok(());
         }
-        let words = vec![word; (length as usize / 4).min(1 << 14)];
+        let words = vec![word; length.div_ceil(4).min(1 << 14) as usize];
         let bytes: &[u8] = bytemuck::cast_slice(&words);
         blocks(length as usize, bytes.len()).try_for_each(|block| self.write(&bytes[..block.len()]))
     }
 }
 
 /// A finished array.
+#[derive(Clone)]
 pub(crate) enum Stored {
     Bytes(Bytes),
-    File(File, usize),
+    File(Arc<File>, usize),
 }
 
 impl Default for Stored {

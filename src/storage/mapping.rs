@@ -4,10 +4,13 @@
 use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::path::Path;
 
-use memmap2::{Mmap, MmapMut};
+use memmap2::{Mmap, MmapMut, MmapRaw};
 
-use crate::storage::bytes::Backing;
+use super::bytes::Backing;
+use super::file;
+use crate::diagnostics::error::Result;
 
 /// A file mapped for reading.
 pub(crate) struct Mapping(Mmap);
@@ -45,38 +48,64 @@ impl Backing for Mapping {
 }
 
 /// Zeroed memory, in huge pages where the system has them: filling small ones costs as much as parsing.
-pub(super) fn anonymous(length: usize) -> io::Result<MmapMut> {
-    let map = MmapMut::map_anon(length)?;
-    #[cfg(target_os = "linux")]
-    let _ = map.advise(memmap2::Advice::HugePage);
-    Ok(map)
-}
+///
+/// Only [`Self::bytes`] and [`Self::bytes_mut`] make references to the contents.
+pub(crate) struct Anonymous(MmapRaw);
 
-/// Brings in the page at `offset`, leaving its contents alone.
-pub(super) fn populate(_map: &MmapMut, _offset: usize) {
-    #[cfg(target_os = "linux")]
-    let _ = _map.advise_range(memmap2::Advice::PopulateWrite, _offset, 1);
-}
-
-/// Maps a temporary file that has no name.
-pub(super) fn private_file(file: &File) -> io::Result<MmapMut> {
-    // SAFETY: nothing else can open a file that has no name, so only this mapping changes it.
-    unsafe { MmapMut::map_mut(file) }
-}
-
-/// Resizes anonymous memory by moving page tables instead of bytes.
-#[cfg(target_os = "linux")]
-pub(super) fn resize(map: &mut MmapMut, length: usize) -> io::Result<()> {
-    // SAFETY: the mapping is anonymous, so its whole new length is backed, and `&mut` shows that nothing borrows it.
-    unsafe { map.remap(length, memmap2::RemapOptions::new().may_move(true)) }
-}
-
-#[cfg(not(target_os = "linux"))]
-pub(super) fn resize(map: &mut MmapMut, length: usize) -> io::Result<()> {
-    if length > map.len() {
-        let mut larger = anonymous(length)?;
-        larger[..map.len()].copy_from_slice(map);
-        *map = larger;
+impl Anonymous {
+    pub(super) fn new(length: usize) -> io::Result<Self> {
+        let map = MmapRaw::from(MmapMut::map_anon(length)?);
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(Self(map))
     }
-    Ok(())
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        // SAFETY: the mapping is this value's own and is initialised, and writing to it takes `&mut self`.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr(), self.0.len()) }
+    }
+
+    pub(super) fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: the mapping is this value's own and is initialised, and `&mut self` rules out any other access.
+        unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr(), self.0.len()) }
+    }
+
+    /// Brings in the page at `offset`, leaving its contents alone.
+    pub(super) fn populate(&self, _offset: usize) {
+        #[cfg(target_os = "linux")]
+        if _offset < self.len() {
+            let _ = self.0.advise_range(memmap2::Advice::PopulateWrite, _offset, 1);
+        }
+    }
+
+    /// Moves page tables instead of bytes.
+    #[cfg(target_os = "linux")]
+    pub(super) fn resize(&mut self, length: usize) -> io::Result<()> {
+        // SAFETY: this type maps no file, so the whole new length is backed, and `&mut` shows that nothing borrows it.
+        unsafe { self.0.remap(length, memmap2::RemapOptions::new().may_move(true)) }
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub(super) fn resize(&mut self, length: usize) -> io::Result<()> {
+        if length > self.len() {
+            let mut larger = Self::new(length)?;
+            larger.bytes_mut()[..self.len()].copy_from_slice(self.bytes());
+            *self = larger;
+        }
+        Ok(())
+    }
+}
+
+/// Maps `length` zeros in a new temporary file in `folder`.
+pub(super) fn temporary(folder: &Path, length: usize) -> Result<MmapMut> {
+    let file = file::temporary(folder)?;
+    let map = file::allocate(&file, length as u64).and_then(|()| {
+        // SAFETY: the file has no name, and its only handle is dropped below, so only this mapping changes it.
+        unsafe { MmapMut::map_mut(&file) }
+    });
+    map.map_err(|error| file::temporary_error(folder, error))
 }

@@ -5,5 +5,6 @@ pub(crate) mod block;
 pub(crate) mod bytes;
 pub(crate) mod column;
 pub(crate) mod file;
+pub(crate) mod growing;
 pub(crate) mod mapping;
 pub(crate) mod output;

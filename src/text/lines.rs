@@ -3,6 +3,8 @@
 /// The longest statement that is read, continuation lines included.
 pub(crate) const LONGEST_LINE: usize = 64 << 20;
 
+pub(crate) const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
 /// A place in a chunk: a byte offset, and the number of lines before it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cursor {
@@ -49,4 +51,15 @@ pub(crate) fn line_around(text: &[u8], offset: usize) -> (&[u8], usize) {
 pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut cursor = Cursor::default();
     std::iter::from_fn(move || (cursor.offset < text.len()).then(|| cursor.next_line(text).0))
+}
+
+/// The lines of the start of a text, each with the offset of the next. The last is left out, unless it is known to be
+/// whole.
+pub(crate) fn whole_lines(text: &[u8], has_ended: bool) -> impl Iterator<Item = (&[u8], usize)> {
+    let mut cursor =
+        Cursor { offset: if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }, line: 0 };
+    std::iter::from_fn(move || {
+        let (line, _) = (cursor.offset < text.len()).then(|| cursor.next_line(text))?;
+        (has_ended || cursor.offset < text.len() || text.ends_with(b"\n")).then_some((line, cursor.offset))
+    })
 }

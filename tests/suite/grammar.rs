@@ -18,7 +18,7 @@ fn lines_are_counted_through_mixed_ends_and_continuations() {
 fn errors_read_like_a_compilers() {
     let found = Options::new().load(Source::bytes("v 0 0 0\nv 1 2.x\x1b[0m 3\n").named("a.obj")).unwrap_err();
     let expected =
-        "a.obj:2:5: `2.x\\u{1b}[0m` is not a number\n  2 | v 1 2.x\\u{1b}[0m 3\n    |     ^\n  help: --skip-invalid";
+        "a.obj:2:5: `2.x\\u{1b}[0m` is not a number\n  2 | v 1 2.x\\u{1b}[0m 3\n    |     ^\n  help: skipping what is invalid";
     assert!(found.to_string().starts_with(expected), "{found}");
     assert!(error(format!("v 1 {} {}x\n", "2".repeat(5000), "3".repeat(5000))).to_string().len() < 500);
 }
@@ -54,7 +54,7 @@ fn malformed_statements_are_errors() {
         .map(|number| format!("v 1 {number} 3"));
     let faces = [
         "f 1 2 1,004",
-        "f 1 2 3.0",
+        "f 1 2 3.5",
         "f /1 2 3",
         "f 1/1/1/1 2 3",
         "f 1///1 2 3",
@@ -99,7 +99,7 @@ fn foreign_files_are_named() {
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS", 1),
         (b"\x64\x86\x03\0\0\0\0\0\0\0junk\nf \x01\n", "object file", 1),
         (b"\x7fELF\x02\x01", "object file", 1),
-        (b"solid a\nendsolid a\n", "STL", 1),
+        (b"glTF\x02\0\0\0", "GLB", 1),
         (b"# notes\nhello there\n", "no vertices", 2),
     ];
     for (text, name, line) in files {
@@ -229,7 +229,7 @@ fn map_coordinates_survive_in_f64_or_with_an_origin() {
     let text = format!("v nan 7 7\n{}", "v 612345.671 5432109.013 231.457\n".repeat(400));
     let warnings = load(&text).warnings().to_vec();
     assert_eq!(kinds(&warnings)[1], ("large-coordinate", 400, Some(2)));
-    assert!(warnings[1].message().contains("--precision f64") && warnings[1].message().contains("--origin"));
+    assert_eq!(warnings[1].related_options(), ["precision", "origin"]);
     let wide = try_load_with(&Options::new().precision(Precision::F64), &text).unwrap();
     assert_eq!((wide.positions().get(400), wide.warnings().len()), (Some([612345.671, 5432109.013, 231.457]), 1));
     let automatic = Options::new().origin(Origin::Auto);

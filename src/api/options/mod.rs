@@ -35,6 +35,7 @@ pub struct Options {
     pub(crate) assets: crate::assets::Settings,
     pub(crate) reshaping: crate::geometry::Settings,
     pub(crate) writing: crate::export::Settings,
+    pub(crate) formats: crate::formats::Settings,
     pub(crate) backend: Backend,
     pub(crate) pose: Pose,
     pub(crate) strict: bool,
@@ -74,6 +75,26 @@ impl Options {
     /// byte to 32 MiB, and never changes the result.
     pub fn chunk_size(mut self, bytes: usize) -> Self {
         self.input.chunk_bytes = bytes.clamp(1, 32 << 20);
+        self
+    }
+
+    /// The format of an input whose content does not show it, such as binary STL from a pipe. The default is that of the
+    /// file's extension.
+    pub fn input_format(mut self, format: crate::formats::InputFormat) -> Self {
+        self.formats.hint = Some(format);
+        self
+    }
+
+    /// The mesh to read from a zip archive that holds several: its path there, or just its file name.
+    pub fn entry(mut self, name: impl Into<String>) -> Self {
+        self.input.entry = Some(name.into());
+        self
+    }
+
+    /// Names the columns of point text, in place of the file's own names: `x`, `y`, `z`; `r`, `g`, `b`; `nx`, `ny`, `nz`;
+    /// `_` to pass one over; or anything else for a property.
+    pub fn columns(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.formats.columns = Some(names.into_iter().map(Into::into).collect());
         self
     }
 

@@ -1,14 +1,20 @@
 //! The dump: a safetensors file that opens by mapping.
 
+mod contents;
 mod read;
 
-pub(crate) use read::{is_dump, open};
+pub(crate) use contents::{Array, Contents, Extras};
+pub(super) use read::READER;
+pub(crate) use read::open_with_extras;
 
 pub(crate) const VERSION: u64 = 1;
 /// What the safetensors format allows.
 const LARGEST_HEADER: u64 = 100_000_000;
 /// The metadata key of an array's checksum is this and the array's name.
 pub(crate) const CHECKSUM_PREFIX: &str = "crc32.";
+
+/// The metadata key of a JSON array with the properties' names, in their order.
+pub(crate) const PROPERTY_ORDER: &str = "property_order";
 
 #[cfg(target_endian = "big")]
 compile_error!("dumps are little-endian and are mapped without conversion");

@@ -1,24 +1,51 @@
 //! Opens a dump: checks its structure, and lends its bytes to a mesh.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value};
 
-use super::{CHECKSUM_PREFIX, LARGEST_HEADER, VERSION};
+use super::{CHECKSUM_PREFIX, Extras, LARGEST_HEADER, PROPERTY_ORDER, VERSION};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::formats::{Decoded, Reader, Request, Whole};
+use crate::ingest::Consumer;
+use crate::input::{Head, Input};
+use crate::mesh::properties::{Owner, PropertyArray};
 use crate::mesh::schema::ArrayId;
 use crate::mesh::{ColorScale, Encoding, Label, Mesh, Names, Precision, Unverified, material_text};
+use crate::mesh::{DataType, origin};
 use crate::storage::bytes::Bytes;
+use crate::storage::column::Destination;
 use crate::text::printable::quoted;
 
-/// Whether a file that starts with `head` is a dump, be it whole, cut or damaged.
-pub(crate) fn is_dump(head: &[u8]) -> bool {
-    let is_framed = matches!(head, [_, _, _, _, 0, 0, 0, 0, b'{', ..] | [1..=255, _, 0, 0, 0, 0, 0, 0]);
-    is_framed || head.get(9..23) == Some(br#""__metadata__""#)
+pub(in crate::formats) const READER: Reader =
+    Reader { name: "dump", extensions: &["rush", "safetensors"], recognise, rehearse: None, read };
+
+/// Whether it is a dump, be it whole, cut or damaged.
+fn recognise(head: Head) -> Result<Option<bool>> {
+    let is_framed = matches!(head.bytes, [_, _, _, _, 0, 0, 0, 0, b'{', ..] | [1..=255, _, 0, 0, 0, 0, 0, 0]);
+    let is_dump = is_framed || head.bytes.get(9..23) == Some(br#""__metadata__""#);
+    let is_decided = head.is_final || head.bytes.len() >= 23 || (head.bytes.len() > 2 && !head.bytes.contains(&0));
+    Ok(is_decided.then_some(is_dump))
 }
 
-pub(crate) fn open(file: Bytes, name: &str) -> Result<Mesh> {
+fn read(request: &Request, input: Input, _: Option<Consumer>) -> Result<Decoded> {
+    let settings = request.setup.settings;
+    let copy_limit = settings.memory_limit.filter(|_| matches!(request.kept, Destination::Memory));
+    let (mut mesh, _) =
+        open_with_extras(input.into_bytes(request.kept, copy_limit, request.setup.control)?, request.name)?;
+    mesh.assets = request.assets.clone();
+    let mut warnings = Warnings::default();
+    if settings.color_scale.is_some() {
+        warnings.add_note(WarningKind::UnusedOption, "a dump's colours are on the 0–1 scale already".into());
+    }
+    Ok(Decoded::Whole(Whole { mesh, warnings, ..Whole::default() }.into()))
+}
+
+/// `name` is the file's, for the errors of a later verification.
+pub(crate) fn open_with_extras(file: Bytes, name: &str) -> Result<(Mesh, Extras)> {
     let (header, start) = header(&file)?;
     let metadata = |key: &str| header.get("__metadata__")?.get(key)?.as_str();
     check_version(metadata("format"), metadata("version"))?;
@@ -34,7 +61,9 @@ pub(crate) fn open(file: Bytes, name: &str) -> Result<Mesh> {
         header.get("positions").and_then(|entry| entry.get("dtype")).is_some_and(|data_type| data_type == "F64");
     let encoding = Encoding {
         precision: if is_wide { Precision::F64 } else { Precision::F32 },
-        origin: metadata("origin").map(origin).transpose()?,
+        origin: metadata("origin")
+            .map(|text| origin::parse(text).ok_or_else(|| Error::corrupt("its origin is not three numbers")))
+            .transpose()?,
         color_scale: if metadata("color_scale") == Some("255") { ColorScale::Byte } else { ColorScale::Unit },
     };
     let data = file.slice(start..file.len());
@@ -43,11 +72,22 @@ pub(crate) fn open(file: Bytes, name: &str) -> Result<Mesh> {
     let mut mesh = Mesh { encoding, ..Mesh::default() };
     for id in ArrayId::all() {
         match header.get(id.name()) {
-            Some(entry) => mesh.arrays[id] = array(&data, id, entry, encoding.precision)?,
+            Some(entry) => {
+                mesh.arrays[id] = array(&data, id.name(), entry, id.data_type(encoding.precision), id.width())?
+            }
             None if checksum(id.name()).is_some() => return Err(Error::corrupt(format!("`{}` is missing", id.name()))),
             None => {}
         }
     }
+    let order: Vec<String> =
+        metadata(PROPERTY_ORDER).and_then(|names| serde_json::from_str(names).ok()).unwrap_or_default();
+    if let Some(missing) = order.iter().find(|name| !header.contains_key(*name)) {
+        return Err(Error::corrupt(format!("{} is missing", quoted(missing.as_bytes()))));
+    }
+    let mut extras;
+    (mesh.properties, extras) = further_arrays(&header, &data, &order)?;
+    let all_metadata = header.get("__metadata__").and_then(Value::as_object).into_iter().flatten();
+    extras.metadata = all_metadata.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned()))).collect();
     mesh.check_lengths().map_err(|fault| Error::corrupt(fault.message()))?;
     let strings =
         Names { text: &mesh.arrays[ArrayId::MaterialText], ends: mesh.arrays[ArrayId::MaterialTextEnds].cast() };
@@ -56,10 +96,48 @@ pub(crate) fn open(file: Bytes, name: &str) -> Result<Mesh> {
         strings,
         mesh.arrays[ArrayId::MaterialEnds].cast(),
     )?);
-    let present = mesh.arrays.iter().filter(|(_, bytes)| !bytes.is_empty());
-    let arrays = present.map(|(id, bytes)| (id.name().to_owned(), bytes.clone(), checksum(id.name()))).collect();
+    let usual = mesh.arrays.iter().map(|(id, bytes)| (id.name().to_owned(), bytes));
+    let named = mesh.properties.iter().map(|property| (property.name_in_dump(), &property.bytes));
+    // An array that another program added need not have a checksum.
+    let added =
+        extras.arrays.iter().filter(|extra| checksum(&extra.0).is_some()).map(|extra| (extra.0.clone(), &extra.3));
+    let present = usual.chain(named).chain(added).filter(|(_, bytes)| !bytes.is_empty());
+    let arrays = present
+        .map(|(name, bytes)| (checksum(&name), name, bytes.clone()))
+        .map(|(stored, name, bytes)| (name, bytes, stored))
+        .collect();
     mesh.unverified = Some(Arc::new(Unverified { file: name.to_owned(), arrays, passed: OnceLock::new() }));
-    Ok(mesh)
+    Ok((mesh, extras))
+}
+
+/// The properties, in `order`, and whatever else is an array of a known type.
+fn further_arrays(header: &Map<String, Value>, data: &Bytes, order: &[String]) -> Result<(Vec<PropertyArray>, Extras)> {
+    let places: HashMap<&String, usize> = order.iter().zip(0..).collect();
+    let is_further = |name: &str| name != "__metadata__" && ArrayId::all().all(|id| id.name() != name);
+    let mut entries: Vec<_> = header.iter().filter(|(name, _)| is_further(name)).collect();
+    entries.sort_by_key(|(name, _)| places.get(name).copied().unwrap_or(usize::MAX));
+    let mut properties = Vec::new();
+    let mut extras = Extras::default();
+    for (name, entry) in entries {
+        let Some(data_type) =
+            DataType::ALL.into_iter().find(|own| entry.get("dtype").is_some_and(|stated| stated == own.name()))
+        else {
+            continue;
+        };
+        if let Some((owner, own_name)) =
+            Owner::ALL.into_iter().find_map(|owner| Some((owner, name.strip_prefix(owner.prefix())?)))
+        {
+            properties.push(PropertyArray::new(owner, own_name, data_type, array(data, name, entry, data_type, 1)?));
+            continue;
+        }
+        let width = integers(entry.get("shape")).and_then(|shape| shape.get(1).copied()).unwrap_or(1).clamp(1, 1 << 16);
+        extras
+            .arrays
+            .extend(array(data, name, entry, data_type, width).map(|bytes| (name.clone(), data_type, width, bytes)));
+    }
+    properties.retain(|property| !property.bytes.is_empty());
+    properties.sort_by_key(|property| property.owner);
+    Ok((properties, extras))
 }
 
 /// The header, and where the data starts.
@@ -95,12 +173,6 @@ fn check_version(format: Option<&str>, version: Option<&str>) -> Result<()> {
     }
 }
 
-fn origin(text: &str) -> Result<[f64; 3]> {
-    let numbers: Option<Vec<f64>> =
-        text.split(',').map(|number| number.parse().ok().filter(|value: &f64| value.is_finite())).collect();
-    numbers.and_then(|numbers| numbers.try_into().ok()).ok_or_else(|| Error::corrupt("its origin is not three numbers"))
-}
-
 fn integers(value: Option<&Value>) -> Option<Vec<usize>> {
     value?.as_array()?.iter().map(|number| usize::try_from(number.as_u64()?).ok()).collect()
 }
@@ -125,18 +197,19 @@ fn check_coverage(header: &Map<String, Value>, length: usize) -> Result<()> {
     }
 }
 
-fn array(data: &Bytes, id: ArrayId, entry: &Value, precision: Precision) -> Result<Bytes> {
-    let (bytes, data_type) = (data.slice(extent(id.name(), entry)?), id.data_type(precision));
-    let rows = bytes.len() / id.row_bytes(precision);
-    let shape = if id.width() == 1 { vec![rows] } else { vec![rows, id.width()] };
+fn array(data: &Bytes, name: &str, entry: &Value, data_type: DataType, width: usize) -> Result<Bytes> {
+    let bytes = data.slice(extent(name, entry)?);
+    let row_bytes = width * data_type.size();
+    let rows = bytes.len() / row_bytes;
+    let shape = if width == 1 { vec![rows] } else { vec![rows, width] };
     let fault = if entry.get("dtype").is_none_or(|name| name != data_type.name()) {
         "has the wrong type"
-    } else if integers(entry.get("shape")) != Some(shape) || rows * id.row_bytes(precision) != bytes.len() {
+    } else if integers(entry.get("shape")) != Some(shape) || rows * row_bytes != bytes.len() {
         "has a shape that does not fit its size"
     } else if !bytes.is_empty() && !bytes.as_ptr().addr().is_multiple_of(data_type.size()) {
         "is not aligned"
     } else {
         return Ok(bytes);
     };
-    Err(Error::corrupt(format!("`{}` {fault}", id.name())))
+    Err(Error::corrupt(format!("{} {fault}", quoted(name.as_bytes()))))
 }

@@ -1,142 +1,141 @@
-//! Runs an OBJ8 input through the pipeline, then assembles its commands.
-
-use std::ops::ControlFlow;
-
-use bytemuck::cast_slice;
+//! Runs an OBJ8 input through a pass, assembles its commands, and bakes its pose.
 
 use super::assemble::Assembler;
 use super::ranges::Ranges;
-use super::tables::{Part, TableParser};
-use super::{Document, Table};
-use crate::diagnostics::error::{Error, Result, reserve};
-use crate::diagnostics::warning::Warnings;
-use crate::input::{self, Chunk, Ending, Input};
-use crate::kernel::Kernel;
-use crate::kernel::scan::{Tally, scan};
-use crate::mesh::names::Strings;
-use crate::pipeline::{Control, Stage};
-use crate::storage::column::{Column, Destination, Slot};
+use super::tables::{FOLLOWS_TABLE, TABLE_COUNT, Tables};
+use super::{Columns, Document, Table, header};
+use crate::diagnostics::error::{Error, ErrorKind, Result, reserve};
+use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::formats::{Decoded, Reader, Request, Whole};
+use crate::ingest::{Consumer, Deferred, Layout, Pass, Settings, Setup, Side};
+use crate::input::{Cut, Input, LineRule};
+use crate::mesh::Mesh;
+use crate::pipeline::Workspace;
+use crate::storage::column::Column;
+use crate::text::lines::lines;
 
-pub(crate) struct Reader<'a> {
-    pub input: input::Settings,
-    pub control: &'a Control,
-    pub kernel: Kernel,
-    pub destination: &'a Destination,
-    pub skip_invalid: bool,
-    pub memory_limit: Option<u64>,
-}
+pub(in crate::formats) const READER: Reader =
+    Reader { name: "obj8", extensions: &[], recognise: header::recognise, rehearse: None, read };
 
-#[derive(Default)]
-struct Job<'a> {
-    chunk: Chunk<'a>,
-    part: Part,
-    tally: Tally,
-    error: Option<Error>,
-    slots: Vec<Slot<'a>>,
-}
-
-impl Job<'_> {
-    fn tables(part: &Part) -> [&[u8]; 4] {
-        let [vertices, line_vertices, light_points] = part.floats.each_ref().map(|table| cast_slice(table));
-        [vertices, line_vertices, light_points, cast_slice(&part.indices)]
-    }
-}
-
-/// The lines that are no table records, each with its number and whether a record precedes it. They wait until the
-/// tables that they index are whole.
+/// The lines that are no table records. They wait until the tables that they index are whole.
 #[derive(Default)]
 struct Script {
-    texts: Strings,
-    places: Vec<(u64, bool)>,
-    lines: u64,
-    has_records: bool,
+    /// With their line ends.
+    text: Vec<u8>,
+    /// Wherever lines are missing from the text: how many it has before that place, and the next one's number.
+    jumps: Vec<(u64, u64)>,
+    count: u64,
+    last_line: u64,
+    /// The first line that a record precedes.
+    first_after_record: Option<u64>,
 }
 
 impl Script {
-    fn append(&mut self, job: &Job) -> Result<()> {
-        reserve(&mut self.places, job.part.others.len())?;
-        for other in &job.part.others {
-            self.texts.push(&job.chunk.text()[other.text.clone()])?;
-            self.places.push((self.lines + u64::from(other.line), self.has_records || other.follows_table));
+    fn take(&mut self, Deferred { text, line, tag, .. }: Deferred) -> Result<()> {
+        if tag == FOLLOWS_TABLE {
+            self.first_after_record.get_or_insert(line + u64::from(text.is_empty()));
         }
-        self.lines += job.tally.lines;
-        self.has_records |= job.part.has_records();
+        if text.is_empty() {
+            return Ok(());
+        }
+        if line != std::mem::replace(&mut self.last_line, line) + 1 {
+            reserve(&mut self.jumps, 1)?;
+            self.jumps.push((self.count, line));
+        }
+        reserve(&mut self.text, text.len() + 1)?;
+        self.text.extend(text.iter().chain(b"\n"));
+        self.count += 1;
+        Ok(())
+    }
+
+    /// Gives the document the properties and commands that follow the header.
+    fn assemble(self, document: &mut Document, assembly: Assembly, warnings: &mut Warnings) -> Result<()> {
+        let mut assembler = Assembler::new(assembly.ranges, warnings, assembly.skip_invalid);
+        let mut jumps = self.jumps.into_iter().peekable();
+        let mut line = 0;
+        for (place, text) in (0..).zip(lines(&self.text)) {
+            line = jumps.next_if(|jump| jump.0 == place).map_or(line + 1, |jump| jump.1);
+            if line > assembly.header_lines {
+                assembler.add(text, line, self.first_after_record.is_some_and(|first| first <= line))?;
+            }
+        }
+        (document.properties, document.lods) = assembler.finish();
         Ok(())
     }
 }
 
-impl Reader<'_> {
-    /// The input's first `header_lines` lines are its header.
-    pub fn read(&self, input: Input, header_lines: u64) -> Result<(Document, Warnings)> {
-        let columns = [(); 4].map(|()| Column::new(self.destination));
-        let (mut script, mut warnings) = (Script::default(), Warnings::default());
-        self.run(input, &columns, &mut script, &mut warnings)?;
-        let [vertices, line_vertices, light_points, indices] = columns.map(|column| column.finish().into_bytes());
-        let mut document = Document {
-            vertices: Table::shared(vertices?),
-            line_vertices: Table::shared(line_vertices?),
-            light_points: Table::shared(light_points?),
-            indices: Table::shared(indices?),
-            ..Document::default()
-        };
-        let ranges = Ranges::new(&document, self.control)?;
-        let mut assembler = Assembler::new(&ranges, &mut warnings, self.skip_invalid);
-        for (text, &(line, follows_table)) in
-            script.texts.names().iter().zip(&script.places).filter(|(_, place)| place.0 > header_lines)
-        {
-            assembler.add(text, line, follows_table)?;
-        }
-        (document.properties, document.lods) = assembler.finish();
-        Ok((document, warnings))
+struct Assembly<'a> {
+    ranges: &'a Ranges<'a>,
+    header_lines: u64,
+    skip_invalid: bool,
+}
+
+fn read(request: &Request, mut input: Input, _: Option<Consumer>) -> Result<Decoded> {
+    let header_lines = input.examine(header::LONGEST, |head| match header::recognise(head)? {
+        Some(true) => header::length(head),
+        Some(false) => Err(Error::new(ErrorKind::Unsupported, "this is not OBJ8: it lacks the header's three lines")),
+        None => Ok(None),
+    })?;
+    let Settings { skip_invalid, memory_limit, color_scale, .. } = *request.setup.settings;
+    let control = request.setup.control;
+    // The other settings apply to the baked mesh.
+    let settings = Settings { skip_invalid, memory_limit, ..Settings::default() };
+    let setup = Setup { settings: &settings, destination: request.kept, ..request.setup };
+    let layout = Layout { sides: (0..TABLE_COUNT).map(|_| Side::table()).collect(), ..Layout::default() };
+    let mut pass = Pass::new(setup, input, &layout, None)?;
+    let mut script = Script::default();
+    // With no document to keep, `VT` goes straight into the arrays of the mesh.
+    let tables = Tables { splits_vertices: !request.wants_document };
+    pass.run_deferring(Cut::Lines(LineRule::Any), &tables, &mut |statement, _| {
+        script.take(statement)?;
+        memory_limit
+            .filter(|&limit| script.text.len() as u64 > limit)
+            .map_or(Ok(()), |limit| Err(Error::over_memory_limit(limit)))
+    })?;
+    let (columns, mut warnings, tally) = pass.into_sides();
+    let Ok([vertices, line_vertices, light_points, indices, normals, texcoords]) =
+        <[Column; TABLE_COUNT]>::try_from(columns)
+    else {
+        unreachable!("there is a column for each table")
+    };
+
+    let shared = |column: Column| column.finish().into_bytes();
+    let mut document = Document {
+        line_vertices: Table::shared(shared(line_vertices)?),
+        light_points: Table::shared(shared(light_points)?),
+        ..Document::default()
+    };
+    let mut split = None;
+    let table;
+    let (vertex_count, indices): (usize, &[u32]) = if tables.splits_vertices {
+        let columns = split.insert(Columns {
+            positions: vertices.into_buffer(),
+            normals: normals.into_buffer(),
+            texcoords: texcoords.into_buffer(),
+            indices: indices.into_buffer(),
+        });
+        (columns.positions.len(), &columns.indices)
+    } else {
+        document.vertices = Table::shared(shared(vertices)?);
+        document.indices = Table::shared(shared(indices)?);
+        table = document.indices.clone();
+        (document.vertices.len(), &table)
+    };
+    let ranges =
+        Ranges::of(indices, [vertex_count, document.line_vertices.len(), document.light_points.len()], control)?;
+    script.assemble(&mut document, Assembly { ranges: &ranges, header_lines, skip_invalid }, &mut warnings)?;
+    document.assets = request.assets.clone().naming(document.textures().map(|(_, path)| path));
+    if color_scale.is_some() {
+        warnings.add_note(WarningKind::UnusedOption, "OBJ8's colours have no scale to choose".into());
     }
 
-    fn run<'a>(
-        &self,
-        input: Input<'a>,
-        columns: &'a [Column; 4],
-        script: &mut Script,
-        warnings: &mut Warnings,
-    ) -> Result<()> {
-        let (mut feed, fetcher) = input.into_chunks(self.input, false);
-        let total = feed.total();
-        self.control.run(
-            feed.most_open(),
-            || feed.next(),
-            |ticket, job: &mut Job| {
-                fetcher.fetch(ticket, &mut job.chunk)?;
-                job.part.clear();
-                let text = job.chunk.text();
-                match scan(
-                    self.kernel,
-                    text,
-                    &mut TableParser { text, part: &mut job.part, skip_invalid: self.skip_invalid },
-                ) {
-                    Ok(tally) if job.chunk.ending == Ending::Overlong => {
-                        job.error = Some(Error::line_too_long().at_line(tally.lines))
-                    }
-                    Ok(tally) => job.tally = tally,
-                    Err(error) => job.error = Some(error),
-                }
-                Ok(())
-            },
-            |job| {
-                job.error.take().map_or(Ok(()), |error| Err(error.after_lines(script.lines)))?;
-                warnings.absorb(&mut job.part.warnings, script.lines);
-                script.append(job)?;
-                let claims =
-                    columns.iter().zip(Job::tables(&job.part)).map(|(column, table)| column.claim(table.len() as u64));
-                job.slots = claims.collect::<Result<_>>()?;
-                let held = columns.iter().map(Column::len).sum::<u64>() + script.texts.text.len() as u64;
-                self.memory_limit
-                    .filter(|&limit| held > limit)
-                    .map_or(Ok(()), |limit| Err(Error::over_memory_limit(limit)))?;
-                self.control.report(Stage::Reading, job.chunk.consumed(), total);
-                Ok(ControlFlow::Continue(()))
-            },
-            |job| {
-                fetcher.release_before(&job.chunk);
-                job.slots.iter_mut().zip(Job::tables(&job.part)).try_for_each(|(slot, table)| slot.write(table))
-            },
-        )
-    }
+    let workspace = Workspace::new(control, request.kept.folder());
+    let mesh = match split {
+        _ if !request.wants_mesh => Mesh::default(),
+        Some(columns) => document.bake_columns(columns, request.pose, &workspace, memory_limit, &mut warnings)?,
+        None => document.bake_valid(request.pose, &workspace, memory_limit, &mut warnings)?,
+    };
+    mesh.warn_of_extremes(&workspace, &mut warnings, "OBJ8 has no wider type")?;
+    warnings.suggest(WarningKind::LargeCoordinate, &[]);
+    Ok(Decoded::Whole(Whole { mesh, document: request.wants_document.then_some(document), warnings, tally }.into()))
 }

@@ -1,68 +1,70 @@
-//! Parses a chunk: the tables in full, and every other line only as far as noting where it is.
+//! Decodes a chunk: its tables are read, and every other line is deferred.
 
-use std::ops::Range;
+use std::cell::RefCell;
 
 use crate::diagnostics::error::{Error, ErrorKind, Result};
-use crate::diagnostics::warning::{WarningKind, Warnings};
-use crate::kernel::floats;
-use crate::kernel::integers::{self, Column};
-use crate::kernel::scan::Grammar;
-use crate::kernel::simd::Simd;
+use crate::diagnostics::warning::WarningKind;
+use crate::ingest::{Context, Decoder, Mark, Part};
+use crate::input::Chunk;
+use crate::kernel::queue::Queue;
+use crate::kernel::scan::{Grammar, Tally, scan};
 use crate::kernel::spelling::{self, Spelling};
-use crate::kernel::window::{Queue, Window};
+use crate::kernel::window::{Place, Window};
+use crate::kernel::{Engine, Marks, Prefix, SLACK, Selection};
 use crate::text::fields::{offset_in, split_word, trim, trim_padding, words};
+use crate::text::holes::{HOLE, find_hole};
 use crate::text::lines::{Cursor, LONGEST_LINE};
 use crate::text::printable::quoted;
 
 /// The keyword and width of each table of floats.
 pub(super) const FLOAT_TABLES: [(&str, usize); 3] = [("VT", 8), ("VLINE", 6), ("VLIGHT", 6)];
 
-/// A line that is no table record.
-pub(super) struct Other {
-    pub line: u32,
-    pub text: Range<usize>,
-    pub follows_table: bool,
+// The part's tables are those, the indices, and the normals and texture coordinates of `VT` where they are split off.
+const VERTICES: usize = 0;
+const INDICES: usize = 3;
+const NORMALS: usize = 4;
+const TEXCOORDS: usize = 5;
+pub(super) const TABLE_COUNT: usize = 6;
+/// The table, the first number and the count of numbers of each piece of a split `VT`.
+const VERTEX_PIECES: [(usize, u16, u16); 3] = [(VERTICES, 0, 3), (NORMALS, 3, 3), (TEXCOORDS, 6, 2)];
+
+/// The tag of a deferred line that a record of its chunk precedes. An empty one stands for the chunk's end.
+pub(super) const FOLLOWS_TABLE: u32 = 1;
+
+pub(super) struct Tables {
+    pub splits_vertices: bool,
 }
 
-#[derive(Default)]
-pub(super) struct Part {
-    pub floats: [Vec<f32>; 3],
-    pub indices: Vec<u32>,
-    pub others: Vec<Other>,
-    pub warnings: Warnings,
-    float_queues: [Queue; 3],
-    index_queue: Queue,
+thread_local! {
+    static QUEUES: RefCell<[Queue; TABLE_COUNT]> = RefCell::default();
 }
 
-impl Part {
-    pub fn clear(&mut self) {
-        self.truncate(&Mark::default());
-        self.warnings = Warnings::default();
+impl Decoder for Tables {
+    fn decode(&self, chunk: &Chunk, context: &Context, part: &mut Part) -> Result<Tally> {
+        let text = chunk.bytes();
+        let tally = QUEUES.with_borrow_mut(|queues| {
+            queues.iter_mut().for_each(Queue::clear);
+            let Self { splits_vertices } = *self;
+            let mut parser = TableParser { text, part, queues, splits_vertices, skip_invalid: context.skip_invalid };
+            scan(Some(context.kernel), text, &mut parser)
+        })?;
+        if has_records(part) {
+            part.defer(b"", tally.lines as u32, FOLLOWS_TABLE)?;
+        }
+        Ok(tally)
     }
-
-    pub fn has_records(&self) -> bool {
-        !self.indices.is_empty() || self.floats.iter().any(|table| !table.is_empty())
-    }
-
-    fn truncate(&mut self, mark: &Mark) {
-        self.floats.iter_mut().zip(mark.floats).for_each(|(table, length)| table.truncate(length));
-        self.indices.truncate(mark.indices);
-        self.others.truncate(mark.others);
-        self.float_queues.iter_mut().chain([&mut self.index_queue]).for_each(|queue| queue.len = 0);
-    }
 }
 
-#[derive(Default)]
-pub(super) struct Mark {
-    floats: [usize; 3],
-    indices: usize,
-    others: usize,
+fn has_records(part: &Part) -> bool {
+    part.sides.iter().any(|table| !table.bytes().is_empty())
 }
 
-pub(super) struct TableParser<'a> {
-    pub text: &'a [u8],
-    pub part: &'a mut Part,
-    pub skip_invalid: bool,
+struct TableParser<'a> {
+    text: &'a [u8],
+    part: &'a mut Part,
+    queues: &'a mut [Queue; TABLE_COUNT],
+    splits_vertices: bool,
+    skip_invalid: bool,
 }
 
 /// A whole number, which exporters often write as `2.000000`.
@@ -73,6 +75,16 @@ pub(super) fn whole_number(word: &[u8]) -> Option<u32> {
 }
 
 impl TableParser<'_> {
+    fn reject(&mut self, message: String, place: &[u8], line: u64) -> Result<()> {
+        if !self.skip_invalid {
+            return Err(Error::new(ErrorKind::Syntax, message)
+                .at_offset(self.text, offset_in(self.text, place))
+                .skippable());
+        }
+        self.part.warnings.add(WarningKind::SkippedInvalid, Some(line), || format!("skipped: {message}"));
+        Ok(())
+    }
+
     /// Reads `width` fields. In a bad record that is to be skipped, `bad` keeps the slots.
     fn record<T: Copy>(
         &mut self,
@@ -82,7 +94,8 @@ impl TableParser<'_> {
         bad: T,
         read: impl Fn(&[u8]) -> Option<T>,
     ) -> Result<[T; 10]> {
-        let (mut fields, mut values) = (words(rest).take_while(|word| !word.starts_with(b"#")), [bad; 10]);
+        let mut fields = words(rest).take_while(|word| !word.starts_with(b"#"));
+        let mut values = [bad; 10];
         for (count, slot) in values[..width].iter_mut().enumerate() {
             let (place, message) = match fields.next().map(|word| (word, read(word))) {
                 Some((_, Some(value))) => {
@@ -92,13 +105,7 @@ impl TableParser<'_> {
                 Some((word, None)) => (word, format!("{} is not a valid number here", quoted(word))),
                 None => (rest, format!("the record needs {width} numbers, but has {count}")),
             };
-            if !self.skip_invalid {
-                return Err(Error::new(ErrorKind::Syntax, message)
-                    .at_offset(self.text, offset_in(self.text, place))
-                    .skippable());
-            }
-            self.part.warnings.add(WarningKind::SkippedInvalid, Some(line), || format!("skipped: {message}"));
-            return Ok([bad; 10]);
+            return self.reject(message, place, line).map(|()| [bad; 10]);
         }
         if fields.next().is_some() {
             self.part.warnings.add(WarningKind::Obj8Deviation, Some(line), || {
@@ -119,8 +126,35 @@ impl TableParser<'_> {
         if values.iter().any(|&(_, spelling)| spelling == Spelling::DecimalComma) {
             self.part.warnings.add(WarningKind::DecimalComma, Some(line), || "read a comma as a decimal mark".into());
         }
-        self.part.floats[table].extend(values[..width].iter().map(|&(value, _)| value));
+        let values = values.map(|(value, _)| value);
+        let whole = [(table, 0, width as u16)];
+        for &(table, first, count) in
+            if table == VERTICES && self.splits_vertices { &VERTEX_PIECES[..] } else { &whole }
+        {
+            self.part.sides[table].lengthen(count.into()).copy_from_slice(&values[first.into()..][..count.into()]);
+        }
         Ok(())
+    }
+
+    /// Queues the records of `table` from `place` on. `blank` is the one after the keyword.
+    #[inline(always)]
+    fn queue_records(
+        &mut self,
+        window: &Window,
+        place: &mut Place,
+        blank: u16,
+        table: usize,
+        width: u16,
+    ) -> Option<()> {
+        let rows = window.take_rows(place, window.text().last_blank(blank), width, u16::MAX, true)?;
+        if table == VERTICES && self.splits_vertices {
+            VERTEX_PIECES
+                .iter()
+                .for_each(|&(table, first, count)| self.queues[table].push_columns(window, rows, first, count));
+        } else {
+            self.queues[table].push_rows(window, rows);
+        }
+        Some(())
     }
 }
 
@@ -128,74 +162,77 @@ impl Grammar for TableParser<'_> {
     type Mark = Mark;
 
     fn statement(&mut self, cursor: &mut Cursor) -> Result<()> {
-        let line = trim(trim_padding(cursor.next_line(self.text).0));
-        let (start, (keyword, rest)) = (offset_in(self.text, line), split_word(line));
+        let (whole, is_terminated) = cursor.next_line(self.text);
+        let line = trim(trim_padding(whole));
+        let number = cursor.line.into();
+        let (keyword, rest) = split_word(line);
         if line.len() > LONGEST_LINE {
-            return Err(Error::line_too_long().at_offset(self.text, start));
+            return Err(Error::line_too_long().at_offset(self.text, offset_in(self.text, line)));
         }
+        let hole = find_hole(whole, is_terminated, number, &mut self.part.warnings);
         if let Some(table) = FLOAT_TABLES.iter().position(|(known, _)| known.as_bytes() == keyword) {
-            self.float_record(table, rest, cursor.line.into())?;
+            self.float_record(table, rest, number)?;
         } else if let b"IDX" | b"IDX10" = keyword {
             let width = if keyword == b"IDX" { 1 } else { 10 };
-            let values = self.record(rest, cursor.line.into(), width, u32::MAX, whole_number)?;
-            self.part.indices.extend_from_slice(&values[..width]);
-        } else if !line.is_empty() {
-            let follows_table = self.part.has_records();
-            self.part.others.push(Other { line: cursor.line, text: start..start + line.len(), follows_table });
+            let values = self.record(rest, number, width, u32::MAX, whole_number)?;
+            self.part.sides[INDICES].lengthen(width).copy_from_slice(&values[..width]);
+        } else if !line.is_empty() && hole.is_none() {
+            self.part.defer(line, cursor.line, u32::from(has_records(self.part)))?;
         }
-        Ok(())
+        hole.map_or(Ok(()), |hole| self.reject(HOLE.into(), &whole[hole..], number))
     }
 
     #[inline(always)]
-    fn queue(&mut self, window: &Window, from: u16, _: Cursor) -> u16 {
-        let part = &mut *self.part;
-        for index in from..window.line_count() {
-            let line = window.line(index);
-            let (numbers, count) = (&window.tokens().group(line.first)[1..], usize::from(line.count));
-            // Exporters number their vertices in a trailing comment.
-            let is_comment = |place: usize| matches!(window.text().bytes(numbers[place][0], -1), [b' ' | b'\t', b'#']);
-            let has = |width: usize| count == width + 1 || (count > width + 1 && is_comment(width));
-            match window.head::<7>(line) {
-                _ if count == 0 => {}
-                [b'V', b'T', b' ' | b'\t', ..] if has(8) => part.float_queues[0].push(&numbers[..8], 8),
-                [b'I', b'D', b'X', b'1', b'0', b' ' | b'\t', _] if has(10) => part.index_queue.push(&numbers[..12], 10),
-                [b'I', b'D', b'X', b' ' | b'\t', ..] if has(1) => part.index_queue.push(&numbers[..1], 1),
-                [b'V', b'L', b'I', b'N', b'E', b' ' | b'\t', _] if has(6) => {
-                    part.float_queues[1].push(&numbers[..8], 6)
+    fn queue(&mut self, window: &mut Window, mut place: Place, _: usize) -> Place {
+        loop {
+            let at = place.at;
+            let taken = match window.text().bytes::<7>(at, 0) {
+                [b'V', b'T', b' ' | b'\t', ..] => self.queue_records(window, &mut place, at + 2, VERTICES, 8),
+                [b'I', b'D', b'X', b'1', b'0', b' ' | b'\t', _] => {
+                    // The keyword ends like a number, so it has a token of its own.
+                    let mut numbers = Place { token: place.token + 1, ..place };
+                    window.take_rows(&mut numbers, window.text().last_blank(at + 5), 10, 1, true).map(|rows| {
+                        self.queues[INDICES].push_rows(window, rows);
+                        place = numbers;
+                    })
                 }
-                [b'V', b'L', b'I', b'G', b'H', b'T', b' ' | b'\t'] if has(6) => {
-                    part.float_queues[2].push(&numbers[..8], 6)
+                [b'I', b'D', b'X', b' ' | b'\t', ..] => self.queue_records(window, &mut place, at + 3, INDICES, 1),
+                [b'V', b'L', b'I', b'N', b'E', b' ' | b'\t', _] => self.queue_records(window, &mut place, at + 5, 1, 6),
+                [b'V', b'L', b'I', b'G', b'H', b'T', b' ' | b'\t'] => {
+                    self.queue_records(window, &mut place, at + 6, 2, 6)
                 }
-                _ => return index,
+                _ => window.next_line(place, at).map(|next| place = next),
+            };
+            if taken.is_none() {
+                return place;
             }
         }
-        window.line_count()
     }
 
-    fn can_overtake(_: &[u8]) -> bool {
-        false
-    }
-
-    fn flush<S: Simd>(&mut self, simd: S, window: &Window) -> Option<usize> {
-        let (part, mut fallbacks) = (&mut *self.part, 0);
-        for (queue, table) in part.float_queues.iter_mut().zip(&mut part.floats) {
-            fallbacks += floats::convert(simd, window, queue, table)?;
-            queue.len = 0;
+    fn flush<E: Engine>(&mut self, engine: E, window: &mut Window) -> Option<usize> {
+        let mut fallbacks = 0;
+        for (table, queue) in self.queues.iter_mut().enumerate().filter(|(_, queue)| !queue.is_empty()) {
+            let blank = queue.blank(window);
+            let count = queue.len();
+            let out = &mut self.part.sides[table];
+            if table == INDICES {
+                let selection = Selection { first: 0, prefix: Prefix::new(&[blank], false), base: 0 };
+                engine.integers::<1>(window, queue, selection, out.lengthen_with_slack(count, SLACK))?;
+            } else {
+                fallbacks +=
+                    engine.floats::<f32>(window, queue, Marks::after(blank), out.lengthen_with_slack(count, SLACK))?;
+            }
+            queue.clear();
         }
-        integers::convert(simd, window, &part.index_queue, Column::<1>::default(), &mut part.indices)?;
-        part.index_queue.len = 0;
         Some(fallbacks)
     }
 
     fn mark(&self) -> Mark {
-        Mark {
-            floats: self.part.floats.each_ref().map(Vec::len),
-            indices: self.part.indices.len(),
-            others: self.part.others.len(),
-        }
+        self.part.mark()
     }
 
     fn rewind(&mut self, mark: &Mark) {
-        self.part.truncate(mark);
+        self.part.rewind(mark);
+        self.queues.iter_mut().for_each(Queue::clear);
     }
 }

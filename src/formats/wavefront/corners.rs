@@ -1,10 +1,10 @@
 //! Reads `f`, `l` and `p`.
 
-use super::parser::{Fault, Parser, Reading, fault};
-use super::part::Demands;
-use crate::diagnostics::error::{ErrorKind, reserve};
+use super::parser::{Fault, Parsed, Parser, fault};
+use crate::diagnostics::error::ErrorKind;
 use crate::diagnostics::warning::WarningKind;
-use crate::kernel::scalar::digits;
+use crate::ingest::{Demands, dropped_index_message, index_warning, out_of_range_message};
+use crate::kernel::scalar::{decimal_prefix, digits};
 use crate::mesh::NO_INDEX;
 use crate::mesh::schema::{List, MOST_VERTICES, Shape};
 use crate::text::fields::{is_blank, offset_in, split_word, trim_start};
@@ -23,28 +23,25 @@ struct Findings {
     before_start: Option<Box<Fault>>,
     /// For each list, how many indices were dropped.
     dropped: [u64; 3],
-}
-
-pub(super) fn index_warning(list: List) -> WarningKind {
-    if list == List::Texcoord { WarningKind::TexcoordIndex } else { WarningKind::NormalIndex }
-}
-
-pub(super) fn dropped_index_message(list: List) -> String {
-    format!("a {} index is 0 or out of range, so its corner has none", list.noun())
-}
-
-pub(super) fn out_of_range_message(index: u64, total: u64) -> String {
-    format!("the position index {index} is out of range: the file has {total} positions")
+    has_float: bool,
 }
 
 /// The index at `at`, if there is one, and where it ends. Its magnitude saturates.
 #[inline(always)]
-fn index(text: &[u8], at: usize) -> (Option<i64>, usize) {
+fn index(text: &[u8], at: usize, has_float: &mut bool) -> (Option<i64>, usize) {
     let sign = text.get(at).copied();
-    let (start, mut magnitude) = (at + usize::from(matches!(sign, Some(b'-' | b'+'))), 0);
+    let start = at + usize::from(matches!(sign, Some(b'-' | b'+')));
+    let mut magnitude = 0;
     let end = digits(text, start, &mut magnitude);
     if end == start {
         return (None, at);
+    }
+    // NumPy saves whole numbers as `1.000e+00`.
+    if let Some(b'.' | b'e' | b'E') = text.get(end)
+        && let Some((value, length)) = decimal_prefix::<f64>(&text[at..]).filter(|(value, _)| value.fract() == 0.0)
+    {
+        *has_float = true;
+        return (Some(value as i64), at + length);
     }
     let overflows = end - start > 18 && text[start..end - 18].iter().any(|&digit| digit != b'0');
     let magnitude = if overflows { i64::MAX } else { magnitude as i64 };
@@ -53,13 +50,13 @@ fn index(text: &[u8], at: usize) -> (Option<i64>, usize) {
 
 /// The indices of the corner that `text` starts with, and its length.
 #[inline(always)]
-fn corner(text: &[u8]) -> Option<([Option<i64>; 3], usize)> {
+fn corner(text: &[u8], has_float: &mut bool) -> Option<([Option<i64>; 3], usize)> {
     let mut indices = [None; 3];
     let mut end;
-    (indices[0], end) = index(text, 0);
+    (indices[0], end) = index(text, 0, has_float);
     for later in &mut indices[1..] {
         if text.get(end) == Some(&b'/') {
-            (*later, end) = index(text, end + 1);
+            (*later, end) = index(text, end + 1, has_float);
         }
     }
     (indices[0].is_some() && text.get(end).is_none_or(|&next| is_blank(next))).then_some((indices, end))
@@ -67,9 +64,10 @@ fn corner(text: &[u8]) -> Option<([Option<i64>; 3], usize)> {
 
 impl Parser<'_> {
     #[inline(always)]
-    pub(super) fn read_element(&mut self, shape: Shape, arguments: &[u8], terminated: bool) -> Reading<()> {
+    pub(super) fn read_element(&mut self, shape: Shape, arguments: &[u8], terminated: bool) -> Parsed<()> {
         let elements = &self.part.elements[shape as usize];
-        let (mark, first) = (elements.mark(), elements.corners());
+        let mark = elements.mark();
+        let first = elements.corners();
         let mut findings = Findings::default();
         let kept = match self.read_corners(shape, arguments, &mut findings) {
             Ok(()) => {
@@ -80,29 +78,20 @@ impl Parser<'_> {
         let elements = &mut self.part.elements[shape as usize];
         let size = elements.corners() - first;
         match kept {
-            Ok(true) if shape == Shape::Point => {
-                let exhausted = |_| fault(ErrorKind::Memory, 0, String::new());
-                reserve(&mut elements.sizes, size)
-                    .and_then(|()| reserve(&mut elements.lines, size))
-                    .map_err(exhausted)?;
-                elements.sizes.resize(first + size, 1);
-                elements.lines.resize(first + size, self.line);
-            }
-            Ok(true) => {
-                elements.sizes.push(size as u32);
-                elements.lines.push(self.line);
-            }
+            Ok(true) if shape == Shape::Point => (0..size).for_each(|_| elements.add_from_line(1, 1, self.line)),
+            Ok(true) => elements.add_from_line(size as u32, 1, self.line),
             _ => elements.rewind(mark),
         }
         kept.map(drop)
     }
 
     #[inline(always)]
-    fn read_corners(&mut self, shape: Shape, arguments: &[u8], findings: &mut Findings) -> Reading<()> {
-        let (mut rest, mut first_form) = (trim_start(arguments), None);
+    fn read_corners(&mut self, shape: Shape, arguments: &[u8], findings: &mut Findings) -> Parsed<()> {
+        let mut rest = trim_start(arguments);
+        let mut first_form = None;
         while !rest.is_empty() {
             let offset = offset_in(arguments, rest);
-            let Some((indices, length)) = corner(rest) else {
+            let Some((indices, length)) = corner(rest, &mut findings.has_float) else {
                 let message = format!("{} is not a corner: expected a, a/b, a//c or a/b/c", quoted(split_word(rest).0));
                 return Err(fault(ErrorKind::Syntax, offset, message));
             };
@@ -128,7 +117,7 @@ impl Parser<'_> {
         written: Option<i64>,
         (place, offset): (usize, usize),
         findings: &mut Findings,
-    ) -> Reading<()> {
+    ) -> Parsed<()> {
         let Some(written) = written else { return Ok(()) };
         // A bad position index still counts as a corner.
         let Some(resolved) = self.resolve(list, written, offset, findings).or((list == List::Position).then_some(0))
@@ -138,8 +127,8 @@ impl Parser<'_> {
         let elements = &mut self.part.elements[shape as usize];
         let target = &mut elements.indices[list as usize];
         if target.len() < place || target.capacity() == place {
-            reserve(target, place + 1 - target.len()).map_err(|_| fault(ErrorKind::Memory, 0, String::new()))?;
-            target.resize(place, NO_INDEX);
+            target.reserve(place + 1 - target.len()).map_err(|_| fault(ErrorKind::Memory, 0, String::new()))?;
+            target.pad(place, NO_INDEX);
         }
         target.push(resolved);
         if written < 0 {
@@ -151,11 +140,12 @@ impl Parser<'_> {
     /// The index from 0: within the file if `written` is positive, within the chunk if it is negative.
     #[inline(always)]
     fn resolve(&self, list: List, written: i64, offset: usize, findings: &mut Findings) -> Option<u32> {
-        let (slot, magnitude) = (list as usize, written.unsigned_abs());
+        let slot = list as usize;
+        let magnitude = written.unsigned_abs();
         let (verdict, message) = if !(1..=MOST_VERTICES).contains(&magnitude) {
             (&mut findings.impossible, None)
         } else if written > 0 {
-            match self.context.total_positions.filter(|&total| list == List::Position && magnitude > total) {
+            match self.total_positions.filter(|&total| list == List::Position && magnitude > total) {
                 Some(total) => (&mut findings.past_end, Some(total)),
                 None => {
                     findings.demands.total[slot] = findings.demands.total[slot].max(magnitude);
@@ -164,7 +154,9 @@ impl Parser<'_> {
             }
         } else {
             let own = self.part.count(list) as u64;
-            match self.context.earlier.map(|earlier| earlier[slot] + own).filter(|&so_far| magnitude > so_far) {
+            match Some(self.context.before.lists[slot] + own)
+                .filter(|&so_far| self.context.is_exact && magnitude > so_far)
+            {
                 Some(so_far) => (&mut findings.before_start, Some(so_far)),
                 None => {
                     findings.demands.earlier[slot] = findings.demands.earlier[slot].max(magnitude.saturating_sub(own));
@@ -181,7 +173,7 @@ impl Parser<'_> {
 
     /// Whether to keep the element.
     #[inline(always)]
-    fn judge(&mut self, shape: Shape, size: usize, terminated: bool, findings: &mut Findings) -> Reading<bool> {
+    fn judge(&mut self, shape: Shape, size: usize, terminated: bool, findings: &mut Findings) -> Parsed<bool> {
         if let (Some(offset), false) = (findings.odd_form, terminated) {
             let message = format!(
                 "the last {}'s corners differ in form and it has no line end: the file looks cut",
@@ -198,11 +190,15 @@ impl Parser<'_> {
         {
             return Err(fault);
         }
+        if findings.has_float {
+            self.warn(WarningKind::FloatIndex, || "read an index that is written as a float".into());
+        }
         if findings.odd_form.is_some() {
             self.warn(WarningKind::MixedCorners, || format!("the corners of one {} differ in form", shape.noun()));
         }
         for list in [List::Texcoord, List::Normal].into_iter().filter(|&list| findings.dropped[list as usize] > 0) {
-            let (count, line) = (findings.dropped[list as usize], Some(self.line.into()));
+            let count = findings.dropped[list as usize];
+            let line = Some(self.line.into());
             self.part.warnings.add_many(index_warning(list), count, line, || dropped_index_message(list));
         }
         self.part.demands.include(&findings.demands);

@@ -1,5 +1,8 @@
 //! Says what a file is when it is not OBJ.
 
+pub(super) const STL: &str = "an STL file";
+pub(super) const BINARY: &str = "binary data";
+
 /// An archive can hold an OBJ uncompressed, which would read with its first line lost.
 pub(super) fn is_archive(head: &[u8]) -> bool {
     let is_tar = matches!(head.get(256..262), Some(b"\0ustar"));
@@ -15,7 +18,7 @@ pub(super) fn resemblance(head: &[u8]) -> Option<&'static str> {
         _ if text.starts_with(b"version https://git-lfs") => "a Git LFS pointer; `git lfs pull` fetches the real file",
         _ if text.starts_with(b"<") && (holds(b"<html") || holds(b"<!doctype html")) => "an HTML page",
         _ if text.starts_with(b"<") => "XML or HTML",
-        _ if text.starts_with(b"solid") => "an STL file",
+        _ if text.starts_with(b"solid") => STL,
         _ if text.starts_with(b"ply") => "a PLY file",
         _ if text.starts_with(b"{") => "JSON, such as glTF",
         [b'g', b'l', b'T', b'F', ..] => "a GLB file",
@@ -28,7 +31,7 @@ pub(super) fn resemblance(head: &[u8]) -> Option<&'static str> {
         [1..=127, 0, 1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, 0, 1..=127, ..] => {
             "UTF-16 without a byte order mark"
         }
-        _ if is_binary => "binary data",
+        _ if is_binary => BINARY,
         _ if holds(b"newmtl") => "a material library",
         _ => return None,
     })

@@ -1,19 +1,16 @@
-//! Wavefront OBJ and MTL: the grammar, and the merging of parsed chunks.
+//! Wavefront OBJ.
 
-mod colors;
 mod corners;
-mod forward;
-mod labels;
+mod fast;
 mod lookalike;
-mod merge;
 mod parser;
-mod part;
-mod plain;
-mod queued;
 mod reader;
-mod repeated;
-#[cfg(feature = "internals")]
-pub(crate) mod stages;
 mod vertices;
 
-pub(crate) use reader::{Consumer, Outcome, Reader};
+pub(super) const READER: super::Reader = super::Reader {
+    name: "wavefront",
+    extensions: &["obj"],
+    recognise: reader::recognise,
+    rehearse: Some(reader::count_positions),
+    read: reader::read,
+};

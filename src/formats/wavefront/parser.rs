@@ -2,33 +2,34 @@
 
 use std::borrow::Cow;
 
-use super::colors::NO_ZBRUSH_COLOR;
-use super::part::Part;
-use super::queued::Queues;
-use crate::diagnostics::error::{Error, ErrorKind, Result, reserve};
+use super::fast::Queues;
+use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::WarningKind;
+use crate::ingest::colors::NO_PACKED_COLOR;
+use crate::ingest::{Context, Part};
+use crate::mesh::Label;
+use crate::mesh::material::{Meaning, canonical};
 use crate::mesh::schema::{List, Shape};
-use crate::mesh::{Label, Precision};
 use crate::text::fields::{offset_in, split_word, trim_end, trim_padding, trim_start};
-use crate::text::lines::Cursor;
+use crate::text::holes::{HOLE, find_hole};
+use crate::text::lines::{BYTE_ORDER_MARK, Cursor};
 use crate::text::printable::quoted;
 use crate::text::statements::{check_length, name_argument, numeric_arguments, physical_line};
 
-/// What a chunk's parse knows of the file.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Context {
-    pub precision: Precision,
-    pub origin: Option<[f64; 3]>,
-    pub skip_invalid: bool,
-    /// The entries of each list before this chunk. Known only on a second parse, in the rare chunk that needs one.
-    pub earlier: Option<[u64; 3]>,
-    /// The file's number of positions, if a counting pass has found it.
-    pub total_positions: Option<u64>,
+/// The statements that wait for their turn in the file.
+pub(super) enum Deferral {
+    Library,
+    /// `newmtl`.
+    Definition,
+    /// What would be a property of the material that was defined last.
+    Property,
 }
 
 pub(super) struct Parser<'a> {
     pub text: &'a [u8],
     pub context: Context,
+    /// The file's number of positions, where indices past it are to be judged.
+    pub total_positions: Option<u64>,
     pub part: &'a mut Part,
     pub queues: &'a mut Queues,
     /// The line, within the chunk, on which the current statement starts.
@@ -40,13 +41,15 @@ pub(super) struct Fault {
     pub kind: ErrorKind,
     pub message: String,
     pub offset: usize,
+    /// Whether to advise skipping it.
+    pub is_worth_skipping: bool,
 }
 
-pub(super) type Reading<T> = std::result::Result<T, Box<Fault>>;
+pub(super) type Parsed<T> = std::result::Result<T, Box<Fault>>;
 
 #[cold]
 pub(super) fn fault(kind: ErrorKind, offset: usize, message: String) -> Box<Fault> {
-    Box::new(Fault { kind, message, offset })
+    Box::new(Fault { kind, message, offset, is_worth_skipping: true })
 }
 
 #[derive(Clone, Copy)]
@@ -75,10 +78,11 @@ fn keyword(word: &[u8]) -> Option<Keyword> {
     })
 }
 
-/// Whether `text` starts with a label or a plain comment. Neither touches the arrays or warns.
-pub(super) fn is_label_or_comment(text: &[u8]) -> bool {
-    let word = text[..text.len().min(8)].split(|byte| b" \t\r\n".contains(byte)).next().unwrap_or_default();
-    matches!(keyword(word), Some(Keyword::Label(_))) || (word.starts_with(b"#") && word != b"#MRGB")
+/// Whether `line` is a vertex or an element, by its keyword and the start of a number.
+pub(super) fn is_geometry(line: &[u8]) -> bool {
+    let (word, rest) = split_word(line);
+    matches!(keyword(word), Some(Keyword::Vertex(_) | Keyword::Element(Shape::Face)))
+        && matches!(trim_start(rest), [b'0'..=b'9' | b'-' | b'+' | b'.' | b'\\', ..])
 }
 
 impl<'a> Parser<'a> {
@@ -89,7 +93,18 @@ impl<'a> Parser<'a> {
         self.line = cursor.line;
         let start = offset_in(self.text, line);
         check_length(self.text, start, start + line.len())?;
-        self.dispatch(line, terminated, cursor)
+        let skipped = |part: &Part| part.warnings.get(WarningKind::SkippedInvalid).map(|warning| warning.count());
+        let skipped_before = skipped(self.part);
+        self.dispatch(line, terminated, cursor)?;
+        let whole = &self.text[start..cursor.offset];
+        let content = whole.strip_suffix(b"\n").unwrap_or(whole);
+        let content = content.strip_suffix(b"\r").unwrap_or(content);
+        match find_hole(content, content.len() < whole.len(), self.line.into(), &mut self.part.warnings) {
+            Some(hole) if skipped(self.part) == skipped_before => {
+                self.reject(*fault(ErrorKind::Syntax, hole, HOLE.into()), start)
+            }
+            _ => Ok(()),
+        }
     }
 
     #[inline(always)]
@@ -112,7 +127,7 @@ impl<'a> Parser<'a> {
                 reading.or_else(|fault| self.reject(*fault, arguments.offset))
             }
             Some(Keyword::Label(label)) => {
-                let counts = self.element_counts();
+                let counts = self.part.element_counts();
                 match name_argument(self.text, rest, cursor)? {
                     Cow::Borrowed(name) => {
                         self.part.labels.note(label, offset_in(self.text, name), name.len(), counts, self.line)
@@ -122,8 +137,7 @@ impl<'a> Parser<'a> {
                 Ok(())
             }
             Some(Keyword::Library) => {
-                self.part.libraries.1.push(self.line);
-                self.part.libraries.0.push(&name_argument(self.text, rest, cursor)?)
+                self.part.defer(&name_argument(self.text, rest, cursor)?, self.line, Deferral::Library as u32)
             }
             None if word == b"#MRGB" => self.read_zbrush_colors(rest),
             None if word.starts_with(b"#") || trim_padding(line).is_empty() => Ok(()),
@@ -131,24 +145,18 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// The faces, lines and points so far, queued ones included.
-    #[inline(always)]
-    pub fn element_counts(&self) -> [u32; 3] {
-        let [faces, lines, points] = self.part.elements.each_ref().map(|elements| elements.sizes.len() as u32);
-        [faces + self.queues.face_count as u32, lines, points]
-    }
-
     pub fn warn(&mut self, kind: WarningKind, message: impl FnOnce() -> String) {
         self.part.warnings.add(kind, Some(self.line.into()), message);
     }
 
     #[cold]
-    fn reject(&mut self, Fault { kind, message, offset }: Fault, base: usize) -> Result<()> {
+    fn reject(&mut self, Fault { kind, message, offset, is_worth_skipping }: Fault, base: usize) -> Result<()> {
         if kind == ErrorKind::Memory {
             return Err(Error::out_of_memory().at_offset(self.text, base));
         }
         if !self.context.skip_invalid {
-            return Err(Error::new(kind, message).at_offset(self.text, base + offset).skippable());
+            let error = Error::new(kind, message).at_offset(self.text, base + offset);
+            return Err(if is_worth_skipping { error.skippable() } else { error });
         }
         self.warn(WarningKind::SkippedInvalid, || format!("skipped: {message}"));
         Ok(())
@@ -158,17 +166,22 @@ impl<'a> Parser<'a> {
     fn read_unknown(&mut self, line: &'a [u8], terminated: bool, cursor: &mut Cursor) -> Result<()> {
         // Files that were joined end to end have a byte order mark at each seam.
         let mut unmarked = line;
-        while let Some(rest) = unmarked.strip_prefix(b"\xEF\xBB\xBF") {
+        while let Some(rest) = unmarked.strip_prefix(BYTE_ORDER_MARK) {
             unmarked = trim_start(rest);
         }
         if unmarked.len() < line.len() {
             return self.dispatch(unmarked, terminated, cursor);
         }
         let (word, rest) = split_word(line);
-        // Skipping a statement that has NULs in front would shift every later index.
-        if line.split(|&byte| byte == 0).skip(1).any(|hidden| keyword(split_word(hidden).0).is_some()) {
-            let message = "NUL bytes stand before a statement: part of the file may be lost".to_owned();
-            return self.reject(Fault { kind: ErrorKind::Syntax, message, offset: 0 }, offset_in(self.text, line));
+        if word.eq_ignore_ascii_case(b"call") {
+            let message = "`call` includes another file, without which every later index is wrong".to_owned();
+            return self.reject(*fault(ErrorKind::Unsupported, 0, message), offset_in(self.text, line));
+        }
+        if word.eq_ignore_ascii_case(b"newmtl") {
+            return self.part.defer(line, self.line, Deferral::Definition as u32);
+        }
+        if canonical(&String::from_utf8_lossy(word)).1 != Meaning::Unknown {
+            return self.part.defer(line, self.line, Deferral::Property as u32);
         }
         self.warn(WarningKind::UnknownStatement, || {
             const FREE_FORM: [&[u8]; 8] = [b"vp", b"cstype", b"deg", b"curv", b"curv2", b"surf", b"bmat", b"parm"];
@@ -179,17 +192,17 @@ impl<'a> Parser<'a> {
     }
 
     fn read_zbrush_colors(&mut self, rest: &[u8]) -> Result<()> {
-        reserve(&mut self.part.zbrush_colors, rest.len() / 8)?;
-        let (mut well_formed, mut start) = (true, 0);
+        self.part.packed_colors.reserve(rest.len() / 8)?;
+        let mut well_formed = true;
+        let mut start = 0;
         for end in memchr::memchr2_iter(b' ', b'\t', rest).chain([rest.len()]) {
             let (groups, surplus) = rest[start..end].as_chunks::<8>();
             start = end + 1;
             well_formed &= surplus.is_empty();
-            self.part.zbrush_colors.extend(groups.iter().map(|group| {
-                let color = hexadecimal(*group).map_or(NO_ZBRUSH_COLOR, |masked| masked & 0xFF_FFFF);
-                well_formed &= color != NO_ZBRUSH_COLOR;
-                color
-            }));
+            for (color, group) in self.part.packed_colors.lengthen(groups.len()).iter_mut().zip(groups) {
+                *color = hexadecimal(*group).map_or(NO_PACKED_COLOR, |masked| masked & 0xFF_FFFF);
+                well_formed &= *color != NO_PACKED_COLOR;
+            }
         }
         if !well_formed {
             self.warn(WarningKind::VertexColors, || "a #MRGB line holds more than groups of eight hex digits".into());

@@ -1,6 +1,6 @@
 //! Reads `v`, `vt` and `vn`.
 
-use super::parser::{Parser, Reading, fault};
+use super::parser::{Parsed, Parser, fault};
 use crate::diagnostics::error::ErrorKind;
 use crate::diagnostics::warning::WarningKind;
 use crate::kernel::scalar::{Real, decimal_prefix};
@@ -14,11 +14,11 @@ use crate::text::printable::quoted;
 
 /// The numbers of one statement.
 #[derive(Default)]
-pub(super) struct Numbers {
+struct Numbers {
     /// The first three, when they are read in f64.
-    pub wide: [f64; 3],
-    pub narrow: [f32; 7],
-    pub count: usize,
+    wide: [f64; 3],
+    narrow: [f32; 7],
+    count: usize,
     oddities: Oddities,
 }
 
@@ -30,32 +30,35 @@ struct Oddities {
 
 impl Numbers {
     #[inline(always)]
-    pub fn fit(&self, list: List) -> bool {
+    fn fit(&self, list: List) -> bool {
         matches!((list, self.count), (List::Position, 3 | 4 | 6 | 7) | (List::Texcoord, 1..=3) | (List::Normal, 3))
     }
 
     #[inline(always)]
-    fn read(&mut self, list: List, arguments: &[u8], wide_count: usize) -> Reading<()> {
-        let (mut count, mut rest) = (0, trim_start(arguments));
+    fn read(&mut self, list: List, arguments: &[u8], wide_count: usize) -> Parsed<()> {
+        let mut count = 0;
+        let mut rest = trim_start(arguments);
         while !rest.is_empty() && count < self.narrow.len() {
             match count < wide_count {
                 true => self.wide[count] = field(arguments, &mut rest, &mut self.oddities)?,
                 false => self.narrow[count] = field(arguments, &mut rest, &mut self.oddities)?,
             }
-            (count, rest) = (count + 1, trim_start(rest));
+            count += 1;
+            rest = trim_start(rest);
         }
         self.count = if rest.is_empty() { count } else { count + words(rest).count() };
         if self.fit(list) {
             return Ok(());
         }
         let wanted = ["3, 4, 6 or 7", "1 to 3", "3"][list as usize];
-        let message = format!("a {} needs {wanted} numbers, but this has {}", list.noun(), self.count);
+        let cause = if list == List::Position && self.count < 3 { "a coordinate is missing: " } else { "" };
+        let message = format!("{cause}a {} needs {wanted} numbers, but this has {}", list.noun(), self.count);
         Err(fault(ErrorKind::Syntax, arguments.len() - trim_start(arguments).len(), message))
     }
 }
 
 #[inline(always)]
-fn field<F: Real>(arguments: &[u8], rest: &mut &[u8], oddities: &mut Oddities) -> Reading<F> {
+fn field<F: Real>(arguments: &[u8], rest: &mut &[u8], oddities: &mut Oddities) -> Parsed<F> {
     if let Some((value, length)) = decimal_prefix::<F>(rest)
         && value.into().is_finite()
         && rest.get(length).is_none_or(|&next| is_blank(next))
@@ -76,18 +79,22 @@ fn field<F: Real>(arguments: &[u8], rest: &mut &[u8], oddities: &mut Oddities) -
 impl Parser<'_> {
     /// How many of a statement's numbers are read in f64.
     #[inline(always)]
-    pub(super) fn wide_count(&self, list: List) -> usize {
-        let is_wide = self.context.precision == Precision::F64 || self.context.origin.is_some();
-        if list == List::Position && is_wide { 3 } else { 0 }
+    fn wide_count(&self, list: List) -> usize {
+        if list == List::Position && self.context.is_wide() { 3 } else { 0 }
     }
 
     #[inline(always)]
-    pub(super) fn read_vertex(&mut self, list: List, arguments: &[u8]) -> Reading<()> {
+    pub(super) fn read_vertex(&mut self, list: List, arguments: &[u8]) -> Parsed<()> {
         let mut numbers = Numbers::default();
-        if let Err(fault) = numbers.read(list, arguments, self.wide_count(list)) {
+        if let Err(mut fault) = numbers.read(list, arguments, self.wide_count(list)) {
+            // If the first position is flat, so most likely are all.
+            let is_first = list == List::Position && self.context.before.lists[0] == 0 && self.part.count(list) == 0;
+            fault.is_worth_skipping = !(is_first && numbers.count == 2);
             if self.context.skip_invalid {
                 // A bad vertex keeps its slot, so that later indices hold.
-                (numbers.wide, numbers.narrow, numbers.count) = ([f64::NAN; 3], [f32::NAN; 7], list.array().width());
+                numbers.wide = [f64::NAN; 3];
+                numbers.narrow = [f32::NAN; 7];
+                numbers.count = list.array().width();
                 self.push(list, &mut numbers);
             }
             return Err(fault);
@@ -97,7 +104,7 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn keep_vertex(&mut self, list: List, numbers: &mut Numbers) {
+    fn keep_vertex(&mut self, list: List, numbers: &mut Numbers) {
         self.push(list, numbers);
         if numbers.oddities.not_finite {
             self.warn(WarningKind::NonFinite, || format!("a {} has a number that is not finite", list.noun()));
@@ -113,7 +120,8 @@ impl Parser<'_> {
             self.push_position(numbers);
         }
         // One value at a time: a wide load of what was just stored piecemeal would stall.
-        let (row, values) = (self.part.count(list) - usize::from(list == List::Position), &numbers.narrow);
+        let values = &numbers.narrow;
+        let row = self.part.count(list) - usize::from(list == List::Position);
         match list {
             List::Normal => values[..3].iter().for_each(|&value| self.part.normals.push(value)),
             List::Texcoord => {
@@ -137,7 +145,7 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn push_position(&mut self, numbers: &mut Numbers) {
-        if let Some(origin) = self.context.origin {
+        if let Some(origin) = self.context.shift {
             numbers.wide = shifted(numbers.wide, origin);
             numbers.narrow[..3].copy_from_slice(&numbers.wide.map(|coordinate| coordinate as f32));
             let stored = |wide: f64| if self.context.precision == Precision::F64 { wide } else { (wide as f32).into() };

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use objrush::obj8::Pose;
-use objrush::{Backend, ColorScale, Io, Options, Origin, Precision};
+use objrush::{Backend, ColorScale, InputFormat, Io, Options, Origin, Precision};
 
 use super::assets::Assets;
 use super::values::{finite, value};
@@ -24,12 +24,21 @@ pub struct Reading {
     /// How a regular file is read
     #[arg(long, default_value = "auto", value_parser = value(&[("auto", Io::Auto), ("mmap", Io::Mmap), ("read", Io::Read)]))]
     io: Io,
+    /// The input's format, where its content does not show it [default: by its extension]
+    #[arg(long, value_name = "FORMAT")]
+    from: Option<InputFormat>,
+    /// The mesh to read from a zip archive that holds several
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Point text: the columns' names, such as x,y,z,r,g,b,intensity; `_` passes one over
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    columns: Vec<String>,
     /// Of the positions [default: f32, or what a dump holds]
     #[arg(long, value_parser = value(&[("f32", Precision::F32), ("f64", Precision::F64)]))]
     precision: Option<Precision>,
-    /// Subtract a point from the positions, in f64, and record it in the output
-    #[arg(long, value_name = "auto|X,Y,Z", value_parser = origin, allow_hyphen_values = true)]
-    origin: Option<Origin>,
+    /// Subtract a point from the positions, in f64, and record it in the output; `shared` is one `auto` for all inputs
+    #[arg(long, value_name = "auto|shared|X,Y,Z", value_parser = origin, allow_hyphen_values = true)]
+    origin: Option<OriginChoice>,
     /// The scale on which vertex colours are written
     #[arg(long, default_value = "auto", value_parser = ["auto", "1", "255"])]
     color_scale: String,
@@ -49,7 +58,18 @@ pub struct Reading {
     assets: Assets,
 }
 
+#[derive(Clone, Copy)]
+struct OriginChoice {
+    origin: Origin,
+    is_shared: bool,
+}
+
 impl Reading {
+    /// Whether all inputs are to have one origin. The options then have [`Origin::Auto`], by which to find it.
+    pub fn shares_origin(&self) -> bool {
+        self.origin.is_some_and(|choice| choice.is_shared)
+    }
+
     /// Sets up the threads and the signal handlers, and gives the library's options.
     pub fn start(&self) -> Result<Options, Failure> {
         let pose = self
@@ -59,7 +79,10 @@ impl Reading {
         let mut options = Options::new().backend(self.backend).io(self.io).pose(pose).cancel_flag(signals::install());
         options = options.strict(self.strict).skip_invalid(self.skip_invalid);
         options = self.precision.into_iter().fold(options, Options::precision);
-        options = self.origin.into_iter().fold(options, Options::origin);
+        options = self.origin.into_iter().fold(options, |options, choice| options.origin(choice.origin));
+        options = self.from.into_iter().fold(options, Options::input_format);
+        options = self.entry.iter().fold(options, Options::entry);
+        options = if self.columns.is_empty() { options } else { options.columns(&self.columns) };
         options = self.assets.apply(options)?;
         options = match self.color_scale.as_str() {
             "1" => options.color_scale(ColorScale::Unit),
@@ -73,13 +96,11 @@ impl Reading {
     }
 }
 
-fn origin(text: &str) -> Result<Origin, &'static str> {
+fn origin(text: &str) -> Result<OriginChoice, &'static str> {
     let point = || text.split(',').map(finite).collect::<Option<Vec<_>>>()?.try_into().ok();
-    if text == "auto" {
-        Ok(Origin::Auto)
-    } else {
-        point().map(Origin::At).ok_or("expected `auto`, or three numbers such as 612000,5432000,0")
-    }
+    let origin = if matches!(text, "auto" | "shared") { Some(Origin::Auto) } else { point().map(Origin::At) };
+    let choice = origin.map(|origin| OriginChoice { origin, is_shared: text == "shared" });
+    choice.ok_or("expected `auto`, `shared`, or three numbers such as 612000,5432000,0")
 }
 
 fn dataref(text: &str) -> Result<(String, f64), &'static str> {

@@ -1,4 +1,4 @@
-//! Turns `o`, `g`, `usemtl` and `s` statements into runs.
+//! Turns the statements that name objects, groups, materials and smoothing groups into runs.
 //!
 //! A run starts at each element whose name differs from the previous element's, so runs do not depend on where the
 //! chunks were cut. A part interns its own names and builds its own runs; the serial step sees each distinct name once.
@@ -45,7 +45,7 @@ struct Join {
 }
 
 #[derive(Default)]
-pub(super) struct PartLabels {
+pub(crate) struct PartLabels {
     events: Vec<Event>,
     joined: Vec<u8>,
     tracks: [Track; 4],
@@ -89,7 +89,8 @@ impl PartLabels {
     }
 
     pub fn note_joined(&mut self, label: Label, name: &[u8], counts: [u32; 3], line: u32) -> Result<()> {
-        let (start, length) = (self.joined.len() as u32, name.len() as u32);
+        let start = self.joined.len() as u32;
+        let length = name.len() as u32;
         self.events.push(Event { label, is_joined: true, start, length, counts, line });
         reserve(&mut self.joined, name.len()).map(|()| self.joined.extend_from_slice(name))
     }
@@ -136,7 +137,8 @@ impl PartLabels {
             };
             track.last = Some(name);
             for shape in (0..shapes).filter(|&shape| event.counts[shape] < totals[shape]) {
-                let (runs, first) = (&mut track.runs[shape], u64::from(event.counts[shape]));
+                let runs = &mut track.runs[shape];
+                let first = u64::from(event.counts[shape]);
                 runs.pop_if(|empty| empty[0] == first);
                 if runs.last().is_none_or(|last| last[1] != name) {
                     runs.push([first, name]);
@@ -180,6 +182,8 @@ pub(super) struct FileLabels {
     pub names: [Interner; 4],
     /// For each material, the line of its first use and its number of faces.
     pub materials: Vec<(u64, u64)>,
+    /// Whether any statement set a smoothing group, be it none.
+    pub states_smoothing: bool,
     in_force: [u64; 4],
     /// For each label, the name of the last face, line and point.
     latest: [[u64; 3]; 4],
@@ -187,17 +191,35 @@ pub(super) struct FileLabels {
 
 impl Default for FileLabels {
     fn default() -> Self {
-        Self { names: Default::default(), materials: Vec::new(), in_force: [NO_NAME; 4], latest: [[NO_NAME; 3]; 4] }
+        Self {
+            names: Default::default(),
+            materials: Vec::new(),
+            states_smoothing: false,
+            in_force: [NO_NAME; 4],
+            latest: [[NO_NAME; 3]; 4],
+        }
     }
 }
 
 impl FileLabels {
+    /// Names materials ahead of their use. The first is in force from the start.
+    pub fn declare_materials(&mut self, names: &[Vec<u8>]) -> Result<()> {
+        for name in names {
+            if self.names[Label::Material as usize].intern(name)? == self.materials.len() {
+                self.materials.push((1, 0));
+                self.in_force[Label::Material as usize] = 0;
+            }
+        }
+        Ok(())
+    }
+
     pub fn views(&self) -> [Names<'_>; 4] {
         self.names.each_ref().map(Interner::names)
     }
 
     /// Joins on a part that has `totals` faces, lines and points and follows `lines` lines.
     pub fn append(&mut self, part: &mut PartLabels, totals: [u64; 3], lines: u64) -> Result<()> {
+        self.states_smoothing |= part.tracks[Label::Smoothing as usize].last.is_some();
         for (label, track) in part.tracks.iter_mut().enumerate() {
             track.translation.clear();
             for (name, &line) in track.names.names().iter().zip(&track.first_lines) {

@@ -1,10 +1,24 @@
 //! Remembers indices that point ahead, until the end shows whether they land.
 
 use super::part::Part;
+use crate::diagnostics::warning::WarningKind;
 use crate::mesh::NO_INDEX;
+use crate::mesh::schema::List;
 
 /// Beyond this many, references are only summarised, so that memory stays bounded.
 const MOST_LISTED: usize = 1 << 19;
+
+pub(crate) fn index_warning(list: List) -> WarningKind {
+    if list == List::Texcoord { WarningKind::TexcoordIndex } else { WarningKind::NormalIndex }
+}
+
+pub(crate) fn dropped_index_message(list: List) -> String {
+    format!("a {} index is 0 or out of range, so its corner has none", list.noun())
+}
+
+pub(crate) fn out_of_range_message(index: u64, total: u64) -> String {
+    format!("the position index {index} is out of range: the file has {total} positions")
+}
 
 /// An index from 0, and the line that holds it.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +54,7 @@ impl Forward {
         }
         for elements in &part.elements {
             let mut indices = elements.indices[list].iter().copied();
-            for (&size, &line) in elements.sizes.iter().zip(&elements.lines) {
+            for (size, line) in elements.sizes_and_lines() {
                 let ahead = indices
                     .by_ref()
                     .take(size as usize)

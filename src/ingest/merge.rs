@@ -2,48 +2,79 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::Layout;
 use super::colors::{self, Evidence, NO_COLOR};
-use super::corners::{dropped_index_message, index_warning, out_of_range_message};
-use super::forward::Forward;
+use super::forward::{Forward, dropped_index_message, index_warning, out_of_range_message};
 use super::labels::FileLabels;
 use super::part::{Part, filler};
-use crate::assets::libraries::Requests;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::kernel::scan::Tally;
+use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, PerArray, Shape};
-use crate::mesh::{ColorScale, NO_INDEX, Precision};
+use crate::mesh::{Bounds, ColorScale, Mesh, NO_INDEX, Precision};
 use crate::pipeline::Control;
 use crate::storage::column::{Column, Destination, Slot, Stored};
+
+/// A whole input, merged.
+pub(crate) struct Merged {
+    /// The names, the encoding and the properties' names and types, without the large arrays.
+    pub mesh: Mesh,
+    pub arrays: PerArray<Stored>,
+    /// One for each of the mesh's.
+    pub properties: Vec<Stored>,
+    pub extent: Extent,
+    pub has_colors: bool,
+    /// For each material, the line of its first use and its number of faces.
+    pub materials: Vec<(u64, u64)>,
+    pub bounds: Option<Bounds>,
+    pub warnings: Warnings,
+    /// False if the consumer stopped early.
+    pub is_complete: bool,
+    pub tally: Tally,
+}
 
 /// The arrays that the parts are merged into.
 pub(super) struct Columns<'a> {
     arrays: PerArray<Column<'a>>,
-    zbrush_colors: Column<'a>,
+    packed_colors: Column<'a>,
+    pub sides: Vec<Column<'a>>,
 }
 
 impl<'a> Columns<'a> {
-    pub fn new(destination: &'a Destination) -> Self {
-        Self { arrays: PerArray::from_fn(|_| Column::new(destination)), zbrush_colors: Column::new(destination) }
+    pub fn new(destination: &'a Destination, sides: usize) -> Self {
+        Self {
+            arrays: PerArray::from_fn(|_| Column::new(destination)),
+            packed_colors: Column::new(destination),
+            sides: (0..sides).map(|_| Column::new(destination)).collect(),
+        }
     }
 
     pub fn bytes(&self) -> u64 {
-        self.arrays.iter().map(|(_, column)| column.len()).sum::<u64>() + self.zbrush_colors.len()
+        self.arrays
+            .iter()
+            .map(|(_, column)| column)
+            .chain(&self.sides)
+            .chain([&self.packed_colors])
+            .map(Column::len)
+            .sum()
     }
 }
 
 /// How much the file has before some point.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Counts {
+pub(crate) struct Extent {
     pub lines: u64,
+    pub rows: u64,
     pub lists: [u64; 3],
     pub elements: [u64; 3],
     pub corners: [u64; 3],
-    pub zbrush_colors: u64,
+    pub packed_colors: u64,
 }
 
-impl Counts {
+impl Extent {
     /// The rows that an array has if it is present.
-    fn rows(&self, id: ArrayId) -> u64 {
+    fn rows_of(&self, id: ArrayId) -> u64 {
         match id {
             ArrayId::Texcoords | ArrayId::TexcoordDepths => self.lists[List::Texcoord as usize],
             ArrayId::Normals => self.lists[List::Normal as usize],
@@ -54,16 +85,40 @@ impl Counts {
     }
 }
 
+/// Which of a part's arrays a slot is for.
+#[derive(Clone, Copy)]
+enum Share {
+    Array(ArrayId),
+    PackedColors,
+    Side(usize),
+}
+
+impl Share {
+    fn of(self, part: &Part) -> &[u8] {
+        match self {
+            Self::Array(id) => part.array(id),
+            Self::PackedColors => bytemuck::cast_slice(&part.packed_colors),
+            Self::Side(index) => part.sides[index].bytes(),
+        }
+    }
+}
+
+/// A slot takes `gap` bytes of `filler`, then the part's share.
+struct Delivery<'a> {
+    share: Share,
+    gap: u64,
+    filler: u32,
+    slot: Slot<'a>,
+}
+
 /// Where a part goes.
 #[derive(Default)]
 pub(super) struct Placement<'a> {
-    pub before: Counts,
-    /// Each slot takes this many bytes of filler, then the part's array.
-    slots: Vec<(ArrayId, u64, Slot<'a>)>,
-    zbrush_colors: Option<Slot<'a>>,
+    pub before: Extent,
+    deliveries: Vec<Delivery<'a>>,
 }
 
-impl Placement<'_> {
+impl<'a> Placement<'a> {
     /// Gives the part's indices and runs their numbers in the whole file.
     pub fn globalise(&self, part: &mut Part) {
         part.rebase(self.before.lists);
@@ -71,43 +126,54 @@ impl Placement<'_> {
     }
 
     pub fn copy(&mut self, part: &Part) -> Result<()> {
-        for (id, filling, mut slot) in self.slots.drain(..) {
-            slot.repeat(filler(id), filling)?;
-            slot.write(part.array(id))?;
+        self.deliveries.drain(..).try_for_each(|Delivery { share, gap, filler, mut slot }| {
+            slot.repeat(filler, gap)?;
+            slot.write(share.of(part))
+        })
+    }
+
+    fn claim(&mut self, column: &'a Column, share: Share, length: u64) -> Result<()> {
+        if length > 0 {
+            self.deliveries.push(Delivery { share, gap: 0, filler: 0, slot: column.claim(length)? });
         }
-        self.zbrush_colors.take().map_or(Ok(()), |mut slot| slot.write(bytemuck::cast_slice(&part.zbrush_colors)))
+        Ok(())
+    }
+
+    /// Brings `column` to `total` bytes, and returns how many of them are filler. An array starts with the first part that
+    /// needs it, which fills in for those before it. Later parts that lack it fill in for themselves.
+    fn claim_up_to(&mut self, column: &'a Column, (share, own): (Share, u64), total: u64, filler: u32) -> Result<u64> {
+        let length = total - column.len();
+        if length == 0 || (own == 0 && column.len() == 0) {
+            return Ok(0);
+        }
+        self.deliveries.push(Delivery { share, gap: length - own, filler, slot: column.claim(length)? });
+        Ok(length - own)
     }
 }
 
 #[derive(Default)]
 pub(super) struct Merge {
-    pub counts: Counts,
+    pub extent: Extent,
     pub labels: FileLabels,
-    pub libraries: Requests,
     pub warnings: Warnings,
+    pub evidence: Evidence,
     forward: [Forward; 3],
-    evidence: Evidence,
 }
 
 impl Merge {
-    /// Adds a part of `lines` lines, and claims its slots.
-    pub fn append<'a>(
-        &mut self,
-        part: &mut Part,
-        lines: u64,
-        (columns, precision): (&'a Columns, Precision),
-        placement: &mut Placement<'a>,
-    ) -> Result<()> {
-        let before = self.counts;
-        let elements = part.elements.each_ref().map(|elements| elements.sizes.len() as u64);
-        self.counts = Counts {
+    /// Adds a part of `lines` lines.
+    pub fn append(&mut self, part: &mut Part, lines: u64) -> Result<()> {
+        let before = self.extent;
+        let elements = part.element_counts().map(u64::from);
+        self.extent = Extent {
             lines: before.lines + lines,
+            rows: before.rows + part.rows,
             lists: List::ALL.map(|list| before.lists[list as usize] + part.count(list) as u64),
             elements: [0, 1, 2].map(|shape| before.elements[shape] + elements[shape]),
             corners: [0, 1, 2].map(|shape| before.corners[shape] + part.elements[shape].corners() as u64),
-            zbrush_colors: before.zbrush_colors + part.zbrush_colors.len() as u64,
+            packed_colors: before.packed_colors + part.packed_colors.len() as u64,
         };
-        for (list, available) in self.counts.lists.into_iter().enumerate() {
+        for (list, available) in self.extent.lists.into_iter().enumerate() {
             if available > MOST_VERTICES {
                 let message =
                     format!("the file has more {}s than the limit of {MOST_VERTICES}", List::ALL[list].noun());
@@ -119,55 +185,48 @@ impl Merge {
             }
         }
         self.labels.append(&mut part.labels, elements, before.lines)?;
-        for (text, &line) in part.libraries.0.names().iter().zip(&part.libraries.1) {
-            self.libraries.note(text, before.lines + u64::from(line))?;
-        }
         self.warnings.absorb(&mut part.warnings, before.lines);
         self.evidence.include(part.evidence);
-        placement.before = before;
-        self.claim(part, columns, precision, placement)
-    }
-
-    fn claim<'a>(
-        &mut self,
-        part: &Part,
-        columns: &'a Columns,
-        precision: Precision,
-        placement: &mut Placement<'a>,
-    ) -> Result<()> {
-        for (id, column) in columns.arrays.iter() {
-            let own = part.array(id).len() as u64;
-            let (filling, length) = match id {
-                ArrayId::Runs(shape, label) => (0, 16 * part.labels.joined_run_count(shape, label) as u64),
-                _ if own == 0 && column.len() == 0 => continue,
-                // An array starts with the first part that needs it, which fills in for those before it. Later parts
-                // that lack it fill in for themselves.
-                _ => {
-                    let length = self.counts.rows(id) * id.row_bytes(precision) as u64 - column.len();
-                    (length - own, length)
-                }
-            };
-            if length > 0 {
-                self.evidence.has_gaps |= filling > 0 && filler(id) == NO_COLOR;
-                placement.slots.push((id, filling, column.claim(length)?));
-            }
-        }
-        if !part.zbrush_colors.is_empty() {
-            placement.zbrush_colors = Some(columns.zbrush_colors.claim(4 * part.zbrush_colors.len() as u64)?);
-        }
         Ok(())
     }
 
-    pub fn has_colors(&self, columns: &Columns) -> bool {
-        columns.arrays[ArrayId::Colors].len() > 0 || self.counts.zbrush_colors > 0
+    /// Claims the slots of the part that was appended last.
+    pub fn claim<'a>(
+        &mut self,
+        part: &Part,
+        columns: &'a Columns,
+        layout: &Layout,
+        precision: Precision,
+        placement: &mut Placement<'a>,
+    ) -> Result<()> {
+        let measured = |share: Share| (share, share.of(part).len() as u64);
+        for (id, column) in columns.arrays.iter() {
+            if let ArrayId::Runs(shape, label) = id {
+                placement.claim(column, Share::Array(id), 16 * part.labels.joined_run_count(shape, label) as u64)?;
+                continue;
+            }
+            let total = self.extent.rows_of(id) * id.row_bytes(precision) as u64;
+            let gap = placement.claim_up_to(column, measured(Share::Array(id)), total, filler(id))?;
+            self.evidence.has_gaps |= gap > 0 && filler(id) == NO_COLOR;
+        }
+        for (index, (side, column)) in layout.sides.iter().zip(&columns.sides).enumerate() {
+            let share = measured(Share::Side(index));
+            let total = match side.owner {
+                Some(Owner::Position) => self.extent.lists[List::Position as usize] * side.data_type.size() as u64,
+                Some(Owner::Face) => self.extent.elements[Shape::Face as usize] * side.data_type.size() as u64,
+                None => column.len() + share.1,
+            };
+            placement.claim_up_to(column, share, total, side.filler)?;
+        }
+        placement.claim(&columns.packed_colors, Share::PackedColors, measured(Share::PackedColors).1)
     }
 
-    pub fn guess_color_scale(&self) -> ColorScale {
-        self.evidence.scale()
+    pub fn has_colors(&self, columns: &Columns) -> bool {
+        columns.arrays[ArrayId::Colors].len() > 0 || self.extent.packed_colors > 0
     }
 
     pub fn check_position_indices(&self) -> Result<()> {
-        let total = self.counts.lists[List::Position as usize];
+        let total = self.extent.lists[List::Position as usize];
         let Some((first, _)) = self.forward[List::Position as usize].misses(total) else { return Ok(()) };
         let written = u64::from(first.index) + 1;
         let error = Error::new(ErrorKind::Index, out_of_range_message(written, total));
@@ -175,12 +234,19 @@ impl Merge {
     }
 
     /// Patches the arrays with what only the end could tell. Most files need nothing.
-    pub fn conclude(&mut self, columns: Columns, scale: ColorScale, control: &Control) -> Result<PerArray<Stored>> {
-        let Columns { arrays: mut columns, zbrush_colors } = columns;
-        self.settle_colors(&mut columns, zbrush_colors.finish(), scale, control)?;
+    ///
+    /// The colours, and then the opacities, are still on the `scales` given.
+    pub fn conclude(
+        &mut self,
+        columns: Columns,
+        scales: [ColorScale; 2],
+        control: &Control,
+    ) -> Result<PerArray<Stored>> {
+        let Columns { arrays: mut columns, packed_colors, .. } = columns;
+        self.settle_colors(&mut columns, packed_colors.finish(), scales, control)?;
         let mut emptied = Vec::new();
         for list in [List::Texcoord, List::Normal] {
-            let total = self.counts.lists[list as usize];
+            let total = self.extent.lists[list as usize];
             let Some((first, count)) = self.forward[list as usize].misses(total) else { continue };
             self.warnings.add_many(index_warning(list), count, Some(first.line), || dropped_index_message(list));
             for id in Shape::ALL.map(|shape| ArrayId::Indices(shape, list)) {
@@ -200,10 +266,11 @@ impl Merge {
         &mut self,
         columns: &mut PerArray<Column>,
         zbrush: Stored,
-        scale: ColorScale,
+        [scale, alpha_scale]: [ColorScale; 2],
         control: &Control,
     ) -> Result<()> {
-        let (positions, painted) = (self.counts.lists[List::Position as usize], self.counts.zbrush_colors);
+        let positions = self.extent.lists[List::Position as usize];
+        let painted = self.extent.packed_colors;
         let column = &mut columns[ArrayId::Colors];
         if painted > 0 && painted != positions {
             self.warnings.add(WarningKind::VertexColors, None, || {
@@ -214,7 +281,6 @@ impl Merge {
             column.claim(12 * positions)?.repeat(NO_COLOR, 12 * positions)?;
             self.evidence.has_gaps = true;
         }
-        let alpha_scale = self.evidence.alpha_scale(scale);
         for (id, scale, zbrush) in [(ArrayId::Colors, scale, zbrush), (ArrayId::Alphas, alpha_scale, Stored::default())]
         {
             if self.evidence.has_gaps || scale != ColorScale::Unit {

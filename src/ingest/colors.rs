@@ -9,7 +9,8 @@ use crate::storage::column::{Column, Stored};
 
 /// Marks a vertex without a colour until the end: a NaN that no spelling gives.
 pub(super) const NO_COLOR: u32 = 0x7FC0_C010;
-pub(super) const NO_ZBRUSH_COLOR: u32 = u32::MAX;
+/// Stands for a packed colour that is malformed.
+pub(crate) const NO_PACKED_COLOR: u32 = u32::MAX;
 
 /// What the colours so far say about their scale.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,6 +44,11 @@ impl Evidence {
         if self.above_one && !self.has_fraction { ColorScale::Byte } else { ColorScale::Unit }
     }
 
+    /// The scale, if no later colour can change it.
+    pub fn certain_scale(self) -> Option<ColorScale> {
+        self.has_fraction.then_some(ColorScale::Unit)
+    }
+
     /// `255 0 0 1` and `255 0 0 0.5` are written with an opacity from 0 to 1.
     pub fn alpha_scale(self, scale: ColorScale) -> ColorScale {
         if self.alpha_above_one { scale } else { ColorScale::Unit }
@@ -60,7 +66,7 @@ pub(super) fn settle(column: &mut Column, scale: ColorScale, zbrush: &Stored, co
             for (color, packed) in values.as_chunks_mut::<3>().0.iter_mut().zip(packed.as_chunks::<4>().0) {
                 *color = match u32::from_ne_bytes(*packed) {
                     _ if color[0].to_bits() != NO_COLOR => color.map(|value| value / divisor),
-                    NO_ZBRUSH_COLOR => [1.0; 3],
+                    NO_PACKED_COLOR => [1.0; 3],
                     packed => [16, 8, 0].map(|shift| f32::from((packed >> shift) as u8) / 255.0),
                 };
                 filled += 3;

@@ -1,0 +1,47 @@
+//! PLY: text, and binary in either byte order.
+
+mod header;
+mod plan;
+
+use self::header::{Encoding, Header};
+use super::rows::text::{Dialect, TextRows};
+use super::rows::{binary, check_counts};
+use super::{Decoded, Reader, Request};
+use crate::diagnostics::error::Result;
+use crate::diagnostics::warning::WarningKind;
+use crate::ingest::{Consumer, Pass};
+use crate::input::{Cut, Input, LineRule};
+use crate::mesh::{Label, Material};
+
+pub(super) const READER: Reader =
+    Reader { name: "ply", extensions: &["ply"], recognise: header::recognise, rehearse: None, read };
+
+fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
+    let mut header = input.examine(header::LONGEST, Header::parse)?;
+    let (tables, layout) = plan::tables(&mut header, request.assets)?;
+    let mut pass = Pass::new(request.setup, input, &layout, consumer)?;
+    pass.skip_header(header.bytes, header.lines);
+    pass.warnings().absorb(&mut header.warnings, 0);
+    if header.encoding == Encoding::Text {
+        pass.run(Cut::Lines(LineRule::Any), &TextRows { tables: &tables, layout: &layout, dialect: Dialect::PLAIN })?;
+    } else {
+        let mut declared = 0u64;
+        for table in &tables {
+            if pass.extent().rows == declared {
+                binary::read(&mut pass, table, &layout, header.encoding == Encoding::BigEndian)?;
+            }
+            declared = declared.saturating_add(table.rows);
+        }
+        if pass.extent().rows == declared && !pass.is_stopped() {
+            let (surplus, is_blank) = pass.feed().drain()?;
+            let message = || format!("passed over {surplus} bytes that the header does not declare");
+            pass.warnings().add_many(WarningKind::SurplusData, u64::from(!is_blank), None, message);
+        }
+    }
+    check_counts(&mut pass, &tables, request.setup.settings.skip_invalid)?;
+    let mut merged = pass.finish()?;
+    let material = |path: &[u8]| Material::new(path).with_color("Kd", [1.0; 3]).with_map("map_Kd", path);
+    let materials: Vec<Material> = merged.mesh.names(Label::Material).iter().map(material).collect();
+    merged.mesh.set_materials(materials)?;
+    Ok(request.conclude(merged))
+}

@@ -1,0 +1,192 @@
+//! Finds out from the first rows how a file is written.
+
+use std::collections::HashMap;
+
+use crate::formats::rows::Separator;
+use crate::input::Head;
+use crate::kernel::spelling::{self, Spelling};
+use crate::text::fields::trim;
+use crate::text::lines::whole_lines;
+
+const SAMPLE_ROWS: usize = 1000;
+/// Title lines come on top of the rows.
+const SAMPLE_LINES: usize = SAMPLE_ROWS + 100;
+/// Of those that fit equally well, the first is taken.
+pub(super) const SEPARATORS: [Separator; 5] =
+    [Separator::Mark(b';'), Separator::Mark(b','), Separator::Mark(b'|'), Separator::Mark(b'\t'), Separator::Blanks];
+
+/// How the rows are written, and where they start.
+pub(super) struct Form {
+    pub separator: Separator,
+    pub point: u8,
+    /// Whether `#` starts a comment inside a row. It does not where a row can have words.
+    pub has_comments: bool,
+    pub header_bytes: usize,
+    pub header_lines: u64,
+    /// The lines before the rows, which come again where files were joined.
+    pub titles: Vec<Vec<u8>>,
+    /// A PTS count before the rows, and its line.
+    pub first_count: Option<(u64, u64)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Content {
+    Numbers,
+    Words,
+    Nothing,
+}
+
+pub(super) struct Survey<'a> {
+    pub form: Form,
+    pub columns: Vec<Content>,
+    /// The first rows that have as many fields as most.
+    pub rows: Vec<Vec<&'a [u8]>>,
+    /// The lines from the first row on that are no comments.
+    lines: usize,
+}
+
+pub(super) fn is_comment(line: &[u8]) -> bool {
+    // A spreadsheet writes `#N/A` for a missing value, and quotes a comment that holds its separator.
+    matches!(trim(line), [b'#', ..] | [b'/', b'/', ..] | [b'"', b'#', ..] | [b'"', b'/', b'/', ..])
+        && !trim(line).starts_with(b"#N/A")
+}
+
+/// The whole number that is the only field with anything in it.
+pub(super) fn is_count<'a>(fields: impl Iterator<Item = &'a [u8]>) -> Option<u64> {
+    let mut filled = fields.filter(|field| !field.is_empty());
+    let only = filled.next().filter(|only| only.iter().all(u8::is_ascii_digit) && filled.next().is_none())?;
+    str::from_utf8(only).ok()?.parse().ok()
+}
+
+pub(super) fn is_numeric(field: &[u8]) -> bool {
+    spelling::number::<f32>(field).is_some()
+}
+
+/// Whether a person would read it as a number, as they would `1,234.5`. Passing such a column over as words would give
+/// its meaning to the next.
+fn is_meant_as_number(field: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(field);
+    let digits = text.trim_start_matches(['-', '+', '\u{2212}', '(']).trim_end_matches([')', '-']);
+    let is_mark = |own: char| matches!(own, '.' | ',' | '\'' | '\u{2019}' | ' ' | '\u{A0}' | '\u{202F}');
+    let is_date = digits.matches('.').count() == 2 && digits.split('.').nth(1).is_some_and(|month| month.len() < 3);
+    is_numeric(field)
+        || (digits.starts_with(|own: char| own.is_ascii_digit())
+            && digits.chars().all(|own| own.is_ascii_digit() || is_mark(own))
+            && !is_date)
+}
+
+/// The part of a line before a comment that follows its numbers.
+fn uncommented(line: &[u8]) -> &[u8] {
+    let start = line
+        .windows(2)
+        .position(|pair| matches!(pair, [b' ' | b'\t', b'#']))
+        .filter(|&at| !line[..at].iter().any(u8::is_ascii_alphabetic));
+    start.map_or(line, |start| &line[..start])
+}
+
+/// The usual number of fields in the rows that have three or more numbers, and how many numbers those rows have in all.
+fn fit(lines: &[&[u8]], separator: Separator) -> Option<(usize, usize)> {
+    let mut numbers_by_width = HashMap::<usize, (usize, usize)>::new();
+    for line in lines {
+        let fields = separator.split(line);
+        if let numbers @ 3.. = fields.clone().filter(|field| is_numeric(field)).count() {
+            let (rows, total) = numbers_by_width.entry(fields.count()).or_default();
+            *rows += 1;
+            *total += numbers;
+        }
+    }
+    numbers_by_width
+        .into_iter()
+        .max_by_key(|&(width, tally)| (tally, std::cmp::Reverse(width)))
+        .map(|(width, (_, total))| (width, total))
+}
+
+impl<'a> Survey<'a> {
+    /// Whether more of the file could not change the survey.
+    pub fn has_enough(head: Head) -> bool {
+        whole_lines(head.bytes, false)
+            .filter(|(line, _)| !is_comment(line) && !trim(line).is_empty())
+            .nth(SAMPLE_LINES)
+            .is_some()
+    }
+
+    /// `None` if no line has three numbers.
+    pub fn of(head: Head<'a>) -> Option<Self> {
+        let all = || whole_lines(head.bytes, head.is_whole);
+        let filled = all().map(|(line, _)| line).filter(|line| !is_comment(line) && !trim(line).is_empty());
+        let sample: Vec<&[u8]> = filled.take(SAMPLE_LINES).map(uncommented).collect();
+        let fits = SEPARATORS.into_iter().rev().filter_map(|separator| Some((separator, fit(&sample, separator)?)));
+        let (separator, (width, _)) = fits.max_by_key(|&(_, (_, numbers))| numbers)?;
+
+        let count = |line: &[u8], test: fn(&[u8]) -> bool| separator.split(line).filter(|field| test(field)).count();
+        let is_usual = |line: &[u8]| separator.split(line).count() == width && count(line, is_numeric) >= 3;
+        let rows: Vec<Vec<&[u8]>> = sample
+            .iter()
+            .filter(|line| is_usual(line))
+            .take(SAMPLE_ROWS)
+            .map(|line| separator.split(line).collect())
+            .collect();
+        let columns: Vec<Content> = (0..width).map(|column| content(rows.iter().map(|row| row[column]))).collect();
+        // A first row that is damaged must fail as one, and not pass for a title.
+        let numeric_columns = columns.iter().filter(|&&own| own == Content::Numbers).count();
+        let is_row = |line: &[u8]| {
+            let numbers = count(line, is_numeric);
+            let is_all_numbers = numbers >= 2 && numbers == count(line, |field| !field.is_empty());
+            is_usual(line)
+                || is_all_numbers
+                || (separator.split(line).count() == width && 2 * numbers > numeric_columns)
+                || line.contains(&0)
+        };
+
+        let has_comma =
+            |field: &&[u8]| spelling::number::<f32>(field).is_some_and(|read| read.1 == Spelling::DecimalComma);
+        let point =
+            if separator != Separator::Mark(b',') && rows.iter().flatten().any(has_comma) { b',' } else { b'.' };
+        let has_comments = columns.iter().all(|&own| own != Content::Words);
+        let mut form = Form {
+            separator,
+            point,
+            has_comments,
+            header_bytes: 0,
+            header_lines: 0,
+            titles: Vec::new(),
+            first_count: None,
+        };
+        for (line, next) in
+            all().take_while(|(line, _)| !line.contains(&0) && (is_comment(line) || !is_row(uncommented(line))))
+        {
+            form.header_bytes = next;
+            form.header_lines += 1;
+            match is_count(separator.split(line)) {
+                Some(count) => form.first_count = Some((count, form.header_lines)),
+                None if count(line, |field| !field.is_empty()) > 0 => form.titles.push(trim(line).to_vec()),
+                None => {}
+            }
+        }
+        let lines = sample
+            .iter()
+            .skip_while(|line| !is_row(line))
+            .filter(|line| count(line, |field| !field.is_empty()) > 1)
+            .count();
+        Some(Self { form, columns, rows, lines })
+    }
+
+    /// Whether the file is mostly such rows, and not some other text that has a few.
+    pub fn is_convincing(&self) -> bool {
+        let numeric = self.columns.iter().filter(|&&own| own == Content::Numbers).count();
+        let words = self.columns.iter().filter(|&&own| own == Content::Words).count();
+        let has_keyword = self.columns[0] == Content::Words
+            && self.form.separator == Separator::Blanks
+            && self.form.titles.is_empty();
+        2 * self.rows.len() >= self.lines && numeric >= 3 && numeric >= words / 4 && !has_keyword
+    }
+}
+
+fn content<'a>(fields: impl Iterator<Item = &'a [u8]> + Clone) -> Content {
+    let filled = fields.filter(|field| !field.is_empty());
+    match filled.clone().count() {
+        0 => Content::Nothing,
+        count if 2 * filled.filter(|field| is_meant_as_number(field)).count() >= count => Content::Numbers,
+        _ => Content::Words,
+    }
+}

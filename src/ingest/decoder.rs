@@ -1,0 +1,52 @@
+//! What a format supplies, and what it is told.
+
+use super::{Extent, Part};
+use crate::diagnostics::error::Result;
+use crate::input::Chunk;
+use crate::kernel::Kernel;
+use crate::kernel::scan::Tally;
+use crate::mesh::Precision;
+
+/// What a chunk's decoding knows of the file.
+#[derive(Clone, Copy)]
+pub(crate) struct Context {
+    pub kernel: Kernel,
+    pub precision: Precision,
+    /// To subtract from the positions.
+    pub shift: Option<[f64; 3]>,
+    pub skip_invalid: bool,
+    /// Whether colours whose type gives their scale are to be brought to 0–1 at once.
+    pub scales_colors: bool,
+    /// What precedes the chunk. At first this is only what preceded an earlier one.
+    pub before: Extent,
+    /// Whether this is a second decoding, for which `before` is right.
+    pub is_exact: bool,
+}
+
+impl Context {
+    /// Whether positions are read in f64.
+    #[inline(always)]
+    pub fn is_wide(&self) -> bool {
+        self.precision == Precision::F64 || self.shift.is_some()
+    }
+}
+
+/// How a format's chunks become parts.
+pub(crate) trait Decoder: Sync {
+    /// Lines, and an error's byte, count from the chunk's start.
+    fn decode(&self, chunk: &Chunk, context: &Context, part: &mut Part) -> Result<Tally>;
+
+    /// Whether a part that was decoded as if `guessed` preceded it stands, now that `actual` is known to.
+    fn holds(&self, _part: &Part, _guessed: &Extent, _actual: &Extent) -> bool {
+        true
+    }
+}
+
+/// A statement that a decoder has [deferred](Part::defer).
+pub(crate) struct Deferred<'a> {
+    pub text: &'a [u8],
+    pub line: u64,
+    pub tag: u32,
+    /// What precedes its chunk.
+    pub before: &'a Extent,
+}

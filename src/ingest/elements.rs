@@ -1,0 +1,110 @@
+//! The faces, lines or points of one part.
+
+use std::ops::Range;
+
+use crate::mesh::schema::Shape;
+use crate::storage::growing::Growing;
+
+pub(crate) struct PartElements {
+    least_corners: u32,
+    count: usize,
+    /// Empty until an element has more than the least corners.
+    sizes: Growing<u32>,
+    /// An element and its line, wherever that is not the line after that of the element before. They place an index
+    /// that turns out to be out of range.
+    lines: Vec<[u32; 2]>,
+    /// The second and third are padded only when an index arrives.
+    pub indices: [Growing<u32>; 3],
+    /// The corners whose index counts from the chunk's start, wrapping, instead of from the file's.
+    pub(super) relative: [Vec<Range<u32>>; 3],
+}
+
+/// The lengths of a [`PartElements`], to return to.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ElementsMark {
+    count: usize,
+    indices: [usize; 3],
+}
+
+impl PartElements {
+    pub(super) fn new(shape: Shape) -> Self {
+        Self {
+            least_corners: shape.least_corners() as u32,
+            count: 0,
+            sizes: Growing::default(),
+            lines: Vec::new(),
+            indices: Default::default(),
+            relative: Default::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    pub fn corners(&self) -> usize {
+        self.indices[0].len()
+    }
+
+    /// Counts `count` more elements of `size` corners. Their indices are added apart.
+    #[inline(always)]
+    pub fn add(&mut self, size: u32, count: usize) {
+        if size != self.least_corners || self.sizes.len() > 0 {
+            self.sizes.pad(self.count, self.least_corners);
+            self.sizes.lengthen(count).fill(size);
+        }
+        self.count += count;
+    }
+
+    /// Like [`Self::add`], for elements that stand one a line from `line` on.
+    #[inline(always)]
+    pub fn add_from_line(&mut self, size: u32, count: usize, line: u32) {
+        let element = self.count as u32;
+        if self.lines.last().is_none_or(|&[first, known]| known + (element - first) != line) {
+            self.lines.push([element, line]);
+        }
+        self.add(size, count);
+    }
+
+    #[inline]
+    pub fn note_relative(&mut self, list: usize, corners: Range<usize>) {
+        match self.relative[list].last_mut() {
+            Some(last) if last.end as usize == corners.start => last.end = corners.end as u32,
+            _ => self.relative[list].push(corners.start as u32..corners.end as u32),
+        }
+    }
+
+    #[inline]
+    pub fn mark(&self) -> ElementsMark {
+        ElementsMark { count: self.count, indices: self.indices.each_ref().map(Growing::len) }
+    }
+
+    pub fn rewind(&mut self, mark: ElementsMark) {
+        self.count = mark.count;
+        self.sizes.truncate(mark.count);
+        self.lines.truncate(self.lines.partition_point(|&[first, _]| (first as usize) < mark.count));
+        for ((indices, relative), length) in self.indices.iter_mut().zip(&mut self.relative).zip(mark.indices) {
+            indices.truncate(length);
+            relative.truncate(relative.partition_point(|range| (range.start as usize) < length));
+            if let Some(last) = relative.last_mut() {
+                last.end = last.end.min(length as u32);
+            }
+        }
+    }
+
+    /// Empty if every element has the least corners.
+    pub(super) fn sizes(&self) -> &[u32] {
+        if self.corners() > self.least_corners as usize * self.count { &self.sizes } else { &[] }
+    }
+
+    /// The size and the line of each element.
+    pub(super) fn sizes_and_lines(&self) -> impl Iterator<Item = (u32, u32)> {
+        let mut starts = self.lines.iter().peekable();
+        (0..self.count).scan(0, move |line, element| {
+            *line = starts.next_if(|start| start[0] as usize == element).map_or(*line + 1, |start| start[1]);
+            Some((self.sizes.get(element).copied().unwrap_or(self.least_corners), *line))
+        })
+    }
+}

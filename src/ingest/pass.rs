@@ -1,0 +1,214 @@
+//! One pass over an input. Loading, streaming and conversion differ only in where its parts go.
+
+use std::cell::Cell;
+use std::ops::ControlFlow;
+
+use super::merge::{Columns, Merge, Merged};
+use super::steps::{FACE_POSITIONS, Gathered, Job, Steps, by_position};
+use super::{Context, Decoder, Deferred, Extent, Layout, Settings};
+use crate::diagnostics::error::Result;
+use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::input::{self, Cut, Feed, Input};
+use crate::kernel::Kernel;
+use crate::kernel::scan::Tally;
+use crate::mesh::properties::PropertyArray;
+use crate::mesh::schema::{ArrayId, List, PerArray, Shape};
+use crate::mesh::{Batch, Bounds, ColorScale, Encoding, Label, Mesh, Origin};
+use crate::pipeline::{Control, Next, Stage};
+use crate::storage::bytes::Bytes;
+use crate::storage::column::{Column, Destination};
+
+pub(crate) type Consumer<'a> = &'a mut dyn FnMut(&Batch) -> ControlFlow<()>;
+
+/// How a pass is to run, whatever the format.
+#[derive(Clone, Copy)]
+pub(crate) struct Setup<'a> {
+    pub settings: &'a Settings,
+    pub input: &'a input::Settings,
+    pub control: &'a Control,
+    pub kernel: Kernel,
+    pub destination: &'a Destination,
+    pub wants_bounds: bool,
+}
+
+pub(crate) struct Pass<'a, 'c> {
+    setup: Setup<'a>,
+    layout: &'a Layout,
+    feed: Feed<'a>,
+    columns: Columns<'a>,
+    gathered: Gathered<'c>,
+}
+
+impl<'a, 'c> Pass<'a, 'c> {
+    pub fn new(setup: Setup<'a>, input: Input<'a>, layout: &'a Layout, consumer: Option<Consumer<'c>>) -> Result<Self> {
+        let settings = setup.settings;
+        let asked = settings.origin.and_then(|origin| origin.resolve(None));
+        let recorded = layout.origin.unwrap_or_default();
+        let context = Context {
+            kernel: setup.kernel,
+            precision: settings.precision.unwrap_or_default(),
+            shift: asked
+                .filter(|_| asked != layout.origin)
+                .map(|asked| [0, 1, 2].map(|axis| asked[axis] - recorded[axis])),
+            skip_invalid: settings.skip_invalid,
+            scales_colors: consumer.is_none() && settings.color_scale.is_none(),
+            before: Extent::default(),
+            is_exact: false,
+        };
+        let mut merge = Merge::default();
+        merge.labels.declare_materials(&layout.materials)?;
+        let gathered = Gathered {
+            merge,
+            context,
+            origin: asked.or(layout.origin),
+            seeks_origin: settings.origin == Some(Origin::Auto) && layout.origin.is_none(),
+            bounds: None,
+            tally: Tally::default(),
+            consumer,
+            is_stopped: false,
+        };
+        let columns = Columns::new(setup.destination, layout.sides.len());
+        Ok(Self { setup, layout, feed: input.into_feed(setup.input), columns, gathered })
+    }
+
+    /// Starts after a header that has been examined.
+    pub fn skip_header(&mut self, bytes: usize, lines: u64) {
+        self.feed.seek(bytes as u64);
+        self.gathered.merge.extent.lines = lines;
+    }
+
+    pub fn feed(&mut self) -> &mut Feed<'a> {
+        &mut self.feed
+    }
+
+    pub fn extent(&self) -> &Extent {
+        &self.gathered.merge.extent
+    }
+
+    pub fn bounds(&self) -> Option<Bounds> {
+        self.gathered.bounds
+    }
+
+    pub fn warnings(&mut self) -> &mut Warnings {
+        &mut self.gathered.merge.warnings
+    }
+
+    /// Whether the consumer wants no more.
+    pub fn is_stopped(&self) -> bool {
+        self.gathered.is_stopped
+    }
+
+    /// Reads on as far as `cut` goes, or up to a part that [stops](Part::stop).
+    pub fn run(&mut self, cut: Cut, decoder: &dyn Decoder) -> Result<()> {
+        self.run_deferring(cut, decoder, &mut |_, _| Ok(()))
+    }
+
+    /// Like [`Self::run`], and hands `take` the deferred statements in order.
+    pub fn run_deferring(
+        &mut self,
+        mut cut: Cut,
+        decoder: &dyn Decoder,
+        take: &mut dyn FnMut(Deferred, &mut Warnings) -> Result<()>,
+    ) -> Result<()> {
+        let Self { setup, layout, feed, columns, gathered } = self;
+        let steps = Steps { setup: *setup, layout, columns, decoder };
+        let fetcher = feed.fetcher(&cut);
+        let total = feed.total();
+        let streams = gathered.consumer.is_some();
+        // Chunks are decoded with the latest context, unless that still lacks the origin.
+        let latest = Cell::new(gathered.settled_context());
+        let stop = Cell::new(gathered.is_stopped.then(|| feed.position()));
+        let mut has_paused = true;
+        setup.control.run_with_pauses(
+            feed.most_open(),
+            || match latest.get() {
+                _ if stop.get().is_some() => Ok(Next::End),
+                None if !std::mem::replace(&mut has_paused, true) => Ok(Next::Pause),
+                context => {
+                    has_paused = false;
+                    Ok(feed.next(&mut cut)?.map(|ticket| (ticket, context)))
+                }
+            },
+            |(ticket, context), job: &mut Job| {
+                fetcher.fetch(ticket, &mut job.chunk)?;
+                context.map_or(Ok(()), |context| steps.decode(job, &context))
+            },
+            |job| {
+                if stop.get().is_some() {
+                    job.part.clear(0);
+                    return Ok(ControlFlow::Continue(()));
+                }
+                steps.commit(job, gathered, take)?;
+                latest.set(gathered.settled_context());
+                stop.set(job.part.stop.map(|length| job.chunk.offset() + length as u64));
+                setup.control.report(Stage::Reading, job.chunk.consumed(), total);
+                Ok(steps.deliver(job, gathered))
+            },
+            |job| {
+                fetcher.release_before(&job.chunk);
+                if !streams {
+                    job.placement.globalise(&mut job.part);
+                }
+                job.placement.copy(&job.part)
+            },
+        )?;
+        stop.get().into_iter().for_each(|position| feed.seek(position));
+        Ok(())
+    }
+
+    /// For a format whose data are all tables of its own.
+    pub fn into_sides(self) -> (Vec<Column<'a>>, Warnings, Tally) {
+        (self.columns.sides, self.gathered.merge.warnings, self.gathered.tally)
+    }
+
+    /// Checks and patches what only the end could tell. The materials are left for the format to define.
+    pub fn finish(self) -> Result<Merged> {
+        let Self { setup: Setup { settings, control, .. }, layout, mut columns, gathered, .. } = self;
+        let Gathered { mut merge, context, origin, bounds, tally, is_stopped, .. } = gathered;
+        let has_colors = merge.has_colors(&columns);
+        let stated_scale = settings.color_scale.or(layout.color_scale).filter(|_| has_colors);
+        let color_scale = stated_scale.unwrap_or(merge.evidence.scale());
+        let mut mesh =
+            Mesh { encoding: Encoding { precision: context.precision, origin, color_scale }, ..Mesh::default() };
+        let mut properties = Vec::new();
+        let mut sides: Vec<_> = layout.sides.iter().zip(std::mem::take(&mut columns.sides)).collect();
+        sides.sort_by_key(|(side, _)| side.owner);
+        for (side, column) in sides.into_iter().filter(|(_, column)| column.len() > 0) {
+            let Some(owner) = side.owner else { continue };
+            mesh.properties.push(PropertyArray::new(owner, &side.name, side.data_type, Bytes::default()));
+            properties.push(column.finish());
+        }
+        let mut arrays = PerArray::default();
+        if !is_stopped {
+            merge.check_position_indices()?;
+            let is_scaled = context.scales_colors && layout.color_scale.is_some();
+            let scales =
+                [if is_scaled { ColorScale::Unit } else { color_scale }, merge.evidence.alpha_scale(color_scale)];
+            arrays = merge.conclude(columns, scales, control)?;
+            for list in by_position(layout, settings) {
+                arrays[ArrayId::Indices(Shape::Face, list)] = arrays[FACE_POSITIONS].clone();
+            }
+            if merge.extent.lists[List::Position as usize] == 0 {
+                merge.warnings.add(WarningKind::EmptyMesh, None, || "the file has no vertices".into());
+            }
+        }
+        let Merge { extent, labels, warnings, .. } = merge;
+        for (label, names) in Label::ALL.into_iter().zip(labels.names) {
+            mesh.set_names(label, names.into_strings());
+        }
+        mesh.states_smoothing = labels.states_smoothing;
+        let materials = labels.materials;
+        Ok(Merged {
+            mesh,
+            arrays,
+            properties,
+            extent,
+            has_colors,
+            materials,
+            bounds,
+            warnings,
+            is_complete: !is_stopped,
+            tally,
+        })
+    }
+}

@@ -1,0 +1,33 @@
+//! Stands in for archives in a build without them.
+
+use std::io;
+
+use super::Volume;
+use crate::diagnostics::error::Result;
+use crate::input::decode::{Reader, lacking};
+
+/// This build opens none.
+#[derive(Clone)]
+pub(crate) enum Archive {}
+
+impl Archive {
+    pub(in crate::input) fn open(_: Volume) -> Result<Self> {
+        Err(lacking("zip").with_help("this is a zip archive; unpack it first"))
+    }
+
+    pub fn names(&self) -> &[String] {
+        match *self {}
+    }
+
+    pub(in crate::input) fn entry(&self, _: usize) -> Self {
+        match *self {}
+    }
+
+    pub(in crate::input) fn reader(&mut self) -> io::Result<(Reader<'_>, u64)> {
+        match *self {}
+    }
+
+    pub fn read(&self, _: usize, _: u64) -> io::Result<Vec<u8>> {
+        match *self {}
+    }
+}

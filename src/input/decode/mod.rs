@@ -1,0 +1,95 @@
+//! Unwraps compression and UTF-16.
+
+use std::io::{self, Read};
+
+use super::open::read_error;
+use super::tap::read_some;
+use crate::diagnostics::error::{Error, ErrorKind, Result};
+
+/// How much of an input decides its wrapping.
+pub(super) const MARK_BYTES: usize = 10;
+/// An archive can hold itself, so the unwrapping needs an end.
+const MOST_LAYERS: usize = 4;
+#[cfg(any(feature = "gzip", feature = "zstd"))]
+const READ_BYTES: usize = 128 << 10;
+
+pub(super) type Reader<'a> = Box<dyn Read + 'a>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layer {
+    Gzip,
+    Zstd,
+    Utf16,
+}
+
+pub(super) fn layer(head: &[u8]) -> Option<Layer> {
+    match head {
+        // The length that a dump starts with can look like any of the marks.
+        [_, _, _, _, 0, 0, 0, 0, b'{', b'"', ..] => None,
+        [0x1F, 0x8B, ..] => Some(Layer::Gzip),
+        [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Some(Layer::Zstd),
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Some(Layer::Utf16),
+        _ => None,
+    }
+}
+
+/// The first bytes, as many as tell the wrapping, and whether they are all there is.
+pub(super) fn read_mark(reader: &mut dyn Read) -> Result<(Vec<u8>, bool)> {
+    let mut mark = [0; MARK_BYTES];
+    let mut filled = 0;
+    // A short line of text is no mark, and may be all that a pipe has for now.
+    let is_line = |bytes: &[u8]| bytes.len() > 2 && bytes.ends_with(b"\n") && !bytes.contains(&0) && bytes.is_ascii();
+    while filled < MARK_BYTES && !is_line(&mark[..filled]) {
+        match read_some(reader, &mut mark[filled..]).map_err(read_error)? {
+            0 => return Ok((mark[..filled].to_vec(), true)),
+            count => filled += count,
+        }
+    }
+    Ok((mark[..filled].to_vec(), false))
+}
+
+/// `reader` with `mark` back in front. One that has ended is not asked again, as a terminal would wait for more.
+pub(super) fn rejoined<'a>(mark: Vec<u8>, has_ended: bool, reader: Reader<'a>) -> Reader<'a> {
+    let rest = if has_ended { Box::new(io::empty()) } else { reader };
+    Box::new(io::Cursor::new(mark).chain(rest))
+}
+
+/// The innermost bytes, and whether there was any layer.
+pub(super) fn unwrap_layers(mut reader: Reader) -> Result<(Reader, bool)> {
+    for depth in 0..=MOST_LAYERS {
+        let (mark, has_ended) = read_mark(&mut reader)?;
+        let layer = layer(&mark);
+        let whole = rejoined(mark, has_ended, reader);
+        reader = match layer {
+            None => return Ok((whole, depth > 0)),
+            Some(Layer::Utf16) => Box::new(encoding_rs_io::DecodeReaderBytes::new(whole)),
+            #[cfg(feature = "gzip")]
+            Some(Layer::Gzip) => Box::new(gzip::Members::new(io::BufReader::with_capacity(READ_BYTES, whole))),
+            #[cfg(feature = "zstd")]
+            Some(Layer::Zstd) => Box::new(zstd::Frames::new(io::BufReader::with_capacity(READ_BYTES, whole))?),
+            #[cfg(not(all(feature = "gzip", feature = "zstd")))]
+            Some(missing) => return Err(lacking(if missing == Layer::Gzip { "gzip" } else { "zstd" })),
+        };
+    }
+    Err(Error::new(ErrorKind::Limit, format!("the input is wrapped in more than {MOST_LAYERS} layers of compression")))
+}
+
+#[cfg(not(all(feature = "gzip", feature = "zstd", feature = "zip")))]
+pub(super) fn lacking(feature: &str) -> Error {
+    Error::new(ErrorKind::Unsupported, format!("this build lacks the `{feature}` feature"))
+}
+
+/// Says which decoder an error is from.
+#[cfg(any(feature = "gzip", feature = "zstd", feature = "zip"))]
+pub(super) fn damaged(decoder: &str, error: io::Error) -> io::Error {
+    match error.raw_os_error() {
+        Some(_) => error,
+        None => io::Error::new(error.kind(), format!("the {decoder} stream is cut or damaged ({error})")),
+    }
+}
+
+#[cfg(feature = "gzip")]
+mod gzip;
+
+#[cfg(feature = "zstd")]
+pub(super) mod zstd;

@@ -1,0 +1,30 @@
+//! Runs of zero bytes, as a crash or a bad copy leaves them. One that covers a line end joins two lines, so that a
+//! comment or a name swallows the statement after it.
+
+use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::text::fields::{is_blank, split_word, trim_end, trim_padding};
+
+pub(crate) const HOLE: &str = "NUL bytes stand inside the line: part of the file may be lost";
+/// Fewer cannot cover a statement, and are what a C program leaves after a name.
+const SHORTEST_SUSPECT: usize = 8;
+
+/// Where in `line` a hole starts that has text after it. One that reaches a line end may be padding, and earns a warning.
+#[inline]
+pub(crate) fn find_hole(line: &[u8], is_terminated: bool, number: u64, warnings: &mut Warnings) -> Option<usize> {
+    let first = memchr::memchr(0, line)?;
+    let content = trim_padding(line);
+    // A stray one hides nothing, unless it stands for a line end.
+    let is_hole = |&at: &usize| {
+        let (word, rest) = split_word(&content[at + 1..content.len().min(at + 32)]);
+        word.starts_with(&[0]) || (word.len() <= 6 && !rest.is_empty()) || content.get(at + 1).is_some_and(|&next| is_blank(next))
+    };
+    if let Some(hole) = memchr::memchr_iter(0, content).find(is_hole) {
+        return Some(hole);
+    }
+    let length = trim_end(line).len() - first.max(content.len());
+    if is_terminated && length >= SHORTEST_SUSPECT {
+        let message = || format!("the line ends in {length} NUL bytes: part of the file may be lost");
+        warnings.add(WarningKind::LooseSyntax, Some(number), message);
+    }
+    None
+}
