@@ -3,30 +3,45 @@
 use super::dispatch::Goal;
 use super::options::Options;
 use super::summary::{Defects, Summary};
-use crate::assets::files::missing_textures;
+use crate::assets::files::check_textures;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::formats::InputFormat;
 use crate::geometry::defects::{degenerate_faces, unused_positions_in};
 use crate::input::Source;
-use crate::pipeline::Workspace;
-use crate::text::printable::quoted;
+use crate::mesh::{Mesh, Precision};
+use crate::pipeline::{Control, Workspace};
+
+/// The most bytes of input whose arrays stay in memory.
+const LARGEST_IN_MEMORY: u64 = 2 << 30;
 
 impl Options {
     /// Like [`summarize`](Self::summarize), and also finds the [`Defects`]. A missing texture is a warning. The arrays
     /// of an input above 2 GiB, or of unknown size, go through the system's temporary folder.
+    ///
+    /// Faces are judged as the input has them, whatever f32 makes of them. If some seem degenerate, a file is read
+    /// again in f64; a pipe is read in f64 at once.
     pub fn check<'a>(&self, source: impl Into<Source<'a>>) -> Result<Summary> {
         let source = source.into();
         let name = source.name().to_owned();
-        let folder = std::env::temp_dir();
-        let (mesh, mut summary) =
-            self.read(source, Goal::Both { largest: 2 << 30, folder: &folder }, None)?.into_mesh()?;
         let workspace = Workspace::new(&self.control, None);
-        let degenerate_faces = degenerate_faces(&mesh, &workspace)?;
-        let unused_vertices = unused_positions_in(&mesh, &workspace)?;
-        let missing_textures = missing_textures(&mesh, summary.obj8());
+        let wide = self.clone().precision(Precision::F64);
+        let twin = source.twin();
         let mut warnings = Warnings::default();
-        for path in &missing_textures {
-            warnings.add(WarningKind::MissingTexture, None, || format!("cannot find the texture {}", quoted(path)));
+        let (mesh, mut summary) = if twin.is_some() { self } else { &wide }.read_whole(source)?;
+        let mut degenerate_faces = degenerate_faces(&mesh, &workspace)?;
+        let unused_vertices = unused_positions_in(&mesh, &workspace)?;
+        let missing_textures = check_textures(&mesh, summary.obj8(), &mut warnings);
+        let was_rounded = summary.precision() == Precision::F32 && summary.format != InputFormat::Obj8;
+        match twin {
+            Some(twin) if was_rounded && degenerate_faces > 0 => {
+                drop(mesh);
+                degenerate_faces = self::degenerate_faces(&wide.read_whole(twin)?.0, &workspace)?;
+            }
+            None if self.reading.precision != Some(Precision::F64) => {
+                narrow(mesh, &mut summary, &self.control, &mut warnings)?
+            }
+            _ => {}
         }
         warnings.in_file(&name);
         if self.strict {
@@ -36,4 +51,20 @@ impl Options {
         summary.defects = Some(Defects { degenerate_faces, unused_vertices, missing_textures });
         Ok(summary)
     }
+
+    fn read_whole(&self, source: Source) -> Result<(Mesh, Summary)> {
+        self.read(source, Goal::Both { largest: LARGEST_IN_MEMORY, folder: &std::env::temp_dir() }, None)?.into_mesh()
+    }
+}
+
+/// Makes the summary of a reading in f64 that of one in f32.
+fn narrow(mesh: Mesh, summary: &mut Summary, control: &Control, warnings: &mut Warnings) -> Result<()> {
+    let mesh =
+        mesh.repositioned(Some(Precision::F32), None, &Workspace::new(control, Some(std::env::temp_dir())), warnings)?;
+    summary.bounds = mesh.bounds_with(control)?;
+    summary.mesh.encoding = mesh.encoding;
+    if summary.warnings.iter().any(|warning| warning.kind() == WarningKind::NonFinite) {
+        warnings.remove(WarningKind::NonFinite);
+    }
+    Ok(())
 }

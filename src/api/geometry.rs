@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use super::dispatch::Goal;
 use super::options::Options;
+use super::summary::Summary;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::Warnings;
 use crate::export::Format;
 use crate::geometry::measure::measure;
 use crate::geometry::reshape::reshaped;
 use crate::geometry::room::Room;
-use crate::geometry::{Findings, Layout, Measures, Packed, RenderBuffers, Reshaped, Shading, Up};
+use crate::geometry::{Findings, Layout, Measures, Packed, RenderBuffers, Reshaped, Shading, Simplification, Up};
+use crate::input::Source;
 use crate::mesh::Mesh;
 use crate::mesh::schema::Shape;
 use crate::pipeline::Workspace;
@@ -88,6 +91,21 @@ impl Options {
         measure(mesh, &self.room(None)?)
     }
 
+    /// Like [`summarize`](Self::summarize), and also finds the [`measures`](Summary::measures), within the
+    /// [`memory`](Self::memory). They are those of the mesh after the steps; the rest of the summary is the input's.
+    pub fn summarize_measured<'a>(&self, source: impl Into<Source<'a>>) -> Result<Summary> {
+        self.reshaping.check()?;
+        let folder = self.scratch_folder(None);
+        let goal = folder
+            .as_deref()
+            .map_or(Goal::Mesh, |folder| Goal::Both { largest: self.reshaping.largest_input(), folder });
+        let (mesh, mut summary) = self.read(source.into(), goal, None)?.into_mesh()?;
+        let Reshaped { mesh, warnings, simplification } = self.reshape(&mesh)?;
+        summary.warnings.extend(warnings);
+        summary.findings = Findings { measures: Some(self.measure(&mesh)?), simplification };
+        Ok(summary)
+    }
+
     /// For work beside an output in `folder`, or else with no output.
     pub(super) fn room(&self, folder: Option<&Path>) -> Result<Room> {
         self.reshaping.check()?;
@@ -95,12 +113,24 @@ impl Options {
     }
 
     /// `None` where there are no files.
-    pub(super) fn scratch_folder(&self, beside_output: Option<&Path>) -> Option<PathBuf> {
+    fn scratch_folder(&self, beside_output: Option<&Path>) -> Option<PathBuf> {
         let chosen = self.reshaping.scratch.as_deref().or(beside_output).map(Path::to_owned);
         (!cfg!(target_family = "wasm")).then(|| chosen.unwrap_or_else(std::env::temp_dir))
     }
 
     fn workspace_in_memory(&self) -> Result<Workspace> {
         self.control.check_cancelled().map(|()| Workspace::new(&self.control, None))
+    }
+}
+
+impl Summary {
+    /// The measures, if this comes from [`Options::summarize_measured`].
+    pub fn measures(&self) -> Option<Measures> {
+        self.findings.measures
+    }
+
+    /// What simplifying did on the way to the output, if it was asked for.
+    pub fn simplification(&self) -> Option<Simplification> {
+        self.findings.simplification
     }
 }

@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 use crate::api::summary::{Counts, Defects, Summary};
 use crate::diagnostics::warning::Warning;
 use crate::formats::obj8::{Command, Document};
-use crate::mesh::{Label, Material, Precision, Property};
+use crate::geometry::{Measures, Simplification};
+use crate::mesh::{Label, Material, NamedArray, Precision, Property};
 
 impl Summary {
     /// The JSON object that `objrush info --json` prints, on one line.
@@ -24,6 +25,19 @@ impl Summary {
             "precision": if self.precision() == Precision::F64 { "f64" } else { "f32" },
             "warnings": self.warnings.iter().map(warning_json).collect::<Value>(),
         });
+        members["position_properties"] = self.position_properties().map(property_json).collect();
+        members["face_properties"] = self.face_properties().map(property_json).collect();
+        if let Some(Measures { area, volume, components, boundary_edges, non_manifold_edges, watertight }) =
+            self.measures()
+        {
+            members["measures"] = json!({
+                "area": area, "volume": volume, "components": components, "boundary_edges": boundary_edges,
+                "non_manifold_edges": non_manifold_edges, "watertight": watertight,
+            });
+        }
+        if let Some(Simplification { before, after, error, .. }) = self.simplification() {
+            members["simplification"] = json!({"before": before, "after": after, "error": error});
+        }
         if let Some(document) = &self.document {
             members["obj8"] = document_json(document);
         }
@@ -97,6 +111,10 @@ fn text(bytes: &[u8]) -> Value {
 /// With the digits of the f32, not those of the f64 that it widens to.
 fn number(value: f32) -> Value {
     value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
+}
+
+fn property_json(property: NamedArray) -> Value {
+    json!({"name": property.name, "type": property.data_type.name()})
 }
 
 fn warning_json(warning: &Warning) -> Value {

@@ -8,6 +8,7 @@ mod geometry;
 #[doc(hidden)]
 pub mod internals;
 mod json;
+mod merge;
 pub(crate) mod options;
 #[cfg(feature = "preview")]
 mod preview;

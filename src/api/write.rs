@@ -62,7 +62,8 @@ impl Options {
     fn convert_with(&self, export: &mut Export, source: Source, format: Format) -> Result<Summary> {
         self.reshaping.check()?;
         let largest = if format == Format::Dump { LARGEST_DUMPED_IN_MEMORY } else { LARGEST_EXPORTED_IN_MEMORY };
-        let goal = Goal::Both { largest: self.reshaping.largest_in_memory(largest), folder: &export.scratch_folder() };
+        let folder = self.reshaping.scratch.clone().unwrap_or_else(|| export.scratch_folder());
+        let goal = Goal::Both { largest: self.reshaping.largest_in_memory(largest), folder: &folder };
         let mut reading = self.read(source, goal, None)?;
         let summary = &reading.summary;
         export.spare_named(&summary.resolver(), summary.mesh.materials.clone())?;
@@ -93,8 +94,8 @@ impl Options {
                     let note = "a posed OBJ8 leaves out: animation, other levels of detail, placed items, and most attributes and properties";
                     export.warnings().add_note(WarningKind::NotWritten, note.into());
                 }
-                let (mesh, summary) = reading.into_mesh()?;
-                let _findings = self.write_with(export, mesh, format)?;
+                let (mesh, mut summary) = reading.into_mesh()?;
+                summary.findings = self.write_with(export, mesh, format)?;
                 Ok(summary)
             }
         }

@@ -94,8 +94,3 @@ pub(crate) fn check_textures(mesh: &Mesh, document: Option<&Document>, warnings:
     }
     missing.into_iter().map(<[u8]>::to_vec).collect()
 }
-
-/// Like [`check_textures`], without the warnings.
-pub(crate) fn missing_textures(mesh: &Mesh, document: Option<&Document>) -> Vec<Vec<u8>> {
-    check_textures(mesh, document, &mut Warnings::default())
-}

@@ -31,10 +31,6 @@ pub(crate) fn degenerate_faces(mesh: &Mesh, workspace: &Workspace) -> Result<u64
     })
 }
 
-pub(crate) fn unused_positions(mesh: &Mesh) -> Result<u64> {
-    unused_positions_in(mesh, &Workspace::default())
-}
-
 /// Positions that no face, line or point uses.
 pub(crate) fn unused_positions_in(mesh: &Mesh, workspace: &Workspace) -> Result<u64> {
     let mut used = workspace.zeroed::<u64>(mesh.positions().len().div_ceil(64))?;

@@ -73,8 +73,8 @@ impl Mesh {
         Ok(mesh)
     }
 
-    /// The same mesh with a computed normal at each corner of a face that has none. They follow the smoothing groups
-    /// if there are any, and are otherwise smooth.
+    /// The same mesh with a computed normal at each corner of a face that has none. They follow the smoothing groups,
+    /// but a mesh that has neither groups nor any normals, as a scan, is smooth.
     pub(crate) fn with_missing_normals(&self, workspace: &Workspace) -> Result<Mesh> {
         self.verify_with(workspace.control())?;
         let given = self.faces().normal_indices();
@@ -86,7 +86,7 @@ impl Mesh {
         if is_complete {
             return Ok(mesh);
         }
-        let shading = if self.names(Label::Smoothing).is_empty() { Shading::Smooth } else { Shading::Groups };
+        let shading = if given.is_empty() && !self.states_smoothing() { Shading::Smooth } else { Shading::Groups };
         let computed = self.with_normals_in(shading, workspace)?;
         if given.is_empty() {
             return Ok(computed);

@@ -173,9 +173,14 @@ impl Settings {
         self.crop.is_some() || self.weld || self.simplifies()
     }
 
-    /// The size up to which an input is read into memory, if it would otherwise be `usual`. Arrays can take six times
-    /// their text, and the steps need most of the budget.
+    /// The most bytes of input that are read into memory. Arrays can take six times their text, and the steps need
+    /// most of the budget.
+    pub fn largest_input(&self) -> u64 {
+        self.memory() / 32
+    }
+
+    /// The size up to which an input is read into memory, if it would otherwise be `usual`.
     pub fn largest_in_memory(&self, usual: u64) -> u64 {
-        if self.memory.is_some() || self.has_large_step() { usual.min(self.memory() / 32) } else { usual }
+        if self.memory.is_some() || self.has_large_step() { usual.min(self.largest_input()) } else { usual }
     }
 }

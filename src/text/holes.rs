@@ -16,7 +16,9 @@ pub(crate) fn find_hole(line: &[u8], is_terminated: bool, number: u64, warnings:
     // A stray one hides nothing, unless it stands for a line end.
     let is_hole = |&at: &usize| {
         let (word, rest) = split_word(&content[at + 1..content.len().min(at + 32)]);
-        word.starts_with(&[0]) || (word.len() <= 6 && !rest.is_empty()) || content.get(at + 1).is_some_and(|&next| is_blank(next))
+        word.starts_with(&[0])
+            || (word.len() <= 6 && !rest.is_empty())
+            || content.get(at + 1).is_some_and(|&next| is_blank(next))
     };
     if let Some(hole) = memchr::memchr_iter(0, content).find(is_hole) {
         return Some(hole);

@@ -253,6 +253,5 @@ fn faces_without_normals_get_computed_ones() {
         load(format!("{TRIANGLE}v 0 0 1\nvn 0.6 0 0.8\nf 1//1 2//1 3//1\nf 1 4 2\n")).render_buffers().unwrap();
     let normals: Vec<[f32; 3]> = buffers.indices().iter().map(|&vertex| buffers.normals()[vertex as usize]).collect();
     assert_eq!(normals[..3], [[0.6, 0.0, 0.8]; 3]);
-    assert_eq!(normals[4], [0.0, 1.0, 0.0]);
-    assert!(normals[3..].iter().all(|normal| normal[1] > 0.7));
+    assert_eq!(normals[3..], [[0.0, 1.0, 0.0]; 3]);
 }

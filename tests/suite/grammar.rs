@@ -17,8 +17,7 @@ fn lines_are_counted_through_mixed_ends_and_continuations() {
 #[test]
 fn errors_read_like_a_compilers() {
     let found = Options::new().load(Source::bytes("v 0 0 0\nv 1 2.x\x1b[0m 3\n").named("a.obj")).unwrap_err();
-    let expected =
-        "a.obj:2:5: `2.x\\u{1b}[0m` is not a number\n  2 | v 1 2.x\\u{1b}[0m 3\n    |     ^\n  help: skipping what is invalid";
+    let expected = "a.obj:2:5: `2.x\\u{1b}[0m` is not a number\n  2 | v 1 2.x\\u{1b}[0m 3\n    |     ^\n  help: skipping what is invalid";
     assert!(found.to_string().starts_with(expected), "{found}");
     assert!(error(format!("v 1 {} {}x\n", "2".repeat(5000), "3".repeat(5000))).to_string().len() < 500);
 }

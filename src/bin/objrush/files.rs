@@ -26,7 +26,11 @@ pub fn write_to(
 ) -> Outcome {
     let write = |path: &Path| {
         let bar = Bar::new();
-        write(bar.follow(options), path)
+        let written = write(bar.follow(options), path);
+        drop(bar);
+        let simplification = written.as_ref().ok().and_then(Summary::simplification);
+        simplification.into_iter().for_each(|done| terminal::note(&crate::info::describe_simplification(done)));
+        written
     };
     if !is_stream(output) {
         terminal::warn(write(output)?.warnings());

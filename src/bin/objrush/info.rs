@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use objrush::obj8::{Command, Document};
-use objrush::{Label, Material, Precision, Summary};
+use objrush::{Label, Material, Measures, NamedArray, Precision, Simplification, Summary};
 
 use crate::arguments::InfoArguments;
 use crate::files;
@@ -14,12 +14,36 @@ use crate::terminal::{self, Outcome, counted, shown};
 const LONGEST_LIST: usize = 40;
 
 pub fn run(arguments: &InfoArguments) -> Outcome {
-    let (options, bar) = (arguments.reading.start()?, Bar::new());
-    let summary = bar.follow(options).summarize(files::source(&arguments.file));
+    let options = arguments.measuring.apply(arguments.reading.start()?)?;
+    let bar = Bar::new();
+    let options = bar.follow(options);
+    let source = files::source(&arguments.file);
+    let summary =
+        if arguments.measuring.measure { options.summarize_measured(source) } else { options.summarize(source) };
+    drop(options);
     drop(bar);
     let summary = summary?;
     terminal::warn(summary.warnings());
     terminal::print(&if arguments.json { summary.to_json() + "\n" } else { describe(&summary) })
+}
+
+/// What simplifying did, in words.
+pub fn describe_simplification(done: Simplification) -> String {
+    let noun = if done.is_point_cloud { "point" } else { "triangle" };
+    format!("simplified {} to {}, with an error of about {:.2e}", counted(done.before, noun), done.after, done.error)
+}
+
+fn describe_measures(measures: Measures) -> String {
+    let edges = format!("{} open, {} non-manifold", measures.boundary_edges, measures.non_manifold_edges);
+    row("area", measures.area)
+        + &row("volume", measures.volume)
+        + &row("components", measures.components)
+        + &row("edges", edges)
+        + &row("watertight", if measures.watertight { "yes" } else { "no" })
+}
+
+fn describe_property(property: NamedArray, owner: &str) -> String {
+    format!("{}: {} for each {owner}", shown(property.name), property.data_type.name().to_lowercase())
 }
 
 fn row(name: &str, value: impl std::fmt::Display) -> String {
@@ -33,7 +57,8 @@ fn list(name: &str, entries: impl ExactSizeIterator<Item = String>) -> String {
 }
 
 fn describe(summary: &Summary) -> String {
-    let (counts, is_wide) = (summary.counts(), summary.precision() == Precision::F64);
+    let counts = summary.counts();
+    let is_wide = summary.precision() == Precision::F64;
     let mut text = row("format", summary.format().name());
     text += &row("positions", format!("{} ({})", counts.positions, if is_wide { "f64" } else { "f32" }));
     text += &row("faces", format!("{} ({})", counts.faces, counted(counts.corners, "corner")));
@@ -58,6 +83,10 @@ fn describe(summary: &Summary) -> String {
     text.extend(
         summary.origin().map(|[x, y, z]| row("origin", format!("{x},{y},{z} (subtracted from the positions)"))),
     );
+    text.extend(summary.measures().map(describe_measures));
+    let of_positions = summary.position_properties().map(|property| describe_property(property, "position"));
+    let of_faces = summary.face_properties().map(|property| describe_property(property, "face"));
+    text += &list("properties", of_positions.chain(of_faces).collect::<Vec<_>>().into_iter());
     text += &list(
         "materials",
         summary

@@ -8,6 +8,7 @@ mod check;
 mod convert;
 mod files;
 mod info;
+mod merge;
 mod progress;
 mod search;
 mod signals;
@@ -37,6 +38,7 @@ fn run(command: Command) -> Outcome {
         Command::Info(arguments) => watch(&[&arguments.file], || info::run(&arguments)),
         Command::Check(arguments) => check::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments),
         Command::Preview(arguments) => watch(&[&arguments.input], || preview(&arguments)),
         Command::Bench(arguments) => watch(&[&arguments.file], || bench::run(&arguments)).map_err(with_load_advice),
         Command::Completions { shell } => {

@@ -2,6 +2,7 @@
 
 mod crop;
 mod keep;
+pub(crate) mod merge;
 #[cfg(feature = "simplify")]
 mod simplify;
 #[cfg(feature = "simplify")]

@@ -62,7 +62,7 @@ impl Room {
     }
 
     /// For work whose results are small.
-    pub(super) fn workspace(&self) -> Workspace {
+    pub fn workspace(&self) -> Workspace {
         Workspace::new(&self.control, None)
     }
 

@@ -1,8 +1,10 @@
 //! Reshaping, measures, and render buffers in a chosen layout.
 
+mod command;
 mod controls;
 mod layouts;
 mod measures;
+mod merge;
 mod simplify;
 mod steps;
 

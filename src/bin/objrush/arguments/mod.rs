@@ -13,7 +13,7 @@ use clap::{Args, Parser, Subcommand, ValueHint};
 use objrush::{Format, View};
 
 use self::reading::Reading;
-use self::reshaping::Reshaping;
+use self::reshaping::{Measuring, Reshaping};
 use self::values::{choice, value};
 use self::writing::Writing;
 
@@ -54,6 +54,12 @@ pub enum Command {
   objrush convert models/ --out-dir out --to ply"
     )]
     Convert(ConvertArguments),
+    /// Join meshes into one
+    #[command(
+        override_usage = "objrush merge [OPTIONS] IN... OUT",
+        after_help = "Example:\n  objrush merge tiles/*.obj site.glb --origin auto --up z --simplify 500000"
+    )]
+    Merge(MergeArguments),
     /// Draw a shaded picture
     #[command(after_help = "Example:\n  objrush preview scan.obj preview.png --view top --up z --size 1920x1080")]
     Preview(PreviewArguments),
@@ -72,6 +78,8 @@ pub struct InfoArguments {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub measuring: Measuring,
     #[command(flatten)]
     pub reading: Reading,
 }
@@ -138,6 +146,22 @@ pub struct PreviewArguments {
     /// In pixels, up to 4096 a side
     #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1024x768", value_parser = size)]
     pub size: (u32, u32),
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct MergeArguments {
+    /// The inputs and then the output, where `-` is a standard stream
+    #[arg(required = true, num_args = 2.., value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The output format [default: from the output's extension]
+    #[arg(long, value_name = "FORMAT", value_parser = format_word())]
+    pub to: Option<(&'static str, Format)>,
+    #[command(flatten)]
+    pub reshaping: Reshaping,
+    #[command(flatten)]
+    pub writing: Writing,
     #[command(flatten)]
     pub reading: Reading,
 }

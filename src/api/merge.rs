@@ -1,0 +1,94 @@
+//! Joins several inputs into one mesh.
+
+use std::path::Path;
+
+use super::dispatch::Goal;
+use super::options::Options;
+use super::summary::Summary;
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::warning::Warnings;
+use crate::export::Format;
+use crate::geometry::reshape::merge::merged;
+use crate::input::Source;
+use crate::mesh::{Mesh, Origin};
+use crate::storage::output::scratch_folder;
+
+/// `tiles/a.obj.gz` gives `a`.
+fn object_name(source: &Source) -> Vec<u8> {
+    let path = Path::new(source.name());
+    let is_compressed = path.extension().is_some_and(|extension| extension == "gz" || extension == "zst");
+    let plain = if is_compressed { path.with_extension("") } else { path.to_owned() };
+    plain.file_stem().unwrap_or(path.as_os_str()).as_encoded_bytes().to_vec()
+}
+
+impl Options {
+    /// Joins meshes end to end, under the first origin that one of them has. The other steps are not applied.
+    ///
+    /// Elements that are in no object go into one that has their mesh's name. Materials that share a name and differ
+    /// are kept apart, as `name`, `name.2` and so on. The result has the warnings of the merge.
+    ///
+    /// ```
+    /// let cube = objrush::load("samples/cube.obj")?;
+    /// let two = objrush::Options::new().merge_meshes([("left", &cube), ("right", &cube)])?;
+    /// assert_eq!((two.faces().len(), two.materials().len()), (12, 1));
+    /// # Ok::<(), objrush::Error>(())
+    /// ```
+    pub fn merge_meshes<'a>(&self, inputs: impl IntoIterator<Item = (impl Into<Vec<u8>>, &'a Mesh)>) -> Result<Mesh> {
+        self.merged(inputs.into_iter().map(|(name, mesh)| (name.into(), mesh.clone())).collect(), None)
+    }
+
+    fn merged(&self, mut inputs: Vec<(Vec<u8>, Mesh)>, folder: Option<&Path>) -> Result<Mesh> {
+        let room = self.room(folder)?;
+        let mut warnings = Warnings::default();
+        self.control.check_cancelled()?;
+        for (name, mesh) in &mut inputs {
+            if name.is_empty() {
+                return Err(Error::invalid("a mesh to merge has an empty name"));
+            }
+            mesh.verify_with(&self.control)?;
+            // What an input leaves implied, such as the one material of its library, would be lost among the others.
+            *mesh = mesh.dressed(&room.workspace(), &mut warnings)?;
+        }
+        let mesh = merged(inputs, &room, &mut warnings)?;
+        if self.strict {
+            warnings.deny()?;
+        }
+        Ok(Mesh { warnings: warnings.into_vec(), ..mesh })
+    }
+
+    /// Reads the sources, [merges](Self::merge_meshes) them under their file names, and goes on as
+    /// [`convert`](Self::convert) does. The summary is that of the merged mesh before the other steps, with the first
+    /// input's format and the warnings of all.
+    pub fn merge<'a>(
+        &self,
+        sources: impl IntoIterator<Item = impl Into<Source<'a>>>,
+        output: impl AsRef<Path>,
+        format: Format,
+    ) -> Result<Summary> {
+        self.reshaping.check()?;
+        let sources: Vec<Source> = sources.into_iter().map(Into::into).collect();
+        let beside_output = scratch_folder(output.as_ref());
+        let folder = self.reshaping.scratch.as_deref().unwrap_or(&beside_output);
+        let goal = Goal::Both { largest: self.reshaping.largest_input() / sources.len().max(1) as u64, folder };
+        let mut reader = self.clone();
+        let mut first_format = None;
+        let mut warnings = Vec::new();
+        let mut inputs = Vec::new();
+        for source in sources {
+            let name = object_name(&source);
+            let (mesh, summary) = reader.read(source, goal, None)?.into_mesh()?;
+            // The later inputs are shifted as they are read, and so are rounded only once.
+            reader = mesh.origin().map(Origin::At).into_iter().fold(reader, Options::origin);
+            first_format.get_or_insert(summary.format);
+            warnings.extend(summary.warnings);
+            inputs.push((name, mesh));
+        }
+        let first_format = first_format.ok_or_else(|| Error::invalid("there is nothing to merge"))?;
+        let mesh = self.merged(inputs, Some(folder))?;
+        let mut summary = Summary::of_mesh(first_format, &mesh, &self.control)?;
+        let (of_output, findings) = self.save_mesh(&mesh, output.as_ref(), format)?;
+        summary.warnings = [warnings, mesh.warnings, of_output].concat();
+        summary.findings = findings;
+        Ok(summary)
+    }
+}
