@@ -7,7 +7,7 @@ use crate::assets::files::check_textures;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::formats::InputFormat;
-use crate::geometry::defects::{degenerate_faces, unused_positions_in};
+use crate::geometry::defects::{degenerate_faces, unused_positions};
 use crate::input::Source;
 use crate::mesh::{Mesh, Precision};
 use crate::pipeline::{Control, Workspace};
@@ -30,7 +30,7 @@ impl Options {
         let mut warnings = Warnings::default();
         let (mesh, mut summary) = if twin.is_some() { self } else { &wide }.read_whole(source)?;
         let mut degenerate_faces = degenerate_faces(&mesh, &workspace)?;
-        let unused_vertices = unused_positions_in(&mesh, &workspace)?;
+        let unused_vertices = unused_positions(&mesh, &workspace)?;
         let missing_textures = check_textures(&mesh, summary.obj8(), &mut warnings);
         let was_rounded = summary.precision() == Precision::F32 && summary.format != InputFormat::Obj8;
         match twin {

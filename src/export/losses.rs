@@ -3,7 +3,7 @@
 use super::Export;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::WarningKind;
-use crate::geometry::defects::unused_positions_in;
+use crate::geometry::defects::unused_positions;
 use crate::mesh::{Label, Mesh};
 
 /// Something that a mesh may have.
@@ -72,7 +72,7 @@ impl Export<'_> {
 
     /// For a format that has positions only as the corners of elements.
     pub(super) fn unused(&self, mesh: &Mesh) -> Result<Option<&'static str>> {
-        let is_lost = !mesh.is_point_cloud() && unused_positions_in(mesh, &self.workspace)? > 0;
+        let is_lost = !mesh.is_point_cloud() && unused_positions(mesh, &self.workspace)? > 0;
         Ok(is_lost.then_some("positions that nothing uses"))
     }
 }

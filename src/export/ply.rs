@@ -10,7 +10,7 @@ use super::sections::Section;
 use crate::assets::pixels::to_byte;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::WarningKind;
-use crate::geometry::weld::Weld;
+use crate::geometry::single_index::SingleIndex;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{DataType, Label, Material, Mesh, NO_INDEX, NamedArray, Positions, Property};
 use crate::storage::bytes::Bytes;
@@ -48,7 +48,7 @@ impl<'a, T: Copy + Default> Attribute<'a, T> {
 
 struct Layout<'a> {
     mesh: &'a Mesh,
-    weld: Weld,
+    weld: SingleIndex,
     normals: Attribute<'a, [f32; 3]>,
     texcoords: Attribute<'a, [f32; 2]>,
     textures: Textures,
@@ -108,7 +108,7 @@ impl<'a> Layout<'a> {
         // Values on the vertices can mean one texture only, on all faces.
         let needs_numbers =
             !textures.paths.is_empty() && faces.runs(Label::Material).any(|run| textures.number(run.name) != 0);
-        let mut weld = if needs_numbers { None } else { Some(Weld::of_faces(mesh, &export.workspace)?) };
+        let mut weld = if needs_numbers { None } else { Some(SingleIndex::of_faces(mesh, &export.workspace)?) };
         // Who keeps a value for each position needs the vertices to stay as they are.
         let has_properties = mesh.position_properties().next().is_some();
         if has_properties && !faces.texcoord_indices().is_empty() {
@@ -119,7 +119,7 @@ impl<'a> Layout<'a> {
             let mut untextured = mesh.clone();
             untextured.arrays[ArrayId::Indices(Shape::Face, List::Texcoord)] = Bytes::default();
             texcoords.data = &[];
-            Weld::of_faces(&untextured, &export.workspace)
+            SingleIndex::of_faces(&untextured, &export.workspace)
         })?;
         Ok(Self {
             mesh,

@@ -11,11 +11,11 @@ mod reposition;
 pub(crate) mod reshape;
 pub(crate) mod room;
 mod settings;
+pub(crate) mod single_index;
 #[cfg(feature = "tangents")]
 pub(crate) mod tangents;
 mod triangulate;
 pub(crate) mod vector;
-pub(crate) mod weld;
 
 pub use normals::Shading;
 pub use pack::{DrawRange, Layout, Packed, Placement, VertexAttribute};

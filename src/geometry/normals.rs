@@ -1,7 +1,7 @@
 //! Computes normals.
 
+use super::single_index::SingleIndex;
 use super::vector::{Vector, add, narrow, polygon_normal, unit};
-use super::weld::Weld;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, Shape};
 use crate::mesh::{Label, Mesh, NO_INDEX};
@@ -33,13 +33,13 @@ impl Mesh {
         let faces = self.faces();
         let (groups, flat_faces) = self.corner_groups(shading, workspace)?;
         let corners = &self.arrays[ArrayId::Indices(Shape::Face, List::Position)];
-        let weld = match flat_faces < faces.len() {
-            true => Some(Weld::new(corners, self.positions().len(), workspace, |corner| [groups[corner], 0])?),
+        let single = match flat_faces < faces.len() {
+            true => Some(SingleIndex::new(corners, self.positions().len(), workspace, |corner| [groups[corner], 0])?),
             false => None,
         };
-        let shared = weld.as_ref().map_or(0, Weld::vertex_count);
+        let shared = single.as_ref().map_or(0, SingleIndex::vertex_count);
         check_count(shared + flat_faces)?;
-        let welded: &[u32] = weld.as_ref().map_or(&[], |weld| weld.indices.cast());
+        let shared_indices: &[u32] = single.as_ref().map_or(&[], |single| single.indices.cast());
         let face_normals = self.face_normals(workspace)?;
         let mut sums = workspace.zeroed::<Vector>(shared + flat_faces)?;
         let mut indices = groups;
@@ -54,8 +54,8 @@ impl Mesh {
                     sums[next_flat] = normal;
                     next_flat += 1;
                 } else {
-                    indices[corners.clone()].copy_from_slice(&welded[corners.clone()]);
-                    welded[corners]
+                    indices[corners.clone()].copy_from_slice(&shared_indices[corners.clone()]);
+                    shared_indices[corners]
                         .iter()
                         .for_each(|&vertex| sums[vertex as usize] = add(sums[vertex as usize], normal));
                 }

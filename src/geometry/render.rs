@@ -7,7 +7,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use hashbrown::HashMap;
 
-use super::weld::Weld;
+use super::single_index::SingleIndex;
 use crate::diagnostics::error::{Error, Result};
 use crate::mesh::schema::{ArrayId, List, NO_NAME, Shape};
 use crate::mesh::{DataType, Label, Mesh, Precision};
@@ -69,14 +69,19 @@ impl Mesh {
 }
 
 /// One entry a vertex, from the array that `list` indexes.
-fn gathered<T: Pod + Send + Sync>(array: &Bytes, list: List, weld: &Weld, workspace: &Workspace) -> Result<Bytes> {
+fn gathered<T: Pod + Send + Sync>(
+    array: &Bytes,
+    list: List,
+    single: &SingleIndex,
+    workspace: &Workspace,
+) -> Result<Bytes> {
     let entries = array.cast::<T>();
-    let count = weld.vertex_count();
-    if entries.is_empty() || (weld.keeps(list) && entries.len() == count) {
+    let count = single.vertex_count();
+    if entries.is_empty() || (single.keeps(list) && entries.len() == count) {
         return Ok(array.clone());
     }
     workspace.collect(count, |vertex| {
-        entries.get(weld.source(vertex)[list as usize] as usize).copied().unwrap_or(T::zeroed())
+        entries.get(single.source(vertex)[list as usize] as usize).copied().unwrap_or(T::zeroed())
     })
 }
 
@@ -95,9 +100,9 @@ impl RenderBuffers {
 
     /// Of a mesh of triangles, and with no ranges.
     pub(super) fn in_face_order(mesh: &Mesh, workspace: &Workspace) -> Result<Self> {
-        let weld = Weld::of_faces(mesh, workspace)?;
+        let single = SingleIndex::of_faces(mesh, workspace)?;
         let positions = mesh.positions();
-        let vertices = weld.vertex_count();
+        let vertices = single.vertex_count();
         let absent = Bytes::default();
         // Data that no face indexes goes with the positions if it matches them in number.
         let source = |list: List| match &mesh.arrays[list.array()] {
@@ -110,16 +115,18 @@ impl RenderBuffers {
         Ok(Self {
             positions: match mesh.encoding.precision {
                 Precision::F32 => {
-                    gathered::<[f32; 3]>(&mesh.arrays[ArrayId::Positions], List::Position, &weld, workspace)?
+                    gathered::<[f32; 3]>(&mesh.arrays[ArrayId::Positions], List::Position, &single, workspace)?
                 }
-                Precision::F64 => workspace.collect(vertices, |vertex| positions.narrow_at(weld.source(vertex)[0]))?,
+                Precision::F64 => {
+                    workspace.collect(vertices, |vertex| positions.narrow_at(single.source(vertex)[0]))?
+                }
             },
-            texcoords: gathered::<[f32; 2]>(texcoords.0, texcoords.1, &weld, workspace)?,
-            normals: gathered::<[f32; 3]>(normals.0, normals.1, &weld, workspace)?,
-            colors: gathered::<[f32; 3]>(&mesh.arrays[ArrayId::Colors], List::Position, &weld, workspace)?,
-            alphas: gathered::<f32>(&mesh.arrays[ArrayId::Alphas], List::Position, &weld, workspace)?,
-            splits: workspace.collect(vertices - positions.len(), |split| weld.source(positions.len() + split)[0])?,
-            indices: weld.indices,
+            texcoords: gathered::<[f32; 2]>(texcoords.0, texcoords.1, &single, workspace)?,
+            normals: gathered::<[f32; 3]>(normals.0, normals.1, &single, workspace)?,
+            colors: gathered::<[f32; 3]>(&mesh.arrays[ArrayId::Colors], List::Position, &single, workspace)?,
+            alphas: gathered::<f32>(&mesh.arrays[ArrayId::Alphas], List::Position, &single, workspace)?,
+            splits: workspace.collect(vertices - positions.len(), |split| single.source(positions.len() + split)[0])?,
+            indices: single.indices,
             ranges: Vec::new(),
         })
     }

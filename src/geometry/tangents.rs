@@ -2,8 +2,8 @@
 
 use bevy_mikktspace::{Geometry, TangentSpace, generate_tangents};
 
+use super::single_index::SingleIndex;
 use super::vector::{cross, narrow, unit};
-use super::weld::Weld;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::pipeline::Workspace;
 use crate::storage::block::Buffer;
@@ -25,7 +25,7 @@ pub(crate) struct Vertex {
 pub(crate) struct Tangents {
     /// The vertex of each corner. Those that splits added follow the given ones.
     pub indices: Bytes,
-    weld: Weld,
+    single: SingleIndex,
 }
 
 impl Tangents {
@@ -38,22 +38,22 @@ impl Tangents {
     ) -> Result<Self> {
         workspace.control().check_cancelled()?;
         let tangents = corner_tangents(indices.cast(), vertex)?;
-        let weld = Weld::new(indices, vertices, workspace, |corner| key(tangents[corner]))?;
-        Ok(Self { indices: weld.indices.clone(), weld })
+        let single = SingleIndex::new(indices, vertices, workspace, |corner| key(tangents[corner]))?;
+        Ok(Self { indices: single.indices.clone(), single })
     }
 
     pub fn vertex_count(&self) -> usize {
-        self.weld.vertex_count()
+        self.single.vertex_count()
     }
 
     /// The given vertex that this one is, or copies.
     pub fn source(&self, vertex: usize) -> u32 {
-        self.weld.source(vertex)[0]
+        self.single.source(vertex)[0]
     }
 
     /// A unit vector, and the sign that turns normal × tangent into the direction of rising v.
     pub fn tangent(&self, vertex: usize) -> [f32; 4] {
-        let [_, high, low] = self.weld.source(vertex);
+        let [_, high, low] = self.single.source(vertex);
         let key = u64::from(high) << 32 | u64::from(low);
         let direction = [0, 1, 2].map(|axis| (key >> (21 * axis) & 0x1F_FFFF) as f64 - f64::from(STEPS));
         let [x, y, z] = narrow(unit(direction).unwrap_or([1.0, 0.0, 0.0]));

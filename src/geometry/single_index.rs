@@ -15,7 +15,7 @@ use crate::storage::bytes::Bytes;
 
 const BLOCK: usize = 1 << 19;
 
-pub(crate) struct Weld {
+pub(crate) struct SingleIndex {
     /// The vertex of each corner.
     pub indices: Bytes,
     positions: usize,
@@ -35,7 +35,7 @@ fn inverted([first, second]: [u32; 2]) -> u64 {
     !(u64::from(first) << 32 | u64::from(second))
 }
 
-impl Weld {
+impl SingleIndex {
     /// Of the faces, with a corner's texture coordinate and normal as its key.
     pub fn of_faces(mesh: &Mesh, workspace: &Workspace) -> Result<Self> {
         let faces = mesh.faces();
