@@ -1,21 +1,25 @@
 //! Fills vertex and index buffers for an engine: `cargo run --example buffers -- samples/cube.obj`.
 
-use objrush::Shading;
+use objrush::Layout;
+use objrush::VertexAttribute::{Normal, Position, Texcoord};
 
 fn main() -> objrush::Result<()> {
-    let mut mesh = objrush::load(std::env::args().nth(1).unwrap_or("samples/cube.obj".into()))?;
-    if mesh.normals().is_empty() {
-        mesh = mesh.with_normals(Shading::Groups)?;
-    }
-    let buffers = mesh.render_buffers()?;
-    let vertices = buffers.interleaved()?;
+    let mesh = objrush::load(std::env::args().nth(1).unwrap_or("samples/cube.obj".into()))?;
+    let packed = mesh.pack(&Layout::new([Position, Normal, Texcoord]).short_indices(true).flip_v(true))?;
 
-    let vertex_bytes: &[u8] = bytemuck::cast_slice(vertices.data());
-    let index_bytes: &[u8] = bytemuck::cast_slice(buffers.indices());
-    println!("upload {} bytes of vertices and {} of indices", vertex_bytes.len(), index_bytes.len());
-    println!("a vertex is {} floats, with its normal at {:?}", vertices.stride(), vertices.normal_offset());
-    for range in buffers.material_ranges() {
-        println!("draw the indices {:?} with the material {:?}", range.indices, range.material);
+    // An engine would map its GPU buffers here.
+    let mut vertices = vec![0; packed.vertex_bytes()];
+    let mut indices = vec![0; packed.index_bytes()];
+    packed.write_vertices(&mut vertices)?;
+    packed.write_indices(&mut indices)?;
+
+    println!("{} vertices, with their normals at {:?}", packed.vertex_count(), packed.placement(Normal));
+    println!("{} indices of {} bytes", packed.index_count(), packed.index_size());
+    for range in packed.ranges() {
+        println!(
+            "draw the indices {:?} of the object {:?} with the material {:?}",
+            range.indices, range.object, range.material
+        );
     }
     Ok(())
 }

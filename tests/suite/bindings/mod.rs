@@ -1,1 +1,1 @@
-//! What engines and bindings rely on.
+mod cache;

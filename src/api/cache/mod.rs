@@ -1,0 +1,126 @@
+//! Loads through a dump that is kept from an earlier load.
+
+mod record;
+mod stamp;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use self::stamp::{Stamp, unrepeatable};
+use super::options::Options;
+use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::export::Export;
+use crate::formats::dump;
+use crate::geometry::RenderBuffers;
+use crate::input::{Raw, Source};
+use crate::mesh::Mesh;
+use crate::storage::column::Destination;
+use crate::storage::output::is_special;
+
+/// What [`Options::load_cached`] gives.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Cached {
+    /// What [`Options::load`] would give, warnings included.
+    pub mesh: Mesh,
+    /// Its [render buffers](Mesh::render_buffers).
+    pub buffers: RenderBuffers,
+    /// Whether both came from the cache.
+    pub is_hit: bool,
+    /// Why no new cache could be written, as in a read-only folder. The next load will parse again.
+    pub store_error: Option<Error>,
+}
+
+impl Options {
+    /// Loads a mesh and its render buffers from the dump at `cache`, or else from `source`, and then writes that dump.
+    ///
+    /// The cache is used if this version of the crate wrote it whole, with the same options for reading, from the same
+    /// source and material libraries. A file counts as the same by its path, size and times, and on Unix its inode;
+    /// bytes and libraries, by their length and CRC-32. A pipe or reader cannot be cached.
+    ///
+    /// A hit maps the cache and, as with any dump, checks only its structure. [`Mesh::verify`] checks its checksums,
+    /// those of the buffers too. A file at `cache` that is neither a cache nor a damaged dump is an error, and is kept.
+    ///
+    /// ```
+    /// let cache = std::env::temp_dir().join("objrush-example-cube.cache");
+    /// let options = objrush::Options::new();
+    /// options.load_cached("samples/cube.obj", &cache)?;
+    /// let again = options.load_cached("samples/cube.obj", &cache)?;
+    /// assert!(again.is_hit && again.buffers.indices().len() == 36);
+    /// # drop(again);
+    /// # std::fs::remove_file(cache).unwrap();
+    /// # Ok::<(), objrush::Error>(())
+    /// ```
+    pub fn load_cached<'a>(&self, source: impl Into<Source<'a>>, cache: impl AsRef<Path>) -> Result<Cached> {
+        let source = source.into();
+        let cache = cache.as_ref();
+        self.control.check_cancelled()?;
+        let stamp = Stamp::of(&source, &self.control)?;
+        let key = self.cache_key(&source, &stamp);
+        if let Some((mesh, extras)) = self.open_cache(cache)?
+            && let Some((mesh, buffers)) =
+                record::restore(mesh, &extras, &key, || self.resolver_for(source.twin()?).ok())
+        {
+            return Ok(Cached { mesh, buffers, is_hit: true, store_error: None });
+        }
+
+        stamp.settle();
+        let mesh = self.load(source.twin().ok_or_else(|| unrepeatable(&source))?)?;
+        let buffers = self.render_buffers(&mesh)?;
+        let store = || {
+            stamp.check_unchanged(&source)?;
+            let mut export = Export::new(cache, source.identity(), &self.control)?;
+            export.spare_assets(&mesh)?;
+            export.write_dump(&dump::Contents {
+                extras: record::extras(&mesh, &buffers, &key),
+                ..dump::Contents::of(&mesh)
+            })?;
+            export.commit(false)
+        };
+        match store().err() {
+            Some(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+            store_error => Ok(Cached { mesh, buffers, is_hit: false, store_error }),
+        }
+    }
+
+    /// Everything but the libraries that a load's result depends on.
+    fn cache_key(&self, source: &Source, stamp: &Stamp) -> String {
+        let Self { reading, formats, input, assets, pose, strict, .. } = self;
+        let input = crate::input::Settings { io: Default::default(), chunk_bytes: 0, ..input.clone() };
+        format!(
+            "{:?}",
+            (env!("CARGO_PKG_VERSION"), source.name(), stamp, reading, formats, input, assets, pose, strict)
+        )
+    }
+
+    /// The cache, if there is one that is whole. Fails if the file is something else, which must not be replaced.
+    fn open_cache(&self, path: &Path) -> Result<Option<(Mesh, dump::Extras)>> {
+        let foreign = || {
+            Error::invalid("this is not a cache, so it is not replaced").in_path(path).with_help("choose another name")
+        };
+        if is_special(path) {
+            return Err(foreign());
+        }
+        let mut head = Vec::new();
+        if File::open(path).and_then(|file| file.take(9).read_to_end(&mut head)).is_err() {
+            return Ok(None);
+        }
+        // What is left of a cut cache: part of its header's length, and perhaps the header's brace.
+        if head.iter().skip(3).zip(b"\0\0\0\0\0{").any(|(byte, expected)| byte != expected) {
+            return Err(foreign());
+        }
+        let open = || {
+            let source = Source::path(path);
+            let name = source.name().to_owned();
+            let bytes =
+                Raw::open(source, self.input.io)?.input()?.into_bytes(&Destination::Memory, None, &self.control)?;
+            dump::open_with_extras(bytes, &name)
+        };
+        match open() {
+            Ok((_, extras)) if !record::is_cache(&extras) => Err(foreign()),
+            Err(error) if error.kind() == ErrorKind::Unsupported => Err(foreign()),
+            opened => Ok(opened.ok()),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! What a cache holds beside the mesh: the render buffers, and a record of the load.
+//!
+//! The record is JSON in the file's last array, and its checksum is in the header. So a file that is written in place,
+//! whose start is new and whose end is not, never passes.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::assets::Resolver;
+use crate::diagnostics::warning::Warning;
+use crate::formats::dump::Extras;
+use crate::geometry::RenderBuffers;
+use crate::mesh::material::Entry;
+use crate::mesh::{DataType, Material, Mesh};
+use crate::storage::bytes::Bytes;
+
+/// The metadata key of the record's checksum.
+const MARK: &str = "cache";
+const RECORD: &str = "cache.record";
+const BUFFER_PREFIX: &str = "cache.buffers.";
+
+pub(super) fn is_cache(extras: &Extras) -> bool {
+    extras.metadata.iter().any(|(key, _)| key == MARK)
+}
+
+fn mark(record: &[u8]) -> (String, String) {
+    (MARK.to_owned(), format!("{:08x}", crc32fast::hash(record)))
+}
+
+pub(super) fn extras(mesh: &Mesh, buffers: &RenderBuffers, key: &str) -> Extras {
+    let mut arrays = Vec::new();
+    let mut shared = json!({});
+    for (name, data_type, width, bytes) in buffers.parts().into_iter().filter(|part| !part.3.is_empty()) {
+        match mesh.arrays().find(|array| std::ptr::eq(array.bytes, &*bytes)) {
+            Some(array) => shared[name] = array.name.into(),
+            None => arrays.push((format!("{BUFFER_PREFIX}{name}"), data_type, width, bytes)),
+        }
+    }
+    let warning = |own: &Warning| json!([own.kind().name(), own.count(), own.file(), own.line(), own.message()]);
+    let material = |own: &Material| {
+        let entries: Vec<_> = own.entries().map(|entry| (entry.keyword, entry.value, entry.options)).collect();
+        json!([own.name(), own.folder(), entries])
+    };
+    let record = json!({
+        "key": key,
+        "libraries": mesh.assets.lookups(),
+        "format": mesh.format().map(|format| format.name()),
+        "warnings": mesh.warnings().iter().map(warning).collect::<Value>(),
+        "implied_material": mesh.assets.implied_material().map(material),
+        "shared": shared,
+    });
+    let record = record.to_string().into_bytes();
+    let metadata = vec![mark(&record)];
+    arrays.push((RECORD.to_owned(), DataType::U8, 1, Bytes::new(record)));
+    Extras { arrays, metadata }
+}
+
+/// The result of the recorded load, if a load with this key, that finds its files with `resolver`, would give the same.
+pub(super) fn restore(
+    mut mesh: Mesh,
+    extras: &Extras,
+    key: &str,
+    resolver: impl FnOnce() -> Option<Resolver>,
+) -> Option<(Mesh, RenderBuffers)> {
+    let array = |name: &str| extras.arrays.iter().find(|array| array.0 == name).map(|array| array.3.clone());
+    let text = array(RECORD).filter(|text| extras.metadata.contains(&mark(text)))?;
+    let record = serde_json::from_slice::<Value>(&text).ok().filter(|record| record["key"] == key)?;
+
+    mesh.assets = resolver()?;
+    let libraries: Vec<(Vec<u8>, _)> = member(&record, "libraries")?;
+    if libraries.iter().any(|(name, fingerprint)| mesh.assets.library_fingerprint(name) != *fingerprint) {
+        return None;
+    }
+    mesh.format = record["format"].as_str()?.parse().ok();
+    mesh.warnings = warnings(&record)?;
+    mesh.assets.set_implied_material(implied_material(&record));
+
+    let part = |name: &str| match record["shared"][name].as_str() {
+        Some(own) => mesh.arrays.iter().find(|(id, _)| id.name() == own).map(|(_, bytes)| bytes.clone()),
+        None => array(&format!("{BUFFER_PREFIX}{name}")),
+    };
+    let buffers = RenderBuffers::from_parts(|name| part(name).unwrap_or_default()).ok()?;
+    Some((mesh, buffers))
+}
+
+fn member<T: DeserializeOwned>(record: &Value, name: &str) -> Option<T> {
+    T::deserialize(&record[name]).ok()
+}
+
+fn warnings(record: &Value) -> Option<Vec<Warning>> {
+    let stored: Vec<(String, _, _, _, _)> = member(record, "warnings")?;
+    stored.into_iter().map(|(kind, count, file, line, text)| Warning::restore(&kind, count, file, line, text)).collect()
+}
+
+fn implied_material(record: &Value) -> Option<Material> {
+    type Entries = Vec<(String, Vec<u8>, String)>;
+    let (name, folder, entries): (Vec<u8>, Vec<u8>, Entries) = member(record, "implied_material")?;
+    let entries = entries.iter().map(|(keyword, value, options)| Entry { keyword, value, options });
+    Some(Material::from_parts(&name, &folder, entries))
+}
