@@ -1,5 +1,6 @@
 //! Hooks for this repository's benchmarks and Python package. Nothing here is stable.
 
+pub use super::bindings::*;
 use super::dispatch::Goal;
 use crate::{Mesh, Options, Result, Source};
 

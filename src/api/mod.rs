@@ -1,5 +1,7 @@
 //! The public entry points, which connect the stages.
 
+#[cfg(feature = "internals")]
+mod bindings;
 pub(crate) mod cache;
 mod check;
 mod dispatch;

@@ -77,10 +77,10 @@ impl Sampler {
         Ok(Self { paints, pictures })
     }
 
-    /// In sRGB, with opacity.
-    pub fn color(&self, material: Option<usize>, uv: Option<[f32; 2]>) -> [f32; 4] {
+    /// In sRGB, with opacity. `own` is the vertex's or face's colour.
+    pub fn color(&self, material: Option<usize>, uv: Option<[f32; 2]>, own: Option<[f32; 4]>) -> [f32; 4] {
         let paint = material.map_or(&Paint::WHITE, |material| &self.paints[material]);
-        paint.color(paint.picture().and_then(|picture| self.pictures.get(&picture)), uv, None)
+        paint.color(paint.picture().and_then(|picture| self.pictures.get(&picture)), uv, own)
     }
 }
 

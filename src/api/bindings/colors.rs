@@ -1,0 +1,41 @@
+//! The colour of any spot on a mesh, by the rules of baking.
+
+use crate::diagnostics::warning::Warnings;
+use crate::export::looks::{FaceColors, Sampler};
+use crate::pipeline::Workspace;
+use crate::{Mesh, Options, Result, Warning};
+
+pub struct SurfaceColors {
+    mesh: Mesh,
+    sampler: Sampler,
+}
+
+impl SurfaceColors {
+    /// Decodes the textures. The warnings are about them.
+    pub fn new(options: &Options, mesh: &Mesh) -> Result<(Self, Vec<Warning>)> {
+        let mut warnings = Warnings::default();
+        let mesh = mesh.dressed(&Workspace::new(&options.control, None), &mut warnings)?;
+        let sampler = Sampler::new(&mesh, &options.control, &mut warnings)?;
+        Ok((Self { mesh, sampler }, warnings.into_vec()))
+    }
+
+    /// The same faces, with the materials and texture coordinates that [`Self::color`] is about.
+    pub fn mesh(&self) -> &Mesh {
+        &self.mesh
+    }
+
+    /// The colour of a face, if the faces have their own.
+    pub fn of_faces(&self) -> Option<impl Fn(usize) -> [f32; 4] + Sync> {
+        FaceColors::of(&self.mesh).map(|colors| move |face| colors.at(face).map(|byte| f32::from(byte) / 255.0))
+    }
+
+    /// Whether the face property with this name is part of [`Self::of_faces`].
+    pub fn is_face_color(&self, name: &str) -> bool {
+        self.of_faces().is_some() && FaceColors::NAMES.iter().any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// In sRGB, with opacity. `own` is the colour of the face or its vertices.
+    pub fn color(&self, material: Option<usize>, uv: Option<[f32; 2]>, own: Option<[f32; 4]>) -> [f32; 4] {
+        self.sampler.color(material, uv, own)
+    }
+}

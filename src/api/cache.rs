@@ -1,1 +1,0 @@
-//! Loads through a dump that is kept beside the source.
