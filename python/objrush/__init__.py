@@ -1,4 +1,4 @@
-"""Reads huge Wavefront OBJ and X-Plane OBJ8 meshes into NumPy at gigabytes a second.
+"""Reads huge meshes and point clouds into NumPy at gigabytes a second.
 
 >>> mesh = objrush.load("samples/cube.obj")
 >>> mesh.positions.shape
@@ -8,7 +8,8 @@
 from . import _native
 from ._errors import Error, Notice
 from ._mesh import Buffers, MaterialRange, Mesh, Run
-from ._read import convert, info, load, stream
+from ._options import Progress
+from ._read import check, convert, info, load, merge, preview, stream
 from ._stream import Batch, Stream
 
 __version__ = _native.VERSION
@@ -19,10 +20,14 @@ __all__ = [
     "MaterialRange",
     "Mesh",
     "Notice",
+    "Progress",
     "Run",
     "Stream",
+    "check",
     "convert",
     "info",
     "load",
+    "merge",
+    "preview",
     "stream",
 ]

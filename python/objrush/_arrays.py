@@ -6,9 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._frozen import FrozenDict
 
 Array = NDArray[Any]
-_TYPES = {"U8": "|u1", "U32": "<u4", "U64": "<u8", "F32": "<f4", "F64": "<f8"}
+
+
+def _typestr(kind: str) -> str:
+    """NumPy's name for a dump's type: `<f4` for `F32`."""
+    return np.dtype(f"<{kind[0].lower()}{int(kind[1:]) // 8}").str
 
 
 class _Lender:
@@ -22,7 +27,7 @@ class _Lender:
 def views(owner: _native.Mesh | _native.Buffers | _native.Batch) -> dict[str, Array]:
     """Read-only, because Rust threads and mapped files share this memory."""
     return {
-        name: np.asarray(_Lender(owner, _TYPES[kind], (rows,) if width == 1 else (rows, width), address))
+        name: np.asarray(_Lender(owner, _typestr(kind), (rows,) if width == 1 else (rows, width), address))
         for name, kind, width, address, rows in owner.arrays()
     }
 
@@ -35,6 +40,19 @@ class Geometry:
 
     def _get(self, name: str, dtype: str, *width: int) -> Array:
         return self.arrays[name] if name in self.arrays else np.empty((0, *width), dtype)
+
+    def _with_prefix(self, prefix: str) -> dict[str, Array]:
+        return FrozenDict({name[len(prefix) :]: own for name, own in self.arrays.items() if name.startswith(prefix)})
+
+    @property
+    def position_properties(self) -> dict[str, Array]:
+        """Named arrays with one value a position, such as a scan's intensity, each of its own type."""
+        return self._with_prefix("position_property.")
+
+    @property
+    def face_properties(self) -> dict[str, Array]:
+        """Named arrays with one value a face."""
+        return self._with_prefix("face_property.")
 
     @property
     def positions(self) -> Array:
@@ -55,6 +73,11 @@ class Geometry:
     def colors(self) -> Array:
         """[V, 3], float32."""
         return self._get("colors", "f4", 3)
+
+    @property
+    def alphas(self) -> Array:
+        """[V], float32."""
+        return self._get("alphas", "f4")
 
     @property
     def position_indices(self) -> Array:

@@ -1,6 +1,7 @@
 """Errors and warnings."""
 
-from typing import NamedTuple
+import json
+from typing import Any, NamedTuple
 
 
 class Error(Exception):
@@ -16,8 +17,9 @@ class Error(Exception):
         errno: int | None = None,
         message: str = "",
         help: str | None = None,
+        byte_offset: int | None = None,
     ) -> None:
-        super().__init__(text, kind, file, line, column, errno, message, help)
+        super().__init__(text, kind, file, line, column, errno, message, help, byte_offset)
         self.kind = kind
         self.file = file
         self.line = line
@@ -25,6 +27,7 @@ class Error(Exception):
         self.errno = errno
         self.message = message
         self.help = help
+        self.byte_offset = byte_offset
 
     def __str__(self) -> str:
         return str(self.args[0])
@@ -38,3 +41,12 @@ class Notice(NamedTuple):
     file: str | None
     line: int | None
     message: str
+
+
+def as_info(summary: tuple[str, list[tuple[str, int, str | None, int | None, str]]]) -> dict[str, Any]:
+    """A native summary as a dict, with warnings that name Python's keywords."""
+    text, notices = summary
+    info: dict[str, Any] = json.loads(text)
+    for warning, notice in zip(info["warnings"], notices, strict=True):
+        warning["message"] = Notice(*notice).message
+    return info

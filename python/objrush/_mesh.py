@@ -1,24 +1,45 @@
-"""A loaded mesh, and its single-index buffers."""
+"""A mesh, and its single-index buffers."""
 
+import io
 import json
-import tempfile
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, get_args
 
-import numpy as np
+from numpy.typing import ArrayLike
 
-from . import _native
+from . import _build, _native
 from ._arrays import Array, Geometry, views
-from ._errors import Notice
+from ._errors import Error, Notice
+from ._frozen import FrozenDict, frozen
+from ._options import Control, Options
 
 if TYPE_CHECKING:
     import trimesh
+    from typing_extensions import Unpack
 
 Label = Literal["object", "group", "material", "smoothing"]
 Elements = Literal["faces", "lines", "points"]
+View = Literal["corner", "front", "back", "left", "right", "top", "bottom"]
+
+# What a mesh only shows of its native half.
+_SHOWN = ("arrays", "origin", "format", "materials")
+# A notebook shows a larger mesh as text, so that naming one never takes long.
+_MOST_BYTES_PICTURED = 1 << 30
+
+
+def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def check_run_arguments(label: Label, elements: Elements) -> None:
+    check_choice("label", label, get_args(Label))
+    check_choice("elements", elements, get_args(Elements))
 
 
 class Run(NamedTuple):
@@ -52,76 +73,210 @@ class Buffers:
 
 
 class Mesh(Geometry):
-    """What `load` returns. Its arrays are read-only views of native memory, and may outlive it."""
+    """A mesh that never changes. Its arrays are read-only views of native memory, and may outlive it."""
+
+    origin: tuple[float, float, float] | None
+    """What was subtracted from the positions."""
+    format: str | None
+    """That of the file it was loaded from."""
 
     def __init__(self, native: _native.Mesh, warnings: list[Notice] | None = None) -> None:
         self._native = native
-        self.arrays = views(native)
-        self.origin = native.origin()
-        self.warnings = [Notice(*notice) for notice in native.warnings()] if warnings is None else warnings
+        self.warnings = [Notice(*notice) for notice in native.warnings()] if warnings is None else list(warnings)
+        vars(self).update(arrays=FrozenDict(views(native)), origin=native.origin(), format=native.format())
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in _SHOWN or isinstance(getattr(Mesh, name, None), property):
+            _refuse_change(name)
+        super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        if name in _SHOWN:
+            _refuse_change(name)
+        super().__delattr__(name)
+
+    @staticmethod
+    def from_arrays(
+        positions: ArrayLike,
+        faces: ArrayLike | Sequence[Sequence[int]] | None = None,
+        *,
+        face_sizes: ArrayLike | None = None,
+        texcoords: ArrayLike | None = None,
+        texcoord_indices: ArrayLike | Sequence[Sequence[int]] | None = None,
+        normals: ArrayLike | None = None,
+        normal_indices: ArrayLike | Sequence[Sequence[int]] | None = None,
+        colors: ArrayLike | None = None,
+        position_properties: Mapping[str, ArrayLike] | None = None,
+        face_properties: Mapping[str, ArrayLike] | None = None,
+        materials: Sequence[Mapping[str, Any]] = (),
+        face_materials: ArrayLike | None = None,
+        origin: Sequence[float] | None = None,
+        assets: str | PathLike[str] | None = None,
+    ) -> "Mesh":
+        """A validated mesh of copies of these arrays. With no faces it is a point cloud.
+
+        `faces` is [F, corners], rows of different lengths, or flat with `face_sizes`. Texture coordinates and normals
+        are one a position unless they have indices, shaped like `faces`, in which -1 means none. `colors` is [V, 3] or
+        [V, 4], floats from 0 to 1 or bytes. `materials` is like `Mesh.materials`, with texture paths that start from
+        `assets`, and `face_materials` has an index into it for each face.
+        """
+        points = _build.points(positions)
+        corners, sizes = _build.polygons(faces, face_sizes, len(points))
+        if not isinstance(materials, list | tuple):
+            raise TypeError(f"materials must be a list of dicts, not {type(materials).__name__}")
+        parts = {
+            "positions": points.tobytes(),
+            "is_f64": points.itemsize == 8,
+            "corners": corners.tobytes(),
+            "sizes": sizes.tobytes(),
+            "texcoords": _build.attribute("texcoord", 2, texcoords, texcoord_indices, corners, len(points)),
+            "normals": _build.attribute("normal", 3, normals, normal_indices, corners, len(points)),
+            "colors": _build.tints(colors, len(points)),
+            "position_properties": _build.properties("position_properties", position_properties, len(points)),
+            "face_properties": _build.properties("face_properties", face_properties, len(sizes)),
+            "materials": materials,
+            "material_runs": _build.material_runs(face_materials, len(materials), len(sizes)),
+            "origin": origin,
+            "assets": assets,
+        }
+        return Mesh(_native.Mesh(parts))
+
+    @staticmethod
+    def merged(meshes: "Mapping[str, Mesh] | Iterable[Mesh]", **control: "Unpack[Control]") -> "Mesh":
+        """The meshes as one, in order. Each becomes an object, named by its key or number, unless it has its own."""
+        if not isinstance(meshes, Iterable):
+            raise TypeError(f"meshes must be a list or dict of meshes, not {type(meshes).__name__}")
+        named = list(meshes.items() if isinstance(meshes, Mapping) else enumerate(meshes))
+        if strangers := [type(mesh).__name__ for _, mesh in named if not isinstance(mesh, Mesh)]:
+            raise TypeError(f"meshes must hold objrush meshes, not {strangers[0]}")
+        return Mesh(_native.Mesh.merged([(str(name), mesh._native) for name, mesh in named], control))
 
     @cached_property
     def materials(self) -> list[dict[str, Any]]:
         """In order of first use, with the keys of `info`."""
-        return list(json.loads(self._native.materials()))
+        materials: list[dict[str, Any]] = frozen(json.loads(self._native.materials()))
+        return materials
 
     def find_texture(self, material: int, keyword: str = "map_Kd") -> Path | None:
         """The file of a map of `materials[material]`, if it has that map and the file exists."""
         return self._native.find_texture(material, keyword)
 
+    def read_texture(self, material: int, keyword: str = "map_Kd") -> bytes | None:
+        """The bytes of that file, also where it is in an archive or among `asset_files`."""
+        return self._native.read_texture(material, keyword)
+
     def runs(self, label: Label, elements: Elements = "faces") -> list[Run]:
         """Ranges that cover all the faces, lines or points, in order."""
         return [Run(*run) for run in self._native.runs(elements, label)]
 
-    def verify(self) -> None:
+    def verify(self, **control: "Unpack[Control]") -> None:
         """Checks a dump's checksums and index ranges; loading one checks only its structure."""
-        self._native.verify()
+        self._native.verify(control)
 
-    def triangulated(self) -> "Mesh":
+    def measure(self, **options: "Unpack[Options]") -> dict[str, Any]:
+        """`area`, `volume`, `components`, `boundary_edges`, `non_manifold_edges` and `watertight`."""
+        return self._native.measure(options)
+
+    def triangulated(self, **control: "Unpack[Control]") -> "Mesh":
         """The same mesh with every face cut into triangles."""
-        return Mesh(self._native.triangulated(), self.warnings)
+        return Mesh(self._native.triangulated(control), self.warnings)
 
-    def with_normals(self, shading: Literal["groups", "smooth", "flat"] = "groups") -> "Mesh":
+    def with_normals(
+        self, shading: Literal["groups", "smooth", "flat"] = "groups", **control: "Unpack[Control]"
+    ) -> "Mesh":
         """The same mesh with computed normals."""
-        return Mesh(self._native.with_normals(shading), self.warnings)
+        return Mesh(self._native.with_normals(shading, control), self.warnings)
 
-    def buffers(self) -> Buffers:
+    def with_positions(self, positions: ArrayLike, **control: "Unpack[Control]") -> "Mesh":
+        """The same mesh with as many other positions. Its normals stay as they are."""
+        return self._moved(_build.points(positions, len(self.positions)), self.origin, control)
+
+    def normalized(self, into: Literal["cube", "sphere"] = "cube", **control: "Unpack[Control]") -> "Mesh":
+        """The same mesh with the centre of its bounds at 0 and no origin, scaled to just fit a unit cube or sphere.
+
+        The cube has sides of 1, and the sphere a radius of 1.
+        """
+        check_choice("into", into, ["cube", "sphere"])
+        return self._moved(_build.normalized(self.positions, into), None, control)
+
+    def _moved(self, positions: Array, origin: tuple[float, float, float] | None, control: Control) -> "Mesh":
+        return Mesh(
+            self._native.with_positions(positions.tobytes(), positions.itemsize == 8, origin, control), self.warnings
+        )
+
+    def reshaped(self, **options: "Unpack[Options]") -> "Mesh":
+        """The mesh after the steps that the options ask for: `crop`, `weld`, `simplify`, `scale`, `up` and `to_up`."""
+        return self._derived(*self._native.reshaped(options))
+
+    def sample(self, n: int, seed: int | None = None, **control: "Unpack[Control]") -> "Mesh":
+        """`n` points spread evenly over the surface, in random order, with normals, colours and properties.
+
+        The same seed gives the same points on any number of threads. With none, each call gives others.
+        """
+        return self._derived(*self._native.sample(n, secrets.randbits(64) if seed is None else seed, control))
+
+    def _derived(self, native: _native.Mesh, notices: list[tuple[str, int, str | None, int | None, str]]) -> "Mesh":
+        return Mesh(native, self.warnings + [Notice(*notice) for notice in notices])
+
+    def buffers(self, **control: "Unpack[Control]") -> Buffers:
         """Triangulated single-index buffers. The first vertices are the positions, in order."""
-        native = self._native.buffers()
+        native = self._native.buffers(control)
         return Buffers(**views(native), material_ranges=[MaterialRange(*own) for own in native.material_ranges()])
 
-    def save(self, path: str | PathLike[str], format: str | None = None) -> list[Notice]:
-        """Writes the mesh, and returns what the format could not hold."""
-        return [Notice(*notice) for notice in self._native.save(path, format)]
+    def save(
+        self, path: str | PathLike[str] | IO[bytes], format: str | None = None, **options: "Unpack[Options]"
+    ) -> list[Notice]:
+        """Writes the mesh to a path or a binary file object, and returns what the format could not hold."""
+        if not hasattr(path, "write"):
+            return [Notice(*notice) for notice in self._native.save(path, format, options)]
+        if isinstance(path, io.TextIOBase):
+            raise TypeError("path is a file object in text mode; open it with 'wb'")
+        data, notices = self._native.to_bytes(format, options)
+        rest = memoryview(data)
+        while rest:  # An unbuffered file may take only a part.
+            written = path.write(rest)
+            rest = rest[len(rest) if written is None else written :]
+        return [Notice(*notice) for notice in notices]
+
+    def preview(
+        self, *, size: tuple[int, int] = (1024, 768), view: View = "corner", **options: "Unpack[Options]"
+    ) -> bytes:
+        """A shaded picture, as a PNG."""
+        return self._native.draw((size, view), options)
+
+    def _repr_png_(self) -> bytes | None:
+        if not 0 < sum(array.nbytes for array in self.arrays.values()) <= _MOST_BYTES_PICTURED:
+            return None
+        try:
+            return self.preview(size=(640, 480))
+        except Error:
+            return None
 
     def to_trimesh(self) -> "trimesh.Trimesh | trimesh.PointCloud":
-        """A copy for trimesh, less `origin`, with vertex colours or else UVs. A mesh with no faces is a cloud."""
-        import trimesh
+        """A copy for trimesh, less `origin`, with textures or else vertex colours. A mesh with no faces is a cloud."""
+        from ._trimesh import converted
 
-        own = self.buffers()
-        positions = self.positions[own.source_positions].astype(np.float64)
-        colors = None
-        if len(own.colors):
-            rgba = np.column_stack([own.colors, own.alphas if len(own.alphas) else np.ones(len(own.colors))])
-            colors = np.rint(np.nan_to_num(rgba, nan=1).clip(0, 1) * 255).astype(np.uint8)
-        if not len(own.triangles):
-            return trimesh.PointCloud(positions, colors=colors)  # type: ignore[no-untyped-call]
-        normals = own.normals if len(own.normals) else None
-        mesh = trimesh.Trimesh(positions, own.triangles, vertex_normals=normals, vertex_colors=colors, process=False)
-        if colors is None and len(own.texcoords):
-            plain = trimesh.visual.material.PBRMaterial()  # type: ignore[no-untyped-call]
-            mesh.visual = trimesh.visual.TextureVisuals(own.texcoords, plain)  # type: ignore[no-untyped-call]
-        return mesh
+        return converted(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with tempfile.TemporaryDirectory() as folder:
-            dump = Path(folder) / "mesh.rush"
-            self.save(dump)
-            return _unpickle, (dump.read_bytes(), self._native.assets(), self.warnings)
+        dump, _ = self._native.to_bytes("dump", {})
+        return _unpickle, (dump, self._native.assets(), self.warnings, self._native.carried_textures(), self.format)
 
     def __repr__(self) -> str:
         return f"<objrush.Mesh {', '.join(f'{name}{list(array.shape)}' for name, array in self.arrays.items())}>"
 
 
-def _unpickle(dump: bytes, assets: Path | None, warnings: list[Notice]) -> Mesh:
-    return Mesh(_native.load(dump, {"assets": assets}), warnings)
+def _refuse_change(name: str) -> NoReturn:
+    raise AttributeError(f"{name} cannot be changed; make a new mesh with Mesh.from_arrays or Mesh.with_positions")
+
+
+def _unpickle(
+    dump: bytes,
+    assets: Path | None,
+    warnings: list[Notice],
+    files: dict[str, bytes] | None = None,
+    format: str | None = "dump",
+) -> Mesh:
+    mesh = Mesh(_native.load(dump, {"assets": assets, "asset_files": files}), warnings)
+    vars(mesh).update(format=format)
+    return mesh

@@ -1,62 +1,66 @@
 """The entry points. Each releases the GIL, and Ctrl-C interrupts it."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._mesh import Mesh
+from ._errors import as_info
+from ._mesh import Mesh, View
+from ._options import Options
+from ._source import Source, prepared
 from ._stream import Stream
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-Source = str | PathLike[str] | bytes | bytearray | memoryview
-
-
-class Options(TypedDict, total=False):
-    threads: int
-    backend: Literal["auto", "scalar", "avx2", "avx512", "neon"]
-    io: Literal["auto", "mmap", "read"]
-    chunk_size: int
-    precision: Literal["f32", "f64"]
-    origin: Literal["auto"] | Sequence[float]
-    color_scale: Literal["auto", 1, 255]
-    assets: str | PathLike[str]
-    load_materials: bool
-    material_libraries: Mapping[str, bytes]
-    without: Sequence[Literal["texcoords", "normals", "colors"]]
-    strict: bool
-    skip_invalid: bool
-    memory_limit: int
-    lod: int
-    datarefs: Mapping[str, float]
-    conditions: Mapping[str, bool]
-
-
-def _frozen(source: Source) -> str | PathLike[str] | bytes:
-    """A mutable buffer is copied, since other threads run while it is read."""
-    return bytes(source) if isinstance(source, bytearray | memoryview) else source
-
 
 def load(source: Source, **options: "Unpack[Options]") -> Mesh:
-    """Loads a Wavefront OBJ, a posed OBJ8 or a dump, compressed or not, from a path or from bytes."""
-    return Mesh(_native.load(_frozen(source), options))
+    """Loads a mesh of any format, compressed or not, from a path, bytes or a file object, and reshapes it if asked."""
+    return Mesh(_native.load(prepared(source), options))
 
 
 def stream(source: Source, **options: "Unpack[Options]") -> Stream:
     """Iterates over a file of any size in batches, while later ones are parsed."""
-    return Stream(_native.Stream(_frozen(source), options))
+    return Stream(_native.Stream(prepared(source), options))
 
 
-def info(source: Source, **options: "Unpack[Options]") -> dict[str, Any]:
-    """What `objrush info --json` prints."""
-    return dict(json.loads(_native.info(_frozen(source), options)))
+def info(source: Source, *, measure: bool = False, **options: "Unpack[Options]") -> dict[str, Any]:
+    """What `objrush info --json` prints. With `measure`, also area, volume and whether the mesh is watertight."""
+    return as_info(_native.info(prepared(source), bool(measure), options))
+
+
+def check(source: Source, **options: "Unpack[Options]") -> dict[str, Any]:
+    """Like `info`, with `degenerate_faces`, `unused_vertices` and `missing_textures`. Raises if the file is bad."""
+    return as_info(_native.check(prepared(source), options))
 
 
 def convert(
     source: Source, output: str | PathLike[str], format: str | None = None, **options: "Unpack[Options]"
 ) -> dict[str, Any]:
     """Writes `output` whole or not at all, in `format` or that of its extension, and returns the input's `info`."""
-    return dict(json.loads(_native.convert(_frozen(source), output, format, options)))
+    return as_info(_native.convert(prepared(source), output, format, options))
+
+
+def preview(
+    source: Source,
+    output: str | PathLike[str],
+    *,
+    size: tuple[int, int] = (1024, 768),
+    view: View = "corner",
+    **options: "Unpack[Options]",
+) -> dict[str, Any]:
+    """Draws a file of any size as a shaded PNG, and returns its `info`."""
+    return as_info(_native.preview(prepared(source), output, (size, view), options))
+
+
+def merge(
+    sources: Iterable[str | PathLike[str]],
+    output: str | PathLike[str],
+    format: str | None = None,
+    **options: "Unpack[Options]",
+) -> dict[str, Any]:
+    """Like `convert`, for several files that become one, under one origin. They need not fit in memory."""
+    if isinstance(sources, str | bytes | PathLike) or not isinstance(sources, Iterable):
+        raise TypeError(f"sources must be a list of paths, not {type(sources).__name__}")
+    return as_info(_native.merge(list(sources), output, format, options))

@@ -1,11 +1,11 @@
 """An iterator over a file's batches."""
 
-import json
 from typing import Any
 
 from . import _native
 from ._arrays import Geometry, views
-from ._mesh import Elements, Label, Run
+from ._errors import as_info
+from ._mesh import Elements, Label, Run, check_run_arguments
 
 
 class Batch(Geometry):
@@ -16,10 +16,13 @@ class Batch(Geometry):
         self.offsets = native.offsets
         """How many positions, texcoords, normals, faces, corners, lines and points earlier batches had."""
         self.origin = native.origin
+        self.color_scale = native.color_scale
+        """1 or 255 if the scale of the colours is known already, else None."""
         self._runs = native.runs
 
     def runs(self, label: Label, elements: Elements = "faces") -> list[Run]:
         """Ranges that cover the batch's faces, lines or points, counted within the batch."""
+        check_run_arguments(label, elements)
         return [Run(*run) for run in self._runs[elements, label]]
 
 
@@ -35,11 +38,15 @@ class Stream:
         return self
 
     def __next__(self) -> Batch:
-        message = self._native.receive() if self._native else None
+        try:
+            message = self._native.receive() if self._native else None
+        except Exception:
+            self.close()
+            raise
         if isinstance(message, _native.Batch):
             return Batch(message)
         if message is not None:
-            self.summary = json.loads(message)
+            self.summary = as_info(message)
         self.close()
         raise StopIteration
 

@@ -3,14 +3,17 @@
 import os
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 from distributed import Client, as_completed, get_client
 
 from . import _native, _read
 from ._errors import Error
+from ._options import Options
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -41,14 +44,20 @@ def convert(
     root: str | os.PathLike[str] | None = None,
     client: Client | None = None,
     overwrite: bool = False,
-    **options: "Unpack[_read.Options]",
+    shared_origin: bool = False,
+    **options: "Unpack[Options]",
 ) -> list[Record]:
     """Converts each file into `out_dir`, and returns one record a file, in order.
 
     Outputs keep their paths below `root`, by default the folder that all the files share. One that is at least as new
-    as its input is skipped: outputs appear whole or not at all, so it is complete.
+    as its input is skipped: outputs appear whole or not at all, so it is complete. With `shared_origin`, all files
+    get the automatic origin of the first, so that tiles line up.
     """
     extension = _native.extension(format, options)
+    if shared_origin and options.get("origin") is not None:
+        raise ValueError("pass either origin or shared_origin")
+    if isinstance(files, str | os.PathLike):
+        raise TypeError("files must be a list of paths, not one path")
     inputs = [Path(os.path.abspath(file)) for file in files]
     if not inputs:
         return []
@@ -57,26 +66,51 @@ def convert(
         raise ValueError(f"{outside} is not below root, {base}")
     outputs = [Path(os.path.abspath(out_dir)) / _renamed(path.relative_to(base), format, extension) for path in inputs]
     records = _clashes(inputs, outputs)
-    waiting = (index for index in range(len(inputs)) if index not in records)
-    cluster, run = client or get_client(), uuid.uuid4().hex
-    pending = as_completed(loop=cluster.loop)  # type: ignore[no-untyped-call]
+    cluster = client or get_client()
+    task_options = {"threads": 1, **options}
+    if shared_origin:
+        task_options["origin"] = cluster.submit(_first_origin, inputs, task_options, pure=False).result()
 
-    def submit() -> None:
-        if (index := next(waiting, None)) is not None:
-            task = (inputs[index], outputs[index], format, overwrite, {"threads": 1, **options})
-            pending.add(cluster.submit(_convert_one, *task, key=(f"objrush-{run}", index)))  # type: ignore[no-untyped-call]
+    def attempt(indices: Iterable[int], most_pending: int) -> dict[int, Exception]:
+        """Records what becomes of these files, and returns those that Dask gave up on."""
+        waiting = iter(indices)
+        run = uuid.uuid4().hex
+        pending = as_completed(loop=cluster.loop)  # type: ignore[no-untyped-call]
+        lost = {}
 
-    for _ in range(_MOST_PENDING):
-        submit()
-    for future in pending:
-        index = future.key[1]
-        try:
-            records[index] = future.result()
-        except Exception as error:  # Dask gives up on a file whose workers keep dying.
-            records[index] = Record(input=inputs[index], output=outputs[index], status="failed", error=repr(error))
-        future.release()
-        submit()
+        def submit() -> None:
+            if (index := next(waiting, None)) is not None:
+                task = (inputs[index], outputs[index], format, overwrite, task_options)
+                pending.add(cluster.submit(_convert_one, *task, key=(f"objrush-{run}", index)))  # type: ignore[no-untyped-call]
+
+        for _ in range(most_pending):
+            submit()
+        for future in pending:
+            index = future.key[1]
+            try:
+                records[index] = future.result()
+            except Exception as error:
+                lost[index] = error
+            future.release()
+            submit()
+        return lost
+
+    # Dask blames every task of a worker that dies. Only a file that runs alone is surely the cause.
+    suspects = attempt([index for index in range(len(inputs)) if index not in records], _MOST_PENDING)
+    for index, error in attempt(sorted(suspects), 1).items():
+        records[index] = Record(input=inputs[index], output=outputs[index], status="failed", error=repr(error))
     return [records[index] for index in range(len(inputs))]
+
+
+def _first_origin(inputs: list[Path], options: dict[str, Any]) -> tuple[float, float, float] | None:
+    """What `origin="auto"` makes of the first file that has a position."""
+    options = {**options, "origin": "auto"}
+    for path in inputs:
+        with suppress(Error), _read.stream(path, **options) as batches:
+            for batch in batches:
+                if np.isfinite(batch.positions).all(axis=1).any():
+                    return batch.origin
+    return None
 
 
 def _renamed(relative: Path, format: str, extension: str) -> Path:

@@ -1,25 +1,17 @@
 //! Lends arrays to NumPy.
 
+use objrush::internals::DumpArray;
 use objrush::{DataType, Elements, Label, Names, RenderBuffers};
 use pyo3::prelude::*;
 
-use crate::options::choose;
-
-/// An array's name, NumPy type, width, address and length in rows. The memory belongs to the object that lent it,
-/// which never changes it, and which the Python side keeps alive for as long as any view exists.
+/// An array's name, type, width, address and length in rows. The memory belongs to the object that lent it, which never
+/// changes it, and which the Python side keeps alive for as long as any view exists.
 #[derive(IntoPyObject)]
-pub struct Lent(&'static str, &'static str, usize, usize, usize);
+pub struct Lent(String, &'static str, usize, usize, usize);
 
-impl Lent {
-    pub fn new(name: &'static str, data_type: DataType, width: usize, bytes: &[u8]) -> Self {
-        Self(
-            name,
-            data_type.name(),
-            width,
-            bytes.as_ptr().expose_provenance(),
-            bytes.len() / (width * data_type.size()),
-        )
-    }
+pub fn lend(array: DumpArray) -> Lent {
+    let rows = array.rows();
+    Lent(array.name, array.data_type.name(), array.width, array.bytes.as_ptr().expose_provenance(), rows)
 }
 
 /// The first element, the one after the last, and their name.
@@ -31,10 +23,6 @@ pub const LABELS: [(&str, Label); 4] = [
     ("material", Label::Material),
     ("smoothing", Label::Smoothing),
 ];
-
-pub fn parse_label(name: &str) -> PyResult<Label> {
-    choose("label", name, &LABELS)
-}
 
 pub fn runs(elements: Elements, label: Label, names: Names) -> Vec<Run> {
     let name = |index: usize| names.get(index).map(|name| String::from_utf8_lossy(name).into_owned());
@@ -56,17 +44,21 @@ impl Buffers {
 #[pymethods]
 impl Buffers {
     fn arrays(&self) -> Vec<Lent> {
-        let (own, floats) = (&self.buffers, |name, width, values: &[f32]| {
-            Lent::new(name, DataType::F32, width, bytemuck::cast_slice(values))
-        });
+        let own = &self.buffers;
+        let floats = |name, width, values: &[f32]| {
+            lend(DumpArray::new(name, DataType::F32, width, bytemuck::cast_slice(values)))
+        };
+        let indices = |name, width, values: &[u32]| {
+            lend(DumpArray::new(name, DataType::U32, width, bytemuck::cast_slice(values)))
+        };
         vec![
             floats("positions", 3, own.positions().as_flattened()),
             floats("texcoords", 2, own.texcoords().as_flattened()),
             floats("normals", 3, own.normals().as_flattened()),
             floats("colors", 3, own.colors().as_flattened()),
             floats("alphas", 1, own.alphas()),
-            Lent::new("triangles", DataType::U32, 3, bytemuck::cast_slice(own.indices())),
-            Lent::new("source_positions", DataType::U32, 1, bytemuck::cast_slice(&self.sources)),
+            indices("triangles", 3, own.indices()),
+            indices("source_positions", 1, &self.sources),
         ]
     }
 

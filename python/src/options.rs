@@ -1,84 +1,160 @@
-//! Keyword arguments to the library's options.
+//! Arguments and keywords, checked under the names that the user gave them.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use objrush::obj8::Pose;
-use objrush::{Attribute, Backend, ColorScale, Io, Options, Origin, Precision};
+use objrush::internals::serde_json::Value;
+use objrush::internals::{Argument, Refusal, set_keyword};
+use objrush::{Format, Options, Preview, View};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMapping, PyString};
 
-pub fn choose<T: Copy>(option: &str, word: &str, choices: &[(&str, T)]) -> PyResult<T> {
-    let words = || choices.iter().map(|choice| choice.0).collect::<Vec<_>>().join(", ");
-    let chosen = choices.iter().find(|choice| choice.0 == word);
-    chosen
-        .map(|choice| choice.1)
-        .ok_or_else(|| PyValueError::new_err(format!("{option} must be one of {}, not {word:?}", words())))
+use crate::input::Input;
+use crate::messages::refused;
+
+/// No argument nests deeper, and a list can hold itself.
+const DEEPEST: usize = 4;
+
+/// Plain data as JSON, and anything else as its `repr`, which no option accepts.
+pub fn to_json(value: &Bound<PyAny>) -> PyResult<Value> {
+    nested_json(value, DEEPEST)
 }
 
-pub fn parse_options(arguments: &Bound<PyDict>) -> PyResult<Options> {
-    use Backend::*;
-    let (mut options, mut pose) = (Options::new(), Pose::new());
-    for (key, value) in arguments.iter().filter(|(_, value)| !value.is_none()) {
-        let (key, word) = (key.extract::<String>()?, || value.str().map(|word| word.to_string()));
-        match key.as_str() {
-            "threads" => options = options.threads(value.extract()?),
-            "backend" => {
-                let choices = [("auto", Auto), ("scalar", Scalar), ("avx2", Avx2), ("avx512", Avx512), ("neon", Neon)];
-                options = options.backend(choose(&key, &word()?, &choices)?);
-            }
-            "io" => {
-                options =
-                    options.io(choose(&key, &word()?, &[("auto", Io::Auto), ("mmap", Io::Mmap), ("read", Io::Read)])?)
-            }
-            "chunk_size" => options = options.chunk_size(value.extract()?),
-            "precision" => {
-                options =
-                    options.precision(choose(&key, &word()?, &[("f32", Precision::F32), ("f64", Precision::F64)])?)
-            }
-            "origin" => {
-                options = options.origin(if word()? == "auto" { Origin::Auto } else { Origin::At(value.extract()?) })
-            }
-            "color_scale" => {
-                let choices = [("auto", None), ("1", Some(ColorScale::Unit)), ("255", Some(ColorScale::Byte))];
-                options = choose(&key, &word()?, &choices)?.into_iter().fold(options, Options::color_scale);
-            }
-            "assets" => options = options.assets(value.extract::<PathBuf>()?),
-            "load_materials" => options = options.load_materials(value.extract()?),
-            "material_libraries" => {
-                let libraries: HashMap<String, Vec<u8>> = value.extract()?;
-                options =
-                    libraries.into_iter().fold(options, |options, (name, text)| options.material_library(name, text));
-            }
-            "without" => {
-                let choices = [
-                    ("texcoords", Attribute::Texcoords),
-                    ("normals", Attribute::Normals),
-                    ("colors", Attribute::Colors),
-                ];
-                for name in value.extract::<Vec<String>>()? {
-                    options = options.without(choose(&key, &name, &choices)?);
+fn nested_json(value: &Bound<PyAny>, depth: usize) -> PyResult<Value> {
+    let foreign = || Ok(Argument::foreign(&value.repr()?.to_string()));
+    if value.is_none() {
+        Ok(Value::Null)
+    } else if let Ok(flag) = value.extract::<bool>() {
+        Ok(flag.into())
+    } else if value.is_instance_of::<PyString>() || value.hasattr("__fspath__")? {
+        Ok(value.extract::<PathBuf>()?.to_string_lossy().into())
+    } else if depth == 0 || value.is_instance_of::<PyBytes>() || value.is_instance_of::<PyByteArray>() {
+        foreign()
+    } else if let Ok(mapping) = value.cast::<PyMapping>() {
+        let member = |item: Bound<PyAny>| {
+            let (key, member): (Bound<PyAny>, Bound<PyAny>) = item.extract()?;
+            Ok((key.str()?.to_string(), nested_json(&member, depth - 1)?))
+        };
+        mapping.items()?.iter().map(member).collect()
+    } else if value.len().is_ok() {
+        value.try_iter()?.map(|item| nested_json(&item?, depth - 1)).collect()
+    } else if let Ok(whole) = value.extract::<u64>() {
+        Ok(whole.into())
+    } else if let Ok(whole) = value.extract::<i64>() {
+        Ok(whole.into())
+    } else {
+        value.extract::<f64>().ok().filter(|number| number.is_finite()).map_or_else(foreign, |number| Ok(number.into()))
+    }
+}
+
+/// What `check` makes of the argument with this name.
+pub fn argument<T>(
+    name: &str,
+    value: &Bound<PyAny>,
+    check: impl FnOnce(Argument) -> Result<T, Refusal>,
+) -> PyResult<T> {
+    check(Argument::new(name, &to_json(value)?)).map_err(refused)
+}
+
+fn wrong_type(name: &str, wanted: &str, value: &Bound<PyAny>) -> PyErr {
+    let found = value.get_type().name().map(|name| name.to_string()).unwrap_or_default();
+    PyTypeError::new_err(format!("{name} must be {wanted}, not {found}"))
+}
+
+pub fn path(name: &str, value: &Bound<PyAny>) -> PyResult<PathBuf> {
+    value.extract().map_err(|_| wrong_type(name, "a path", value))
+}
+
+fn files(name: &str, value: &Bound<PyAny>) -> PyResult<Vec<(String, Vec<u8>)>> {
+    let items = value.cast::<PyMapping>().ok().and_then(|mapping| mapping.items().ok());
+    items
+        .and_then(|items| items.extract().ok())
+        .ok_or_else(|| PyTypeError::new_err(format!("{name} must be a dict of bytes by name")))
+}
+
+/// The format with this name, or else that of the path's extension.
+pub fn format(name: &Bound<PyAny>, path: Option<&Path>) -> PyResult<Format> {
+    if name.is_none() {
+        let unknown = || PyValueError::new_err("cannot tell the format from the name; pass format=");
+        return path.and_then(Format::from_path).ok_or_else(unknown);
+    }
+    let name = argument("format", name, |name| name.text().map(str::to_owned))?;
+    name.parse().map_err(|error: objrush::Error| PyValueError::new_err(format!("format: {error}")))
+}
+
+/// The keywords of a call that has no use for other options, and must not pass over one without a word.
+pub fn control<'a, 'py>(keywords: &'a Bound<'py, PyDict>) -> PyResult<&'a Bound<'py, PyDict>> {
+    match keywords.keys().iter().map(|key| key.to_string()).find(|key| key != "threads" && key != "progress") {
+        Some(other) => Err(PyTypeError::new_err(format!("this call takes threads and progress, but not {other}"))),
+        None => Ok(keywords),
+    }
+}
+
+/// The keywords of one call.
+pub struct Keywords {
+    pub options: Options,
+    pub progress: Option<Py<PyAny>>,
+    /// The `read` of the file object that is the input.
+    pub file: Option<Py<PyAny>>,
+}
+
+impl Keywords {
+    pub fn parse(keywords: &Bound<PyDict>) -> PyResult<Self> {
+        let mut options = Options::new();
+        let mut progress = None;
+        for (key, value) in keywords.iter().filter(|(_, value)| !value.is_none()) {
+            match key.extract::<String>()?.as_str() {
+                "progress" if value.is_callable() => progress = Some(value.unbind()),
+                "progress" => return Err(wrong_type("progress", "callable", &value)),
+                "assets" => options = options.assets(path("assets", &value)?),
+                "scratch" => options = options.scratch(path("scratch", &value)?),
+                "material_libraries" => {
+                    for (name, text) in files("material_libraries", &value)? {
+                        options = options.material_library(name, text);
+                    }
+                }
+                "asset_files" => {
+                    for (name, bytes) in files("asset_files", &value)? {
+                        options = options.asset(name, bytes);
+                    }
+                }
+                keyword => {
+                    let unknown = || PyTypeError::new_err(format!("unknown option {keyword:?}"));
+                    options = argument(keyword, &value, |value| set_keyword(&options, keyword, value))?
+                        .ok_or_else(unknown)?;
                 }
             }
-            "strict" => options = options.strict(value.extract()?),
-            "skip_invalid" => options = options.skip_invalid(value.extract()?),
-            "memory_limit" => options = options.memory_limit(value.extract()?),
-            "lod" => pose = pose.lod(value.extract()?),
-            "datarefs" => {
-                pose = value
-                    .extract::<HashMap<String, f64>>()?
-                    .into_iter()
-                    .fold(pose, |pose, (name, value)| pose.dataref(name, value))
-            }
-            "conditions" => {
-                pose = value
-                    .extract::<HashMap<String, bool>>()?
-                    .into_iter()
-                    .fold(pose, |pose, (name, holds)| pose.condition(name, holds))
-            }
-            _ => return Err(PyTypeError::new_err(format!("unknown option {key:?}"))),
         }
+        Ok(Self { options, progress, file: None })
     }
-    Ok(options.pose(pose))
+
+    /// For a call that reads `input`. An open file's libraries and textures lie beside it.
+    pub fn reading(mut self, py: Python, input: &Input) -> Self {
+        if let Input::File { folder, read, .. } = input {
+            self.file = Some(read.clone_ref(py));
+            self.options = objrush::internals::or_assets(self.options, folder.clone());
+        }
+        self
+    }
+}
+
+/// A preview's `size` and `view`.
+pub type Framing<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>);
+
+pub fn picture((size, view): &Framing, options: &Options) -> PyResult<Preview> {
+    let [width, height] = argument("size", size, |size| {
+        let sides = size.list()?.map(Argument::count).collect::<Result<Vec<u32>, _>>()?;
+        sides.try_into().map_err(|_| size.wrong_value("a width and a height"))
+    })?;
+    let views = [
+        ("corner", View::Corner),
+        ("front", View::Front),
+        ("back", View::Back),
+        ("left", View::Left),
+        ("right", View::Right),
+        ("top", View::Top),
+        ("bottom", View::Bottom),
+    ];
+    let view = argument("view", view, |view| view.choice(&views))?;
+    Ok(Preview::new().size(width, height).view(view).z_up(objrush::internals::is_z_up(options)))
 }

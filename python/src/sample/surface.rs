@@ -1,0 +1,99 @@
+//! What a triangulated mesh has at a spot on one of its triangles.
+
+use objrush::{Mesh, Positions};
+
+type Vector = [f64; 3];
+
+pub fn length([x, y, z]: Vector) -> f64 {
+    (x * x + y * y + z * z).sqrt()
+}
+
+fn unit(vector: Vector) -> Option<[f32; 3]> {
+    let scale = length(vector).recip();
+    (scale.is_finite() && scale > 0.0).then(|| vector.map(|coordinate| (coordinate * scale) as f32))
+}
+
+#[derive(Clone, Copy)]
+pub struct Spot {
+    pub triangle: usize,
+    /// Of the three corners. They add up to 1.
+    pub weights: [f64; 3],
+}
+
+impl Spot {
+    pub fn mix<const N: usize>(self, [a, b, c]: [[f64; N]; 3]) -> [f64; N] {
+        // From the first corner, so that a coordinate which all three share stays exact.
+        std::array::from_fn(|i| a[i] + self.weights[1] * (b[i] - a[i]) + self.weights[2] * (c[i] - a[i]))
+    }
+}
+
+/// Values at the corners of triangles.
+#[derive(Clone, Copy)]
+pub struct Attribute<'a, const N: usize> {
+    values: &'a [[f32; N]],
+    indices: &'a [[u32; 3]],
+}
+
+impl<'a, const N: usize> Attribute<'a, N> {
+    /// Values that no corner indexes go with the positions, if there are as many.
+    pub fn new(mesh: &'a Mesh, values: &'a [[f32; N]], indices: &'a [u32]) -> Self {
+        let by_position = indices.is_empty() && values.len() == mesh.positions().len();
+        Self { values, indices: if by_position { mesh.faces().position_indices() } else { indices }.as_chunks().0 }
+    }
+
+    /// `None` unless all three corners have a value.
+    pub fn at(self, spot: Spot) -> Option<[f64; N]> {
+        let [a, b, c] = self.indices.get(spot.triangle)?.map(|index| self.values.get(index as usize));
+        Some(spot.mix([a?, b?, c?].map(|value| value.map(f64::from))))
+    }
+}
+
+pub struct Surface<'a> {
+    positions: Positions<'a>,
+    triangles: &'a [[u32; 3]],
+    normals: Attribute<'a, 3>,
+}
+
+impl<'a> Surface<'a> {
+    pub fn new(mesh: &'a Mesh) -> Self {
+        Self {
+            positions: mesh.positions(),
+            triangles: mesh.faces().position_indices().as_chunks().0,
+            normals: Attribute::new(mesh, mesh.normals(), mesh.faces().normal_indices()),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.triangles.len()
+    }
+
+    #[inline]
+    pub fn corners(&self, triangle: usize) -> [Vector; 3] {
+        let indices = self.triangles[triangle];
+        match self.positions {
+            Positions::F32(positions) => indices.map(|index| positions[index as usize].map(f64::from)),
+            wide => indices.map(|index| wide.get(index as usize).expect("the mesh is verified")),
+        }
+    }
+
+    /// The normal, as long as twice the area.
+    #[inline]
+    pub fn cross([a, b, c]: [Vector; 3]) -> Vector {
+        let [u, v] = [b, c].map(|corner| [corner[0] - a[0], corner[1] - a[1], corner[2] - a[2]]);
+        [u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]]
+    }
+
+    /// The position, and the mesh's own normal or else the triangle's.
+    #[inline]
+    pub fn at(&self, spot: Spot) -> (Vector, [f32; 3]) {
+        let corners = self.corners(spot.triangle);
+        let normal = self.normals.at(spot).and_then(unit).or_else(|| unit(Self::cross(corners)));
+        (spot.mix(corners), normal.unwrap_or_default())
+    }
+
+    /// The index of the position of the corner that weighs most.
+    pub fn nearest(&self, Spot { triangle, weights: [a, b, c] }: Spot) -> usize {
+        let corner = if a >= b.max(c) { 0 } else { 1 + usize::from(c > b) };
+        self.triangles[triangle][corner] as usize
+    }
+}
