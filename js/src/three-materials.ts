@@ -1,0 +1,98 @@
+import * as THREE from "three";
+
+import type { Buffers, Material, Point, Texture, Warning } from "./types.js";
+
+/** The property of three.js's material for each map, and whether its pixels are colours. */
+const SLOTS = {
+  map_Kd: ["map", true],
+  map_Ks: ["specularMap", true],
+  map_Ke: ["emissiveMap", true],
+  map_d: ["alphaMap", false],
+  norm: ["normalMap", false],
+  bump: ["bumpMap", false],
+} as const;
+
+/** Makes the materials that a mesh's triangles use, with their textures. */
+export class Materials {
+  /** About textures that could not be loaded. */
+  readonly warnings: Warning[] = [];
+  readonly #buffers: Buffers;
+  readonly #loader: THREE.TextureLoader;
+  readonly #address: ((path: string) => string) | undefined;
+  readonly #images = new Map<string, Promise<THREE.Texture | undefined>>();
+
+  constructor(buffers: Buffers, loader: THREE.TextureLoader, address?: (path: string) => string) {
+    this.#buffers = buffers;
+    this.#loader = loader;
+    this.#address = address;
+  }
+
+  /** By their index, with null for faces that have none. */
+  async all(): Promise<Map<number | null, THREE.Material>> {
+    const { ranges, materials, textures, texcoords } = this.#buffers;
+    const made = new Map<number | null, THREE.MeshPhongMaterial>();
+    for (const { material } of ranges) {
+      if (!made.has(material)) made.set(material, this.#plain(material === null ? undefined : materials[material]));
+    }
+    const usable = texcoords.length ? textures.filter((own) => made.has(own.material) && own.keyword in SLOTS) : [];
+    await Promise.all(usable.map((own) => this.#apply(own, materials[own.material]!, made.get(own.material)!)));
+    return made;
+  }
+
+  #plain(given?: Material): THREE.MeshPhongMaterial {
+    const { colors, colorSize } = this.#buffers;
+    const made = new THREE.MeshPhongMaterial({ name: given?.name ?? "", vertexColors: colors.length > 0 });
+    setColor(made.color, given?.Kd);
+    setColor(made.specular, given?.Ks);
+    setColor(made.emissive, given?.Ke);
+    made.shininess = given?.Ns ?? made.shininess;
+    made.opacity = given?.d ?? 1;
+    made.transparent = made.opacity < 1 || colorSize === 4;
+    made.alphaTest = Number(given?.extra?.alpha_cutoff) || 0;
+    made.side = given?.extra?.double_sided === "1" ? THREE.DoubleSide : THREE.FrontSide;
+    return made;
+  }
+
+  async #apply(texture: Texture, given: Material, made: THREE.MeshPhongMaterial): Promise<void> {
+    if (!this.#images.has(texture.path)) this.#images.set(texture.path, this.#image(texture));
+    const map = (await this.#images.get(texture.path))?.clone();
+    if (!map) return;
+    const [slot, isColor] = SLOTS[texture.keyword as keyof typeof SLOTS];
+    const options = given.options?.[texture.keyword] ?? "";
+    map.colorSpace = isColor ? THREE.SRGBColorSpace : THREE.NoColorSpace;
+    map.wrapS = map.wrapT = /-clamp on/i.test(options) ? THREE.ClampToEdgeWrapping : THREE.RepeatWrapping;
+    map.repeat.fromArray(pair(options, "-s", 1));
+    map.offset.fromArray(pair(options, "-o", 0));
+    made[slot] = map;
+    // Exporters leave a grey or black placeholder under a texture, and do not mean to darken it.
+    if (slot === "map" && new Set(given.Kd).size === 1) made.color.set(0xffffff);
+    if (slot === "emissiveMap" && !given.Ke?.some(Boolean)) made.emissive.set(0xffffff);
+    if (slot === "alphaMap") made.transparent = true;
+  }
+
+  async #image({ path, bytes }: Texture): Promise<THREE.Texture | undefined> {
+    const url = bytes ? URL.createObjectURL(new Blob([bytes as BlobPart])) : this.#address?.(path);
+    try {
+      if (url) return await this.#loader.loadAsync(url);
+    } catch {
+      // As for one that has no address.
+    } finally {
+      if (url && bytes) URL.revokeObjectURL(url);
+    }
+    const message = `cannot load the texture ${JSON.stringify(path)}`;
+    this.warnings.push({ kind: "missing-texture", count: 1, file: null, line: null, message });
+    return undefined;
+  }
+}
+
+function setColor(color: THREE.Color, given?: Point): void {
+  if (given) color.setRGB(...given, THREE.SRGBColorSpace);
+}
+
+/** The u and v of a map's option. */
+function pair(options: string, name: string, otherwise: number): number[] {
+  const words = options.split(" ");
+  const start = words.indexOf(name) + 1;
+  const number = (word?: string) => (start && Number.isFinite(Number(word)) ? Number(word) : otherwise);
+  return [number(words[start]), number(words[start + 1])];
+}

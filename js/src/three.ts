@@ -1,0 +1,130 @@
+import * as THREE from "three";
+
+import { loadBuffers } from "./index.js";
+import { Materials } from "./three-materials.js";
+import type { Buffers, Options, Range, Source } from "./types.js";
+
+/**
+ * Loads any of objrush's formats as a group: a `Mesh` for each object, and `LineSegments` and `Points` where the file
+ * has them. Material libraries and textures are fetched from beside the model.
+ */
+export class ObjrushLoader extends THREE.Loader<THREE.Group> {
+  options: Options = {};
+
+  setOptions(options: Options): this {
+    this.options = options;
+    return this;
+  }
+
+  override load(
+    url: string,
+    onLoad: (group: THREE.Group) => void,
+    onProgress?: (event: ProgressEvent) => void,
+    onError: (error: unknown) => void = console.error,
+  ): void {
+    const folder = this.resourcePath || THREE.LoaderUtils.extractUrlBase(this.path + url);
+    const name = url.startsWith("data:") ? undefined : url.replace(/[?#].*/, "").replace(/.*\//, "");
+    // The manager waits for the parsing too, and not only for the download.
+    this.manager.itemStart(url);
+    this.#fetch(this.path + url, onProgress)
+      .then((bytes) => this.parseAsync(bytes, folder, name))
+      .then(onLoad, (error) => {
+        this.manager.itemError(url);
+        onError(error);
+      })
+      .finally(() => this.manager.itemEnd(url));
+  }
+
+  /** With no `folder` and no resource path, nothing is fetched. */
+  async parseAsync(source: Source, folder = this.resourcePath || undefined, name?: string): Promise<THREE.Group> {
+    const address = (path: string) => folder + path.split("/").filter(Boolean).map(encodeURIComponent).join("/");
+    const fetchLibrary = (path: string) => this.#fetch(address(path)).catch(() => undefined);
+    const canFetch = folder !== undefined;
+    const buffers = await loadBuffers(source, { name, fetchLibrary: canFetch ? fetchLibrary : undefined, ...this.options });
+
+    const textures = new THREE.TextureLoader(this.manager).setCrossOrigin(this.crossOrigin);
+    const materials = new Materials(buffers, textures, canFetch ? address : undefined);
+    const group = assemble(buffers, await materials.all());
+    group.userData = { origin: buffers.origin, warnings: [...buffers.warnings, ...materials.warnings] };
+    return group;
+  }
+
+  #fetch(url: string, onProgress?: (event: ProgressEvent) => void): Promise<ArrayBuffer> {
+    const loader = new THREE.FileLoader(this.manager);
+    loader.setResponseType("arraybuffer").setRequestHeader(this.requestHeader).setWithCredentials(this.withCredentials);
+    return loader.loadAsync(url, onProgress) as Promise<ArrayBuffer>;
+  }
+}
+
+/** Files hold sRGB, and three.js wants vertex colours linear. */
+function linearize(colors: Float32Array, size: number): Float32Array {
+  const ofBytes = Float32Array.from({ length: 256 }, (_, byte) => toLinear(byte / 255));
+  for (let start = 0; start < colors.length; start += size) {
+    for (let index = start; index < start + 3; index++) {
+      const value = colors[index]!;
+      const byte = Math.round(value * 255);
+      colors[index] = (Math.abs(value * 255 - byte) < 0.01 ? ofBytes[byte] : undefined) ?? toLinear(value);
+    }
+  }
+  return colors;
+}
+
+function toLinear(value: number): number {
+  return value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4;
+}
+
+function assemble(buffers: Buffers, materials: Map<number | null, THREE.Material>): THREE.Group {
+  const attributes = Object.entries({
+    position: new THREE.BufferAttribute(buffers.positions, 3),
+    normal: new THREE.BufferAttribute(buffers.normals, 3),
+    uv: new THREE.BufferAttribute(buffers.texcoords, 2),
+    color: new THREE.BufferAttribute(linearize(buffers.colors, buffers.colorSize), buffers.colorSize),
+  });
+  // All geometries share the vertices, which are uploaded once.
+  const geometry = (indices?: Uint16Array | Uint32Array) => {
+    const made = new THREE.BufferGeometry();
+    for (const [name, attribute] of attributes) if (attribute.count) made.setAttribute(name, attribute);
+    return indices ? made.setIndex(new THREE.BufferAttribute(indices, 1)) : made;
+  };
+
+  const group = new THREE.Group();
+  for (const ranges of byObject(buffers.ranges)) {
+    const first = ranges[0]!;
+    const count = ranges.reduce((sum, range) => sum + range.count, 0);
+    const own = geometry(buffers.indices.subarray(first.start, first.start + count));
+    own.boundingBox = boundsOf(ranges);
+    own.boundingSphere = own.boundingBox.getBoundingSphere(new THREE.Sphere());
+    const used = ranges.map((range) => materials.get(range.material)!);
+    if (used.length > 1) ranges.forEach((range, index) => own.addGroup(range.start - first.start, range.count, index));
+    const mesh = new THREE.Mesh(own, used.length > 1 ? used : used[0]);
+    mesh.name = first.object ?? "";
+    group.add(mesh);
+  }
+
+  const vertexColors = buffers.colors.length > 0;
+  if (buffers.segments.length) {
+    group.add(new THREE.LineSegments(geometry(buffers.segments), new THREE.LineBasicMaterial({ vertexColors })));
+  }
+  if (buffers.points.length || (buffers.positions.length && !group.children.length)) {
+    const material = new THREE.PointsMaterial({ vertexColors, size: 1, sizeAttenuation: false });
+    group.add(new THREE.Points(geometry(buffers.points.length ? buffers.points : undefined), material));
+  }
+  return group;
+}
+
+/** Cuts the ranges where the object changes. */
+function byObject(ranges: Range[]): Range[][] {
+  const objects: Range[][] = [];
+  for (const range of ranges) {
+    const last = objects.at(-1);
+    if (last && last[0]!.object === range.object) last.push(range);
+    else objects.push([range]);
+  }
+  return objects;
+}
+
+function boundsOf(ranges: Range[]): THREE.Box3 {
+  const box = new THREE.Box3();
+  for (const corner of ranges.flatMap((range) => range.bounds ?? [])) box.expandByPoint(new THREE.Vector3(...corner));
+  return box;
+}

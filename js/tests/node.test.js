@@ -1,0 +1,142 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { createReadStream, readFileSync } from "node:fs";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+
+import { NO_INDEX, ObjrushError, load, loadBuffers } from "objrush";
+import { ObjrushLoader } from "objrush/three";
+import { OBJLoader } from "three/addons/loaders/OBJLoader.js";
+
+const TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
+const bytes = (text) => new TextEncoder().encode(text);
+const cubePath = new URL("fixtures/cube.obj", import.meta.url);
+const cube = readFileSync(cubePath);
+
+/** Strips of triangles with numbers of many lengths. */
+function strips(count) {
+  let state = 1;
+  const random = () => (state = (state * 48271) % 2147483647) / 2147483647;
+  const number = () => ((random() - 0.5) * 10 ** Math.floor(random() * 4)).toFixed(1 + Math.floor(random() * 8));
+  const vertex = () => `v ${number()} ${number()} ${number()}\n`;
+  return Array.from({ length: count }, (_, at) => vertex() + (at > 1 ? `f ${at - 1} ${at} ${at + 1}\n` : "")).join("");
+}
+
+test("a mesh has the file's arrays", async () => {
+  const mesh = await load(bytes(`${TRIANGLE}v 1 1 0\nvt 0.5 1\nf 1 2 3\no lid\nf 1/1 2/1 4/1 3/1\nl 4 1\nhuh\n`));
+  assert.deepEqual(mesh.positions, Float32Array.of(0, 0, 0, 1, 0, 0, 0, 1, 0, 1, 1, 0));
+  assert.deepEqual(mesh.positionIndices, Uint32Array.of(0, 1, 2, 0, 1, 3, 2));
+  assert.deepEqual(mesh.texcoordIndices.subarray(2, 4), Uint32Array.of(NO_INDEX, 0));
+  assert.deepEqual([mesh.format, [...mesh.faceSizes], mesh.normals.length], ["wavefront", [3, 4], 0]);
+  assert.deepEqual(mesh.runs.object[1], { start: 1, count: 1, name: "lid" });
+  assert.deepEqual(mesh.arrays.get("line_position_indices"), Uint32Array.of(3, 0));
+  assert.deepEqual([mesh.warnings[0].kind, mesh.warnings[0].line], ["unknown-statement", 10]);
+  assert.deepEqual(structuredClone(mesh), mesh);
+});
+
+test("every kind of source gives the same mesh", async () => {
+  const { positions } = await load(cube);
+  async function* reusingItsMemory() {
+    const piece = new Uint8Array(1);
+    for (const byte of cube) yield piece.fill(byte);
+  }
+  const padded = new Uint8Array([0, 0, ...cube, 0]);
+  const sources = [
+    new Uint8Array(cube).buffer,
+    new DataView(padded.buffer, 2, cube.length),
+    new Blob([cube]),
+    new Response(cube),
+    new Blob([gzipSync(cube)]).stream(),
+    createReadStream(cubePath, { highWaterMark: 7 }),
+    reusingItsMemory(),
+  ];
+  assert.equal(positions.length, 24);
+  for (const source of sources) assert.deepEqual((await load(source)).positions, positions);
+});
+
+test("SIMD rounds as JavaScript does, and as the scalar back end", async () => {
+  const text = strips(20000);
+  const numbers = text.match(/^v .*/gm).flatMap((line) => line.split(" ").slice(1).map(Number));
+  const wide = await load(bytes(text), { backend: "simd128", precision: "f64" });
+  assert.deepEqual(wide.positions, Float64Array.from(numbers));
+  assert.deepEqual(await load(bytes(text), { backend: "simd128" }), await load(bytes(text), { backend: "scalar" }));
+});
+
+test("other formats keep their properties", async () => {
+  const header = "ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nproperty float y\nproperty float z\n";
+  const cloud = await load(bytes(`${header}property short __proto__\nend_header\n1 2 3 -7\n`));
+  assert.deepEqual([cloud.format, cloud.positionProperties.get("__proto__")], ["ply", Int16Array.of(-7)]);
+  const zipped = await load(readFileSync(new URL("fixtures/quad.zip", import.meta.url)));
+  assert.deepEqual(zipped.textures[0].bytes, new Uint8Array(readFileSync(new URL("fixtures/m/top red.png", import.meta.url))));
+});
+
+test("options reach the reader, and are checked", async () => {
+  const text = bytes("mtllib a.mtl\nusemtl m\nv 612345.5 0 0\nf 1 1 7\n");
+  const mesh = await load(text, { origin: "auto", skipInvalid: true, assetFiles: { "a.mtl": "newmtl m\nNs 3" } });
+  assert.deepEqual([mesh.origin, mesh.positions[0], mesh.materials[0].Ns], [[612000, 0, 0], 345.5, 3]);
+  const welded = await load(bytes(`${TRIANGLE}${TRIANGLE}f 1 2 3\nf 6 5 4\n`), { weld: true, scale: 2 });
+  assert.deepEqual(welded.positions, Float32Array.of(0, 0, 0, 2, 0, 0, 0, 2, 0));
+  await assert.rejects(load(text, { skipInvalid: 1 }), { name: "TypeError", message: /^skipInvalid must be/ });
+  await assert.rejects(load(text, { skip: true }), { name: "TypeError", message: /no option skip/ });
+  await assert.rejects(load("cube.obj"), { name: "TypeError", message: /^source must be/ });
+});
+
+test("a library is fetched once, wherever it is named", async () => {
+  const asked = [];
+  const fetchLibrary = async (name) => (asked.push(name), name === "gone.mtl" ? undefined : bytes(`newmtl ${name[0]}\nNs 7`));
+  const text = `mtllib a.mtl\nmtllib gone.mtl\nusemtl a\n${strips(60000)}mtllib b.mtl\nusemtl b\n`;
+  const mesh = await load(bytes(text), { fetchLibrary });
+  assert.deepEqual(mesh.materials.map((material) => material.Ns), [7, 7]);
+  assert.deepEqual(asked, ["a.mtl", "gone.mtl", "b.mtl"]);
+});
+
+test("an error has its place, and names the option that helps", async () => {
+  const error = await load(new File([`${TRIANGLE}f 1 2 3\nf 1 2 9\n`], "bad.obj")).catch((error) => error);
+  assert.ok(error instanceof ObjrushError);
+  assert.deepEqual([error.kind, error.file, error.line], ["index", "bad.obj", 5]);
+  assert.match(error.message, /skipInvalid/);
+  await assert.rejects(load(new Response("", { status: 404 })), { kind: "io", message: /404/ });
+});
+
+test("a mesh too large for the memory gets an error that says so", async () => {
+  // With 16 MiB: the input itself, then the arrays of a small gzip, then the buffers of a mesh that just fits.
+  const script = `
+    import { gzipSync } from "node:zlib";
+    import { load, loadBuffers } from "objrush";
+    const faces = (count) => gzipSync(${JSON.stringify(TRIANGLE)} + "f 1 2 3\\n".repeat(count));
+    for (const work of [() => load(new Uint8Array(20e6)), () => load(faces(2e6)), () => loadBuffers(faces(4e5)), () => load(faces(9))])
+      console.log(await work().then(() => "loaded", (error) => error.kind + ": " + error.message.split(",")[0]));`;
+  const printed = execFileSync(process.execPath, ["--wasm-max-mem-pages=256", "--input-type=module", "-e", script]);
+  assert.equal(String(printed), "memory: the mesh is too large for WebAssembly's memory\n".repeat(3) + "loaded\n");
+  await assert.rejects(load(cube, { memoryLimit: 10 }), { kind: "memory", message: /limit of 10 bytes/ });
+});
+
+test("buffers have ranges, normals, lines and points", async () => {
+  const text = `${TRIANGLE}v 0 0 5\no a\nusemtl x\nf 1 2 3\no b\nf 1 2 4\no a\nusemtl y\nf 3 2 1\nl 1 2 4\np 4\n`;
+  const buffers = await loadBuffers(bytes(text));
+  const ranges = buffers.ranges.map(({ object, material, bounds }) => [object, material, bounds[1]]).sort();
+  assert.deepEqual(ranges, [["a", 0, [1, 1, 0]], ["a", 1, [1, 1, 0]], ["b", 0, [1, 0, 5]]]);
+  assert.ok(buffers.indices instanceof Uint16Array);
+  assert.deepEqual([...buffers.normals.subarray(3 * buffers.indices[0]).subarray(0, 3)], [0, 0, 1]);
+  assert.deepEqual([[...buffers.segments], buffers.positions[3 * buffers.points[0] + 2]], [[0, 1, 1, 3], 5]);
+  const group = await new ObjrushLoader().parseAsync(bytes(text));
+  assert.deepEqual(group.children.map((child) => child.name || child.type), ["a", "b", "LineSegments", "Points"]);
+  assert.deepEqual(group.children[0].material.map((material) => material.name), ["x", "y"]);
+  assert.equal((await new ObjrushLoader().parseAsync(bytes("1 2 3\n4 5 6\n"))).children[0].type, "Points");
+  assert.equal((await new ObjrushLoader().parseAsync(bytes(""))).children.length, 0);
+});
+
+test("the three.js loader gives the triangles that OBJLoader gives", async () => {
+  const text = `o first\n${strips(70000)}o second\nv 0 0 0 1 0.5 0\nf 1 2 -1\n`;
+  const ours = await new ObjrushLoader().parseAsync(bytes(text));
+  const theirs = new OBJLoader().parse(text);
+  assert.deepEqual(ours.children.map((child) => child.name), ["first", "second"]);
+  for (const [index, { geometry }] of theirs.children.entries()) {
+    const own = ours.children[index].geometry;
+    geometry.computeBoundingBox();
+    assert.deepEqual(own.boundingBox, geometry.boundingBox);
+    assert.deepEqual(own.toNonIndexed().attributes.position.array, geometry.attributes.position.array);
+  }
+  const lastColor = ({ geometry }) => (geometry.index ? geometry.toNonIndexed() : geometry).attributes.color.array.slice(-3);
+  assert.ok(Math.abs(lastColor(ours.children[1])[1] - lastColor(theirs.children[1])[1]) < 1e-6);
+});

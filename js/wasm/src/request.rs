@@ -1,0 +1,49 @@
+//! Reads a request, and does what it asks.
+
+use std::ops::ControlFlow;
+
+use objrush::internals::{self, Argument, Refusal, set_keyword};
+use objrush::{Options, Result, Source};
+use serde_json::{Value, json};
+
+use crate::buffers;
+use crate::reply::{self, Reply};
+
+/// The first blob is the input, and the last is the request.
+pub fn answer(blobs: &[Vec<u8>], reply: &mut Reply) -> Value {
+    let request: Value = serde_json::from_slice(&blobs[blobs.len() - 1]).expect("the request is JSON");
+    match options(&request, blobs).map(|options| run(&request, &options, &blobs[0], reply)) {
+        Ok(Ok(result)) => json!({"result": result}),
+        Ok(Err(error)) => json!({"error": reply::error(&error)}),
+        Err(refusal) => json!({"refusal": refusal.to_string()}),
+    }
+}
+
+fn options(request: &Value, blobs: &[Vec<u8>]) -> std::result::Result<Options, Refusal> {
+    let mut options = Options::new();
+    for (name, value) in request["options"].as_object().into_iter().flatten() {
+        let keyword = name.chars().fold(String::new(), |keyword, letter| match letter.is_ascii_uppercase() {
+            true => format!("{keyword}_{}", letter.to_ascii_lowercase()),
+            false => format!("{keyword}{letter}"),
+        });
+        let unknown = || Refusal::Type(format!("there is no option {name}"));
+        options = set_keyword(&options, &keyword, Argument::new(name, value))?.ok_or_else(unknown)?;
+    }
+    for (name, blob) in request["files"].as_object().into_iter().flatten() {
+        options = options.asset(name.as_bytes(), &blobs[blob.as_u64().expect("a blob has a number") as usize]);
+    }
+    Ok(options.threads(1))
+}
+
+fn run(request: &Value, options: &Options, input: &[u8], reply: &mut Reply) -> Result<Value> {
+    let source = Source::bytes(input).named(request["name"].as_str().unwrap_or("<bytes>"));
+    if request["task"] == "libraries" {
+        // Only the first batch: exporters name their libraries at the top.
+        let summary = options.clone().strict(false).stream(source, |_| ControlFlow::Break(()));
+        let names = summary.map(|summary| internals::missing_libraries(internals::mesh_of(&summary)));
+        return Ok(json!({"missingLibraries": names.unwrap_or_default()}));
+    }
+    let mesh = internals::load(options, source)?;
+    options.verify(&mesh)?;
+    if request["task"] == "buffers" { buffers::describe(options, &mesh, reply) } else { reply.mesh(mesh) }
+}
