@@ -107,7 +107,7 @@ impl Options {
             let error = error.in_file(&opened.name);
             let is_placed = error.excerpt().is_some() && error.byte_offset().is_some();
             let line = error.line().filter(|_| !is_placed && error.file() == Some(&opened.name));
-            match line.and_then(|line| opened.raw.line(line)) {
+            match line.and_then(|line| opened.raw.line(line, &self.control)) {
                 Some((text, start)) => error.on_line(&text, start),
                 None => error,
             }
@@ -146,7 +146,7 @@ impl Options {
         if self.reading.skip_invalid {
             raw.make_repeatable(|| goal.scratch_folder(), &self.control)?;
         }
-        let mut input = raw.input()?;
+        let mut input = raw.input(&self.control)?;
         let format = recognise(&mut input, *hint)?;
         let kept = goal.destination(&input);
         let setup = Setup {
@@ -170,7 +170,7 @@ impl Options {
         };
         if let Some(rehearse) = format.reader().rehearse.filter(|_| self.reading.skip_invalid) {
             request.total_positions = Some(rehearse(&request, input)?);
-            input = raw.input()?;
+            input = raw.input(&self.control)?;
         }
         let lent = consumer.as_mut().map(|consumer| &mut **consumer as Consumer);
         let (mut reading, mut warnings) = match (format.reader().read)(&request, input, lent)? {

@@ -22,3 +22,9 @@ pub fn profile<'a>(options: &Options, source: impl Into<Source<'a>>) -> Result<P
     let tally = options.read(source.into(), Goal::Mesh, None)?.summary.tally;
     Ok(Profile { lines: tally.lines, slow_lines: tally.slow_lines, slow_numbers: tally.slow_numbers })
 }
+
+/// The same options, but with every line read by its format's grammar: what the fast paths must agree with.
+pub fn grammar_only(mut options: Options) -> Options {
+    options.reading.is_grammar_only = true;
+    options
+}

@@ -11,6 +11,8 @@ use crate::mesh::Precision;
 #[derive(Clone, Copy)]
 pub(crate) struct Context {
     pub kernel: Kernel,
+    /// The same, unless the grammar is to read every line itself.
+    pub fast_path: Option<Kernel>,
     pub precision: Precision,
     /// To subtract from the positions.
     pub shift: Option<[f64; 3]>,

@@ -46,6 +46,7 @@ impl<'a, 'c> Pass<'a, 'c> {
         let recorded = layout.origin.unwrap_or_default();
         let context = Context {
             kernel: setup.kernel,
+            fast_path: (!settings.is_grammar_only).then_some(setup.kernel),
             precision: settings.precision.unwrap_or_default(),
             shift: asked
                 .filter(|_| asked != layout.origin)

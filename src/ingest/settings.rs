@@ -33,5 +33,7 @@ pub(crate) struct Settings {
     pub color_scale: Option<ColorScale>,
     pub skip_invalid: bool,
     pub skipped: Vec<Attribute>,
+    /// For tests: no line takes the fast path.
+    pub is_grammar_only: bool,
     pub memory_limit: Option<u64>,
 }

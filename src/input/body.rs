@@ -138,7 +138,7 @@ impl<'a> Input<'a> {
             Body::Direct(Direct::Mapped(_, file)) => {
                 return Mapping::new(file).map(Bytes::new).map_err(|error| Error::io("map the file", error));
             }
-            Body::Direct(direct) => direct.reader()?,
+            Body::Direct(direct) => direct.reader_from(0)?,
             Body::Stream(reader, _) => decode::rejoined(self.head, self.has_ended, reader),
         };
         let column = Column::new(destination);
@@ -184,11 +184,18 @@ impl<'a> Direct<'a> {
         }
     }
 
-    pub fn reader(self) -> Result<Reader<'a>> {
+    /// A hint that `range` need not stay in memory.
+    pub fn release(self, range: Range<u64>) {
+        if let Self::Mapped(mapping, _) = self {
+            mapping.release(range.start as usize..range.end as usize);
+        }
+    }
+
+    pub fn reader_from(self, start: u64) -> Result<Reader<'a>> {
         match self {
-            Self::Memory(bytes) => Ok(Box::new(bytes)),
+            Self::Memory(bytes) => Ok(Box::new(&bytes[start as usize..])),
             Self::Mapped(_, mut file) | Self::File(mut file, _) => {
-                file.rewind().map(|()| Box::new(file) as _).map_err(read_error)
+                file.seek(io::SeekFrom::Start(start)).map(|_| Box::new(file) as _).map_err(read_error)
             }
         }
     }

@@ -12,7 +12,6 @@ use super::open::{Settings, read_error};
 use super::tap::read_some;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::pipeline::Next;
-use crate::storage::bytes::Backing;
 use crate::storage::file;
 use crate::text::lines::{BYTE_ORDER_MARK, LONGEST_LINE};
 
@@ -328,11 +327,9 @@ impl<'a> Fetcher<'a> {
     /// Lets go of mapped input behind a chunk that has been committed.
     pub fn release_before(&self, chunk: &Chunk) {
         let [start, end] = [chunk.stretch.start, chunk.stretch.end].map(|offset| offset / STRIDE * STRIDE);
-        if let Some(Direct::Mapped(mapping, _)) = self.direct
-            && start < end
-        {
+        if let Some(direct) = self.direct.filter(|_| start < end) {
             // A neighbour's look back, or the kernel's mapping around a fault, may have brought in earlier pages.
-            mapping.release(start.saturating_sub(STRIDE) as usize..end as usize);
+            direct.release(start.saturating_sub(STRIDE)..end);
         }
     }
 }

@@ -118,8 +118,8 @@ impl<'a> Raw<'a> {
     }
 
     /// Starts a pass from the beginning.
-    pub fn input(&mut self) -> Result<Input<'_>> {
-        let is_wrapped = !matches!(self.store, Store::Once(..)) && decode::layer(&self.mark()?).is_some();
+    pub fn input(&mut self, control: &Control) -> Result<Input<'_>> {
+        let layer = if matches!(self.store, Store::Once(..)) { None } else { decode::layer(&self.mark()?) };
         match &mut self.store {
             Store::Once(reader, gauge) => Input::of_stream(Box::new(reader), gauge.clone(), None, None),
             Store::Entry(entry) => {
@@ -129,11 +129,9 @@ impl<'a> Raw<'a> {
             }
             store => {
                 let direct = store.direct().expect("the other stores are streams");
-                if !is_wrapped {
-                    return Ok(Input::of_direct(direct));
-                }
+                let Some(layer) = layer else { return Ok(Input::of_direct(direct)) };
                 let gauge = Gauge::new(Supply::Steady);
-                Input::of_stream(gauge.watch(direct.reader()?), gauge, Some(direct.len()), None)
+                Input::of_stream(decode::opened(direct, layer, control, &gauge)?, gauge, Some(direct.len()), None)
             }
         }
     }
@@ -151,11 +149,11 @@ impl<'a> Raw<'a> {
     }
 
     /// Line `number` of the text and the offset of its start, if the source can be read again.
-    pub fn line(&mut self, number: u64) -> Option<(Vec<u8>, u64)> {
+    pub fn line(&mut self, number: u64, control: &Control) -> Option<(Vec<u8>, u64)> {
         if matches!(self.store, Store::Once(..)) {
             return None;
         }
-        let mut feed = self.input().ok()?.into_feed(&Settings::default());
+        let mut feed = self.input(control).ok()?.into_feed(&Settings::default());
         let mut cut = Cut::Lines(LineRule::Any);
         let fetcher = feed.fetcher(&cut);
         let mut chunk = Chunk::default();

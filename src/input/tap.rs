@@ -30,6 +30,10 @@ impl Gauge {
         Box::new(Tap { reader, gauge: self.clone() })
     }
 
+    pub fn add(&self, bytes: usize) {
+        self.consumed.set(self.consumed() + bytes as u64);
+    }
+
     pub fn consumed(&self) -> u64 {
         self.consumed.get()
     }
@@ -73,7 +77,7 @@ struct Tap<R> {
 impl<R: Read> Read for Tap<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = read_some(&mut self.reader, buffer)?;
-        self.gauge.consumed.set(self.gauge.consumed() + count as u64);
+        self.gauge.add(count);
         self.gauge.was_short.set(count < buffer.len());
         Ok(count)
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use data_gen::{Style, generate_in_memory};
+use objrush::internals::grammar_only;
 use objrush::{Backend, Options, Origin, Precision, Source};
 
 use crate::support::{backends, kinds, outcome, random_text, reference};
@@ -55,7 +56,7 @@ fn damaged_text_gives_the_same_result_everywhere() {
             2 => Options::new().precision(Precision::F64),
             _ => Options::new(),
         };
-        let expected = outcome(&options.clone().backend(Backend::Scalar), &text);
+        let expected = outcome(&grammar_only(options.clone()), &text);
         failures += usize::from(expected.is_err());
         for &backend in backends() {
             let options = options.clone().backend(backend).chunk_size(rng.usize(20..3000));
@@ -107,24 +108,3 @@ fn every_generated_style_gives_its_checksums() {
     }
 }
 
-/// With an unreadable page right behind the text, any read past its end would kill the test.
-#[cfg(all(unix, feature = "cli"))]
-#[test]
-#[allow(unsafe_code)]
-fn nothing_is_read_past_a_page_edge() {
-    const SIZE: usize = 1 << 16;
-    let mut map = memmap2::MmapMut::map_anon(2 * SIZE).unwrap();
-    // SAFETY: the second half of the mapping is whole pages, and nothing touches it afterwards.
-    assert_eq!(unsafe { libc::mprotect(map.as_mut_ptr().add(SIZE).cast(), SIZE, libc::PROT_NONE) }, 0);
-    let text = random_text::mesh(5, 12, 4).into_bytes();
-    for length in 0..text.len() {
-        let prefix = &mut map[SIZE - length..SIZE];
-        prefix.copy_from_slice(&text[..length]);
-        for &backend in backends() {
-            assert_eq!(
-                outcome(&Options::new().backend(backend), prefix),
-                outcome(&Options::new().backend(Backend::Scalar), &text[..length])
-            );
-        }
-    }
-}

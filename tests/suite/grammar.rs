@@ -270,3 +270,29 @@ fn awkward_inputs_finish() {
     assert_eq!(load(format!("f{}\n", " 1 \\\n".repeat(MANY))).faces().sizes(), [MANY as u32]);
     assert_eq!(kinds(load("f 1/1 2/2 3/3\n".repeat(MANY)).warnings()), [("texcoord-index", 3 * MANY as u64, Some(4))]);
 }
+
+#[test]
+fn an_index_may_be_written_as_a_whole_float() {
+    let mesh = load(with_triangle("f 1.0 2.000e+00 -1.\n"));
+    assert_eq!((mesh.faces().position_indices(), kinds(mesh.warnings())), (&[0, 1, 2][..], vec![("float-index", 1, Some(4))]));
+}
+
+#[test]
+fn a_missing_coordinate_is_worth_skipping_only_among_whole_positions() {
+    let flat = error("v 1 2\nv 3 4\n");
+    assert!(flat.message().contains("a coordinate is missing") && flat.related_options().is_empty());
+    assert_eq!(error(with_triangle("v 1 2")).related_options(), ["skip_invalid"]);
+}
+
+#[test]
+fn call_is_an_error_that_can_be_skipped() {
+    let text = with_triangle("call other.obj\nf 1 2 3\n");
+    assert_eq!(error(&text).line(), Some(4));
+    assert_eq!(try_load_with(&Options::new().skip_invalid(true), text).unwrap().faces().len(), 1);
+}
+
+#[test]
+fn materials_can_be_defined_in_the_model() {
+    let mesh = load(with_triangle("Kd 0 0 1\nnewmtl red\nKd 1 0 0\nusemtl red\nf 1 2 3\n"));
+    assert_eq!((mesh.materials()[0].color("Kd"), kinds(mesh.warnings())), (Some([1.0, 0.0, 0.0]), vec![("unknown-statement", 1, Some(4))]));
+}

@@ -1,7 +1,8 @@
-//! Long runs of lines that differ only in their digits, which the vector back ends read in a way of their own.
+//! Long runs of lines that differ only in their digits, which the fast path takes together.
 
 use fastrand::Rng;
-use objrush::{Backend, Options, Precision, Source};
+use objrush::internals::grammar_only;
+use objrush::{Options, Precision, Source};
 
 use crate::support::{backends, kinds, outcome, reference, try_load_with};
 
@@ -64,7 +65,7 @@ fn one_odd_byte_in_a_run_is_noticed() {
         let mut text = (vertices() + &run(&mut rng, PATTERNS[round % PATTERNS.len()], 16_000)).into_bytes();
         let place = rng.usize(8000..text.len());
         text[place] = rng.choice(*b"/: \n\r\\#-.e0009\0\xB0").unwrap();
-        let expected = outcome(&Options::new().backend(Backend::Scalar), &text);
+        let expected = outcome(&grammar_only(Options::new()), &text);
         failures += usize::from(expected.is_err());
         for &backend in backends() {
             assert!(outcome(&Options::new().backend(backend), &text) == expected, "round {round}, {backend}");

@@ -87,3 +87,30 @@ fn a_late_error_from_a_pipe_names_its_line() {
     let found = objrush::load(Source::reader(format!("f 1 2 3\nf 1 2 4\n{TRIANGLE}").as_bytes())).unwrap_err();
     assert_eq!((found.kind(), found.line(), found.excerpt()), (ErrorKind::Index, Some(2), None));
 }
+
+#[cfg(all(feature = "gzip", feature = "zstd"))]
+#[test]
+fn many_members_read_like_one_and_damage_among_them_is_found() {
+    let text = generate_in_memory(Style::Precise, 6_000_000, 1).0;
+    let options = Options::new().threads(2);
+    let expected = options.load(Source::bytes(&text)).unwrap();
+    let zstd = |bytes: &[u8]| zstd::encode_all(bytes, 1).unwrap();
+    for (pack, padding) in [(&gzip as &dyn Fn(&[u8]) -> Vec<u8>, 5000), (&zstd, 0)] {
+        for size in [60_000, 1_400_000] {
+            let mut packed: Vec<u8> = text.chunks(size).flat_map(pack).collect();
+            let length = packed.len();
+            packed.resize(length + padding, 0);
+            assert!(options.load(Source::bytes(&packed)).unwrap() == expected);
+            assert!(options.load(Source::bytes(&packed[..length - 9])).unwrap_err().message().contains("cut or damaged"));
+            packed.drain(length / 2..length / 2 + 100);
+            assert!(options.load(Source::bytes(&packed)).is_err());
+        }
+    }
+}
+
+#[cfg(feature = "zstd")]
+#[test]
+fn a_zstd_window_past_the_limit_is_no_damage() {
+    let frame = [0x28, 0xB5, 0x2F, 0xFD, 0, 21 << 3, 1, 0, 0];
+    assert_eq!(objrush::load(Source::bytes(&frame)).unwrap_err().kind(), ErrorKind::Limit);
+}

@@ -76,10 +76,10 @@ fn read(request: &Request, mut input: Input, _: Option<Consumer>) -> Result<Deco
         Some(false) => Err(Error::new(ErrorKind::Unsupported, "this is not OBJ8: it lacks the header's three lines")),
         None => Ok(None),
     })?;
-    let Settings { skip_invalid, memory_limit, color_scale, .. } = *request.setup.settings;
+    let Settings { skip_invalid, memory_limit, color_scale, is_grammar_only, .. } = *request.setup.settings;
     let control = request.setup.control;
     // The other settings apply to the baked mesh.
-    let settings = Settings { skip_invalid, memory_limit, ..Settings::default() };
+    let settings = Settings { skip_invalid, memory_limit, is_grammar_only, ..Settings::default() };
     let setup = Setup { settings: &settings, destination: request.kept, ..request.setup };
     let layout = Layout { sides: (0..TABLE_COUNT).map(|_| Side::table()).collect(), ..Layout::default() };
     let mut pass = Pass::new(setup, input, &layout, None)?;

@@ -46,7 +46,7 @@ impl Decoder for Tables {
             queues.iter_mut().for_each(Queue::clear);
             let Self { splits_vertices } = *self;
             let mut parser = TableParser { text, part, queues, splits_vertices, skip_invalid: context.skip_invalid };
-            scan(Some(context.kernel), text, &mut parser)
+            scan(context.fast_path, text, &mut parser)
         })?;
         if has_records(part) {
             part.defer(b"", tally.lines as u32, FOLLOWS_TABLE)?;

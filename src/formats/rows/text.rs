@@ -81,7 +81,7 @@ impl Decoder for TextRows<'_> {
                 readings_for: None,
                 has_comma: false,
             };
-            scan(Some(context.kernel), text, &mut parser)
+            scan(context.fast_path, text, &mut parser)
         })
     }
 

@@ -83,7 +83,7 @@ impl Decoder for Facets {
         SCRATCH.with_borrow_mut(|scratch| {
             scratch.queue.clear();
             let mut parser = Parser { text, context, part, scratch, facet: None, numbers_due: 0 };
-            let tally = scan(Some(context.kernel), text, &mut parser)?;
+            let tally = scan(context.fast_path, text, &mut parser)?;
             if parser.facet.is_some() {
                 parser.reject(
                     "the file is cut: it ends inside a facet".into(),

@@ -61,7 +61,7 @@ thread_local! {
 impl Decoder for Chunks {
     fn decode(&self, chunk: &Chunk, context: &Context, part: &mut Part) -> Result<Tally> {
         // Only the grammar judges each index, and a second decoding is there to find a bad one.
-        let kernel = Some(context.kernel).filter(|_| !context.is_exact);
+        let kernel = context.fast_path.filter(|_| !context.is_exact);
         let total_positions = self.total_positions.filter(|_| context.is_exact);
         let text = chunk.bytes();
         QUEUES.with_borrow_mut(|queues| {

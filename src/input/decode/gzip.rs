@@ -5,23 +5,27 @@ use std::io::{self, BufRead, Read};
 use flate2::bufread::GzDecoder;
 
 /// Reads every member, and passes over the zeros that tapes and block devices pad them with.
-pub struct Members<R>(Option<GzDecoder<R>>);
+pub struct Stream<R> {
+    /// The reader between members, or the decoder of one.
+    between: Option<R>,
+    member: Option<GzDecoder<R>>,
+}
 
-impl<R: BufRead> Members<R> {
+impl<R: BufRead> Stream<R> {
     pub fn new(reader: R) -> Self {
-        Self(Some(GzDecoder::new(reader)))
+        Self { between: Some(reader), member: None }
     }
 
     fn decode(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(member) = &mut self.0 {
-            let count = member.read(buffer)?;
-            if count > 0 || buffer.is_empty() {
-                return Ok(count);
+        loop {
+            if let Some(mut reader) = self.between.take() {
+                self.member = skip_padding(&mut reader)?.then(|| GzDecoder::new(reader));
             }
-            let has_more = skip_padding(member.get_mut())?;
-            self.0 = self.0.take().filter(|_| has_more).map(|member| GzDecoder::new(member.into_inner()));
+            match self.member.as_mut().map(|member| member.read(buffer)).transpose()? {
+                Some(0) if !buffer.is_empty() => self.between = self.member.take().map(GzDecoder::into_inner),
+                count => return Ok(count.unwrap_or(0)),
+            }
         }
-        Ok(0)
     }
 }
 
@@ -36,7 +40,7 @@ fn skip_padding(reader: &mut impl BufRead) -> io::Result<bool> {
     }
 }
 
-impl<R: BufRead> Read for Members<R> {
+impl<R: BufRead> Read for Stream<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.decode(buffer).map_err(|error| super::damaged("gzip", error))
     }

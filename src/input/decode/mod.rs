@@ -1,9 +1,19 @@
 //! Unwraps compression and UTF-16.
 
+#[cfg(feature = "gzip")]
+mod gzip;
+#[cfg(feature = "zstd")]
+mod zstd;
+#[cfg(any(feature = "gzip", feature = "zstd"))]
+mod members;
+
 use std::io::{self, Read};
+use std::rc::Rc;
 
 use super::open::read_error;
-use super::tap::read_some;
+use super::body::Direct;
+use super::tap::{Gauge, read_some};
+use crate::pipeline::Control;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 
 /// How much of an input decides its wrapping.
@@ -60,18 +70,32 @@ pub(super) fn unwrap_layers(mut reader: Reader) -> Result<(Reader, bool)> {
         let (mark, has_ended) = read_mark(&mut reader)?;
         let layer = layer(&mark);
         let whole = rejoined(mark, has_ended, reader);
-        reader = match layer {
-            None => return Ok((whole, depth > 0)),
-            Some(Layer::Utf16) => Box::new(encoding_rs_io::DecodeReaderBytes::new(whole)),
-            #[cfg(feature = "gzip")]
-            Some(Layer::Gzip) => Box::new(gzip::Members::new(io::BufReader::with_capacity(READ_BYTES, whole))),
-            #[cfg(feature = "zstd")]
-            Some(Layer::Zstd) => Box::new(zstd::Frames::new(io::BufReader::with_capacity(READ_BYTES, whole))?),
-            #[cfg(not(all(feature = "gzip", feature = "zstd")))]
-            Some(missing) => return Err(lacking(if missing == Layer::Gzip { "gzip" } else { "zstd" })),
-        };
+        let Some(layer) = layer else { return Ok((whole, depth > 0)) };
+        reader = unwrap_layer(layer, whole)?;
     }
     Err(Error::new(ErrorKind::Limit, format!("the input is wrapped in more than {MOST_LAYERS} layers of compression")))
+}
+
+/// The bytes of `direct`, with `layer` taken off already if several threads can do that.
+#[cfg_attr(not(any(feature = "gzip", feature = "zstd")), allow(unused_variables))]
+pub(super) fn opened<'a>(direct: Direct<'a>, layer: Layer, control: &Control, gauge: &Rc<Gauge>) -> Result<Reader<'a>> {
+    #[cfg(any(feature = "gzip", feature = "zstd"))]
+    if layer != Layer::Utf16 && direct.len() > members::LEAST_SHARE as u64 && control.thread_count() > 1 {
+        return Ok(Box::new(members::Members::new(direct, layer, control, gauge.clone())));
+    }
+    Ok(gauge.watch(direct.reader_from(0)?))
+}
+
+fn unwrap_layer(layer: Layer, reader: Reader) -> Result<Reader> {
+    Ok(match layer {
+        Layer::Utf16 => Box::new(encoding_rs_io::DecodeReaderBytes::new(reader)),
+        #[cfg(feature = "gzip")]
+        Layer::Gzip => Box::new(gzip::Stream::new(io::BufReader::with_capacity(READ_BYTES, reader))),
+        #[cfg(feature = "zstd")]
+        Layer::Zstd => Box::new(zstd::Stream::new(io::BufReader::with_capacity(READ_BYTES, reader))?),
+        #[cfg(not(all(feature = "gzip", feature = "zstd")))]
+        missing => return Err(lacking(if missing == Layer::Gzip { "gzip" } else { "zstd" })),
+    })
 }
 
 #[cfg(not(all(feature = "gzip", feature = "zstd", feature = "zip")))]
@@ -88,8 +112,5 @@ pub(super) fn damaged(decoder: &str, error: io::Error) -> io::Error {
     }
 }
 
-#[cfg(feature = "gzip")]
-mod gzip;
 
-#[cfg(feature = "zstd")]
-pub(super) mod zstd;
+

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use objrush::internals::grammar_only;
 use objrush::{Backend, Elements, Error, Label, Mesh, Options, Source, Warning};
 
 pub const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
@@ -30,10 +31,10 @@ pub fn outcome(options: &Options, text: &[u8]) -> Result<(Mesh, Vec<Warning>), S
         .map_err(|error| error.to_string())
 }
 
-/// Loads `text`, and asserts that every back end and several chunk sizes agree.
+/// Loads `text`, and asserts that every back end and several chunk sizes agree with the grammar alone.
 pub fn try_load_with(options: &Options, text: impl AsRef<[u8]>) -> Result<Mesh, Error> {
     let text = text.as_ref();
-    let expected = outcome(options, text);
+    let expected = outcome(&grammar_only(options.clone()), text);
     for &backend in backends() {
         for chunk in [1 + text.len() / 200, 7 + text.len() / 50, 1 << 20] {
             assert_eq!(

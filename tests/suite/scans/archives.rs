@@ -1,0 +1,60 @@
+use std::io::{Cursor, Write};
+
+use objrush::{ErrorKind, Format, Options, Source};
+use zip::write::SimpleFileOptions;
+
+use super::random_ply::Model;
+use crate::support::{Folder, TRIANGLE};
+
+fn zipped(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (number, (name, contents)) in files.iter().enumerate() {
+        writer.start_file(name, SimpleFileOptions::default().large_file(number % 2 == 0)).unwrap();
+        writer.write_all(contents).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_file_a_pipe_and_an_archive_give_the_same_dump() {
+    let folder = Folder::new();
+    let ply = Model::new(6, 9000).write("binary_little_endian");
+    let archive = zipped(&[("scan/a.ply", &ply), ("__MACOSX/scan/._a.ply", b"x"), ("cameras.csv", b"1,2,3\n"), ("read me", b"")]);
+    let dump = |source: Source| Options::new().convert(source, folder.path("out"), Format::Dump).map(|_| folder.read("out")).unwrap();
+    let expected = dump(Source::bytes(&ply));
+    for source in [Source::reader(&ply[..]), Source::bytes(&archive), Source::reader(&archive[..]), Source::path(folder.write("a.zip", &archive))] {
+        assert!(dump(source) == expected);
+    }
+    assert_eq!(folder.names(), ["a.zip", "out"]);
+}
+
+#[test]
+fn libraries_come_from_the_archive() {
+    let model = format!("mtllib a.mtl\nusemtl red\n{TRIANGLE}f 1 2 3\n");
+    let archive = zipped(&[("m/a.obj", model.as_bytes()), ("m/a.mtl", b"newmtl red\nKd 1 0 0\n")]);
+    let mesh = Options::new().strict(true).load(Source::bytes(&archive)).unwrap();
+    assert_eq!(mesh.materials()[0].color("Kd"), Some([1.0, 0.0, 0.0]));
+}
+
+#[test]
+fn several_meshes_are_listed_and_one_can_be_chosen() {
+    let archive = zipped(&[("a/one.obj", TRIANGLE.as_bytes()), ("two.xyz", b"1 2 3\n4 5 6\n7 8\n")]);
+    let found = objrush::load(Source::bytes(&archive)).unwrap_err();
+    assert!(found.message().contains("`a/one.obj`, `two.xyz`") && found.related_options() == ["entry"], "{found}");
+    let load = |entry: &str| Options::new().entry(entry).load(Source::bytes(&archive));
+    assert_eq!((load("one.obj").unwrap().positions().len(), load("ne.obj").unwrap_err().kind()), (3, ErrorKind::Invalid));
+    assert!(load("two.xyz").unwrap_err().to_string().starts_with("<bytes>/two.xyz:3"));
+}
+
+#[test]
+fn damage_is_an_error_wherever_it_lies() {
+    let text = TRIANGLE.repeat(50);
+    let archive = zipped(&[("a.obj", text.as_bytes())]);
+    let whole = objrush::load(Source::bytes(&text)).unwrap();
+    for place in 4..archive.len() {
+        let mut damaged = archive.clone();
+        damaged[place] ^= 0x10;
+        assert!(objrush::load(Source::bytes(&damaged)).ok().is_none_or(|mesh| mesh == whole), "{place}");
+        assert!(objrush::load(Source::bytes(&archive[..place])).ok().is_none_or(|mesh| mesh == whole), "{place}");
+    }
+}
