@@ -127,11 +127,7 @@ impl<G: Grammar> Scan<'_, G> {
         let mut detours = 0;
         loop {
             let mark = self.grammar.mark();
-            let grammar = &mut *self.grammar;
-            let next = engine.enter(
-                #[inline(always)]
-                || grammar.queue(window, place, origin.offset),
-            );
+            let next = self.grammar.queue(window, place, origin.offset);
             if next.at == place.at {
                 self.read_until(self.cursor.offset + 1)?;
                 detours += 1;

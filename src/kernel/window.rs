@@ -204,14 +204,17 @@ impl Window {
             [b'\n', _] => Some(next),
             [b'\r', b'\n'] => Some(Place { at: end + 2, ..next }),
             [b'\r', _] => Some(next),
-            [b' ' | b'\t', ..=b'#'] => {
-                let passed = Place { line: place.line, ..next };
-                match self.text().last_blank(end) + 1 {
-                    at if has_comments && self.text().byte(at) == b'#' => self.pass_line(passed, at),
-                    at => self.next_line(passed, at),
-                }
-            }
+            [b' ', b'\r' | b'\n'] => self.next_line(Place { line: place.line, ..next }, end + 1),
+            [b' ' | b'\t', ..=b'#'] => self.after_blanks(Place { line: place.line, ..next }, end, has_comments),
             _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn after_blanks(&self, place: Place, first_blank: u16, has_comments: bool) -> Option<Place> {
+        match self.text().last_blank(first_blank) + 1 {
+            at if has_comments && self.text().byte(at) == b'#' => self.pass_line(place, at),
+            at => self.next_line(place, at),
         }
     }
 
@@ -220,7 +223,8 @@ impl Window {
     pub fn width_among(&self, place: Place, widths: impl IntoIterator<Item = u16>) -> Option<u16> {
         let may_end = |&width: &u16| match *self.text().bytes(self.end_of(place.token, width), 0) {
             [b'\n' | b'\r', _] => true,
-            [b' ' | b'\t', next] => next <= b'#' && self.after_numbers(place, width, true).is_some(),
+            [b' ', b'\r' | b'\n'] => true,
+            [b' ' | b'\t', ..=b'#'] => self.after_blanks(place, self.end_of(place.token, width), true).is_some(),
             _ => false,
         };
         widths.into_iter().find(may_end)

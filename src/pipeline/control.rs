@@ -64,20 +64,6 @@ impl Control {
         }
     }
 
-    /// Runs `work`, whose parallel iterators then use the caller's choice of threads.
-    pub fn install<R: Send>(&self, work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
-        match (&self.pool, self.threads) {
-            (Some(pool), _) => pool.install(work),
-            (None, threads) if threads == 0 || threads == rayon::current_num_threads() => work(),
-            (None, threads) => new_pool(threads)?.install(work),
-        }
-    }
-
-    /// Like [`Self::install`], for work that stays on the calling thread when `size` is small.
-    pub fn install_for<R: Send>(&self, size: usize, work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
-        if size < 1 << 16 { work() } else { self.install(work) }
-    }
-
     /// How many threads may work at once.
     pub fn thread_count(&self) -> usize {
         match (&self.pool, self.threads) {

@@ -3,6 +3,7 @@
 mod control;
 mod crew;
 mod driver;
+mod schedule;
 mod workspace;
 
 pub(crate) use control::Control;

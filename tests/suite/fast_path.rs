@@ -81,7 +81,7 @@ fn each_exporters_lines_take_the_fast_path_and_give_the_grammars_values() {
 fn the_generated_styles_take_it_too() {
     for &style in Style::all().iter().filter(|&&style| style != Style::Hostile) {
         let precision = if style.is_f64() { Precision::F64 } else { Precision::F32 };
-        assert_fast(style.name(), &Options::new().precision(precision), &generate_in_memory(style, 600_000, 3).0, 0.98);
+        assert_fast(&style.name(), &Options::new().precision(precision), &generate_in_memory(style, 600_000, 3).0, 0.98);
     }
 }
 

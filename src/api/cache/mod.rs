@@ -114,7 +114,7 @@ impl Options {
             let source = Source::path(path);
             let name = source.name().to_owned();
             let bytes =
-                Raw::open(source, self.input.io)?.input()?.into_bytes(&Destination::Memory, None, &self.control)?;
+                Raw::open(source, self.input.io)?.input(&self.control)?.into_bytes(&Destination::Memory, None, &self.control)?;
             dump::open_with_extras(bytes, &name)
         };
         match open() {

@@ -182,7 +182,7 @@ impl Grammar for TableParser<'_> {
         hole.map_or(Ok(()), |hole| self.reject(HOLE.into(), &whole[hole..], number))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn queue(&mut self, window: &mut Window, mut place: Place, _: usize) -> Place {
         loop {
             let at = place.at;

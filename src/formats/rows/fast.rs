@@ -61,7 +61,7 @@ impl Grammar for RowParser<'_> {
         self.read_line(cursor)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn queue(&mut self, window: &mut Window, mut place: Place, _: usize) -> Place {
         let Some((table, before)) = self.table() else { return place };
         let has_faces = is_plain_faces(table);

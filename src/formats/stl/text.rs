@@ -175,7 +175,6 @@ impl Parser<'_> {
     }
 
     /// Takes the facet at `place` if it has the usual seven lines, in lower case.
-    #[inline(always)]
     fn queue_facet(&mut self, window: &Window, mut place: Place) -> Option<Place> {
         let text = window.text();
         let after = |place: Place, keyword: &[u8]| {
@@ -248,7 +247,7 @@ impl Grammar for Parser<'_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn queue(&mut self, window: &mut Window, mut place: Place, _: usize) -> Place {
         while let Some(next) = self.facet.is_none().then(|| self.queue_facet(window, place)).flatten() {
             place = next;

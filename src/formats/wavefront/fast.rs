@@ -84,7 +84,7 @@ impl Grammar for Parser<'_> {
         self.read_statement(cursor)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn queue(&mut self, window: &mut Window, mut place: Place, origin: usize) -> Place {
         let text = window.text();
         loop {

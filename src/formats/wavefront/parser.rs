@@ -107,7 +107,6 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[inline(always)]
     fn dispatch(&mut self, line: &'a [u8], terminated: bool, cursor: &mut Cursor) -> Result<()> {
         let (mut word, mut rest) = split_word(line);
         if let [numeric @ .., b'\\'] = word

@@ -30,7 +30,7 @@ fn read_with(options: &Options, bytes: impl AsRef<[u8]>) -> Result<Mesh, objrush
     let mesh = loaded?;
     let mut positions = Vec::new();
     let mut normal_indices = Vec::new();
-    let mut first_property = Vec::new();
+    let mut first_property = Vec::<u8>::new();
     let summary = options.stream(Source::bytes(bytes), |batch| {
         positions.extend_from_slice(batch.positions().as_bytes());
         normal_indices.extend_from_slice(batch.faces().normal_indices());
