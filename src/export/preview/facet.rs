@@ -27,12 +27,16 @@ pub(super) fn mix<const N: usize>(corners: &[[f32; N]; 3], weights: [f32; 3]) ->
 impl Facet<'_> {
     /// `None` where it is see-through.
     pub fn fragment(&self, triangle: &Triangle, sample @ [x, y]: [usize; 2], depth: u32) -> Option<Fragment> {
+        let least_opacity = self.swatch.cutoff.unwrap_or(THRESHOLDS[y % SAMPLES][x % SAMPLES]);
+        if self.colors.iter().all(|color| color[3] < least_opacity) {
+            return None;
+        }
         let weights = triangle.weights(sample);
         let mut color = mix(&self.colors, weights);
         if let Some(base) = &self.base {
             color.iter_mut().zip(base.at(weights)).for_each(|(own, texel)| *own *= texel);
         }
-        if color[3] < self.swatch.cutoff.unwrap_or(THRESHOLDS[y % SAMPLES][x % SAMPLES]) {
+        if color[3] < least_opacity {
             return None;
         }
         let light = if self.swatch.unlit { 1.0 } else { brightness(mix(&self.normals, weights)) };

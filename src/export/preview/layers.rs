@@ -4,6 +4,7 @@
 //! behind what is drawn there already or behind one that covers all of it.
 
 use std::cmp::Reverse;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use hashbrown::HashMap;
 
@@ -19,10 +20,10 @@ use crate::storage::bytes::blocks;
 const TILE: usize = 256;
 const LEAF: usize = 16;
 /// Triangles are drawn from near to far in growing batches, so that the early ones hide the later ones.
-const FIRST_BATCH: usize = 1 << 12;
+const FIRST_BATCH: usize = 1 << 10;
 const LARGEST_BATCH: usize = 1 << 18;
-/// After the first batch, a batch adds at most this many see-through layers, and this many triangles of one outline.
-const MOST_LAYERS: usize = 8;
+/// After the first batch, nothing shows behind this many see-through layers, or this many triangles of its outline.
+const MOST_LAYERS: usize = 16;
 /// Thinner triangles can have the same outline, to a pixel, and yet lie side by side.
 const LEAST_TWIN_THICKNESS: f64 = 16.0;
 /// Depths that differ by less are equal.
@@ -44,6 +45,8 @@ struct Layer {
 
 struct Batch<'a> {
     painter: &'a Painter<'a>,
+    /// For each leaf, row by row, the depth behind which nothing more can show.
+    horizons: &'a [AtomicU32],
     is_first: bool,
 }
 
@@ -54,11 +57,13 @@ pub(super) fn draw(painter: &Painter, mut faces: Vec<Large>, control: &Control) 
     faces.sort_unstable();
     let [width, height] = painter.canvas.size;
     let tiles = blocks(height, TILE).flat_map(|down| blocks(width, TILE).map(move |across| [across, down.clone()]));
+    let leaves = width.div_ceil(LEAF) * height.div_ceil(LEAF);
+    let horizons: &Vec<AtomicU32> = &(0..leaves).map(|_| Canvas::EMPTY.into()).collect();
     let mut twins = Twins::new();
     let mut done = 0;
     while done < faces.len() {
         let end = faces.len().min(done + (3 * done).clamp(FIRST_BATCH, LARGEST_BATCH));
-        let batch = Batch { painter, is_first: done == 0 };
+        let batch = Batch { painter, horizons, is_first: done == 0 };
         if twins.len() > LARGEST_BATCH {
             twins.clear();
         }
@@ -112,7 +117,7 @@ impl Batch<'_> {
             return self.draw_leaf(&area, layers);
         }
         let halves = area.map(|side| {
-            let middle = (side.start + side.end) / 2;
+            let middle = side.start + side.len().div_ceil(LEAF) / 2 * LEAF;
             [side.start..middle, middle..side.end].into_iter().filter(|half| !half.is_empty())
         });
         for down in halves[1].clone() {
@@ -123,7 +128,8 @@ impl Batch<'_> {
     /// The layers that may show in a region.
     fn visible<'l>(&self, area: &Area, layers: &[&'l Layer]) -> Vec<&'l Layer> {
         let (centre, half) = extent(area);
-        let farthest = if self.is_first { Canvas::EMPTY } else { self.farthest(area) };
+        let horizons = self.horizons(area).map(|horizon| horizon.load(Relaxed));
+        let farthest = if self.is_first { Canvas::EMPTY } else { horizons.fold(0, u32::max) };
         let order = |layer: &Layer| (layer.triangle.depth.at(centre[0], centre[1]) as u32, Reverse(layer.face));
         let mut touching = Vec::new();
         let mut cover: Option<&Layer> = None;
@@ -145,14 +151,21 @@ impl Batch<'_> {
             touching.push(layer);
             match sides.iter().all(|[least, _]| *least > 1e-6) {
                 true if layer.is_opaque && cover.is_none_or(|cover| order(layer) < order(cover)) => cover = Some(layer),
-                true if !layer.is_opaque && !self.is_first => veils.push(layer),
+                true if !layer.is_opaque => veils.push(layer),
                 _ => {}
             }
         }
+        let by_deepest = |own: &&Layer| (own.triangle.depth.extremes(centre, half)[1] as u32, Reverse(own.face));
         let last_veil =
-            (veils.len() > MOST_LAYERS).then(|| *veils.select_nth_unstable_by_key(MOST_LAYERS - 1, |own| order(own)).1);
+            (veils.len() > MOST_LAYERS).then(|| *veils.select_nth_unstable_by_key(MOST_LAYERS - 1, by_deepest).1);
         for cover in cover.into_iter().chain(last_veil) {
             let deepest = cover.triangle.depth.extremes(centre, half)[1];
+            if !cover.is_opaque {
+                self.lower_horizons(area, deepest as u32);
+                if self.is_first {
+                    continue;
+                }
+            }
             touching.retain(|layer| {
                 let gap = layer.triangle.depth.less(cover.triangle.depth).extremes(centre, half)[0];
                 let gap = gap.max(layer.triangle.depths[0] - deepest);
@@ -162,9 +175,16 @@ impl Batch<'_> {
         touching
     }
 
-    fn farthest(&self, [across, down]: &Area) -> u32 {
-        let row = |y: usize| across.clone().map(|x| self.painter.canvas.depth([x, y])).fold(0, u32::max);
-        down.clone().map(row).fold(0, u32::max)
+    fn horizons(&self, area: &Area) -> impl Iterator<Item = &AtomicU32> {
+        let [across, down] = area.each_ref().map(|side| side.start / LEAF..side.end.div_ceil(LEAF));
+        let rows = self.horizons.chunks(self.painter.canvas.size[0].div_ceil(LEAF));
+        rows.skip(down.start).take(down.len()).flat_map(move |row| &row[across.clone()])
+    }
+
+    fn lower_horizons(&self, area: &Area, depth: u32) {
+        for horizon in self.horizons(area) {
+            horizon.fetch_min(depth, Relaxed);
+        }
     }
 
     fn draw_leaf(&self, area: &Area, mut layers: Vec<&Layer>) {
@@ -183,10 +203,13 @@ impl Batch<'_> {
                 }
             });
         }
+        let mut farthest = 0;
         for (y, row) in area[1].clone().zip(nearest) {
             for (x, best) in area[0].clone().zip(row) {
                 best.into_iter().for_each(|(_, fragment)| canvas.plot([x, y], fragment));
+                farthest = farthest.max(canvas.depth([x, y]));
             }
         }
+        self.lower_horizons(area, farthest);
     }
 }
