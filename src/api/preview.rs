@@ -32,7 +32,7 @@ impl Options {
         let mut export = Export::new(output.as_ref(), source.identity(), &self.control)?.with_settings(&self.writing);
         let mut options = self.clone();
         // A dump has no more digits to give, and widening would copy it.
-        if Format::from_path(Path::new(source.name())) != Some(Format::Dump) {
+        if source.as_path().and_then(Format::from_path) != Some(Format::Dump) {
             options.reading.precision.get_or_insert(Precision::F64);
         }
         let goal = Goal::Both { largest: LARGEST_DRAWN_IN_MEMORY, folder: &export.scratch_folder() };

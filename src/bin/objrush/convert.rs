@@ -55,7 +55,7 @@ fn convert_many(arguments: &ConvertArguments, folder: &Path, format: Format, ext
         .map(|entry| folder.join(search::uncompressed(&entry.relative).with_extension(extension)))
         .collect();
     let clashes = clashes(&entries, &outputs);
-    if entries.len() > 1 && false {
+    if entries.len() > 1 && arguments.reading.shares_origin() {
         options = survey::share_origin(&entries, options)?;
     }
     // Finding what the inputs name means reading them all, which is needless if there is nothing to replace.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use objrush::InputFormat;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::files::is_stream;
@@ -28,7 +29,7 @@ pub fn uncompressed(path: &Path) -> PathBuf {
 }
 
 fn is_mesh(path: &Path) -> bool {
-    ["ply", "stl"].contains(&&*extension(path)) || extension(path) == "zip"
+    InputFormat::from_path(path).is_some() || extension(path) == "zip"
 }
 
 /// The files, and the meshes in the folders, in a fixed order. `include` has further extensions to look for, or `all`.

@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Statement, Table, Track, Visibility};
 use crate::diagnostics::warning::Warning;
+use crate::mesh::origin;
 
 /// The most groups and conditionals that can be open at once. Real files reach about a dozen.
 pub(super) const DEEPEST_NESTING: usize = 256;
@@ -218,7 +219,7 @@ impl Document {
 
     /// What this crate subtracted from the positions when it wrote the file, by its comment.
     pub(super) fn origin(&self) -> Option<[f64; 3]> {
-        self.properties.iter().filter(|own| own.keyword() == "#").find_map(|own| None.filter(|_| own.is_comment()))
+        self.properties.iter().filter(|own| own.keyword() == "#").find_map(|own| origin::recorded(own.text()))
     }
 
     pub(super) fn tests_condition(&self, name: &str) -> bool {

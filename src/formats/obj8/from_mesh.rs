@@ -62,8 +62,7 @@ impl<'a> Draft<'a> {
         let mut mesh = mesh.subdivided(Shape::Line, workspace)?;
         if mesh.faces().normal_indices().is_empty() {
             // A scan says nothing of smoothing, and flat faces would each need their own vertices.
-            let shading =
-                if !mesh.names(crate::mesh::Label::Smoothing).is_empty() { Shading::Groups } else { Shading::Smooth };
+            let shading = if mesh.states_smoothing() { Shading::Groups } else { Shading::Smooth };
             mesh = mesh.with_normals_in(shading, workspace)?;
         }
         Ok(Self { buffers: RenderBuffers::new(&mesh, workspace)?, mesh, workspace })
