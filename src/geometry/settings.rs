@@ -105,7 +105,7 @@ pub struct Simplification {
     /// Those that are left.
     pub after: u64,
     /// An estimate of how far the surface has moved, in the input's units. Changes of colour, normal and texture
-    /// count as distance too. For a cloud, the side of the cubes that each keep at most one point.
+    /// count as distance too. For a cloud, the side of the smallest cubes of an octree of which none was emptied.
     pub error: f64,
     /// Whether it thinned a point cloud.
     pub is_point_cloud: bool,

@@ -1,8 +1,8 @@
 //! Thins a point cloud evenly in space.
 //!
 //! In Morton order, the points of each cube of an octree follow one another. A point's *level* is the coarsest at which
-//! it is the first of its cube. The first level that has enough cubes is used, and evenly spaced ones among its cubes
-//! each keep one point.
+//! it is the first of its cube. The points of the coarser levels are kept, and evenly spaced ones of the level at which
+//! the count is reached.
 
 use std::ops::Range;
 

@@ -34,6 +34,9 @@ use crate::storage::bytes::Bytes;
 
 /// Up to this many triangles, cells would save no time.
 const FEW_TRIANGLES: usize = 200_000;
+/// Within this many times the target, one round is left. Cells do the rest, since they run in parallel and the
+/// simplifier's f32 is more exact over a small extent.
+const NEAR: f64 = 1.7;
 /// The last round has one thread and cannot be cancelled, so it takes no more, whatever the budget.
 const MOST_WHOLE_TRIANGLES: usize = 3_000_000;
 /// The share of the remaining error that a round may spend, by how many have spent all that they might.
@@ -142,7 +145,7 @@ impl Rounds<'_> {
             let triangles = surface.triangles();
             let fits = triangles <= MOST_WHOLE_TRIANGLES
                 && self.form.working_bytes(triangles, surface.vertices()) <= self.room.memory() / 8 * 7;
-            let is_near = triangles <= FEW_TRIANGLES.max(self.target.saturating_mul(5));
+            let is_near = triangles <= FEW_TRIANGLES || triangles as f64 <= NEAR * self.target as f64;
             if triangles <= self.target {
                 break;
             } else if fits && (is_near || limited_rounds + idle_rounds > 0) {
@@ -184,7 +187,7 @@ impl Rounds<'_> {
         let target = self.target as f64;
         match triangles as f64 {
             many if many > 5.0 * target => (3.0 * target).max(many / 25.0),
-            some if some > 1.7 * target => 1.35 * target,
+            some if some > NEAR * target => 1.35 * target,
             _ => 0.97 * target,
         }
     }
