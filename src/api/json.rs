@@ -25,8 +25,13 @@ impl Summary {
             "precision": if self.precision() == Precision::F64 { "f64" } else { "f32" },
             "warnings": self.warnings.iter().map(warning_json).collect::<Value>(),
         });
-        members["position_properties"] = self.position_properties().map(property_json).collect();
-        members["face_properties"] = self.face_properties().map(property_json).collect();
+        let of_positions: Vec<Value> = self.position_properties().map(property_json).collect();
+        let of_faces: Vec<Value> = self.face_properties().map(property_json).collect();
+        for (key, properties) in [("position_properties", of_positions), ("face_properties", of_faces)] {
+            if !properties.is_empty() {
+                members[key] = properties.into();
+            }
+        }
         if let Some(Measures { area, volume, components, boundary_edges, non_manifold_edges, watertight }) =
             self.measures()
         {
