@@ -36,13 +36,16 @@ fn each_call_finishes_when_no_pool_thread_is_free() {
     let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap());
     let gate = Arc::new(Barrier::new(3));
     let held = gate.clone();
-    pool.spawn_broadcast(move |_| (0..2).for_each(|_| drop(held.wait())));
+    pool.spawn_broadcast(move |_| {
+        held.wait();
+        held.wait();
+    });
     gate.wait();
     for (name, call) in CALLS {
         let reports = Arc::new(AtomicUsize::new(0));
         let counted = reports.clone();
         let count = move |progress: objrush::Progress| {
-            drop(counted.fetch_add((progress.stage == Stage::Computing).into(), Relaxed))
+            counted.fetch_add((progress.stage == Stage::Computing).into(), Relaxed);
         };
         call(Options::new().pool(pool.clone()).on_progress(count), &mesh).unwrap();
         assert!(reports.load(Relaxed) > 1, "{name}");
