@@ -9,6 +9,8 @@ mod polygon;
 mod render;
 mod reposition;
 pub(crate) mod reshape;
+// Some of it serves only the simplifier.
+#[cfg_attr(not(feature = "simplify"), allow(dead_code, unused_imports))]
 pub(crate) mod room;
 mod settings;
 pub(crate) mod single_index;

@@ -44,6 +44,7 @@ pub enum Target {
 }
 
 impl Target {
+    #[cfg(feature = "simplify")]
     pub(super) fn of(self, count: u64) -> u64 {
         match self {
             Self::Count(most) => most,
