@@ -59,6 +59,17 @@ export async function init(binary?: URL | string | BufferSource | WebAssembly.Mo
   }
 }
 
+/** The zip crate links wasm-bindgen for the random numbers of encryption, which no load reaches. */
+function unusedImports(module: WebAssembly.Module): WebAssembly.Imports {
+  const imports: WebAssembly.Imports = {};
+  for (const { module: group, name } of WebAssembly.Module.imports(module)) {
+    (imports[group] ??= {})[name] = () => {
+      throw new Error(`objrush called ${name}; this is a bug`);
+    };
+  }
+  return imports;
+}
+
 /** An instance for one load. WebAssembly never gives memory back, but the collector takes a whole instance. */
 export class Engine {
   readonly #exports: Exports;
@@ -70,7 +81,8 @@ export class Engine {
 
   static async start(): Promise<Engine> {
     await init();
-    return new Engine(await WebAssembly.instantiate(await compiled!));
+    const module = await compiled!;
+    return new Engine(await WebAssembly.instantiate(module, unusedImports(module)));
   }
 
   /** Copies in the pieces as one blob, and gives its number. */

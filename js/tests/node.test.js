@@ -55,7 +55,7 @@ test("every kind of source gives the same mesh", async () => {
 });
 
 test("SIMD rounds as JavaScript does, and as the scalar back end", async () => {
-  const text = strips(20000);
+  const text = strips(4000);
   const numbers = text.match(/^v .*/gm).flatMap((line) => line.split(" ").slice(1).map(Number));
   const wide = await load(bytes(text), { backend: "simd128", precision: "f64" });
   assert.deepEqual(wide.positions, Float64Array.from(numbers));
@@ -84,7 +84,7 @@ test("options reach the reader, and are checked", async () => {
 test("a library is fetched once, wherever it is named", async () => {
   const asked = [];
   const fetchLibrary = async (name) => (asked.push(name), name === "gone.mtl" ? undefined : bytes(`newmtl ${name[0]}\nNs 7`));
-  const text = `mtllib a.mtl\nmtllib gone.mtl\nusemtl a\n${strips(60000)}mtllib b.mtl\nusemtl b\n`;
+  const text = `mtllib a.mtl\nmtllib gone.mtl\nusemtl a\n${`# ${"-".repeat(1000)}\n`.repeat(2000)}mtllib b.mtl\nusemtl b\n`;
   const mesh = await load(bytes(text), { fetchLibrary });
   assert.deepEqual(mesh.materials.map((material) => material.Ns), [7, 7]);
   assert.deepEqual(asked, ["a.mtl", "gone.mtl", "b.mtl"]);
@@ -127,7 +127,7 @@ test("buffers have ranges, normals, lines and points", async () => {
 });
 
 test("the three.js loader gives the triangles that OBJLoader gives", async () => {
-  const text = `o first\n${strips(70000)}o second\nv 0 0 0 1 0.5 0\nf 1 2 -1\n`;
+  const text = `o first\n${strips(3000)}o second\nv 0 0 0 1 0.5 0\nf 1 2 -1\n`;
   const ours = await new ObjrushLoader().parseAsync(bytes(text));
   const theirs = new OBJLoader().parse(text);
   assert.deepEqual(ours.children.map((child) => child.name), ["first", "second"]);

@@ -169,7 +169,9 @@ def test_samples_have_vertex_colours_normals_and_properties():
 def test_trimesh_gets_the_textures(flag):
     def color_at(surface, triangle, weights):
         uv = np.array(weights) @ surface.visual.uv[surface.faces[triangle]]
-        return surface.visual.material.to_color([uv])[0, :3].tolist()
+        material = surface.visual.material
+        assert material.baseColorFactor is None or material.baseColorFactor.tolist() == [255] * 4
+        return trimesh.visual.uv_to_color([uv], material.baseColorTexture)[0, :3].tolist()
 
     both = objrush.load(flag).to_trimesh()
     one = objrush.load(flag, crop=[-1, -1, -1, 1, 2, 1]).to_trimesh()

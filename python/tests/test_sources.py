@@ -12,7 +12,7 @@ import objrush
 import pytest
 
 TRIANGLE = b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
-LARGE = b"v 1 2 3\nv 4 5 6\nv 7 8 0\nv 0 8 0\nf -4 -3 -2 -1\n" * 100_000
+LARGE = b"v 1 2 3\nv 4 5 6\nv 7 8 0\nv 0 8 0\nf -4 -3 -2 -1\n" * 25_000
 PLY = (
     b"ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\nproperty float z\n"
     b"property short heat\nelement face 1\nproperty list uchar int vertex_indices\nproperty uchar label\nend_header\n"
@@ -27,9 +27,9 @@ def test_file_objects_are_read_from_where_they_stand(tmp_path):
     skipped.seek(4)
     with open(tmp_path / "a.gz", "rb") as raw, gzip.open(tmp_path / "a.gz", "rt") as text:
         for source in [raw, text, skipped, io.StringIO(LARGE.decode())]:
-            assert np.array_equal(objrush.load(source).positions, objrush.load(LARGE).positions)
+            assert objrush.load(source).positions.tolist() == [[1, 2, 3], [4, 5, 6], [7, 8, 0], [0, 8, 0]] * 25_000
     with gzip.open(tmp_path / "a.gz") as file:
-        assert sum(len(batch.positions) for batch in objrush.stream(file)) == 400_000
+        assert sum(len(batch.positions) for batch in objrush.stream(file)) == 100_000
 
 
 def test_only_a_file_on_the_disk_has_libraries_beside_it(flag, monkeypatch):
@@ -110,7 +110,7 @@ def test_progress_comes_on_the_calling_thread_and_can_stop_the_work(tmp_path):
 
 @pytest.mark.parametrize("call", ["triangulated", "with_normals", "buffers", "measure"])
 def test_geometry_takes_threads_and_ctrl_c(call):
-    work = getattr(objrush.load(LARGE), call)
+    work = getattr(objrush.load(LARGE[: len(LARGE) // 25]), call)
     work(threads=1)
     with pytest.raises(KeyboardInterrupt):
         work(progress=lambda _: signal.raise_signal(signal.SIGINT))

@@ -161,7 +161,8 @@ impl Columns {
         let mesh = surface.mesh();
         let start = if self.wide.is_empty() { MeshBuilder::new(self.narrow) } else { MeshBuilder::new_f64(self.wide) };
         let mut builder = start.normals(self.normals, Vec::new()).colors(self.colors);
-        if self.alphas.iter().any(|&alpha| alpha != 1.0) {
+        // Filtering an opaque texture can fall short of 1 by rounding.
+        if self.alphas.iter().any(|&alpha| alpha < 0.999) {
             builder = builder.alphas(self.alphas);
         }
         let is_free = |own: &NamedArray| {
