@@ -91,3 +91,28 @@ fn a_device_pipe_or_huge_file_is_only_a_warning() {
     .unwrap();
     assert_eq!(kinds(mesh.warnings()), [("missing-library", 4, Some(1))]);
 }
+
+#[test]
+fn rare_forms_are_converted_or_called_unsupported() {
+    let (material, mesh) = read("newmtl m\nKd xyz 1 1 1\nKs xyz 0.4339 0.2126 0.0177\nmap_Kd -s 2,5 1 t.png\n");
+    assert_eq!(material.color("Kd"), Some([1.0; 3]));
+    assert!(material.color("Ks").is_some_and(|[red, green, blue]| (red - 1.0).abs() + green + blue < 0.01));
+    assert_eq!(material.map("map_Kd").unwrap().option("-s"), Some(vec!["2.5", "1"]));
+    assert_eq!(kinds(mesh.warnings()), [("decimal-comma", 1, Some(4))]);
+    for statement in ["Kd spectral sky.rfl", "d -halo 0.1"] {
+        let (material, mesh) = read(format!("newmtl m\n{statement}\n"));
+        assert!(material.properties().next().is_none() && mesh.warnings()[0].message().contains("not supported"));
+    }
+}
+
+#[test]
+fn a_long_library_keeps_its_continuations_and_line_numbers() {
+    let (material, mesh) = read(format!("newmtl m\r\n{}Ns x\r\n", "Kd 1 \\\r\n 0.5 \\ \r\n 0\r\n".repeat(150_000)));
+    assert_eq!(material.color("Kd"), Some([1.0, 0.5, 0.0]));
+    assert_eq!(kinds(mesh.warnings()), [("material-syntax", 1, Some(450_002))]);
+}
+
+#[test]
+fn a_definition_that_is_only_repeated_is_no_fault() {
+    assert_eq!(read("newmtl m\nKd 1 0 0\nnewmtl m\nkd 1.0 0 0\n").1.warnings(), []);
+}
