@@ -1,16 +1,19 @@
 //! Finds the material libraries that a file names, and gives each used material its definition.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::resolver::Record;
 use super::{Asset, Finder, Found, Resolver, Sought, mtl};
 use crate::diagnostics::error::{Error, Result, reserve};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::mesh::names::Interner;
-use crate::mesh::{Label, Material, Mesh};
+use crate::mesh::{Label, Material, Mesh, Names};
 use crate::text::fields::words;
 use crate::text::printable::quoted;
 
@@ -47,8 +50,11 @@ struct Definition {
 }
 
 /// The definitions found so far.
-struct Shelf {
-    used: Interner,
+struct Shelf<'a> {
+    used: Names<'a>,
+    /// Indices into `used`, which for a million names is far smaller than a second copy of them.
+    lookup: HashTable<u32>,
+    hasher: DefaultHashBuilder,
     defined: Vec<Option<Definition>>,
     /// The keywords, values and options of the used materials, each with a line feed after it.
     text: Vec<u8>,
@@ -65,8 +71,8 @@ struct Shelf {
 struct Librarian<'a> {
     resolver: &'a Resolver,
     finder: Finder,
-    shelf: Shelf,
-    loaded: std::collections::HashMap<(usize, usize, PathBuf), (u64, u32)>,
+    shelf: Shelf<'a>,
+    loaded: HashMap<(usize, usize, PathBuf), (u64, u32)>,
     tried: HashSet<Vec<u8>>,
 }
 
@@ -78,11 +84,12 @@ pub(crate) fn furnish(mesh: &mut Mesh, requests: &Requests, first_uses: &[u64], 
     if first_uses.is_empty() && requests.lines.is_empty() && requests.inline.is_empty() {
         return Ok(());
     }
+    let named = mesh.clone();
     let resolver = mesh.assets.clone();
     let mut librarian = Librarian {
         resolver: &resolver,
         finder: Finder::new(&resolver),
-        shelf: Shelf::new(mesh)?,
+        shelf: Shelf::new(named.names(Label::Material))?,
         loaded: Default::default(),
         tried: HashSet::new(),
     };
@@ -122,15 +129,22 @@ fn decode_names(mesh: &mut Mesh, label: Label) -> Result<()> {
     Ok(())
 }
 
-impl Shelf {
-    fn new(mesh: &Mesh) -> Result<Self> {
-        let mut used = Interner::default();
-        mesh.names(Label::Material).iter().try_for_each(|name| used.intern(name).map(drop))?;
+impl<'a> Shelf<'a> {
+    fn new(used: Names<'a>) -> Result<Self> {
+        let hasher = DefaultHashBuilder::default();
+        let hash = |&index: &u32| hasher.hash_one(used.get(index as usize).unwrap_or_default());
+        let mut lookup = HashTable::new();
+        lookup.try_reserve(used.len(), hash).map_err(|_| Error::out_of_memory())?;
+        for index in 0..used.len() as u32 {
+            lookup.insert_unique(hash(&index), index, hash);
+        }
         let mut defined = Vec::new();
-        reserve(&mut defined, used.names().len())?;
-        defined.resize(used.names().len(), None);
+        reserve(&mut defined, used.len())?;
+        defined.resize(used.len(), None);
         Ok(Self {
             used,
+            lookup,
+            hasher,
             defined,
             text: Vec::new(),
             folders: Vec::new(),
@@ -165,8 +179,9 @@ impl Shelf {
             self.record.implied.get_or_insert_with(|| material.in_folder(folder));
         }
         let start = self.text.len();
-        let index = self.used.find(material.name());
-        if let Some(index) = index {
+        let has_name = |&index: &u32| self.used.get(index as usize) == Some(material.name());
+        if let Some(index) = self.lookup.find(self.hasher.hash_one(material.name()), has_name).map(|&own| own as usize)
+        {
             for entry in material.entries() {
                 for string in [entry.keyword.as_bytes(), entry.value, entry.options.as_bytes()] {
                     reserve(&mut self.text, string.len() + 1)?;
@@ -191,8 +206,8 @@ impl Shelf {
     }
 
     fn hand_over(self, mesh: &mut Mesh, warnings: &mut Warnings) -> Result<()> {
-        let Self { used, defined, text, folders, count, first, mut record, warnings: mut own_warnings } = self;
-        drop(used);
+        let Self { lookup, defined, text, folders, count, first, mut record, warnings: mut own_warnings, .. } = self;
+        drop(lookup);
         let is_lone = count == 1 && defined.is_empty();
         record.implied = record.implied.or(first.filter(|only| is_lone && only.map("map_Kd").is_some()));
         mesh.assets.record = Arc::new(record);

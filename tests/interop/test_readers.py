@@ -14,10 +14,16 @@ ROOT = Path(__file__).parents[2]
 BINARY = os.environ.get("OBJRUSH", ROOT / "target/release/objrush")
 FOLDERS = [ROOT / "tests/cases", ROOT / "tests/fixtures", ROOT / "samples", *os.environ.get("MESHES", "").split()]
 INPUTS = sorted(path for folder in FOLDERS for path in Path(folder).rglob("*.obj"))
+SCANS = sorted(
+    path
+    for folder in FOLDERS
+    for path in Path(folder).rglob("*")
+    if path.suffix.lower() in (".ply", ".stl", ".off", ".xyz", ".pts", ".asc", ".csv", ".zip")
+)
 
 
-def convert(source, output):
-    return subprocess.run([BINARY, "convert", source, output], capture_output=True).returncode == 0
+def convert(source, output, *options):
+    return subprocess.run([BINARY, "convert", source, output, *options], capture_output=True).returncode == 0
 
 
 def measure(triangles):
@@ -48,10 +54,14 @@ def test_the_validator_finds_no_error(tmp_path):
     (tmp_path / "t.obj").write_text("mtllib t.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1\nl 1 2\n")
     jobs = [
         (source, tmp_path / f"{number}.{kind}")
-        for number, source in enumerate([tmp_path / "t.obj", *INPUTS])
+        for number, source in enumerate([tmp_path / "t.obj", *INPUTS, *SCANS])
         for kind in ("glb", "gltf")
     ]
     outputs = [output for source, output in jobs if convert(source, output)]
+    for number, source in enumerate((ROOT / "tests/cases/looks").rglob("*.obj")):
+        for options in (["--bake-colors"], ["--max-texture", "1", "--double-sided", "--nodes", "none"]):
+            outputs.append(tmp_path / f"{number}{options[0]}.glb")
+            assert convert(source, outputs[-1], *options)
     done = subprocess.run(["node", Path(__file__).with_name("validate.cjs"), *outputs], capture_output=True, text=True)
     assert len(outputs) > 100 and done.returncode == 0, done.stdout + done.stderr
 
@@ -86,3 +96,10 @@ def test_ply_data_may_start_with_the_byte_of_a_line_feed(tmp_path):
     assert [measure(read(tmp_path / "a.ply"))[-1] for read in (read_with_trimesh, read_with_assimp)] == pytest.approx(
         [1, 1]
     )
+
+
+def test_ply_with_several_textures_keeps_its_corners_coordinates(tmp_path):
+    assert convert(ROOT / "tests/cases/looks/udim/m.obj", tmp_path / "a.ply")
+    faces = trimesh.load(tmp_path / "a.ply", process=False, skip_materials=True).metadata["_ply_raw"]["face"]["data"]
+    assert faces["texnumber"].ravel().tolist() == [0, 1]
+    assert np.floor(faces["texcoord"]["f1"].reshape(2, 3, 2).mean(axis=1)).tolist() == [[0, 0], [1, 0]]

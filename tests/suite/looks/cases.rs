@@ -49,7 +49,9 @@ fn every_case_looks_as_expected() {
         for (name, wanted) in cases.as_object().unwrap() {
             let input = folder.join(name);
             let options = match items(&wanted["options"]).map(|word| word.as_str().unwrap()).collect::<Vec<_>>()[..] {
-                ["--assets", assets] => Options::new().assets(input.with_file_name(assets.strip_prefix("{}/").unwrap())),
+                ["--assets", assets] => {
+                    Options::new().assets(input.with_file_name(assets.strip_prefix("{}/").unwrap()))
+                }
                 ["--encoding", label] => Options::new().encoding(label).unwrap(),
                 _ => Options::new(),
             };

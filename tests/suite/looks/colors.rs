@@ -64,7 +64,8 @@ fn through(mesh: &Mesh, format: Format) -> (Mesh, Vec<objrush::Warning>) {
 
 #[test]
 fn properties_pass_through_dump_and_ply_with_their_types_and_other_formats_say_that_they_do_not() {
-    let builder = triangle().position_property("a", vec![-1i8, 2, 3]).position_property("größe", vec![0.1f64, 2.0, 3.0]);
+    let builder =
+        triangle().position_property("a", vec![-1i8, 2, 3]).position_property("größe", vec![0.1f64, 2.0, 3.0]);
     let builder = builder.position_property("id", vec![u64::MAX, 0, 1]).face_property("a", vec![65535u16]);
     let mesh = builder.face_property("area", vec![0.5f32]).build().unwrap();
     let (again, warnings) = through(&through(&mesh, Format::Dump).0, Format::Ply);
@@ -79,7 +80,11 @@ fn properties_pass_through_dump_and_ply_with_their_types_and_other_formats_say_t
 #[test]
 fn a_propertys_name_cannot_change_the_header() {
     let names = ["x", "a b", "a_b", "c\nelement face 9", "end_header"];
-    let mesh = names.iter().fold(triangle(), |builder, name| builder.position_property(name, vec![1u8, 2, 3])).build().unwrap();
+    let mesh = names
+        .iter()
+        .fold(triangle(), |builder, name| builder.position_property(name, vec![1u8, 2, 3]))
+        .build()
+        .unwrap();
     let (again, warnings) = through(&mesh, Format::Ply);
     let found: Vec<_> = again.position_properties().map(|property| property.name).collect();
     assert_eq!(found, ["x_", "a_b", "a_b_", "c_element_face_9", "end-header"]);

@@ -73,7 +73,8 @@ fn a_backslash_inside_a_shift_jis_character_is_no_separator() {
     let folder = Folder::new();
     folder.write("表.png", png(RED, BLUE));
     folder.write("表.mtl", b"newmtl \x95\x5C\nmap_Kd \x95\x5C.png\n");
-    let input = folder.write("m.obj", [b"mtllib \x95\x5C.mtl\ng \x95\x5C\nusemtl \x95\x5C\n", SQUARE.as_bytes()].concat());
+    let input =
+        folder.write("m.obj", [b"mtllib \x95\x5C.mtl\ng \x95\x5C\nusemtl \x95\x5C\n", SQUARE.as_bytes()].concat());
     let options = Options::new().encoding("shift_jis").unwrap();
     let glb = Glb::of(&options, &input);
     assert_eq!((glb.base(), &glb.warnings[..]), (Some([RED, BLUE]), &[][..]));

@@ -67,7 +67,15 @@ fn a_broken_or_oversized_image_is_named_and_the_geometry_is_written() {
     garbled[45] ^= 0xFF;
     let huge = dds([20_000, 20_000], [0x40, 0, 24, 0xFF_0000, 0xFF00, 0xFF, 0], &[]);
     let tga = encoded(halves(RED, BLUE), ImageFormat::Tga);
-    for file in [cut(png(RED, BLUE)), cut(jpeg()), tga[..20].to_vec(), garbled, huge, b"a secret, and no image".to_vec(), Vec::new()] {
+    for file in [
+        cut(png(RED, BLUE)),
+        cut(jpeg()),
+        tga[..20].to_vec(),
+        garbled,
+        huge,
+        b"a secret, and no image".to_vec(),
+        Vec::new(),
+    ] {
         let glb = shown(file);
         assert!(glb.json["images"].is_null() && glb.primitives().len() == 1);
         assert!(kinds(&glb.warnings) == ["missing-texture"] && says(&glb.warnings, "`t.jpg`"), "{:?}", glb.warnings);

@@ -13,7 +13,8 @@ fn grey(value: u8) -> [u8; 4] {
 
 #[test]
 fn roughness_follows_the_highlight() {
-    let cases = [("Ns 250", 0.5), ("Ns 250\nPr 0.25", 0.25), ("Ns 250\nKs 0 0 0", 1.0), ("Ns 250\nillum 1", 1.0), ("", 1.0)];
+    let cases =
+        [("Ns 250", 0.5), ("Ns 250\nPr 0.25", 0.25), ("Ns 250\nKs 0 0 0", 1.0), ("Ns 250\nillum 1", 1.0), ("", 1.0)];
     for (statements, roughness) in cases {
         assert_eq!(Glb::square(statements, &[]).finish()["roughnessFactor"], roughness, "{statements}");
     }
@@ -22,7 +23,10 @@ fn roughness_follows_the_highlight() {
 #[test]
 fn each_value_out_of_range_is_clamped_and_named() {
     let glb = Glb::square("Kd 1.5 -1 0.5\nd 2\nNs 5000\nPm 3", &[]);
-    assert_eq!(glb.finish(), &json!({"baseColorFactor": [1.0, 0.0, 0.5, 1.0], "metallicFactor": 1.0, "roughnessFactor": 0.0}));
+    assert_eq!(
+        glb.finish(),
+        &json!({"baseColorFactor": [1.0, 0.0, 0.5, 1.0], "metallicFactor": 1.0, "roughnessFactor": 0.0})
+    );
     assert!(["`Kd`", "`d`", "`Ns`", "`Pm`"].iter().all(|keyword| says(&glb.warnings, keyword)));
     assert_eq!(kinds(&Glb::square("d 0", &[]).warnings), ["invisible"]);
 }
@@ -65,7 +69,9 @@ fn a_mask_gives_its_alpha_if_that_varies_and_else_its_luminance() {
 #[test]
 fn a_missing_texture_leaves_no_black_and_no_glow() {
     let glb = Glb::square("Kd 0 0 0\nmap_Kd gone.png\nKe 1 1 1\nmap_Ke gone.png", &[]);
-    assert!(glb.finish()["baseColorFactor"] == json!([0.8, 0.8, 0.8, 1.0]) && glb.material()["emissiveFactor"].is_null());
+    assert!(
+        glb.finish()["baseColorFactor"] == json!([0.8, 0.8, 0.8, 1.0]) && glb.material()["emissiveFactor"].is_null()
+    );
     let glb = Glb::square("Ke 0 0 0\nmap_Ke t.png", &[("t.png", png(RED, BLUE))]);
     assert_eq!(glb.material()["emissiveFactor"], json!([1.0, 1.0, 1.0]));
 }
@@ -80,7 +86,10 @@ fn a_lamp_with_whole_numbers_is_bright() {
 #[test]
 fn only_a_mapped_channel_loses_its_factor() {
     let glb = Glb::square("Pr 0.5\nPm 0.25\nmap_Pr r.png", &[("r.png", png(grey(10), grey(90)))]);
-    assert_eq!(glb.corners(&glb.finish()["metallicRoughnessTexture"]), Some([[255, 10, 255, 255], [255, 90, 255, 255]]));
+    assert_eq!(
+        glb.corners(&glb.finish()["metallicRoughnessTexture"]),
+        Some([[255, 10, 255, 255], [255, 90, 255, 255]])
+    );
     assert_eq!([&glb.finish()["roughnessFactor"], &glb.finish()["metallicFactor"]], [1.0, 0.25]);
 }
 

@@ -98,7 +98,9 @@ impl Glb {
 
     /// Of the first primitive.
     fn attribute(&self, name: &str) -> Vec<f32> {
-        bytemuck::pod_collect_to_vec(self.view(&self.json["accessors"][index(&self.primitives()[0]["attributes"][name])]))
+        bytemuck::pod_collect_to_vec(
+            self.view(&self.json["accessors"][index(&self.primitives()[0]["attributes"][name])]),
+        )
     }
 
     fn material(&self) -> &Value {

@@ -32,7 +32,8 @@ fn paths_work_from_the_outputs_folder() {
 #[test]
 fn a_dump_keeps_its_bytes_and_says_when_its_textures_stay_behind() {
     let (folder, input) = with_library_apart();
-    let warnings = |output| kinds(Options::new().convert(&input, folder.path(output), Format::Dump).unwrap().warnings());
+    let warnings =
+        |output| kinds(Options::new().convert(&input, folder.path(output), Format::Dump).unwrap().warnings());
     assert_eq!([warnings("in/a.rush"), warnings("out/a.rush")], [vec![], vec!["missing-texture"]]);
     assert_eq!(folder.read("in/a.rush"), folder.read("out/a.rush"));
 }
@@ -62,7 +63,9 @@ fn a_copy_replaces_nothing_and_is_made_once() {
     }
     assert_eq!(folder.names(), ["a.mtl", "a.obj", "t.png", "t_1.png", "t_2.png"]);
     assert_eq!([folder.read("t.png"), folder.read("t_2.png")], [b"precious".to_vec(), png(BLUE, BLUE)]);
-    assert!(String::from_utf8(folder.read("a.mtl")).unwrap().contains("map_Kd t_1.png\nmap_Ke t_2.png\nmap_Ka t_1.png"));
+    assert!(
+        String::from_utf8(folder.read("a.mtl")).unwrap().contains("map_Kd t_1.png\nmap_Ke t_2.png\nmap_Ka t_1.png")
+    );
 }
 
 #[test]
@@ -84,7 +87,10 @@ fn tiles_keep_their_pattern_and_a_lone_material_stays_implied() {
 fn a_texture_that_is_too_large_gets_a_shrunk_copy() {
     let folder = Folder::new();
     folder.write("t.png", png(RED, BLUE));
-    Options::new().max_texture(2).convert(model(&folder, "", "map_Kd t.png"), folder.path("a.obj"), Format::Obj).unwrap();
+    Options::new()
+        .max_texture(2)
+        .convert(model(&folder, "", "map_Kd t.png"), folder.path("a.obj"), Format::Obj)
+        .unwrap();
     assert_eq!(folder.read("t.png"), png(RED, BLUE));
     assert_eq!(image::load_from_memory(&folder.read("t_1.png")).unwrap().dimensions(), (2, 2));
 }

@@ -8,8 +8,11 @@ use crate::support::{Folder, TRIANGLE};
 
 #[test]
 fn groups_are_nodes_under_their_objects() {
-    let text = format!("{TRIANGLE}g loose\nf 1 2 3\no car\ng door\nf 1 2 3\ng roof\nf 1 2 3\no box\ng box\nf 1 2 3\no car\ng door\nl 1 2\n");
-    let of = |nodes| Glb::of(&Options::new().nodes(nodes).origin(Origin::At([1.0, 0.0, 0.0])), Source::bytes(&text)).json;
+    let text = format!(
+        "{TRIANGLE}g loose\nf 1 2 3\no car\ng door\nf 1 2 3\ng roof\nf 1 2 3\no box\ng box\nf 1 2 3\no car\ng door\nl 1 2\n"
+    );
+    let of =
+        |nodes| Glb::of(&Options::new().nodes(nodes).origin(Origin::At([1.0, 0.0, 0.0])), Source::bytes(&text)).json;
     let shift = [1.0, 0.0, 0.0];
     let expected = json!([
         {"name": "loose", "mesh": 0, "translation": shift},
@@ -32,7 +35,9 @@ fn written(mesh: &objrush::Mesh) -> Glb {
 #[test]
 fn indices_have_16_bits_unless_one_would_be_the_reserved_value() {
     for (vertices, component, last) in [(65_535, 5123, &[0xFE, 0xFF][..]), (65_536, 5125, &[0xFF, 0xFF, 0, 0])] {
-        let glb = written(&MeshBuilder::new(vec![[0.0; 3]; vertices]).points((0..vertices as u32).collect()).build().unwrap());
+        let glb = written(
+            &MeshBuilder::new(vec![[0.0; 3]; vertices]).points((0..vertices as u32).collect()).build().unwrap(),
+        );
         let accessor = &glb.json["accessors"][index(&glb.primitives()[0]["indices"])];
         assert!(accessor["componentType"] == component && glb.view(accessor).ends_with(last));
     }
@@ -69,7 +74,10 @@ fn faces_without_normals_get_their_own_beside_those_with() {
     let text = format!("{TRIANGLE}v 0 0 1\nvn 0 1 0\nf 1//1 2//1 3//1\nf 1 3 4\n");
     let glb = Glb::of(&Options::new(), Source::bytes(&text));
     assert_eq!(glb.attribute("NORMAL"), [[0.0, 1.0, 0.0].repeat(3), [1.0, 0.0, 0.0].repeat(3)].concat());
-    assert!(Glb::of(&Options::new(), Source::bytes(&format!("s off\n{SQUARE}"))).primitives()[0]["attributes"]["NORMAL"].is_null());
+    assert!(
+        Glb::of(&Options::new(), Source::bytes(&format!("s off\n{SQUARE}"))).primitives()[0]["attributes"]["NORMAL"]
+            .is_null()
+    );
 }
 
 #[test]
@@ -87,7 +95,10 @@ fn face_colours_split_vertices_and_other_properties_are_reported() {
 fn a_cloud_is_points_with_its_colours_and_normals() {
     let glb = Glb::of(&Options::new(), Source::bytes("v 0 0 0 1 0 0\nvn 0 2 0\nv 1 0 0 0 0 1\nvn 0 0 1\n"));
     assert!(glb.primitives()[0]["mode"] == 0 && glb.primitives()[0]["indices"].is_null());
-    assert_eq!([glb.attribute("NORMAL"), glb.attribute("COLOR_0")], [[0., 1., 0., 0., 0., 1.], [1., 0., 0., 0., 0., 1.]]);
+    assert_eq!(
+        [glb.attribute("NORMAL"), glb.attribute("COLOR_0")],
+        [[0., 1., 0., 0., 0., 1.], [1., 0., 0., 0., 0., 1.]]
+    );
 }
 
 #[test]
@@ -103,6 +114,9 @@ fn a_writer_gets_the_bytes_that_a_file_would_or_none() {
     }
     let mut bytes = Vec::new();
     assert_eq!(Options::new().write(&mesh, &mut bytes, Format::Gltf).unwrap_err().kind(), ErrorKind::Invalid);
-    assert_eq!(Options::new().strict(true).write(&mesh, &mut bytes, Format::Stl).unwrap_err().kind(), ErrorKind::Strict);
+    assert_eq!(
+        Options::new().strict(true).write(&mesh, &mut bytes, Format::Stl).unwrap_err().kind(),
+        ErrorKind::Strict
+    );
     assert_eq!(bytes, [0u8; 0]);
 }

@@ -85,9 +85,13 @@ fn in_rounds(convert: impl Fn(&Folder, usize) + Sync, check: impl Fn(&Folder)) {
 fn conversions_to_one_name_leave_one_whole_output() {
     let text = |number: usize| format!("usemtl m{number}\n{TRIANGLE}{}", "f 1 2 3\n".repeat(2 * number + 2));
     let to = |name: &'static str, format| {
-        move |folder: &Folder, number| drop(Options::new().convert(Source::bytes(&text(number)), folder.path(name), format).unwrap())
+        move |folder: &Folder, number| {
+            drop(Options::new().convert(Source::bytes(&text(number)), folder.path(name), format).unwrap())
+        }
     };
-    in_rounds(to("a.obj", Format::Obj), |folder| assert_eq!(objrush::load(folder.path("a.obj")).unwrap().warnings(), []));
+    in_rounds(to("a.obj", Format::Obj), |folder| {
+        assert_eq!(objrush::load(folder.path("a.obj")).unwrap().warnings(), [])
+    });
     in_rounds(to("a.gltf", Format::Gltf), |folder| {
         let json: serde_json::Value = serde_json::from_slice(&folder.read("a.gltf")).unwrap();
         assert_eq!(json["buffers"][0]["byteLength"], folder.read(json["buffers"][0]["uri"].as_str().unwrap()).len());
@@ -100,17 +104,26 @@ fn conversions_into_one_folder_keep_their_own_copies_of_one_name() {
     let convert = |folder: &Folder, number| {
         let options = Options::new().asset("m.mtl", "newmtl a\nmap_Kd t.png").asset("t.png", png(color(number), BLUE));
         let text = format!("mtllib m.mtl\nusemtl a\n{SQUARE}");
-        options.copy_textures(true).convert(Source::bytes(&text), folder.path(&format!("{number}.obj")), Format::Obj).unwrap();
+        options
+            .copy_textures(true)
+            .convert(Source::bytes(&text), folder.path(&format!("{number}.obj")), Format::Obj)
+            .unwrap();
     };
     in_rounds(convert, |folder| {
         for number in 0..4 {
-            assert_eq!(Glb::of(&Options::new(), &folder.path(&format!("{number}.obj"))).base(), Some([color(number), BLUE]));
+            assert_eq!(
+                Glb::of(&Options::new(), &folder.path(&format!("{number}.obj"))).base(),
+                Some([color(number), BLUE])
+            );
         }
     });
 }
 
 /// Converts the square with a material, and does `meddle` while it is being written.
-fn disturbed(output: std::path::PathBuf, meddle: impl Fn() + Send + Sync + 'static) -> objrush::Result<objrush::Summary> {
+fn disturbed(
+    output: std::path::PathBuf,
+    meddle: impl Fn() + Send + Sync + 'static,
+) -> objrush::Result<objrush::Summary> {
     let options = Options::new().on_progress(move |progress| {
         if progress.stage == objrush::Stage::Writing {
             meddle();
@@ -140,8 +153,12 @@ fn every_writer_finishes_while_no_pool_thread_is_free() {
     }
     gates[0].wait();
     let library = "newmtl a\nmap_Kd t.png\nmap_Ke e.png\nnorm e.png";
-    let options = Options::new().pool(pool).asset("m.mtl", library).asset("t.png", png(RED, BLUE)).asset("e.png", png(BLUE, RED));
-    let text = format!("mtllib m.mtl\nusemtl a\ns 1\n{SQUARE}{}", "g b\nf 1/1 2/2 3/3 4/4\ng c\nf 1/2 2/2 3/3\n".repeat(12_000));
+    let options =
+        Options::new().pool(pool).asset("m.mtl", library).asset("t.png", png(RED, BLUE)).asset("e.png", png(BLUE, RED));
+    let text = format!(
+        "mtllib m.mtl\nusemtl a\ns 1\n{SQUARE}{}",
+        "g b\nf 1/1 2/2 3/3 4/4\ng c\nf 1/2 2/2 3/3\n".repeat(12_000)
+    );
     for format in [Format::Dump, Format::Ply, Format::Stl, Format::Glb, Format::Obj, Format::Obj8] {
         for bake in [false, true] {
             options.clone().bake_colors(bake).convert_to(Source::bytes(&text), std::io::sink(), format).unwrap();
