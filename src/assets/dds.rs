@@ -80,9 +80,11 @@ fn read_header(contents: &mut impl Read) -> io::Result<([u64; 2], Layout)> {
         None => {
             let bits = format.rgb_bit_count.filter(|bits| matches!(bits, 8 | 16 | 24 | 32));
             let bits = bits.ok_or_else(|| unsupported("of alpha or YUV alone"))?;
-            let alpha = format.a_bit_mask.unwrap_or(0);
+            let all = u32::MAX >> (32 - bits);
+            // Pillow puts the alpha of a two-byte pixel in its fourth byte.
+            let alpha = format.a_bit_mask.map_or(0, |mask| if mask & all == 0 { mask >> (32 - bits) } else { mask });
             // Luminance has every bit that alpha has not.
-            let grey = u32::MAX >> (32 - bits) & !alpha;
+            let grey = all & !alpha;
             let [red, green, blue] =
                 [format.r_bit_mask, format.g_bit_mask, format.b_bit_mask].map(|mask| mask.unwrap_or(grey));
             Layout::Masks(bits as usize / 8, [red, green, blue, alpha])

@@ -1,6 +1,8 @@
 //! Finds and decodes the files that a model names: material libraries and images.
 
 #[cfg(feature = "images")]
+mod codecs;
+#[cfg(feature = "images")]
 mod dds;
 pub(crate) mod files;
 mod finder;
@@ -10,6 +12,8 @@ mod listing;
 mod mtl;
 pub(crate) mod paths;
 pub(crate) mod pixels;
+#[cfg(feature = "images")]
+mod rare_tiff;
 mod resolver;
 mod store;
 

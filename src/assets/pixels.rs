@@ -25,6 +25,23 @@ pub(crate) enum Opacity {
     Blended,
 }
 
+/// The alpha of each pixel; nothing if there is no such channel.
+fn alphas(pixels: &[u8], channels: usize) -> impl Iterator<Item = u8> {
+    let pixels = if channels.is_multiple_of(2) { pixels } else { &[] };
+    pixels.chunks_exact(channels).map(|pixel| pixel[pixel.len() - 1])
+}
+
+impl Opacity {
+    pub(super) fn of(pixels: &[u8], channels: usize) -> Self {
+        let of_pixel = |alpha: u8| match alpha {
+            _ if alpha >= 255 - ALPHA_NOISE => Self::Opaque,
+            0..=ALPHA_NOISE => Self::CutOut,
+            _ => Self::Blended,
+        };
+        alphas(pixels, channels).map(of_pixel).max().unwrap_or_default()
+    }
+}
+
 pub(crate) fn to_linear(srgb: f32) -> f32 {
     if srgb <= 0.04045 { srgb / 12.92 } else { ((srgb + 0.055) / 1.055).powf(2.4).min(1.0) }
 }
@@ -115,23 +132,16 @@ impl Pixels {
         self.sample([(x as f32 + 0.5) / width as f32, 1.0 - (y as f32 + 0.5) / height as f32], true).map(to_byte)
     }
 
-    /// The alpha of each pixel; nothing if there is no such channel.
     pub fn alphas(&self) -> impl Iterator<Item = u8> {
-        let data = if self.channels % 2 == 0 { &self.data[..] } else { &[] };
-        data.chunks_exact(self.channels).map(|pixel| pixel[pixel.len() - 1])
+        alphas(&self.data, self.channels)
     }
 
     pub fn opacity(&self) -> Opacity {
-        let of_pixel = |alpha: u8| match alpha {
-            _ if alpha >= 255 - ALPHA_NOISE => Opacity::Opaque,
-            0..=ALPHA_NOISE => Opacity::CutOut,
-            _ => Opacity::Blended,
-        };
-        self.alphas().map(of_pixel).max().unwrap_or_default()
+        Opacity::of(&self.data, self.channels)
     }
 
     pub fn drop_alpha(&mut self) {
-        if self.channels % 2 == 0 {
+        if self.channels.is_multiple_of(2) {
             let kept = self.channels - 1;
             for pixel in 0..self.width * self.height {
                 (0..kept)
@@ -166,7 +176,7 @@ impl Pixels {
         /// What a clear pixel's colour counts for, so that a clear area keeps one.
         const LEAST_WEIGHT: f32 = 1e-4;
         let table: &[f32; 256] = if light == Light::Srgb { &LINEAR } else { &PLAIN };
-        let has_opacity = light == Light::Srgb && N % 2 == 0;
+        let has_opacity = light == Light::Srgb && N.is_multiple_of(2);
         let weighted = |pixel: &[u8; N]| {
             let mut values = pixel.map(|byte| table[byte as usize]);
             if has_opacity {

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
+
 use super::Export;
 use super::guard::file_name;
 use super::losses::{Content, present_of};
@@ -26,8 +28,8 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
     if has_library && export.is_stream() {
         export.warn_lost("OBJ stream", &["the material library"]);
     } else if has_library {
-        let path = export.side_path("mtl", |name| [b"\nmtllib ", &writable(name)[..], b"\n"].concat());
-        statement(&mut head, "mtllib", file_name(&path));
+        let path = export.side_path("mtl", |name| [b"\nmtllib ", &writable_path(name)[..], b"\n"].concat());
+        statement(&mut head, "mtllib", &writable_path(file_name(&path)));
         let text = library(export, mesh)?;
         let output = export.create(&path)?;
         output.write_at(&text, 0)?;
@@ -82,7 +84,8 @@ fn library(export: &mut Export, mesh: &Mesh) -> Result<Vec<u8>> {
                 statement(&mut out, entry.keyword, entry.value);
                 continue;
             };
-            let path = &export.texture_reference(mesh, material, map)?[..];
+            let path = export.texture_reference(mesh, material, map)?;
+            let path = &writable_path(&path)[..];
             let options = map.options().as_bytes();
             // An option before it would take a path's leading number for its own.
             let is_numeric = spelling::number::<f32>(split_word(path).0).is_some();
@@ -102,6 +105,12 @@ fn writable(name: &[u8]) -> Cow<'_, [u8]> {
         return name.into();
     }
     name.iter().map(|&byte| if b" \t\r\n\\".contains(&byte) { b'_' } else { byte }).collect()
+}
+
+/// A path that a statement cannot hold is percent-encoded, which reading undoes.
+fn writable_path(path: &[u8]) -> Cow<'_, [u8]> {
+    const ENCODED: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
+    if writable(path) == path { path.into() } else { percent_encode(path, ENCODED).to_string().into_bytes().into() }
 }
 
 fn statement(out: &mut Vec<u8>, keyword: &str, name: &[u8]) {

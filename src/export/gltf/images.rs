@@ -10,7 +10,7 @@ use crate::assets::images::{self, Kind, LARGEST_FILE};
 use crate::assets::pixels::{Light, Opacity, Pixels};
 use crate::diagnostics::error::{Error, Result};
 use crate::export::Export;
-use crate::export::looks::Gallery;
+use crate::export::looks::{Gallery, Image, warn_unusable};
 
 /// A picture that the glTF has.
 #[derive(Clone, Copy)]
@@ -42,29 +42,33 @@ pub(super) struct Images {
 
 impl Images {
     /// Brings in every picture of the gallery.
-    pub fn new(export: &mut Export, gallery: &Gallery, buffers: &mut Buffers) -> Result<Self> {
+    pub fn new<'a>(export: &mut Export, gallery: &'a Gallery, buffers: &mut Buffers) -> Result<Self> {
         let mut images = Self { shown: vec![None; gallery.count()], sources: Vec::new(), taken: HashMap::new() };
         let longest_side = export.settings.max_texture.map_or(usize::MAX, |most| most.get() as usize);
         let as_it_is = |picture: usize| {
             let header = gallery.stored(picture)?.1.header;
             (header.kind != Kind::Other && header.size.iter().all(|&side| side <= longest_side)).then_some(header)
         };
-        // A JPEG has no alpha to look at. Without decoders, the header is all there is to go by.
-        let needs_no_pixels = |picture: usize| {
-            let is_plain = |header: &images::Header| header.kind == Kind::Jpeg && gallery.light(picture) == Light::Srgb;
-            as_it_is(picture).filter(|header| is_plain(header) || !cfg!(feature = "images"))
+        // A colour picture that is taken as it is need never be in memory. Without decoders, none can be.
+        let needs_no_pixels = |&picture: &usize| {
+            as_it_is(picture).is_some() && (gallery.light(picture) == Light::Srgb || !cfg!(feature = "images"))
         };
-        let mut to_decode = Vec::new();
-        for picture in 0..gallery.count() {
-            export.control.check_cancelled()?;
-            match needs_no_pixels(picture) {
-                Some(header) => {
-                    let opacity = if header.has_alpha { Opacity::Blended } else { Opacity::Opaque };
-                    images.add(export, gallery, buffers, picture, Prepared { encoded: None, opacity })?;
-                }
-                None => to_decode.push(picture),
-            }
-        }
+        let (to_survey, to_decode): (Vec<usize>, Vec<usize>) = (0..gallery.count()).partition(needs_no_pixels);
+        let survey = |(picture, image): (usize, &'a Image)| {
+            let opacity = match image.header.kind {
+                Kind::Png if cfg!(feature = "images") => images::png_opacity(&image.found.asset),
+                _ => Ok(if image.header.has_alpha { Opacity::Blended } else { Opacity::Opaque }),
+            };
+            Ok((picture, image, opacity))
+        };
+        let control = export.control;
+        let stored = to_survey.into_iter().filter_map(|picture| Some((picture, gallery.stored(picture)?.1)));
+        control.map_in_order(stored, survey, |(picture, image, opacity)| {
+            let opacity = opacity.inspect_err(|error| warn_unusable(&image.found, error, &mut export.warnings));
+            opacity.map_or(Ok(()), |opacity| {
+                images.add(export, gallery, buffers, picture, Prepared { encoded: None, opacity })
+            })
+        })?;
         let prepare = |picture: usize, mut pixels: Pixels| {
             let light = gallery.light(picture);
             let opacity = if light == Light::Srgb { pixels.opacity() } else { Opacity::Opaque };
@@ -83,7 +87,6 @@ impl Images {
             })
         };
         let mut warnings = std::mem::take(&mut export.warnings);
-        let control = export.control;
         let add = |picture, prepared| images.add(export, gallery, buffers, picture, prepared);
         gallery.decode(control, to_decode, &mut warnings, prepare, add)?;
         warnings.absorb(&mut export.warnings, 0);

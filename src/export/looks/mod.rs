@@ -10,5 +10,5 @@ mod surface;
 #[allow(unused_imports)]
 pub(crate) use bake::Sampler;
 pub(crate) use face_colors::FaceColors;
-pub(crate) use gallery::{Gallery, warn_unusable};
+pub(crate) use gallery::{Gallery, Image, warn_unusable};
 pub(crate) use surface::{Surface, Texture};

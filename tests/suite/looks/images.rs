@@ -25,6 +25,16 @@ fn every_kind_is_known_by_its_content_and_becomes_png() {
 }
 
 #[test]
+fn a_tiff_of_luma_and_chroma_becomes_rgb() {
+    let mut file = std::io::Cursor::new(Vec::new());
+    let mut encoder = tiff::encoder::TiffEncoder::new(&mut file).unwrap();
+    let mut image = encoder.new_image::<tiff::encoder::colortype::YCbCr8>(2, 1).unwrap();
+    image.encoder().write_tag(tiff::tags::Tag::ChromaSubsampling, &[1u16, 1][..]).unwrap();
+    image.write_data(&[88, 101, 208, 50, 128, 128]).unwrap();
+    assert_eq!(shown(file.into_inner()).base(), Some([RED, [50, 50, 50, 255]]));
+}
+
+#[test]
 fn png_and_jpeg_are_embedded_as_they_are_and_once() {
     for file in [png(RED, BLUE), jpeg()] {
         let glb = Glb::square("map_Kd t\nmap_Ke ./t\nnorm t", &[("t", file.clone())]);

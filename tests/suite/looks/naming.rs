@@ -30,6 +30,15 @@ fn paths_work_from_the_outputs_folder() {
 }
 
 #[test]
+fn a_folder_or_output_whose_name_would_start_a_comment_is_still_reached() {
+    let folder = Folder::new();
+    folder.write("job # 3/t.png", png(RED, BLUE));
+    Options::new().convert(model(&folder, "job # 3/", "map_Kd t.png"), folder.path("a # b.obj"), Format::Obj).unwrap();
+    let glb = Glb::of(&Options::new(), &folder.path("a # b.obj"));
+    assert_eq!((glb.base(), &glb.warnings[..]), (Some([RED, BLUE]), &[][..]));
+}
+
+#[test]
 fn a_dump_keeps_its_bytes_and_says_when_its_textures_stay_behind() {
     let (folder, input) = with_library_apart();
     let warnings =
