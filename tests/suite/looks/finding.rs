@@ -29,7 +29,7 @@ fn a_texture_is_found_as_written_or_by_a_guess_that_is_reported() {
     for (written, file, is_guess) in cases {
         let folder = Folder::new();
         folder.write(file, png(RED, BLUE));
-        let glb = Glb::of(&Options::new(), &model(&folder, "in/", format!("map_Kd {written}")));
+        let glb = Glb::of(&Options::new(), model(&folder, "in/", format!("map_Kd {written}")));
         assert_eq!(glb.base(), Some([RED, BLUE]), "{written}");
         assert_eq!(kinds(&glb.warnings), ["guessed-texture"][..usize::from(is_guess)], "{written}");
     }
@@ -44,7 +44,7 @@ fn the_longest_tail_wins_and_the_librarys_folder_comes_before_the_asset_folder()
     folder.write("in/stone/t.png", png(RED, RED));
     let options = Options::new().assets(folder.path("assets"));
     for written in ["D:\\stone\\t.png", "stone/t.png"] {
-        assert_eq!(Glb::of(&options, &model(&folder, "in/", format!("map_Kd {written}"))).base(), Some([RED, RED]));
+        assert_eq!(Glb::of(&options, model(&folder, "in/", format!("map_Kd {written}"))).base(), Some([RED, RED]));
     }
 }
 

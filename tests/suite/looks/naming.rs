@@ -24,7 +24,7 @@ fn paths_work_from_the_outputs_folder() {
     for (format, output) in &NAMING[..3] {
         let (folder, input) = with_library_apart();
         Options::new().convert(input, folder.path(output), *format).unwrap();
-        let glb = Glb::of(&Options::new(), &folder.path(output));
+        let glb = Glb::of(&Options::new(), folder.path(output));
         assert!(glb.base() == Some([RED, BLUE]) && !kinds(&glb.warnings).contains(&"guessed-texture"), "{format}");
     }
 }
@@ -34,7 +34,7 @@ fn a_folder_or_output_whose_name_would_start_a_comment_is_still_reached() {
     let folder = Folder::new();
     folder.write("job # 3/t.png", png(RED, BLUE));
     Options::new().convert(model(&folder, "job # 3/", "map_Kd t.png"), folder.path("a # b.obj"), Format::Obj).unwrap();
-    let glb = Glb::of(&Options::new(), &folder.path("a # b.obj"));
+    let glb = Glb::of(&Options::new(), folder.path("a # b.obj"));
     assert_eq!((glb.base(), &glb.warnings[..]), (Some([RED, BLUE]), &[][..]));
 }
 
@@ -53,7 +53,7 @@ fn copies_let_the_output_stand_alone() {
         let (folder, input) = with_library_apart();
         Options::new().copy_textures(true).convert(input, folder.path(output), format).unwrap();
         std::fs::remove_dir_all(folder.path("in")).unwrap();
-        assert_eq!(Glb::of(&Options::new(), &folder.path(output)).base(), Some([RED, BLUE]), "{format}");
+        assert_eq!(Glb::of(&Options::new(), folder.path(output)).base(), Some([RED, BLUE]), "{format}");
     }
 }
 
@@ -88,7 +88,7 @@ fn tiles_keep_their_pattern_and_a_lone_material_stays_implied() {
     for (copy, path) in [(false, "../in/t.<UDIM>.png"), (true, "t.<UDIM>_1.png")] {
         Options::new().copy_textures(copy).convert(&input, folder.path("out/a.obj"), Format::Obj).unwrap();
         assert!(String::from_utf8(folder.read("out/a.mtl")).unwrap().contains(&format!("map_Kd {path}\n")));
-        assert_eq!(Glb::of(&Options::new(), &folder.path("out/a.obj")).base(), Some([RED, BLUE]));
+        assert_eq!(Glb::of(&Options::new(), folder.path("out/a.obj")).base(), Some([RED, BLUE]));
     }
 }
 

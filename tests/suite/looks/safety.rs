@@ -112,7 +112,7 @@ fn conversions_into_one_folder_keep_their_own_copies_of_one_name() {
     in_rounds(convert, |folder| {
         for number in 0..4 {
             assert_eq!(
-                Glb::of(&Options::new(), &folder.path(&format!("{number}.obj"))).base(),
+                Glb::of(&Options::new(), folder.path(&format!("{number}.obj"))).base(),
                 Some([color(number), BLUE])
             );
         }
@@ -149,7 +149,10 @@ fn every_writer_finishes_while_no_pool_thread_is_free() {
     let gates = Arc::new([Barrier::new(3), Barrier::new(3)]);
     for _ in 0..2 {
         let gates = gates.clone();
-        pool.spawn(move || gates.iter().for_each(|gate| drop(gate.wait())));
+        pool.spawn(move || {
+            gates[0].wait();
+            gates[1].wait();
+        });
     }
     gates[0].wait();
     let library = "newmtl a\nmap_Kd t.png\nmap_Ke e.png\nnorm e.png";
