@@ -13,6 +13,8 @@ use super::Export;
 use crate::assets::Resolver;
 use crate::diagnostics::error::{Error, Result};
 use crate::mesh::{Material, Mesh};
+use crate::storage::file::folder_of;
+use crate::storage::output::Turn;
 
 /// An OBJ names its library near its start, and a glTF its buffers near its end.
 const ENDS: u64 = 64 << 10;
@@ -63,6 +65,8 @@ impl Export<'_> {
     /// A name for one more file beside the output: its stem with `extension`, or with a number before that. A name that
     /// is taken is passed over, unless the earlier output that this one replaces has `reference` to it.
     pub(super) fn side_path(&mut self, extension: &str, reference: impl Fn(&[u8]) -> Vec<u8>) -> PathBuf {
+        // Halfway through another conversion's placing, its side file would look like a stranger's.
+        let _turn = self.turn.is_none().then(|| Turn::wait(folder_of(self.path), self.control));
         let earlier = own_ends(self.path).unwrap_or_default();
         let candidates = (0u64..).map(|number| {
             let path =

@@ -67,7 +67,13 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(super) fn schedule(pool: Option<&ThreadPool>, threads: usize, most_open: usize, steps: Steps, lead: Lead) -> Result<()> {
+pub(super) fn schedule(
+    pool: Option<&ThreadPool>,
+    threads: usize,
+    most_open: usize,
+    steps: Steps,
+    lead: Lead,
+) -> Result<()> {
     let board = Board { worked: (0..most_open).map(|_| None).collect(), ..Board::default() };
     let shared = Shared { board: Mutex::new(board), changed: Condvar::new(), steps, most_open };
     with_crew(pool, &|| shared.help(), |hire| shared.lead(hire, threads, lead))
@@ -157,7 +163,8 @@ impl Shared<'_> {
         if own.is_none() && board.started < board.issued {
             let ticket = board.started % self.most_open;
             board.started += 1;
-            let spare = board.spare.iter().rposition(|scratch| scratch.owner == owner).or(board.spare.len().checked_sub(1));
+            let spare =
+                board.spare.iter().rposition(|scratch| scratch.owner == owner).or(board.spare.len().checked_sub(1));
             let part = spare.map_or(board.parts_in_use, |index| board.spare.remove(index).part);
             board.parts_in_use += usize::from(spare.is_none());
             drop(board);

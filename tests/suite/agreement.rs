@@ -107,4 +107,3 @@ fn every_generated_style_gives_its_checksums() {
         }
     }
 }
-

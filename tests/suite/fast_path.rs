@@ -10,7 +10,11 @@ use crate::support::{backends, outcome, random_text};
 /// Like C's `%.*g`.
 fn general(value: f64, digits: usize) -> String {
     let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap();
-    if rounded.abs() < 1e-4 && rounded != 0.0 { format!("{rounded:e}").replace("e-", "e-0") } else { rounded.to_string() }
+    if rounded.abs() < 1e-4 && rounded != 0.0 {
+        format!("{rounded:e}").replace("e-", "e-0")
+    } else {
+        rounded.to_string()
+    }
 }
 
 /// Fills `count` copies of `pattern`: `%` is a coordinate, `~` a value from -1 to 1, `^` one from 0 to 1, `&` a byte and `@`
@@ -34,24 +38,44 @@ fn exported(count: usize) -> Vec<(&'static str, String)> {
     let short = |pattern: &str, digits: usize| lines(pattern, count, &|value| general(value, digits));
     let faces = |pattern: &str| fixed(pattern, 0);
     let ply = |properties: &str| {
-        format!("ply\nformat ascii 1.0\nelement vertex {count}\nproperty double x\nproperty double y\nproperty double z\n{properties}")
-            + &format!("element face {count}\nproperty list uchar uint vertex_indices\nend_header\n")
+        format!(
+            "ply\nformat ascii 1.0\nelement vertex {count}\nproperty double x\nproperty double y\nproperty double z\n{properties}"
+        ) + &format!("element face {count}\nproperty list uchar uint vertex_indices\nend_header\n")
     };
     let facet = "facet normal ~ ~ ~\n outer loop\n  vertex % % %\n  vertex % % %\n  vertex % % %\n endloop\nendfacet\n";
     vec![
         ("MeshLab", fixed("vn ~ ~ ~\nv % % % ^ ^ ^\n", 16) + &faces("f @//@ @//@ @//@\n")),
         ("Open3D", short("v % % % ^ ^ ^\n", 6) + &faces("f @ @ @\n")),
         ("trimesh", fixed("v % % %\n", 8) + &faces("f @ @ @\n")),
-        ("Blender", fixed("v % % %\n", 6) + &fixed("vn ~ ~ ~\n", 4) + &fixed("vt ^ ^\n", 6) + &faces("f @/@/@ @/@/@ @/@/@\n")),
-        ("assimp", short("v % % %\n", 9) + &short("vt ^ ^ 0\n", 9) + &short("vn ~ ~ ~\n", 9) + &faces("f  @/@/@ @/@/@ @/@/@\n")),
+        (
+            "Blender",
+            fixed("v % % %\n", 6) + &fixed("vn ~ ~ ~\n", 4) + &fixed("vt ^ ^\n", 6) + &faces("f @/@/@ @/@/@ @/@/@\n"),
+        ),
+        (
+            "assimp",
+            short("v % % %\n", 9)
+                + &short("vt ^ ^ 0\n", 9)
+                + &short("vn ~ ~ ~\n", 9)
+                + &faces("f  @/@/@ @/@/@ @/@/@\n"),
+        ),
         ("3ds Max", fixed("v  % % %\r\n", 4) + &faces("s &\r\nf @ @ @ \r\nf @ @ @ @ \r\n")),
         ("aligned", lines("  v % % %\n", count, &|value| format!("{value:12.5}")) + &faces("f  -@  -@  -@\n")),
-        ("PLY", ply("property uchar red\nproperty uchar green\nproperty uchar blue\nproperty int label\n") + &short("% % % & & & @\n", 6) + &faces("3 @ @ @\n")),
+        (
+            "PLY",
+            ply("property uchar red\nproperty uchar green\nproperty uchar blue\nproperty int label\n")
+                + &short("% % % & & & @\n", 6)
+                + &faces("3 @ @ @\n"),
+        ),
         ("OFF", format!("OFF\n{count} {count} 0\n") + &fixed("% % %\n", 6) + &faces("4 @ @ @ @\n")),
         ("XYZ", fixed("% % % & & &\r\n", 8)),
         ("CSV", "x;y;z;i\n".to_owned() + &fixed("%;%;%;^\n", 4).replace('.', ",")),
         ("STL", "solid\n".to_owned() + &lines(facet, count / 4, &|value| format!("{value:.6e}")) + "endsolid\n"),
-        ("OBJ8", "I\n800\nOBJ\n".to_owned() + &fixed("VT\t%\t%\t%\t~\t~\t~\t^\t^\t# @\n", 8) + &faces("IDX10 @ @ @ @ @ @ @ @ @ @\n")),
+        (
+            "OBJ8",
+            "I\n800\nOBJ\n".to_owned()
+                + &fixed("VT\t%\t%\t%\t~\t~\t~\t^\t^\t# @\n", 8)
+                + &faces("IDX10 @ @ @ @ @ @ @ @ @ @\n"),
+        ),
     ]
 }
 
@@ -70,7 +94,12 @@ fn each_exporters_lines_take_the_fast_path_and_give_the_grammars_values() {
         for options in [Options::new(), Options::new().precision(Precision::F64)] {
             assert_fast(name, &options, text.as_bytes(), 0.995);
             let expected = outcome(&grammar_only(options.clone()), text.as_bytes());
-            assert!(backends().iter().all(|&backend| outcome(&options.clone().backend(backend), text.as_bytes()) == expected), "{name}");
+            assert!(
+                backends()
+                    .iter()
+                    .all(|&backend| outcome(&options.clone().backend(backend), text.as_bytes()) == expected),
+                "{name}"
+            );
         }
         let profile = profile(&grammar_only(Options::new()), Source::bytes(&text)).unwrap();
         assert_eq!(profile.slow_lines, profile.lines);
@@ -81,7 +110,12 @@ fn each_exporters_lines_take_the_fast_path_and_give_the_grammars_values() {
 fn the_generated_styles_take_it_too() {
     for &style in Style::all().iter().filter(|&&style| style != Style::Hostile) {
         let precision = if style.is_f64() { Precision::F64 } else { Precision::F32 };
-        assert_fast(&style.name(), &Options::new().precision(precision), &generate_in_memory(style, 600_000, 3).0, 0.98);
+        assert_fast(
+            &style.name(),
+            &Options::new().precision(precision),
+            &generate_in_memory(style, 600_000, 3).0,
+            0.98,
+        );
     }
 }
 
@@ -96,13 +130,18 @@ fn nothing_is_read_past_a_page_edge() {
     assert_eq!(unsafe { libc::mprotect(map.as_mut_ptr().add(SIZE).cast(), SIZE, libc::PROT_NONE) }, 0);
     let mut files: Vec<Vec<u8>> = exported(12).into_iter().map(|(_, text)| text.into()).collect();
     files.push(random_text::mesh(5, 12, 4).into());
-    files.extend(["big-endian-doubles.ply", "binary-says-solid.stl"].map(|name| std::fs::read(crate::support::repository("tests/cases/scans").join(name)).unwrap()));
+    files.extend(
+        ["big-endian-doubles.ply", "binary-says-solid.stl"]
+            .map(|name| std::fs::read(crate::support::repository("tests/cases/scans").join(name)).unwrap()),
+    );
     for file in files {
         for length in (0..=file.len()).rev().take(500) {
             let prefix = &mut map[SIZE - length..SIZE];
             prefix.copy_from_slice(&file[..length]);
             let expected = outcome(&grammar_only(Options::new()), &file[..length]);
-            backends().iter().for_each(|&backend| assert_eq!(outcome(&Options::new().backend(backend), prefix), expected));
+            backends()
+                .iter()
+                .for_each(|&backend| assert_eq!(outcome(&Options::new().backend(backend), prefix), expected));
         }
     }
 }

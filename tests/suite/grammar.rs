@@ -274,7 +274,10 @@ fn awkward_inputs_finish() {
 #[test]
 fn an_index_may_be_written_as_a_whole_float() {
     let mesh = load(with_triangle("f 1.0 2.000e+00 -1.\n"));
-    assert_eq!((mesh.faces().position_indices(), kinds(mesh.warnings())), (&[0, 1, 2][..], vec![("float-index", 1, Some(4))]));
+    assert_eq!(
+        (mesh.faces().position_indices(), kinds(mesh.warnings())),
+        (&[0, 1, 2][..], vec![("float-index", 1, Some(4))])
+    );
 }
 
 #[test]
@@ -294,5 +297,8 @@ fn call_is_an_error_that_can_be_skipped() {
 #[test]
 fn materials_can_be_defined_in_the_model() {
     let mesh = load(with_triangle("Kd 0 0 1\nnewmtl red\nKd 1 0 0\nusemtl red\nf 1 2 3\n"));
-    assert_eq!((mesh.materials()[0].color("Kd"), kinds(mesh.warnings())), (Some([1.0, 0.0, 0.0]), vec![("unknown-statement", 1, Some(4))]));
+    assert_eq!(
+        (mesh.materials()[0].color("Kd"), kinds(mesh.warnings())),
+        (Some([1.0, 0.0, 0.0]), vec![("unknown-statement", 1, Some(4))])
+    );
 }

@@ -13,13 +13,16 @@ fn no_hole_loses_a_vertex_unnoticed() {
     ];
     for text in files {
         let options = Options::new().load_materials(false);
-        let read = |bytes: &[u8]| options.summarize(Source::bytes(bytes)).map(|own| (own.counts().positions, kinds(own.warnings())));
+        let read = |bytes: &[u8]| {
+            options.summarize(Source::bytes(bytes)).map(|own| (own.counts().positions, kinds(own.warnings())))
+        };
         let (positions, warnings) = read(text.as_bytes()).unwrap();
         for start in 0..text.len() {
             for end in start + 2..text.len() - 1 {
                 let mut holed = text.as_bytes().to_vec();
                 holed[start..end].fill(0);
-                let is_noticed = read(&holed).map_or(true, |(found, said)| found == positions || said.iter().any(|own| !warnings.contains(own)));
+                let is_noticed = read(&holed)
+                    .map_or(true, |(found, said)| found == positions || said.iter().any(|own| !warnings.contains(own)));
                 assert!(is_noticed, "{}", holed.escape_ascii());
             }
         }

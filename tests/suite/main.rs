@@ -7,18 +7,18 @@ mod cases;
 mod cli;
 mod dump;
 mod export;
+mod fast_path;
 #[cfg(all(feature = "cli", target_os = "linux"))]
 mod faults;
-mod fast_path;
 mod floats;
 mod geometry;
 mod grammar;
 mod holes;
-mod origins;
 mod looks;
 mod losses;
 mod materials;
 mod obj8;
+mod origins;
 #[cfg(feature = "preview")]
 mod preview;
 mod reshape;

@@ -101,7 +101,9 @@ fn many_members_read_like_one_and_damage_among_them_is_found() {
             let length = packed.len();
             packed.resize(length + padding, 0);
             assert!(options.load(Source::bytes(&packed)).unwrap() == expected);
-            assert!(options.load(Source::bytes(&packed[..length - 9])).unwrap_err().message().contains("cut or damaged"));
+            assert!(
+                options.load(Source::bytes(&packed[..length - 9])).unwrap_err().message().contains("cut or damaged")
+            );
             packed.drain(length / 2..length / 2 + 100);
             assert!(options.load(Source::bytes(&packed)).is_err());
         }

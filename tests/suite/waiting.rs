@@ -31,7 +31,9 @@ fn a_stream_can_feed_its_own_pool() {
             let options = Options::new().pool(pool.clone());
             let (sender, receiver) = mpsc::sync_channel(4);
             std::thread::spawn(move || {
-                options.stream(Source::bytes(&text), |batch| ControlFlow::Continue(sender.send(batch.faces().len()).unwrap()))
+                options.stream(Source::bytes(&text), |batch| {
+                    ControlFlow::Continue(sender.send(batch.faces().len()).unwrap())
+                })
             });
             pool.install(|| receiver.into_iter().par_bridge().sum::<usize>())
         });
@@ -53,7 +55,8 @@ fn every_call_finishes_when_no_pool_thread_is_ever_free() {
         let folder = Folder::new();
         for style in [Style::Scene, Style::Obj8] {
             let input = folder.write("in", generate_in_memory(style, 3_000_000, 1).0);
-            for format in [Format::Ply, Format::Stl, Format::Glb, Format::Gltf, Format::Obj, Format::Obj8, Format::Dump] {
+            for format in [Format::Ply, Format::Stl, Format::Glb, Format::Gltf, Format::Obj, Format::Obj8, Format::Dump]
+            {
                 options.convert(&input, folder.path("out"), format).unwrap();
             }
             assert!(options.check(folder.path("out")).unwrap().counts().faces > 0);
@@ -68,7 +71,8 @@ fn every_call_finishes_when_no_pool_thread_is_ever_free() {
 #[test]
 fn a_consumers_panic_reaches_the_caller() {
     let text = generate_in_memory(Style::Scan, 1_000_000, 1).0;
-    let stream = || Options::new().chunk_size(999).stream(Source::bytes(&text), |_| std::panic::resume_unwind(Box::new(7)));
+    let stream =
+        || Options::new().chunk_size(999).stream(Source::bytes(&text), |_| std::panic::resume_unwind(Box::new(7)));
     assert_eq!(std::panic::catch_unwind(stream).unwrap_err().downcast_ref(), Some(&7));
 }
 
@@ -82,7 +86,8 @@ impl Read for Stalling {
 }
 
 fn early_errors() -> [(String, u64); 6] {
-    let ply = "ply\nformat ascii 1.0\nelement vertex 9\nproperty float x\nproperty float y\nproperty float z\nend_header\n";
+    let ply =
+        "ply\nformat ascii 1.0\nelement vertex 9\nproperty float x\nproperty float y\nproperty float z\nend_header\n";
     [
         ("v 1 x 3\n".into(), 1),
         (TRIANGLE.repeat(30_000) + "f 1 2 x\n" + TRIANGLE, 90_001),
@@ -97,7 +102,10 @@ fn early_errors() -> [(String, u64); 6] {
 fn an_error_in_a_readers_early_lines_does_not_wait_for_more() {
     for (text, line) in early_errors() {
         for threads in [1, 2] {
-            let found = Options::new().threads(threads).load(Source::reader(Stalling(io::Cursor::new(text.clone().into())))).unwrap_err();
+            let found = Options::new()
+                .threads(threads)
+                .load(Source::reader(Stalling(io::Cursor::new(text.clone().into()))))
+                .unwrap_err();
             assert_eq!(found.line(), Some(line), "{found}");
         }
     }

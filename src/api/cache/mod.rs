@@ -113,8 +113,11 @@ impl Options {
         let open = || {
             let source = Source::path(path);
             let name = source.name().to_owned();
-            let bytes =
-                Raw::open(source, self.input.io)?.input(&self.control)?.into_bytes(&Destination::Memory, None, &self.control)?;
+            let bytes = Raw::open(source, self.input.io)?.input(&self.control)?.into_bytes(
+                &Destination::Memory,
+                None,
+                &self.control,
+            )?;
             dump::open_with_extras(bytes, &name)
         };
         match open() {

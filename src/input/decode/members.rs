@@ -66,7 +66,17 @@ fn decode_share(layer: Layer, window: &[u8], start: usize, until: usize, out: &m
 impl<'a> Members<'a> {
     pub fn new(direct: Direct<'a>, layer: Layer, control: &Control, gauge: Rc<Gauge>) -> Self {
         let control = control.clone();
-        Self { direct, layer, control, gauge, position: 0, window: Vec::new(), decoded: VecDeque::new(), spare: Vec::new(), rest: None }
+        Self {
+            direct,
+            layer,
+            control,
+            gauge,
+            position: 0,
+            window: Vec::new(),
+            decoded: VecDeque::new(),
+            spare: Vec::new(),
+            rest: None,
+        }
     }
 
     /// Where the next shares seem to start, from `position`, and where the last ends.
@@ -82,8 +92,11 @@ impl<'a> Members<'a> {
                 if from as u64 >= left {
                     return Ok([bounds, vec![left as usize]].concat());
                 }
-                let range = self.position + from as u64..self.position + left.min((from + LEAST_SHARE + mark.len()) as u64);
-                if let Some(found) = memmem::find(self.direct.view(range, &mut self.window).map_err(io::Error::other)?, mark) {
+                let range =
+                    self.position + from as u64..self.position + left.min((from + LEAST_SHARE + mark.len()) as u64);
+                if let Some(found) =
+                    memmem::find(self.direct.view(range, &mut self.window).map_err(io::Error::other)?, mark)
+                {
                     break from + found;
                 }
             };

@@ -2,19 +2,19 @@
 
 #[cfg(feature = "gzip")]
 mod gzip;
-#[cfg(feature = "zstd")]
-mod zstd;
 #[cfg(any(feature = "gzip", feature = "zstd"))]
 mod members;
+#[cfg(feature = "zstd")]
+mod zstd;
 
 use std::io::{self, Read};
 use std::rc::Rc;
 
-use super::open::read_error;
 use super::body::Direct;
+use super::open::read_error;
 use super::tap::{Gauge, read_some};
-use crate::pipeline::Control;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::pipeline::Control;
 
 /// How much of an input decides its wrapping.
 pub(super) const MARK_BYTES: usize = 10;
@@ -111,6 +111,3 @@ pub(super) fn damaged(decoder: &str, error: io::Error) -> io::Error {
         None => io::Error::new(error.kind(), format!("the {decoder} stream is cut or damaged ({error})")),
     }
 }
-
-
-

@@ -155,7 +155,7 @@ fn every_writer_finishes_while_no_pool_thread_is_free() {
         });
     }
     gates[0].wait();
-    let library = "newmtl a\nmap_Kd t.png\nmap_Ke e.png\nnorm e.png";
+    let library = "newmtl a\nmap_Kd t.png\nmap_Ke e.png\nmap_Pr e.png";
     let options =
         Options::new().pool(pool).asset("m.mtl", library).asset("t.png", png(RED, BLUE)).asset("e.png", png(BLUE, RED));
     let text = format!(

@@ -19,10 +19,18 @@ fn zipped(files: &[(&str, &[u8])]) -> Vec<u8> {
 fn a_file_a_pipe_and_an_archive_give_the_same_dump() {
     let folder = Folder::new();
     let ply = Model::new(6, 9000).write("binary_little_endian");
-    let archive = zipped(&[("scan/a.ply", &ply), ("__MACOSX/scan/._a.ply", b"x"), ("cameras.csv", b"1,2,3\n"), ("read me", b"")]);
-    let dump = |source: Source| Options::new().convert(source, folder.path("out"), Format::Dump).map(|_| folder.read("out")).unwrap();
+    let archive =
+        zipped(&[("scan/a.ply", &ply), ("__MACOSX/scan/._a.ply", b"x"), ("cameras.csv", b"1,2,3\n"), ("read me", b"")]);
+    let dump = |source: Source| {
+        Options::new().convert(source, folder.path("out"), Format::Dump).map(|_| folder.read("out")).unwrap()
+    };
     let expected = dump(Source::bytes(&ply));
-    for source in [Source::reader(&ply[..]), Source::bytes(&archive), Source::reader(&archive[..]), Source::path(folder.write("a.zip", &archive))] {
+    for source in [
+        Source::reader(&ply[..]),
+        Source::bytes(&archive),
+        Source::reader(&archive[..]),
+        Source::path(folder.write("a.zip", &archive)),
+    ] {
         assert!(dump(source) == expected);
     }
     assert_eq!(folder.names(), ["a.zip", "out"]);
@@ -42,7 +50,10 @@ fn several_meshes_are_listed_and_one_can_be_chosen() {
     let found = objrush::load(Source::bytes(&archive)).unwrap_err();
     assert!(found.message().contains("`a/one.obj`, `two.xyz`") && found.related_options() == ["entry"], "{found}");
     let load = |entry: &str| Options::new().entry(entry).load(Source::bytes(&archive));
-    assert_eq!((load("one.obj").unwrap().positions().len(), load("ne.obj").unwrap_err().kind()), (3, ErrorKind::Invalid));
+    assert_eq!(
+        (load("one.obj").unwrap().positions().len(), load("ne.obj").unwrap_err().kind()),
+        (3, ErrorKind::Invalid)
+    );
     assert!(load("two.xyz").unwrap_err().to_string().starts_with("<bytes>/two.xyz:3"));
 }
 

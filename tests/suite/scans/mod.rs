@@ -105,15 +105,27 @@ fn each_case_gives_its_expected_result() {
         }
         let mesh = loaded.unwrap();
         assert_eq!(mesh.format().unwrap().name(), expected["format"], "{name}");
-        assert_eq!([mesh.positions().len(), mesh.faces().len()], ["positions", "faces"].map(|key| expected[key].as_u64().unwrap() as usize), "{name}");
-        assert!(expected.get("warns").is_none_or(|warns| *warns != mesh.warnings().is_empty()), "{name}: {:?}", mesh.warnings());
+        assert_eq!(
+            [mesh.positions().len(), mesh.faces().len()],
+            ["positions", "faces"].map(|key| expected[key].as_u64().unwrap() as usize),
+            "{name}"
+        );
+        assert!(
+            expected.get("warns").is_none_or(|warns| *warns != mesh.warnings().is_empty()),
+            "{name}: {:?}",
+            mesh.warnings()
+        );
         let triangles = vec![3u32; mesh.faces().len()];
         for (key, checksum) in expected["crc32"].as_object().unwrap() {
             let usual = mesh.arrays().find(|array| array.name == key).map(|array| array.bytes);
             let mut properties = mesh.position_properties().chain(mesh.face_properties());
             let named = properties.find(|own| key.split_once('.').is_some_and(|(_, name)| name == own.name));
             let absent = if key == "face_sizes" { bytemuck::cast_slice(&triangles) } else { &[][..] };
-            assert_eq!(crc32fast::hash(usual.or(named.map(|own| own.bytes)).unwrap_or(absent)), *checksum, "{key} of {name}");
+            assert_eq!(
+                crc32fast::hash(usual.or(named.map(|own| own.bytes)).unwrap_or(absent)),
+                *checksum,
+                "{key} of {name}"
+            );
         }
     }
 }

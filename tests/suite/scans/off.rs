@@ -8,7 +8,9 @@ fn off(model: &Model) -> String {
     let value = |name: &str, row: usize| model.column(name).unwrap()[row] as f32;
     let count = model.columns[0].2.len();
     let vertex = |row: usize| format!("{} {} {}\n", value("x", row), value("y", row), value("z", row));
-    let face = |face: &Vec<u32>| format!("{}{}\n", face.len(), face.iter().map(|index| format!(" {index}")).collect::<String>());
+    let face = |face: &Vec<u32>| {
+        format!("{}{}\n", face.len(), face.iter().map(|index| format!(" {index}")).collect::<String>())
+    };
     let rows: String = (0..count).map(vertex).chain(model.faces.iter().map(face)).collect();
     format!("# a comment\nOFF\n{count} {} 0\n{rows}", model.faces.len())
 }
@@ -33,7 +35,10 @@ fn damaged_files_give_the_same_result_everywhere() {
 
 #[test]
 fn vertices_and_faces_can_have_colours() {
-    let mesh = read(format!("cnoff 3 3\n{}3 0 1 2\n3 0 1 2 255 0 51\n3 0 1 2 0.5 1 1\n", "1 2 3 0 0 1 255 0 51 102\n".repeat(3)));
+    let mesh = read(format!(
+        "cnoff 3 3\n{}3 0 1 2\n3 0 1 2 255 0 51\n3 0 1 2 0.5 1 1\n",
+        "1 2 3 0 0 1 255 0 51 102\n".repeat(3)
+    ));
     assert_eq!((mesh.normals()[2], mesh.colors()[2], mesh.alphas()[2]), ([0.0, 0.0, 1.0], [1.0, 0.0, 0.2], 0.4));
     assert_eq!((property(&mesh, "red"), property(&mesh, "green")), (vec![1.0, 1.0, 0.5], vec![1.0, 0.0, 1.0]));
     assert_eq!(mesh.face_properties().count(), 3);

@@ -70,14 +70,16 @@ fn a_cut_file_gives_both_counts_and_no_count_sizes_anything() {
         let cut = &bytes[..bytes.len() - 4];
         assert!(refusal(cut).message().contains("declares 100 faces, but has 99"), "{}", refusal(cut));
         assert_eq!(read_with(&Options::new().skip_invalid(true), cut).unwrap().faces().len(), 99);
-        let absurd = format!("ply\nformat {encoding} 1.0\nelement vertex {}\n{XYZ}end_header\n1 2 3 \t\t\t\t\t\n", u64::MAX - 1);
+        let absurd =
+            format!("ply\nformat {encoding} 1.0\nelement vertex {}\n{XYZ}end_header\n1 2 3 \t\t\t\t\t\n", u64::MAX - 1);
         assert!(refusal(absurd).message().ends_with("vertices, but has 1"));
     }
 }
 
 #[test]
 fn an_error_in_binary_data_names_its_element_row_and_byte() {
-    let header = format!("ply\nformat binary_little_endian 1.0\nelement vertex 1\n{XYZ}element face 900\n{CORNERS}end_header\n");
+    let header =
+        format!("ply\nformat binary_little_endian 1.0\nelement vertex 1\n{XYZ}element face 900\n{CORNERS}end_header\n");
     let mut faces = [[3, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]; 900];
     faces[700][5..9].fill(0xFF);
     let found = refusal([header.as_bytes(), &[0; 12], faces.as_flattened()].concat());
@@ -93,7 +95,10 @@ fn faces_take_their_own_texture_coordinates_and_textures() {
     let mesh = read(text(&header, "3 0 1 2 0 -1\n3 0 1 2 6 1 2 3 4 5 6 1\n3 2 1 0 6 7 8 9 10 11 12 0\n"));
     assert_eq!(labels(&mesh, mesh.faces(), Label::Material), ["", "c.png", "a b.png"]);
     assert_eq!(mesh.faces().texcoord_indices(), [NO_INDEX, NO_INDEX, NO_INDEX, 0, 1, 2, 3, 4, 5]);
-    assert_eq!((mesh.texcoords()[5], mesh.materials()[0].map("map_Kd").unwrap().path()), ([11.0, 12.0], &b"a b.png"[..]));
+    assert_eq!(
+        (mesh.texcoords()[5], mesh.materials()[0].map("map_Kd").unwrap().path()),
+        ([11.0, 12.0], &b"a b.png"[..])
+    );
 }
 
 #[test]
@@ -105,7 +110,9 @@ fn strips_turn_every_second_triangle() {
 #[test]
 fn colours_are_scaled_by_their_type_and_a_batch_tells_its_scale() {
     let file = |own: &str, row: &str| {
-        format!("ply\nformat ascii 1.0\nelement vertex 1\n{XYZ}property {own} r\nproperty {own} g\nproperty {own} b\nend_header\n0 0 0 {row}\n")
+        format!(
+            "ply\nformat ascii 1.0\nelement vertex 1\n{XYZ}property {own} r\nproperty {own} g\nproperty {own} b\nend_header\n0 0 0 {row}\n"
+        )
     };
     for (own, row) in [("uchar", "255 51 0"), ("ushort", "65535 13107 0"), ("float", "1 0.2 0"), ("int", "255 51 0")] {
         assert_eq!(read(file(own, row)).colors(), [[1.0, 0.2, 0.0]], "{own}");
@@ -116,13 +123,24 @@ fn colours_are_scaled_by_their_type_and_a_batch_tells_its_scale() {
         seen.push((batch.colors()[0], batch.color_scale()));
         ControlFlow::Continue(())
     });
-    assert_eq!((seen, summary.unwrap().color_scale()), (vec![([1.0, 0.0, 0.0], Some(ColorScale::Byte))], ColorScale::Byte));
+    assert_eq!(
+        (seen, summary.unwrap().color_scale()),
+        (vec![([1.0, 0.0, 0.0], Some(ColorScale::Byte))], ColorScale::Byte)
+    );
 }
 
 #[test]
 fn what_has_no_place_earns_a_warning() {
-    let mesh = read(text(&format!("made by hand\nelement camera 1\nproperty float f\nelement face 1\n{CORNERS}"), "35\n2 0 1\n9 9\n"));
-    let expected = [("loose-syntax", 1, Some(7)), ("skipped-data", 1, Some(8)), ("short-element", 1, Some(17)), ("surplus-data", 1, Some(18))];
+    let mesh = read(text(
+        &format!("made by hand\nelement camera 1\nproperty float f\nelement face 1\n{CORNERS}"),
+        "35\n2 0 1\n9 9\n",
+    ));
+    let expected = [
+        ("loose-syntax", 1, Some(7)),
+        ("skipped-data", 1, Some(8)),
+        ("short-element", 1, Some(17)),
+        ("surplus-data", 1, Some(18)),
+    ];
     assert_eq!(kinds(mesh.warnings()), expected);
 }
 

@@ -6,7 +6,8 @@ use crate::support::{kinds, positions};
 
 fn table(seed: u64, rows: usize) -> (String, Vec<[f32; 3]>) {
     let mut rng = Rng::with_seed(seed);
-    let points: Vec<[f32; 3]> = (0..rows).map(|_| [(); 3].map(|()| (rng.f32() - 0.5) * 10f32.powi(rng.i32(-3..4)))).collect();
+    let points: Vec<[f32; 3]> =
+        (0..rows).map(|_| [(); 3].map(|()| (rng.f32() - 0.5) * 10f32.powi(rng.i32(-3..4)))).collect();
     let row = |[x, y, z]: &[f32; 3]| format!("{x} {y} {z} {} 0 255 {}\n", rng.u8(..), rng.f32());
     (format!("X Y Z R G B Quality\n{}", points.iter().map(row).collect::<String>()), points)
 }
@@ -15,7 +16,11 @@ fn table(seed: u64, rows: usize) -> (String, Vec<[f32; 3]>) {
 fn a_table_reads_the_same_however_it_was_saved() {
     let (clean, points) = table(1, 1500);
     let expected = read(&clean);
-    assert!(positions(&expected) == points && expected.colors()[7][1..] == [0.0, 1.0] && property(&expected, "Quality").len() == 1500);
+    assert!(
+        positions(&expected) == points
+            && expected.colors()[7][1..] == [0.0, 1.0]
+            && property(&expected, "Quality").len() == 1500
+    );
     let each_line = |change: &dyn Fn(&str) -> String| clean.lines().map(|line| change(line) + "\n").collect::<String>();
     let variants = [
         clean.replace(' ', ","),
@@ -24,7 +29,10 @@ fn a_table_reads_the_same_however_it_was_saved() {
         clean.replace(' ', ";").replace('.', ","),
         clean.replace('.', ","),
         format!("\u{FEFF}sep=;\nSurvey 2024 01 15;;;;;;\n;;;;;;\n{};;;;;;\n\n", clean.replace(' ', ";")),
-        format!("# scanner 3\n//{}", clean.replace("X Y Z", "easting Northing HEIGHT").replace("R G B", "red green blue")),
+        format!(
+            "# scanner 3\n//{}",
+            clean.replace("X Y Z", "easting Northing HEIGHT").replace("R G B", "red green blue")
+        ),
         clean.replace(' ', ",").replace("X,Y,Z", "x (m),y (m),z (m)"),
         each_line(&|line| format!("\"{}\"", line.replace(' ', "\",\""))),
         each_line(&|line| format!(";{};;", line.replace(' ', ";"))),
@@ -40,7 +48,9 @@ fn a_table_reads_the_same_however_it_was_saved() {
 #[test]
 fn damaged_files_give_the_same_result_everywhere() {
     let (clean, _) = table(2, 40);
-    for (seed, text) in (0..).zip([clean.replace(' ', ","), clean.replace(' ', "\t"), clean.replace(' ', ";").replace('.', ","), clean]) {
+    for (seed, text) in
+        (0..).zip([clean.replace(' ', ","), clean.replace(' ', "\t"), clean.replace(' ', ";").replace('.', ","), clean])
+    {
         assert!((30..290).contains(&damage(text.as_bytes(), InputFormat::Points, seed)));
     }
 }
@@ -62,10 +72,18 @@ fn unnamed_columns_are_guessed_or_called_ambiguous() {
 #[test]
 fn words_and_gaps_never_shift_a_column() {
     let mesh = read("name,x,y,z,code\nP1,1,2,3,\nP2,4,5,6,7\nTotal,,,,\n");
-    assert_eq!((positions(&mesh), format!("{:?}", property(&mesh, "code"))), (&[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]][..], "[NaN, 7.0]".into()));
+    assert_eq!(
+        (positions(&mesh), format!("{:?}", property(&mesh, "code"))),
+        (&[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]][..], "[NaN, 7.0]".into())
+    );
     assert_eq!(kinds(mesh.warnings()), [("skipped-data", 2, Some(2))]);
     let rows = "1;2;3;4\n".repeat(5);
-    for (bad, line) in [(format!("1;x;3;4\n{rows}"), 1), (format!("{rows}1;;3;4\n"), 6), (format!("1;2\n{rows}"), 1), (format!("{rows}1;2;3;4;5\n"), 6)] {
+    for (bad, line) in [
+        (format!("1;x;3;4\n{rows}"), 1),
+        (format!("{rows}1;;3;4\n"), 6),
+        (format!("1;2\n{rows}"), 1),
+        (format!("{rows}1;2;3;4;5\n"), 6),
+    ] {
         assert_eq!(refusal(&bad).line(), Some(line), "{bad}");
     }
     assert!(refusal("1,234.5;2;3;4\n".repeat(5)).message().contains("1,234.5"));

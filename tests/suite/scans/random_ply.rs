@@ -4,8 +4,16 @@ use fastrand::Rng;
 
 /// Each type's name, size, and whether it is a float or signed.
 const TYPES: [(&str, usize, char); 10] = [
-    ("char", 1, 'i'), ("uchar", 1, 'u'), ("int16", 2, 'i'), ("ushort", 2, 'u'), ("int", 4, 'i'),
-    ("uint32", 4, 'u'), ("int64", 8, 'i'), ("uint64", 8, 'u'), ("float", 4, 'f'), ("float64", 8, 'f'),
+    ("char", 1, 'i'),
+    ("uchar", 1, 'u'),
+    ("int16", 2, 'i'),
+    ("ushort", 2, 'u'),
+    ("int", 4, 'i'),
+    ("uint32", 4, 'u'),
+    ("int64", 8, 'i'),
+    ("uint64", 8, 'u'),
+    ("float", 4, 'f'),
+    ("float64", 8, 'f'),
 ];
 const UCHAR: usize = 1;
 const FLOAT: usize = 8;
@@ -43,12 +51,24 @@ impl Model {
         if seed % 4 == 0 {
             rng.shuffle(&mut named);
         }
-        let columns = named.into_iter().map(|(name, own)| (name, own, (0..vertices).map(|_| value(rng, own)).collect())).collect();
+        let columns = named
+            .into_iter()
+            .map(|(name, own)| (name, own, (0..vertices).map(|_| value(rng, own)).collect()))
+            .collect();
         let odd_share = [0.0, 0.02, 0.5][rng.usize(..3)];
-        let mut face = |_| (0..if rng.f64() < odd_share { rng.usize(4..7) } else { 3 }).map(|_| rng.u32(..vertices as u32)).collect();
+        let mut face = |_| {
+            (0..if rng.f64() < odd_share { rng.usize(4..7) } else { 3 }).map(|_| rng.u32(..vertices as u32)).collect()
+        };
         let faces: Vec<Vec<u32>> = (0..2 * vertices).map(&mut face).collect();
         let flags = faces.iter().filter(|_| seed % 5 == 0).map(|_| value(rng, 2)).collect();
-        Self { columns, faces, flags, count_type: [1, 3, 4][rng.usize(..3)], index_type: rng.usize(3..8), faces_first: seed % 7 == 0 }
+        Self {
+            columns,
+            faces,
+            flags,
+            count_type: [1, 3, 4][rng.usize(..3)],
+            index_type: rng.usize(3..8),
+            faces_first: seed % 7 == 0,
+        }
     }
 
     pub fn column(&self, name: &str) -> Option<&[f64]> {
@@ -58,7 +78,9 @@ impl Model {
     pub fn write(&self, encoding: &str) -> Vec<u8> {
         let row = |values: &mut dyn Iterator<Item = (usize, f64)>| -> Vec<u8> {
             if encoding == "ascii" {
-                let spell = |(own, value): (usize, f64)| if own == FLOAT { (value as f32).to_string() } else { value.to_string() };
+                let spell = |(own, value): (usize, f64)| {
+                    if own == FLOAT { (value as f32).to_string() } else { value.to_string() }
+                };
                 return (values.map(spell).collect::<Vec<_>>().join(" ") + "\n").into();
             }
             let bytes = |(own, value): (usize, f64)| {
@@ -75,22 +97,31 @@ impl Model {
             values.flat_map(bytes).collect()
         };
         let count = self.columns[0].2.len();
-        let properties: String = self.columns.iter().map(|(name, own, _)| format!("property {} {name}\n", TYPES[*own].0)).collect();
-        let vertices: Vec<u8> = (0..count).flat_map(|vertex| row(&mut self.columns.iter().map(|own| (own.1, own.2[vertex])))).collect();
+        let properties: String =
+            self.columns.iter().map(|(name, own, _)| format!("property {} {name}\n", TYPES[*own].0)).collect();
+        let vertices: Vec<u8> =
+            (0..count).flat_map(|vertex| row(&mut self.columns.iter().map(|own| (own.1, own.2[vertex])))).collect();
         let face = |(number, face): (usize, &Vec<u32>)| {
             let corners = face.iter().map(|&index| (self.index_type, f64::from(index)));
-            row(&mut [(self.count_type, face.len() as f64)].into_iter().chain(corners).chain(self.flags.get(number).map(|&flag| (2, flag))))
+            row(&mut [(self.count_type, face.len() as f64)]
+                .into_iter()
+                .chain(corners)
+                .chain(self.flags.get(number).map(|&flag| (2, flag))))
         };
         let list = format!("property list {} {} vertex_indices\n", TYPES[self.count_type].0, TYPES[self.index_type].0);
         let flags = if self.flags.is_empty() { "" } else { "property short flags\n" };
         let mut elements = [
             (format!("element vertex {count}\n{properties}"), vertices),
-            (format!("element face {}\n{list}{flags}", self.faces.len()), self.faces.iter().enumerate().flat_map(face).collect()),
+            (
+                format!("element face {}\n{list}{flags}", self.faces.len()),
+                self.faces.iter().enumerate().flat_map(face).collect(),
+            ),
         ];
         if self.faces_first {
             elements.reverse();
         }
         let [first, second] = elements;
-        [format!("ply\nformat {encoding} 1.0\n{}{}end_header\n", first.0, second.0).into_bytes(), first.1, second.1].concat()
+        [format!("ply\nformat {encoding} 1.0\n{}{}end_header\n", first.0, second.0).into_bytes(), first.1, second.1]
+            .concat()
     }
 }

@@ -19,7 +19,8 @@ fn text(corners: &[[f32; 3]]) -> String {
 
 fn binary(corners: &[[f32; 3]], count: u32) -> Vec<u8> {
     let triangle = |triangle: &[[f32; 3]]| [&[0; 12], bytemuck::cast_slice(triangle), &[0; 2][..]].concat();
-    [format!("{:80}", "solid").into_bytes(), count.to_le_bytes().into(), corners.chunks(3).flat_map(triangle).collect()].concat()
+    [format!("{:80}", "solid").into_bytes(), count.to_le_bytes().into(), corners.chunks(3).flat_map(triangle).collect()]
+        .concat()
 }
 
 fn as_stl() -> Options {
@@ -31,7 +32,13 @@ fn random_triangles_read_back_in_every_spelling() {
     for seed in 0..6 {
         let corners = corners(seed, 120);
         let plain = text(&corners);
-        let spellings = [plain.to_uppercase(), plain.replace('\n', "\r\n"), plain.replace('\n', " "), plain.replace(' ', "\t "), plain];
+        let spellings = [
+            plain.to_uppercase(),
+            plain.replace('\n', "\r\n"),
+            plain.replace('\n', " "),
+            plain.replace(' ', "\t "),
+            plain,
+        ];
         for bytes in spellings.map(String::into_bytes).into_iter().chain([binary(&corners, 120)]) {
             let mesh = read_with(&as_stl(), bytes).unwrap();
             assert!(positions(&mesh) == corners && mesh.warnings().is_empty());
@@ -50,7 +57,9 @@ fn damaged_files_give_the_same_result_everywhere() {
 #[test]
 fn the_length_of_a_binary_file_is_held_to_its_count() {
     let corners = corners(3, 30);
-    assert!(read_with(&as_stl(), binary(&corners, 31)).unwrap_err().message().contains("declares 31 triangles, but has 30"));
+    assert!(
+        read_with(&as_stl(), binary(&corners, 31)).unwrap_err().message().contains("declares 31 triangles, but has 30")
+    );
     for (count, faces) in [(29, 29), (0, 30)] {
         let mesh = read_with(&as_stl(), binary(&corners, count)).unwrap();
         assert_eq!((mesh.faces().len(), kinds(mesh.warnings())), (faces, vec![("surplus-data", 1, None)]));
@@ -69,6 +78,8 @@ fn solids_are_objects_and_facets_have_three_vertices() {
     assert_eq!(labels(&mesh, mesh.faces(), Label::Object), ["a part", "other"]);
     assert_eq!(kinds(mesh.warnings()), [("loose-syntax", 1, Some(1))]);
     let quad = one.replace("  endloop", "vertex 1 2 3\nendloop");
-    assert!(refusal(&quad).message().contains("this has 4") && refusal(&one[..one.len() - 30]).message().contains("cut"));
+    assert!(
+        refusal(&quad).message().contains("this has 4") && refusal(&one[..one.len() - 30]).message().contains("cut")
+    );
     assert_eq!(try_load_with(&Options::new().skip_invalid(true), quad + &one).unwrap().faces().len(), 1);
 }
