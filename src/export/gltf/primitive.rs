@@ -213,14 +213,23 @@ impl Primitive {
     fn add_tangents(&mut self) -> Result<()> {
         use crate::geometry::tangents::{Vertex, corner_tangents};
         // With v upwards again, w comes out as glTF wants it.
-        let of_corners = corner_tangents(&self.indices, |vertex| {
+        let vertex = |vertex: u32| {
             let [u, v] = self.texcoords[vertex as usize];
             let position = self.positions[vertex as usize];
             Vertex { position, normal: self.normals[vertex as usize], texcoord: [u, 1.0 - v] }
-        })?;
+        };
+        // MikkTSpace takes quadratic time in the corners at one point, so a huge fan is taken in parts.
+        const MOST_AT_A_POINT: usize = 1 << 10;
+        let mut counts = hashbrown::HashMap::<[u32; 3], usize>::new();
+        for &index in &self.indices {
+            *counts.entry(self.positions[index as usize].map(|own| (own + 0.0).to_bits())).or_default() += 1;
+        }
+        let has_huge_fan = counts.into_values().any(|count| count > MOST_AT_A_POINT);
+        let parts = self.indices.chunks(if has_huge_fan { 3 * MOST_AT_A_POINT / 4 } else { usize::MAX });
+        let of_corners = parts.map(|part| corner_tangents(part, vertex)).collect::<Result<Vec<_>>>()?;
         self.tangents.resize(self.positions.len(), [0.0; 4]);
         let mut splits = std::collections::HashMap::new();
-        for (index, &tangent) in self.indices.iter_mut().zip(of_corners.iter()) {
+        for (index, &tangent) in self.indices.iter_mut().zip(of_corners.iter().flat_map(|part| part.iter())) {
             let vertex = *index as usize;
             if self.tangents[vertex] == [0.0; 4] || self.tangents[vertex] == tangent {
                 self.tangents[vertex] = tangent;

@@ -105,6 +105,14 @@ fn tangents_follow_u_and_are_split_at_a_mirror() {
     assert_eq!(tangents, [[1.0, 0.0, 0.0, 1.0].repeat(3), [-1.0, 0.0, 0.0, -1.0].repeat(3)].concat());
 }
 
+#[cfg(feature = "tangents")]
+#[test]
+fn a_huge_fan_gets_a_tangent_at_every_vertex() {
+    let options = Options::new().asset("m.mtl", "newmtl a\nnorm n.png").asset("n.png", png(FLAT_NORMAL, FLAT_NORMAL));
+    let text = format!("mtllib m.mtl\nusemtl a\ns 1\n{SQUARE}{}", "f 1/1 2/2 3/3\n".repeat(1500));
+    assert_eq!(Glb::of(&options, Source::bytes(&text)).attribute("TANGENT"), [1.0, 0.0, 0.0, 1.0].repeat(4));
+}
+
 #[test]
 fn a_height_map_is_left_out_and_adds_no_normals() {
     for keyword in ["bump", "norm"] {
