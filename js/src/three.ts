@@ -89,15 +89,17 @@ function assemble(buffers: Buffers, materials: Map<number | null, THREE.Material
 
   const group = new THREE.Group();
   for (const ranges of byObject(buffers.ranges)) {
-    const first = ranges[0]!;
-    const count = ranges.reduce((sum, range) => sum + range.count, 0);
-    const own = geometry(buffers.indices.subarray(first.start, first.start + count));
+    const own = geometry(indicesOf(ranges, buffers.indices));
     own.boundingBox = boundsOf(ranges);
     own.boundingSphere = own.boundingBox.getBoundingSphere(new THREE.Sphere());
     const used = ranges.map((range) => materials.get(range.material)!);
-    if (used.length > 1) ranges.forEach((range, index) => own.addGroup(range.start - first.start, range.count, index));
+    let start = 0;
+    for (const [index, { count }] of ranges.entries()) {
+      own.addGroup(start, count, index);
+      start += count;
+    }
     const mesh = new THREE.Mesh(own, used.length > 1 ? used : used[0]);
-    mesh.name = first.object ?? "";
+    mesh.name = ranges[0]!.object ?? "";
     group.add(mesh);
   }
 
@@ -112,15 +114,28 @@ function assemble(buffers: Buffers, materials: Map<number | null, THREE.Material
   return group;
 }
 
-/** Cuts the ranges where the object changes. */
-function byObject(ranges: Range[]): Range[][] {
-  const objects: Range[][] = [];
+function byObject(ranges: Range[]): Iterable<Range[]> {
+  const objects = new Map<string | null, Range[]>();
   for (const range of ranges) {
-    const last = objects.at(-1);
-    if (last && last[0]!.object === range.object) last.push(range);
-    else objects.push([range]);
+    if (!objects.has(range.object)) objects.set(range.object, []);
+    objects.get(range.object)!.push(range);
   }
-  return objects;
+  return objects.values();
+}
+
+/** The indices of the ranges end to end, with no copy if they are so already. */
+function indicesOf(ranges: Range[], all: Uint16Array | Uint32Array): Uint16Array | Uint32Array {
+  const total = ranges.reduce((sum, range) => sum + range.count, 0);
+  const first = ranges[0]!.start;
+  const span = all.subarray(first, first + total);
+  if (ranges.every(({ start, count }) => start >= first && start + count <= first + total)) return span;
+  const joined = span.slice();
+  let offset = 0;
+  for (const { start, count } of ranges) {
+    joined.set(all.subarray(start, start + count), offset);
+    offset += count;
+  }
+  return joined;
 }
 
 function boundsOf(ranges: Range[]): THREE.Box3 {

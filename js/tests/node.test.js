@@ -99,12 +99,15 @@ test("an error has its place, and names the option that helps", async () => {
 });
 
 test("a mesh too large for the memory gets an error that says so", async () => {
-  // With 16 MiB: the input itself, then the arrays of a small gzip, then the buffers of a mesh that just fits.
+  // With 16 MiB: the input itself, then the arrays of an input that fits, then the buffers of a mesh that fits.
   const script = `
-    import { gzipSync } from "node:zlib";
     import { load, loadBuffers } from "objrush";
-    const faces = (count) => gzipSync(${JSON.stringify(TRIANGLE)} + "f 1 2 3\\n".repeat(count));
-    for (const work of [() => load(new Uint8Array(20e6)), () => load(faces(2e6)), () => loadBuffers(faces(4e5)), () => load(faces(9))])
+    const stl = (triangles) => {
+      const bytes = Buffer.alloc(84 + 50 * triangles);
+      bytes.writeUInt32LE(triangles, 80);
+      return bytes;
+    };
+    for (const work of [() => load(stl(4e5)), () => load(stl(2e5)), () => loadBuffers(stl(9e4)), () => load(stl(9))])
       console.log(await work().then(() => "loaded", (error) => error.kind + ": " + error.message.split(",")[0]));`;
   const printed = execFileSync(process.execPath, ["--wasm-max-mem-pages=256", "--input-type=module", "-e", script]);
   assert.equal(String(printed), "memory: the mesh is too large for WebAssembly's memory\n".repeat(3) + "loaded\n");
@@ -112,7 +115,7 @@ test("a mesh too large for the memory gets an error that says so", async () => {
 });
 
 test("buffers have ranges, normals, lines and points", async () => {
-  const text = `${TRIANGLE}v 0 0 5\no a\nusemtl x\nf 1 2 3\no b\nf 1 2 4\no a\nusemtl y\nf 3 2 1\nl 1 2 4\np 4\n`;
+  const text = `${TRIANGLE}v 0 0 5\ns off\no a\nusemtl x\nf 1 2 3\no b\nf 1 2 4\no a\nusemtl y\nf 3 2 1\nl 1 2 4\np 4\n`;
   const buffers = await loadBuffers(bytes(text));
   const ranges = buffers.ranges.map(({ object, material, bounds }) => [object, material, bounds[1]]).sort();
   assert.deepEqual(ranges, [["a", 0, [1, 1, 0]], ["a", 1, [1, 1, 0]], ["b", 0, [1, 0, 5]]]);
@@ -122,6 +125,8 @@ test("buffers have ranges, normals, lines and points", async () => {
   const group = await new ObjrushLoader().parseAsync(bytes(text));
   assert.deepEqual(group.children.map((child) => child.name || child.type), ["a", "b", "LineSegments", "Points"]);
   assert.deepEqual(group.children[0].material.map((material) => material.name), ["x", "y"]);
+  const { position } = group.children[0].geometry.toNonIndexed().attributes;
+  assert.deepEqual([...position.array], [0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 1, 0, 1, 0, 0, 0, 0, 0]);
   assert.equal((await new ObjrushLoader().parseAsync(bytes("1 2 3\n4 5 6\n"))).children[0].type, "Points");
   assert.equal((await new ObjrushLoader().parseAsync(bytes(""))).children.length, 0);
 });

@@ -45,13 +45,20 @@ def _bytes(colors: Array) -> Array:
 def _material(mesh: "Mesh", index: int | None) -> Any:
     properties = {} if index is None else mesh.materials[index]
     image = None if index is None else _image(mesh, index)
-    color = properties.get("Kd", [1.0, 1.0, 1.0])
-    if image is not None and len(set(color)) == 1:  # A grey under a texture is an exporter's placeholder.
-        color = [1.0, 1.0, 1.0]
-    factor = _bytes(np.array([*color, properties.get("d", 1.0)], np.float64))
-    return _visual.material.PBRMaterial(
-        name=properties.get("name"), baseColorFactor=factor, baseColorTexture=image, metallicFactor=0.0
+    color = np.array(properties.get("Kd", [1, 1, 1]), np.float64).clip(0, 1)
+    opacity = properties.get("d", 1)
+    made = _visual.material.PBRMaterial(
+        name=properties.get("name"), metallicFactor=0.0, alphaMode="BLEND" if opacity < 1 else None
     )
+    if image is None:
+        made.baseColorFactor = _bytes(np.append(_visual.color.srgb_to_linear(color), opacity))
+        return made
+    # A grey under a texture is an exporter's placeholder.
+    tint = np.append(color if len(set(color)) > 1 else [1, 1, 1], opacity)
+    if (tint != 1).any():  # In the pixels, since trimesh's packing overflows on a texture that has a factor.
+        image = image.convert("RGBA").point(_bytes(np.outer(tint, np.arange(256) / 255)).ravel().tolist())
+    made.baseColorTexture = image
+    return made
 
 
 def _image(mesh: "Mesh", index: int) -> Any:
