@@ -97,15 +97,14 @@ impl Finder {
             settings.is_confined.then(|| real_assets.iter().chain(&real_own).cloned().collect());
         let above = real_own.as_deref().map(|own| own.parent().unwrap_or(own).to_owned());
 
-        let in_archive = |(archive, entry): &(_, String)| {
-            (Store::Archive(Clone::clone(archive)), Path::new(entry).parent().unwrap_or(Path::new("")).to_owned())
-        };
+        let inner = home.archive.as_ref().and_then(|(_, entry)| Path::new(entry).parent());
+        let archive = home.archive.clone().map(|(archive, _)| archive).map(Store::Archive);
         let on_disk = |folder: &Path| (Store::Disk, here_if_empty(folder).to_owned());
         let places = [
             (!settings.files.is_empty()).then(|| (Store::Memory(settings.files.clone()), PathBuf::new())),
             settings.source.clone().map(|source| (Store::Caller(source), PathBuf::new())),
             settings.folder.as_deref().map(on_disk),
-            home.archive.as_ref().map(in_archive),
+            archive.zip(Some(inner.unwrap_or(Path::new("")).to_owned())),
             own_folder.map(on_disk),
         ];
         let mut volumes = Vec::<Volume>::new();
