@@ -44,6 +44,7 @@ const PIECE_OVERHEAD: usize = 16;
 const MOST_RANGES_IN_MEMORY: usize = 1 << 19;
 
 pub(super) fn write(export: &mut Export, mesh: &Mesh, rig: Option<&Rig>, format: Format) -> Result<()> {
+    let mesh = &mesh.with_solid_faces_apart(&export.workspace)?;
     if plan::most_ranges(mesh) > MOST_RANGES_IN_MEMORY {
         export.spool();
     }

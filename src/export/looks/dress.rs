@@ -108,7 +108,7 @@ impl Mesh {
     }
 
     /// The runs that give each face the material which `choose` makes of its present one and its corners.
-    fn material_runs(
+    pub(super) fn material_runs(
         &self,
         workspace: &Workspace,
         mut choose: impl FnMut(Option<usize>, Range<usize>) -> Option<usize>,

@@ -5,6 +5,7 @@ mod dress;
 mod face_colors;
 mod gallery;
 mod picture;
+mod solid;
 mod surface;
 
 #[allow(unused_imports)]

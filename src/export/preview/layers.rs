@@ -18,7 +18,7 @@ use crate::storage::bytes::blocks;
 
 /// The sides, in samples, of a unit of parallel work and of a region that is not divided further.
 const TILE: usize = 256;
-const LEAF: usize = 16;
+const LEAF: usize = 8;
 /// Triangles are drawn from near to far in growing batches, so that the early ones hide the later ones.
 const FIRST_BATCH: usize = 1 << 10;
 const LARGEST_BATCH: usize = 1 << 18;

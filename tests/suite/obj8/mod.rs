@@ -42,7 +42,9 @@ fn keys_interpolate_extrapolate_and_loop() {
 
 #[test]
 fn the_transform_written_last_acts_first() {
-    let (slide, turn, rest) = ("ANIM_trans 1 0 0 1 0 0", "ANIM_rotate 0 2 0 90 90", &Pose::new());
+    let slide = "ANIM_trans 1 0 0 1 0 0";
+    let turn = "ANIM_rotate 0 2 0 90 90";
+    let rest = &Pose::new();
     assert_eq!(first_vertex(&format!("ANIM_begin; {slide}; {turn}; TRIS 0 3; ANIM_end"), rest), [1.0, 0.0, -1.0]);
     assert_eq!(
         first_vertex(&format!("ANIM_begin; {turn}; ANIM_begin; {slide}; TRIS 0 3; ANIM_end; ANIM_end"), rest),
@@ -118,7 +120,8 @@ fn slots_are_independent_but_for_the_panel() {
 fn batches_and_items_carry_their_statements() {
     let model = every_command();
     let draws = model.draw_list(&Pose::new().dataref("demo/hide", 1.0)).unwrap();
-    let (state, lever) = (&draws[0].state, draws[0].state.manipulator().unwrap());
+    let state = &draws[0].state;
+    let lever = state.manipulator().unwrap();
     assert_eq!(
         (lever.argument("tip"), lever.number("dy"), state.manipulator_amendments()[0].number("delta")),
         (Some("Pull #2 lever"), Some(1.0), Some(0.1))
@@ -161,7 +164,8 @@ fn only_the_taken_branch_sets_attributes() {
 
 #[test]
 fn what_is_written_reads_back_equal() {
-    let (folder, mut model) = (Folder::new(), every_command());
+    let folder = Folder::new();
+    let mut model = every_command();
     model.vertices.to_mut()[0].position = [1e-20, 3e20, -0.0];
     model.lods[1].commands.push(Command::Item(Statement::new("LIGHT_NAMED", "beacon 1 2 3")));
     model.save(folder.path("a.obj")).unwrap();
@@ -224,8 +228,8 @@ fn bad_input_names_its_line() {
     for bad in
         faults.into_iter().chain(["ANIM_trans 1 2", "ANIM_rotate_key 0 0", "LIGHT_NAMED a 1 2", "ANIM_hide nan 1 a"])
     {
-        let (found, skipped) =
-            (error(text(bad)), try_load_with(&Options::new().skip_invalid(true), text(bad)).unwrap());
+        let found = error(text(bad));
+        let skipped = try_load_with(&Options::new().skip_invalid(true), text(bad)).unwrap();
         assert_eq!((found.line(), found.excerpt(), skipped.warnings()[0].line()), (Some(10), Some(bad), Some(10)));
     }
     assert!(error(text("IDX 3; TRIS 0 3; TRIS 1 3")).to_string().contains(":12:1: index entry 3 is 3"));
@@ -288,6 +292,26 @@ fn transparency_and_the_normal_map_reach_gltf() {
     let [blended, tested] = [0, 1].map(|index| &written["materials"][index]);
     assert!(blended["alphaMode"] == "BLEND" && blended["normalTexture"].is_object());
     assert!(tested["alphaMode"] == "MASK" && tested["alphaCutoff"] == 0.25);
+}
+
+#[cfg(feature = "images")]
+#[test]
+fn only_faces_that_see_glass_are_blended() {
+    let folder = Folder::new();
+    // The top right quarter is glass.
+    let atlas = image::RgbaImage::from_fn(8, 8, |x, y| image::Rgba([9, 9, 9, if x >= 4 && y < 4 { 128 } else { 255 }]));
+    atlas.save(folder.path("t.png")).unwrap();
+    let mode = |[u, v]: [f32; 2]| {
+        let corners =
+            [[u, v], [u + 0.5, v], [u, v + 0.5]].map(|[u, v]| format!("VT {u} {v} 0 0 0 1 {u} {v}\n")).concat();
+        let input =
+            folder.write("a.obj", format!("I\n800\nOBJ\nTEXTURE t.png\n{corners}IDX 0\nIDX 1\nIDX 2\nTRIS 0 3\n"));
+        Options::new().convert(input, folder.path("a.gltf"), Format::Gltf).unwrap();
+        let written: serde_json::Value = serde_json::from_slice(&folder.read("a.gltf")).unwrap();
+        written["materials"][0]["alphaMode"].as_str().unwrap().to_owned()
+    };
+    assert_eq!([[0.0, 0.0], [0.5, 0.0], [0.0, 0.5], [-2.0, 3.5]].map(mode), ["MASK"; 4]);
+    assert_eq!([[0.5, 0.5], [0.25, 0.25], [-0.5, 1.5], [-0.25, 0.5]].map(mode), ["BLEND"; 4]);
 }
 
 #[test]
