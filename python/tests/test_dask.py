@@ -69,6 +69,8 @@ def test_a_file_that_kills_its_workers_fails_alone(tmp_path):
     files = [write(tmp_path / f"{number}.obj", TRIANGLE) for number in range(12)]
     # Every task is on the one worker when it dies, and Dask gives up on them all at once.
     impatient = {"distributed.scheduler.allowed-failures": 0, "distributed.scheduler.worker-saturation": "inf"}
+    # On a busy machine the cluster would otherwise retire the worker while it restarts.
+    impatient["distributed.deploy.lost-worker-timeout"] = "10m"
     with (
         dask.config.set(impatient),
         LocalCluster(n_workers=1, threads_per_worker=2, **LOOPBACK) as cluster,
