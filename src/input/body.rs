@@ -86,8 +86,12 @@ impl<'a> Input<'a> {
     /// [final](Head::is_final) head. A pipe is asked for no more than the answer needs.
     pub fn examine<T>(&mut self, limit: usize, mut judge: impl FnMut(Head) -> Result<Option<T>>) -> Result<T> {
         let mut wanted = FIRST_LOOK.min(limit);
+        // What an earlier look has read may be enough.
+        let mut needs_more = self.head.is_empty();
         loop {
-            self.look_further(wanted)?;
+            if std::mem::replace(&mut needs_more, true) {
+                self.look_further(wanted)?;
+            }
             let bytes = &self.head[..self.head.len().min(wanted)];
             let is_whole = self.has_ended && bytes.len() == self.head.len();
             let length = self.length.or(is_whole.then_some(bytes.len() as u64));

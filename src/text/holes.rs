@@ -6,7 +6,7 @@ use crate::text::fields::{is_blank, split_word, trim_end, trim_padding};
 
 pub(crate) const HOLE: &str = "NUL bytes stand inside the line: part of the file may be lost";
 /// Fewer cannot cover a statement, and are what a C program leaves after a name.
-const SHORTEST_SUSPECT: usize = 8;
+const SHORTEST_SUSPECT: usize = 5;
 
 /// Where in `line` a hole starts that has text after it. One that reaches a line end may be padding, and earns a warning.
 #[inline]

@@ -15,7 +15,7 @@ use crate::support::{Folder, TRIANGLE};
 fn finishes<R: Send + 'static>(work: impl FnOnce() -> R + Send + 'static) -> R {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(work()));
-    receiver.recv_timeout(Duration::from_secs(300)).expect("the work hangs or panics")
+    receiver.recv_timeout(Duration::from_secs(120)).expect("the work hangs or panics")
 }
 
 fn pool(threads: usize) -> Arc<rayon::ThreadPool> {

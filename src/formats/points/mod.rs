@@ -20,7 +20,7 @@ pub(super) const READER: Reader =
 const LONGEST_LOOK: usize = 4 << 20;
 
 fn recognise(head: Head) -> Result<Option<bool>> {
-    Ok(head.is_final.then(|| Survey::of(head).is_some_and(|survey| survey.is_convincing())))
+    Ok((head.is_final || Survey::has_enough(head)).then(|| Survey::of(head).is_some_and(|survey| survey.is_convincing())))
 }
 
 fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
@@ -55,6 +55,7 @@ fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Resu
         point: form.point,
         comma: if form.separator == Separator::Mark(b',') { Comma::Refused } else { Comma::Usual },
         has_comments: form.has_comments,
+        allows_surplus: false,
         classify: Some(&classify),
     };
     let mut scans = Scans {

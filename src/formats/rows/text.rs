@@ -31,6 +31,8 @@ pub(crate) struct Dialect<'a> {
     pub comma: Comma,
     /// Whether `#` starts a comment.
     pub has_comments: bool,
+    /// Whether fields past a row's last member earn a warning instead of an error. MeshLab writes such faces.
+    pub allows_surplus: bool,
     /// Tells the lines that are no rows.
     pub classify: Option<&'a (dyn Fn(&[u8]) -> Line + Sync)>,
 }
@@ -53,7 +55,7 @@ pub(crate) enum Line {
 
 impl Dialect<'_> {
     pub const PLAIN: Self =
-        Self { separator: Separator::Blanks, point: b'.', comma: Comma::Odd, has_comments: false, classify: None };
+        Self { separator: Separator::Blanks, point: b'.', comma: Comma::Odd, has_comments: false, allows_surplus: false, classify: None };
 }
 
 pub(crate) struct TextRows<'a> {
@@ -79,7 +81,7 @@ impl Decoder for TextRows<'_> {
                 scratch,
                 readings: Vec::new(),
                 readings_for: None,
-                has_comma: false,
+                oddities: Oddities::default(),
             };
             scan(context.fast_path, text, &mut parser)
         })
@@ -99,7 +101,14 @@ pub(super) struct RowParser<'a> {
     /// For each member of a table, the target that it is read for.
     readings: Vec<Option<Target>>,
     readings_for: Option<&'a Table>,
-    has_comma: bool,
+    oddities: Oddities,
+}
+
+/// What earns a row a warning, if it is kept.
+#[derive(Default)]
+struct Oddities {
+    comma: bool,
+    surplus: bool,
 }
 
 /// A fault, and the field that it lies in, unless the row ends too soon.
@@ -154,8 +163,11 @@ impl<'a> RowParser<'a> {
             Some(hole) => Some(syntax(HOLE.into(), Some(&whole[hole..]))),
             None => self.parse(table, line).err().or_else(|| self.sink.judge(table).map(|fault| (fault, Some(line)))),
         };
+        let oddities = std::mem::take(&mut self.oddities);
         let Some((Fault { kind, message }, field)) = flaw else {
-            if std::mem::take(&mut self.has_comma) && dialect.comma == Comma::Odd {
+            let message = || "passed over fields that the header does not declare".to_owned();
+            self.sink.part.warnings.add_many(WarningKind::SurplusData, oddities.surplus.into(), Some(number), message);
+            if oddities.comma && dialect.comma == Comma::Odd {
                 self.sink
                     .part
                     .warnings
@@ -163,7 +175,6 @@ impl<'a> RowParser<'a> {
             }
             return self.sink.keep(table, Some(number));
         };
-        self.has_comma = false;
         if self.sink.context.skip_invalid && kind != ErrorKind::Memory {
             self.sink.part.warnings.add(WarningKind::SkippedInvalid, Some(number), || format!("skipped: {message}"));
             return self.sink.keep_slot(table);
@@ -174,13 +185,16 @@ impl<'a> RowParser<'a> {
     }
 
     fn real<F: Real>(&mut self, field: &'a [u8]) -> std::result::Result<F, Flaw<'a>> {
-        match spelling::number::<F>(field) {
+        let pointed = || field.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect::<Vec<u8>>();
+        // Where commas are usual, one needs no digit before it.
+        let bare_comma = || (self.format.dialect.comma == Comma::Usual).then(|| spelling::number(&pointed()))?;
+        match spelling::number::<F>(field).or_else(bare_comma) {
             Some((_, Spelling::DecimalComma)) if self.format.dialect.comma == Comma::Refused => {
                 let message = format!("{} is ambiguous: in this file commas separate the fields", quoted(field));
                 Err(syntax(message, Some(field)))
             }
             Some((value, spelling)) => {
-                self.has_comma |= spelling == Spelling::DecimalComma;
+                self.oddities.comma |= spelling == Spelling::DecimalComma;
                 Ok(value)
             }
             None if field.is_empty() => Err(syntax("a field that needs a number is empty".into(), Some(field))),
@@ -273,7 +287,13 @@ impl<'a> RowParser<'a> {
                 .trailing_color(fields)
                 .ok_or_else(|| syntax("a face's colour needs 3 or 4 numbers".into(), Some(line)));
         }
-        fields.find(|field| !field.is_empty()).map_or(Ok(()), |field| Err(miscounted(Some(field))))
+        match fields.find(|field| !field.is_empty()) {
+            Some(field) if !self.format.dialect.allows_surplus => Err(miscounted(Some(field))),
+            surplus => {
+self.oddities.surplus = surplus.is_some();
+Ok(())
+}
+        }
     }
 
     fn list_item(&mut self, field: &'a [u8], role: Role) -> std::result::Result<(), Flaw<'a>> {

@@ -22,11 +22,18 @@ use crate::text::printable::quoted;
 /// How far into a file its leading comments and its likeness to other formats are looked at.
 const PREAMBLE_BYTES: usize = 2048;
 
-/// By a statement of geometry that comes before any binary data.
+/// This many lines that start with a number are a table.
+const TABLE_ROWS: usize = 1000;
+
+/// By a statement of geometry that comes before any binary data or long table.
 pub(super) fn recognise(head: Head) -> Result<Option<bool>> {
+    let mut rows = 0;
     let mut lines = whole_lines(head.bytes, head.is_whole).map(|(line, _)| line);
-    let decisive = lines.find(|line| line.contains(&0) || is_geometry(line));
-    Ok(decisive.map(|line| is_geometry(line)).or(head.is_final.then_some(false)))
+    let decisive = lines.find(|line| {
+        rows += usize::from(matches!(trim(line), [b'0'..=b'9' | b'-', ..]));
+        line.contains(&0) || is_geometry(line) || rows > TABLE_ROWS
+    });
+    Ok(decisive.map(is_geometry).or(head.is_final.then_some(false)))
 }
 
 /// What the start of a file tells.

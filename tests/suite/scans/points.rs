@@ -36,7 +36,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         clean.replace(' ', ",").replace("X,Y,Z", "x (m),y (m),z (m)"),
         each_line(&|line| format!("\"{}\"", line.replace(' ', "\",\""))),
         each_line(&|line| format!(";{};;", line.replace(' ', ";"))),
-        each_line(&|line| line.split(' ').map(|field| format!("{field:>16}")).collect()),
+        each_line(&|line| line.split(' ').map(|field| format!("{field:>20}")).collect()),
         each_line(&|line| format!("{line} \n")),
     ];
     for variant in variants {
