@@ -72,16 +72,18 @@ impl Simd for Avx2 {
     primitives! {
         fn prefetch_line(self, address: *const u8) { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
         fn number_ends(self, text: &[u8; 65], separator: u8) -> u64 {
-            let half = |at: usize| {
+            let mut ends = 0;
+            // A closure would not inherit the CPU's features, and every intrinsic in it would be a call.
+            for at in [0, 32] {
                 let own: __m256i = cast(*array_at::<u8, 32>(text, at));
                 let next: __m256i = cast(*array_at::<u8, 32>(text, at + 1));
                 // The sum moves the digits to the ten least signed values.
                 let is_digit = _mm256_cmpgt_epi8(_mm256_set1_epi8(-118), _mm256_add_epi8(own, _mm256_set1_epi8(80)));
                 let is_low = _mm256_cmpgt_epi8(_mm256_set1_epi8(33), next);
                 let separates = _mm256_or_si256(is_low, _mm256_cmpeq_epi8(next, _mm256_set1_epi8(separator as i8)));
-                u64::from(_mm256_movemask_epi8(_mm256_and_si256(is_digit, separates)) as u32)
-            };
-            half(0) | half(32) << 32
+                ends |= u64::from(_mm256_movemask_epi8(_mm256_and_si256(is_digit, separates)) as u32) << at;
+            }
+            ends
         }
         fn splat(self, value: u64) -> Lanes { Lanes(_mm256_set1_epi64x(value as i64)) }
     }

@@ -145,6 +145,8 @@ impl<'a> RowParser<'a> {
             _ if hole.is_some() => {}
             Line::Row if !trim(line).is_empty() => {}
             Line::Row | Line::Nothing => return Ok(()),
+            // It may be what a hole left of a row.
+            Line::Count if whole.contains(&0) => {}
             Line::Count => return part.defer(line, cursor.line, part.rows as u32),
             Line::Words => {
                 let message = || format!("passed over the line {}", quoted(line));

@@ -21,6 +21,8 @@ use crate::text::lines::Cursor;
 /// Larger polygons are left to the grammar.
 const MOST_CORNERS: u16 = 64;
 const ANY_NUMBER: u16 = u16::MAX;
+/// Past this many in a batch, faces are taken singly: a triangle and the digits of the name after it look like a quad.
+const FEW_LABELS: usize = 8;
 
 /// The lines in a queue all have one form. A line of another form ends the batch.
 #[derive(Default)]
@@ -37,6 +39,7 @@ pub(super) struct Queues {
     form: Form,
     /// For each stretch of negative indices, where it starts in `indices` and the counts that it is relative to.
     anchors: Vec<(usize, [u32; 3])>,
+    labels: usize,
     unshifted: Growing<f64>,
 }
 
@@ -45,6 +48,7 @@ impl Queues {
         let Self { positions, colors, fourths, texcoords, depths, normals, indices, .. } = self;
         [positions, colors, fourths, texcoords, depths, normals, indices].into_iter().for_each(Queue::clear);
         self.anchors.clear();
+        self.labels = 0;
     }
 }
 
@@ -229,7 +233,8 @@ impl Parser<'_> {
         }
         let line = place.line + 1;
         let width = window.width_among(*place, (3..MOST_CORNERS).map(|corners| corners * form.width()))?;
-        let rows = window.take_rows(place, lead, width, ANY_NUMBER, true)?;
+        let most = if queues.labels > FEW_LABELS { 1 } else { ANY_NUMBER };
+        let rows = window.take_rows(place, lead, width, most, true)?;
         queues.form = form;
         if form.is_negative {
             let queued = [queues.positions.len() / 3, queues.texcoords.len() / 2, queues.normals.len() / 3];
@@ -255,6 +260,7 @@ impl Parser<'_> {
         let start = text.last_blank(blank) + 1;
         let end = name_end(text, start);
         *place = window.next_line(*place, end)?;
+        self.queues.labels += 1;
         let length = trim_end(&text.from(start)[..usize::from(end - start)]).len();
         self.part.labels.note(label, origin + window.offset(start), length, self.part.element_counts(), place.line);
         Some(())
