@@ -28,9 +28,10 @@ class Timing:
     output: str
 
 
-def build() -> None:
-    for manifest in (ROOT, ROOT / "harness"):
-        subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=manifest, check=True)
+def build(harness_features: str = "") -> None:
+    cargo = ["cargo", "build", "--release", "--quiet"]
+    subprocess.run(cargo, cwd=ROOT, check=True)
+    subprocess.run([*cargo, f"--features={harness_features}"], cwd=ROOT / "harness", check=True)
 
 
 def generate(style: str, size: str, path: Path, seed: int = 1) -> dict[str, Any]:
@@ -67,6 +68,10 @@ def measure(command: Command, runs: int = 5, budget: float = 3, cold: Path | Non
         if cold:
             evict(cold)
         results.append(run_once(command))
+    return summarise(results)
+
+
+def summarise(results: Sequence[tuple[float, float, str]]) -> Timing:
     seconds = [result[0] for result in results]
     return Timing(
         min(seconds), statistics.median(seconds), len(seconds), max(result[1] for result in results), results[-1][2]

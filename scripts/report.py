@@ -4,8 +4,18 @@ from typing import Any
 
 from measuring import ROOT, replace_section, table
 
-Inputs = dict[str, dict[str, Any]]
-CHARTED = ("scan", "textured", "precise")
+Entry = dict[str, Any]
+Inputs = dict[str, Entry]
+
+
+def timed(entry: Entry, is_ours: bool) -> dict[str, dict[str, Any]]:
+    """Objrush's back ends, or the peers, fastest first."""
+    results = [
+        (name.removeprefix("objrush-"), result)
+        for name, result in entry["results"].items()
+        if "best" in result and name != "floor" and name.startswith("objrush-") == is_ours
+    ]
+    return dict(sorted(results, key=lambda pair: pair[1]["best"]))
 
 
 def seconds(result: dict[str, Any]) -> str:
@@ -14,75 +24,38 @@ def seconds(result: dict[str, Any]) -> str:
     return f"{result['best']:.3g}" + (f" ({result['median']:.3g})" if result["runs"] > 1 else "")
 
 
-def ours(entry: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """By back end, fastest first, at the thread count that peers are compared with."""
-    named = ((name.split("-"), result) for name, result in entry["results"].items() if name.startswith("objrush-"))
-    return {parts[1]: result for parts, result in named if parts[2] == str(entry["threads"]) and "best" in result}
-
-
-def ratios(entry: dict[str, Any], peer: str) -> str:
-    result = entry["results"].get(peer, {})
-    return " / ".join(f"{result['best'] / own['best']:.1f}" for own in ours(entry).values()) if "best" in result else ""
-
-
-def details(entry: dict[str, Any]) -> list[str]:
-    backend, best = next(iter(ours(entry).items()))
-    shares = [f"{entry[key]:.2%}" if key in entry else "" for key in ("scalar_share", "serial_share")]
-    alone, cold = entry["results"].get(f"objrush-{backend}-1", {}), best.get("cold_best")
+def row(name: str, entry: Entry, backends: list[str]) -> list[str]:
+    own = next(iter(timed(entry, is_ours=True).values()))
+    peer, theirs = next(iter(timed(entry, is_ours=False).items()), ("", {}))
     return [
-        f"{best['gb_per_second']:.2f}",
-        seconds(alone),
-        f"{cold:.3g}" if cold else "",
-        f"{entry['array_mb']:.0f}",
-        f"{best['peak_mb']:.0f}",
-        *shares,
+        name,
+        f"{entry['bytes'] / 1e6:.0f}",
+        *(seconds(entry["results"].get(f"objrush-{backend}", {})) for backend in backends),
+        seconds(entry["results"]["floor"]),
+        f"{peer} {seconds(theirs)}".strip(),
+        f"{theirs['best'] / own['best']:.1f}" if theirs else "",
+        f"{own['peak_mb']:.0f} / {entry['array_mb']:.0f}",
     ]
 
 
 def tables(inputs: Inputs) -> str:
-    backends = list(ours(next(iter(inputs.values()))))
-    others = list(
-        dict.fromkeys(name for entry in inputs.values() for name in entry["results"] if not name.startswith("objrush-"))
-    )
-    compared = [peer for peer in others if peer != "floor"]
-    times = [
-        [name, *map(seconds, ours(entry).values()), *(seconds(entry["results"].get(other, {})) for other in others)]
-        for name, entry in inputs.items()
-    ]
-    speedups = [[name, *(ratios(entry, peer) for peer in compared)] for name, entry in inputs.items()]
-    detailed = [
-        "Input",
-        "GB/s",
-        "One thread, s",
-        "Cold, s",
-        "Arrays, MB",
-        "Peak, MB",
-        "Lines off the fast path",
-        "Serial step",
-    ]
-    return "\n\n".join(
-        [
-            "Seconds, best (median):",
-            table(["Input", *backends, *others], times),
-            f"Times as fast as each peer, for {' / '.join(backends)}:",
-            table(["Input", *compared], speedups),
-            f"The {backends[0]} back end in detail:",
-            table(detailed, [[name, *details(entry)] for name, entry in inputs.items()]),
-        ]
-    )
+    parts = []
+    for title, is_generated in (("Exporters' files:", False), ("Generated files:", True)):
+        chosen = {name: entry for name, entry in inputs.items() if entry["generated"] == is_generated}
+        backends = list(dict.fromkeys(backend for entry in chosen.values() for backend in timed(entry, is_ours=True)))
+        header = ["Input", "MB", *backends, "Floor", "Fastest peer", "Times as fast", "Peak / arrays, MB"]
+        if chosen:
+            parts += [title, table(header, [row(name, entry, backends) for name, entry in chosen.items()])]
+    return "\n\n".join(parts)
 
 
 def chart(inputs: Inputs) -> str:
-    groups = {
-        name: {f"objrush, {backend}": own["gb_per_second"] for backend, own in ours(entry).items()}
-        | {
-            peer: own["gb_per_second"]
-            for peer, own in entry["results"].items()
-            if "best" in own and not peer.startswith(("objrush", "floor"))
-        }
-        for name, entry in inputs.items()
-        if name in CHARTED
-    }
+    groups = {}
+    for name, entry in inputs.items():
+        backend, own = next(iter(timed(entry, is_ours=True).items()))
+        if not entry["generated"] and (peers := timed(entry, is_ours=False)):
+            results = {f"objrush, {backend}": own} | peers
+            groups[name] = {contender: entry["bytes"] / 1e9 / result["best"] for contender, result in results.items()}
     scale, y, shapes = 480 / max(max(rates.values()) for rates in groups.values()), 6, []
     for name, rates in groups.items():
         y += 24

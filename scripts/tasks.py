@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times what follows or surrounds a load. Needs assimp, and a Python with objrush and trimesh installed."""
+"""Times what follows or surrounds a load. Needs assimp, zstd, and a Python with objrush and trimesh installed."""
 
 import sys
 import tempfile
@@ -23,15 +23,21 @@ print(f"{min(times):.3f} s for {size / 1e6:.0f} MB of arrays")
 def dump(folder: Path, path: Path) -> None:
     load = measure([OBJRUSH, "bench", "--runs=1", path]).best
     converted = measure([OBJRUSH, "convert", path, folder / "a.rush"], runs=3, budget=6)
-    megabytes = (folder / "a.rush").stat().st_size >> 20
-    written = measure(
-        ["dd", "if=/dev/zero", f"of={folder}/zeros", "bs=1M", f"count={megabytes}", "conv=fsync"], runs=3
-    ).best
-    counting = measure([OBJRUSH, "info", path]).best
+    copied = measure(["dd", f"if={folder}/a.rush", f"of={folder}/copy", "bs=1M", "conv=fsync"], runs=3).best
     print(
         f"dump: {converted.best:.2f} s, {converted.peak_mb:.0f} MB; load {load:.2f} s;",
-        f"write and sync {written:.2f} s; info {counting:.2f} s",
+        f"synced copy {copied:.2f} s",
     )
+
+
+def compressed(folder: Path, path: Path) -> None:
+    for tool, extension in (("gzip", "gz"), ("zstd", "zst")):
+        whole, pieces = folder / f"whole.obj.{extension}", folder / f"pieces.obj.{extension}"
+        run_once(["sh", "-c", '"$0" -1 <"$1" >"$2"', tool, path, whole])
+        run_once(["sh", "-c", 'split -b 4M --filter="$0 -1" "$1" >"$2"', tool, path, pieces])
+        for packed in (whole, pieces):
+            load, alone = measure([OBJRUSH, "bench", "--runs=1", packed]), measure([HARNESS, "decompress", packed])
+            print(f"{packed.name}: load {load.best:.2f} s, decompressing alone {alone.best:.2f} s")
 
 
 def threads(path: Path) -> None:
@@ -60,7 +66,7 @@ def exports(folder: Path, path: Path) -> None:
 
 
 def main() -> None:
-    build()
+    build("library")
     with tempfile.TemporaryDirectory() as name:
         folder, path = Path(name), Path(name) / "in.obj"
         print("textured, 1 GB")
@@ -72,6 +78,7 @@ def main() -> None:
         print("scan, 200 MB")
         generate("scan", "200MB", path)
         exports(folder, path)
+        compressed(folder, path)
         generate("textured", "10KB", path)
         print("10 KB, objrush and tobj, s:", run_once([HARNESS, "small", path])[2].strip())
 

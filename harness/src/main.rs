@@ -1,12 +1,14 @@
 //! Peers, the machine's floor, and measurements that need the library. Each command prints numbers on one line.
 
+#[cfg(feature = "library")]
+mod library;
+
 use std::error::Error;
 use std::fs::File;
 use std::hint::black_box;
-use std::time::Instant;
+use std::io::{BufReader, Read};
 
 use memmap2::{Mmap, MmapMut};
-use objrush::{Options, Precision};
 use rayon::prelude::*;
 
 type Outcome = Result<String, Box<dyn Error>>;
@@ -21,10 +23,12 @@ fn main() -> Result<(), Box<dyn Error>> {
             .map(|faces| faces.to_string()),
         ["ufbx", path] => ufbx(path),
         ["floor", bytes, path] => floor(path, bytes.parse()?),
-        ["profile", precision, path] => profile(path, if precision == "f64" { Precision::F64 } else { Precision::F32 }),
-        ["buffers", path] => buffers(path),
-        ["small", path] => small(path),
-        _ => Err("usage: harness tobj|tobj-folder|ufbx|floor BYTES|profile f32|f64|buffers|small PATH".into()),
+        ["decompress", path] => decompress(path),
+        #[cfg(feature = "library")]
+        ["buffers", path] => library::buffers(path),
+        #[cfg(feature = "library")]
+        ["small", path] => library::small(path),
+        _ => Err("usage: harness tobj|tobj-folder|ufbx|floor BYTES|decompress|buffers|small PATH".into()),
     };
     println!("{}", line?);
     Ok(())
@@ -60,32 +64,17 @@ fn floor(path: &str, bytes: usize) -> Outcome {
     Ok(lines.to_string())
 }
 
-/// The share of lines off the fast path, and of all threads' time that the serial step takes.
-fn profile(path: &str, precision: Precision) -> Outcome {
-    let started = Instant::now();
-    let profile = objrush::internals::profile(&Options::new().precision(precision), path)?;
-    let work = started.elapsed().as_secs_f64() * rayon::current_num_threads() as f64;
-    Ok(format!("{} {}", profile.scalar_share, profile.serial.as_secs_f64() / work))
-}
-
-fn best_seconds<R>(runs: usize, mut work: impl FnMut() -> R) -> f64 {
-    let time = |_| {
-        let started = Instant::now();
-        let _kept = black_box(work());
-        started.elapsed().as_secs_f64()
+/// Decompresses to nowhere, with the crates that objrush uses.
+fn decompress(path: &str) -> Outcome {
+    let file = BufReader::with_capacity(1 << 20, File::open(path)?);
+    let mut decoder: Box<dyn Read> = match path.ends_with(".gz") {
+        true => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
+        false => Box::new(zstd::Decoder::with_buffer(file)?),
     };
-    (0..runs).map(time).fold(f64::INFINITY, f64::min)
-}
-
-/// The seconds of a load, and of its single-index buffers.
-fn buffers(path: &str) -> Outcome {
-    let mesh = objrush::load(path)?;
-    mesh.render_buffers()?;
-    Ok(format!("{} {}", best_seconds(5, || objrush::load(path)), best_seconds(5, || mesh.render_buffers())))
-}
-
-/// The seconds of one load within a process, for objrush and for tobj.
-fn small(path: &str) -> Outcome {
-    assert_eq!(objrush::load(path)?.faces().len(), tobj(path)?);
-    Ok(format!("{} {}", best_seconds(2000, || objrush::load(path)), best_seconds(2000, || tobj(path))))
+    let mut buffer = vec![0; 1 << 20];
+    let mut total = 0;
+    while let read @ 1.. = decoder.read(&mut buffer)? {
+        total += read;
+    }
+    Ok(total.to_string())
 }
