@@ -12,7 +12,7 @@ use crate::mesh::origin;
 pub(super) const DEEPEST_NESTING: usize = 256;
 
 /// A `VT` record.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct Vertex {
     /// In metres: +X right, +Y up, +Z aft.
@@ -24,7 +24,7 @@ pub struct Vertex {
 }
 
 /// A `VLINE` or `VLIGHT` record.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct ColoredPoint {
     /// In metres.
@@ -32,6 +32,20 @@ pub struct ColoredPoint {
     /// From 0 to 1; a light's may be a code for its flashing.
     pub color: [f32; 3],
 }
+
+// Deriving these would cost the core five dependencies.
+#[allow(unsafe_code)]
+const _: () = {
+    assert!(size_of::<Vertex>() == 8 * 4 && size_of::<ColoredPoint>() == 6 * 4);
+    // SAFETY: it is `repr(C)` and all f32, for which any bits are valid, and its size leaves no room for padding.
+    unsafe impl Pod for Vertex {}
+    // SAFETY: as above.
+    unsafe impl Zeroable for Vertex {}
+    // SAFETY: as for `Vertex`.
+    unsafe impl Pod for ColoredPoint {}
+    // SAFETY: as for `Vertex`.
+    unsafe impl Zeroable for ColoredPoint {}
+};
 
 /// One step of drawing.
 #[derive(Clone, Debug, PartialEq)]
