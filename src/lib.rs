@@ -1,4 +1,5 @@
-//! Reads huge text meshes about as fast as memory delivers them: Wavefront OBJ with its materials, and X-Plane OBJ8.
+//! Reads huge meshes about as fast as memory delivers them: Wavefront OBJ with its materials, PLY, STL, OFF, point text
+//! and X-Plane OBJ8. A *dump* is this crate's binary form of a mesh, which opens by mapping.
 //!
 //! ```
 //! let mesh = objrush::load("samples/cube.obj")?;
@@ -13,7 +14,8 @@
 //! |---|---|
 //! | Load a file, bytes or a reader | [`load`], [`Options::load`], [`Source`] |
 //! | Read more than fits in memory | [`Options::stream`], [`Options::summarize`] |
-//! | Fill vertex and index buffers | [`Mesh::render_buffers`], [`Mesh::triangulated`], [`Mesh::with_normals`] |
+//! | Fill vertex and index buffers | [`Mesh::render_buffers`], [`Mesh::pack`], [`Mesh::triangulated`] |
+//! | Parse once, and map ever after | [`Options::load_cached`] |
 //! | Write a dump, PLY, STL, glTF, OBJ or OBJ8 | [`Options::convert`], [`Mesh::save`], [`MeshBuilder`] |
 //! | Work with X-Plane models | [`obj8`] |
 //!
@@ -26,8 +28,9 @@
 //!
 //! # Features
 //!
-//! All are on by default. `gzip` and `zstd` read compressed input, `preview` draws pictures, and `cli` builds the
-//! `objrush` command.
+//! All are on by default. `gzip`, `zstd` and `zip` read such input, `images` decodes textures, `preview` draws pictures,
+//! `simplify` and `tangents` compute those, `encodings` matches file names across Unicode normal forms, and `cli` builds
+//! the `objrush` command.
 #![deny(missing_docs)]
 
 mod api;
@@ -44,23 +47,24 @@ mod pipeline;
 mod storage;
 mod text;
 
-#[allow(unused_imports)]
-pub use api::cache::*;
+pub use api::cache::Cached;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub use api::internals;
 pub use api::options::Options;
 pub use api::read::load;
 pub use api::summary::{Counts, Defects, Summary};
-#[allow(unused_imports)]
-pub use assets::*;
+pub use assets::AssetSource;
 pub use diagnostics::error::{Error, ErrorKind, Result};
 pub use diagnostics::warning::{Warning, WarningKind};
 #[cfg(feature = "preview")]
-pub use export::preview::*;
-pub use export::*;
+pub use export::preview::{Preview, View};
+pub use export::{Format, Nodes};
 pub use formats::{InputFormat, obj8};
-pub use geometry::*;
+pub use geometry::{
+    DrawRange, Interleaved, Layout, MaterialRange, Measures, Packed, Placement, RenderBuffers, Reshaped, Shading,
+    Simplification, Target, Up, VertexAttribute,
+};
 pub use ingest::Attribute;
 pub use input::{Io, Source};
 pub use kernel::Backend;
