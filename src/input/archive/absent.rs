@@ -8,7 +8,7 @@ use crate::input::decode::{Reader, lacking};
 
 /// This build opens none.
 #[derive(Clone)]
-pub(crate) enum Archive {}
+pub(crate) struct Archive(std::convert::Infallible);
 
 impl Archive {
     pub(in crate::input) fn open(_: Volume) -> Result<Self> {
@@ -16,18 +16,18 @@ impl Archive {
     }
 
     pub fn names(&self) -> &[String] {
-        match *self {}
+        match self.0 {}
     }
 
     pub(in crate::input) fn entry(&self, _: usize) -> Self {
-        match *self {}
+        match self.0 {}
     }
 
     pub(in crate::input) fn reader(&mut self) -> io::Result<(Reader<'_>, u64)> {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn read(&self, _: usize, _: u64) -> io::Result<Vec<u8>> {
-        match *self {}
+        match self.0 {}
     }
 }
