@@ -2,11 +2,15 @@
 """Converts a file larger than memory within the memory bound, and measures scaling, cold reads and many files."""
 
 import argparse
+import filecmp
 import json
 import os
+import random
 import shutil
 import struct
 import tempfile
+import zipfile
+from array import array
 from pathlib import Path
 
 from measuring import HARNESS, OBJRUSH, build, generate, measure
@@ -37,6 +41,37 @@ def huge(folder: Path) -> None:
         verified.peak_mb < BOUND_MB, f"info verifies the dump in {verified.best:.0f} s and {verified.peak_mb:.0f} MB"
     )
     require(end - start > 4 << 30, f"position_indices has {(end - start) / 2**30:.1f} GiB")
+
+
+def write_splats(path: Path, megabytes: int) -> None:
+    names = ["x", "y", "z", *(f"f_{number}" for number in range(47))]
+    rows = 1_000_000 // (4 * len(names))
+    numbers = random.Random(1)
+    block = array("f", (numbers.random() for _ in range(rows * len(names)))).tobytes()
+    header = [f"ply\nformat binary_little_endian 1.0\nelement vertex {rows * megabytes}"]
+    header += [*(f"property float {name}" for name in names), "end_header\n"]
+    with path.open("wb") as file:
+        file.write("\n".join(header).encode())
+        file.writelines(block for _ in range(megabytes))
+        os.fsync(file.fileno())
+
+
+def properties(folder: Path) -> None:
+    source, archive = folder / "splats.ply", folder / "splats.zip"
+    write_splats(source, 800)
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=0) as packed:
+        packed.write(source, source.name)
+    convert = f"{OBJRUSH} convert --threads=2"
+    ways = {"file": f"{convert} {source}", "pipe": f"cat {source} | {convert} -", "zip": f"{convert} {archive}"}
+    for way, command in ways.items():
+        done = measure(["sh", "-c", f"{command} {folder}/{way}.rush"], runs=1)
+        require(
+            done.peak_mb < BOUND_MB and filecmp.cmp(folder / "file.rush", folder / f"{way}.rush", shallow=False),
+            f"800 MB of 50 properties from a {way}: {done.best:.1f} s, {done.peak_mb:.0f} MB, the same dump",
+        )
+    write_splats(source, 8000)
+    done = measure([OBJRUSH, "convert", source, folder / "file.rush", "--threads=2"], runs=1)
+    require(done.peak_mb < BOUND_MB, f"8 GB of them: {done.best:.1f} s, {done.peak_mb:.0f} MB")
 
 
 def scaling(folder: Path) -> None:
@@ -78,7 +113,7 @@ def many(folder: Path) -> None:
 
 
 def main() -> None:
-    steps = {step.__name__: step for step in (many, cold, scaling, huge)}
+    steps = {step.__name__: step for step in (many, cold, properties, scaling, huge)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", default=" ".join(steps))
     parser.add_argument("--folder", help="where the files go; it must be on a disk")
