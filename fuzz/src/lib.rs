@@ -20,7 +20,11 @@ pub fn assert_agreement(bytes: &[u8], format: InputFormat) -> Option<Mesh> {
     let backends = [Backend::Scalar, Backend::Avx2, Backend::Avx512, Backend::Neon];
     for backend in backends.into_iter().filter_map(Backend::resolve) {
         let chunk = 1 + bytes.len() / if backend == Backend::Scalar { 11 } else { 1 + bytes.len() % 3 };
-        assert_eq!(outcome(options.clone().backend(backend).chunk_size(chunk)), expected, "{backend}, chunks of {chunk}");
+        assert_eq!(
+            outcome(options.clone().backend(backend).chunk_size(chunk)),
+            expected,
+            "{backend}, chunks of {chunk}"
+        );
     }
     let mesh = expected.ok().map(|(_, mesh)| mesh).filter(|mesh| mesh.verify().is_ok())?;
     // Binary STL is known by its length, which a stream does not tell. Skipping would copy the stream to a file.
@@ -28,7 +32,8 @@ pub fn assert_agreement(bytes: &[u8], format: InputFormat) -> Option<Mesh> {
         assert!(options.chunk_size(1 + bytes.len() / 7).load(Source::reader(bytes)).unwrap() == mesh);
     }
     assert!(mesh.faces().position_indices().iter().all(|&index| (index as usize) < mesh.positions().len()));
-    let has_rows = |property: objrush::NamedArray, rows: usize| property.bytes.len() == rows * property.data_type.size();
+    let has_rows =
+        |property: objrush::NamedArray, rows: usize| property.bytes.len() == rows * property.data_type.size();
     assert!(mesh.position_properties().all(|property| has_rows(property, mesh.positions().len())));
     assert!(mesh.face_properties().all(|property| has_rows(property, mesh.faces().len())));
     Some(mesh)

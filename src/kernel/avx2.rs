@@ -64,7 +64,8 @@ impl Simd for Avx2 {
         let rows: [__m128i; 4] = [cast(*fetch(0)), cast(*fetch(1)), cast(*fetch(2)), cast(*fetch(3))];
         // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.
         unsafe {
-            let (even, odd) = (_mm256_set_m128i(rows[2], rows[0]), _mm256_set_m128i(rows[3], rows[1]));
+            let even = _mm256_set_m128i(rows[2], rows[0]);
+            let odd = _mm256_set_m128i(rows[3], rows[1]);
             (Lanes(_mm256_unpacklo_epi64(even, odd)), Lanes(_mm256_unpackhi_epi64(even, odd)))
         }
     }

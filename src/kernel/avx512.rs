@@ -91,7 +91,8 @@ impl Simd for Avx512 {
         ];
         // SAFETY: `self` proves AVX-512, and these intrinsics touch no memory.
         unsafe {
-            let (mut even, mut odd) = (_mm512_castsi128_si512(rows[0]), _mm512_castsi128_si512(rows[1]));
+            let mut even = _mm512_castsi128_si512(rows[0]);
+            let mut odd = _mm512_castsi128_si512(rows[1]);
             (even, odd) = (_mm512_inserti32x4::<1>(even, rows[2]), _mm512_inserti32x4::<1>(odd, rows[3]));
             (even, odd) = (_mm512_inserti32x4::<2>(even, rows[4]), _mm512_inserti32x4::<2>(odd, rows[5]));
             (even, odd) = (_mm512_inserti32x4::<3>(even, rows[6]), _mm512_inserti32x4::<3>(odd, rows[7]));

@@ -22,7 +22,8 @@ pub(super) static SPLIT: [[f64; 2]; 128] = {
 
 const fn split(exponent: i32) -> [f64; 2] {
     // The value is `mantissa * 2^scale`, with the mantissa's top bit kept at bit 123.
-    let (mut mantissa, mut scale) = (1u128 << 123, -123i32);
+    let mut mantissa = 1u128 << 123;
+    let mut scale = -123i32;
     let mut step = 0;
     while step < exponent.abs() {
         (mantissa, scale) = if exponent > 0 { (mantissa * 10, scale) } else { ((mantissa << 4) / 10, scale - 4) };

@@ -61,9 +61,11 @@ pub(crate) fn decimal_prefix<F: Real>(text: &[u8]) -> Option<(F, usize)> {
     let start = usize::from((first == b'-') | (first == b'+'));
     let mut mantissa = 0;
     let mut end = digits(text, start, &mut mantissa);
-    let (mut count, mut exponent) = (end - start, 0i64);
+    let mut count = end - start;
+    let mut exponent = 0i64;
     if text.get(end) == Some(&b'.') {
-        let (fraction, mut leading) = (end + 1, mantissa);
+        let fraction = end + 1;
+        let mut leading = mantissa;
         end = digits(text, fraction, &mut mantissa);
         let mut kept = end - fraction;
         // f32 needs no more than the first sixteen significant digits, except near a tie.
@@ -80,7 +82,8 @@ pub(crate) fn decimal_prefix<F: Real>(text: &[u8]) -> Option<(F, usize)> {
     }
     if let Some(b'e' | b'E') = text.get(end) {
         let sign = text.get(end + 1).copied();
-        let (from, mut written) = (end + 1 + usize::from(matches!(sign, Some(b'-' | b'+'))), 0);
+        let from = end + 1 + usize::from(matches!(sign, Some(b'-' | b'+')));
+        let mut written = 0;
         end = digits(text, from, &mut written);
         match end - from {
             0 => return None,

@@ -178,10 +178,12 @@ impl MeshBuilder {
             }
         }
         for shape in Shape::ALL {
-            let (mut runs, mut earliest) = (Vec::<[u64; 2]>::new(), 0);
+            let mut runs = Vec::<[u64; 2]>::new();
+            let mut earliest = 0;
             for (_, _, first, name) in self.labels.iter().filter(|entry| (entry.0, entry.1) == (shape, label)) {
                 if !(earliest..self.mesh.elements(shape).len()).contains(first) {
-                    let (name, noun) = (quoted(name), shape.noun());
+                    let name = quoted(name);
+                    let noun = shape.noun();
                     return Err(Error::invalid(format!(
                         "the label {name} at {noun} {first} is out of order or out of range"
                     )));

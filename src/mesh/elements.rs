@@ -132,10 +132,12 @@ impl<'a> Elements<'a> {
 
     /// The runs within `elements`.
     pub(crate) fn runs_in(&self, label: Label, elements: Range<usize>) -> impl Iterator<Item = Run> + use<'a> {
-        let (changes, base) = (self.changes[label as usize], self.before[0]);
+        let changes = self.changes[label as usize];
+        let base = self.before[0];
         let passed = changes.partition_point(|change| change[0] <= base + elements.start as u64);
         let mut name = passed.checked_sub(1).map_or(self.initial[label as usize], |last| changes[last][1]);
-        let (mut changes, mut start) = (changes[passed..].iter(), elements.start);
+        let mut changes = changes[passed..].iter();
+        let mut start = elements.start;
         std::iter::from_fn(move || {
             (start < elements.end).then(|| {
                 let [next, next_name] = changes.next().copied().unwrap_or([u64::MAX, NO_NAME]);

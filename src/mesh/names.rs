@@ -98,7 +98,8 @@ impl Interner {
             return Ok(index);
         }
         self.strings.push(name)?;
-        let (names, hasher) = (self.strings.names(), &self.hasher);
+        let names = self.strings.names();
+        let hasher = &self.hasher;
         let hash = |&index: &usize| hasher.hash_one(names.get(index).unwrap_or_default());
         self.table.try_reserve(1, hash).map_err(|_| Error::out_of_memory())?;
         self.table.insert_unique(hasher.hash_one(name), names.len() - 1, hash);

@@ -92,7 +92,8 @@ impl<'a> Positions<'a> {
 fn bounds_of<F: Copy + PartialOrd + Into<f64>>(positions: &[[F; 3]]) -> Option<Bounds> {
     let is_finite = |position: &&[F; 3]| position.iter().all(|&coordinate| coordinate.into().is_finite());
     let first = *positions.iter().find(is_finite)?;
-    let (mut low, mut high) = (first, first);
+    let mut low = first;
+    let mut high = first;
     for position in positions {
         // Most positions move no bound, and a NaN fails this test too.
         let inside =

@@ -61,7 +61,8 @@ impl Mesh {
         for (id, leader) in
             per_position.into_iter().chain([(ArrayId::TexcoordDepths, ArrayId::Texcoords)]).chain(per_corner)
         {
-            let (rows, wanted) = (self.rows(id), self.rows(leader));
+            let rows = self.rows(id);
+            let wanted = self.rows(leader);
             if rows != 0 && rows != wanted {
                 return fault(format!("`{}` has {rows} entries, but `{}` has {wanted}", id.name(), leader.name()));
             }
@@ -70,7 +71,8 @@ impl Mesh {
             return fault(format!("`{}` has more than {MOST_VERTICES} entries", list.array().name()));
         }
         for shape in Shape::ALL {
-            let (corners, size) = (ArrayId::Indices(shape, List::Position), shape.least_corners());
+            let corners = ArrayId::Indices(shape, List::Position);
+            let size = shape.least_corners();
             if self.rows(ArrayId::Sizes(shape)) == 0 && !self.rows(corners).is_multiple_of(size) {
                 return fault(format!("the length of `{}` is not a multiple of {size}", corners.name()));
             }
@@ -92,7 +94,8 @@ impl Mesh {
     }
 
     fn check_indices(&self, shape: Shape, list: List, control: &Control) -> Result<()> {
-        let (id, count) = (ArrayId::Indices(shape, list), self.rows(list.array()));
+        let id = ArrayId::Indices(shape, list);
+        let count = self.rows(list.array());
         let highest = |bytes: &[u8]| match list {
             List::Position => cast::<u32>(bytes).iter().copied().max(),
             _ => cast::<u32>(bytes)
@@ -111,7 +114,8 @@ impl Mesh {
     }
 
     fn check_sizes(&self, shape: Shape, control: &Control) -> Result<()> {
-        let (id, corners) = (ArrayId::Sizes(shape), self.rows(ArrayId::Indices(shape, List::Position)));
+        let id = ArrayId::Sizes(shape);
+        let corners = self.rows(ArrayId::Indices(shape, List::Position));
         let allowed = shape.least_corners() as u32..=if shape == Shape::Point { 1 } else { u32::MAX };
         let sum = |bytes: &[u8]| {
             cast::<u32>(bytes)
@@ -130,7 +134,8 @@ impl Mesh {
 
     fn check_runs(&self, shape: Shape, label: Label, control: &Control) -> Result<()> {
         let id = ArrayId::Runs(shape, label);
-        let (elements, names) = (self.elements(shape).len() as u64, self.names(label).len() as u64);
+        let elements = self.elements(shape).len() as u64;
+        let names = self.names(label).len() as u64;
         let span = |bytes: &[u8]| {
             let runs: &[[u64; 2]] = cast(bytes);
             let fits = runs.iter().all(|&[first, name]| first < elements && (name < names || name == NO_NAME));

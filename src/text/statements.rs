@@ -47,7 +47,8 @@ pub(crate) fn numeric_arguments<'a>(
     }
     let mut joined = content.to_vec();
     while continues && cursor.offset < text.len() {
-        let (start, line) = (cursor.offset, physical_line(text, cursor));
+        let start = cursor.offset;
+        let line = physical_line(text, cursor);
         ((content, continues), terminated) = (numeric_content(line.0), line.1);
         check_length(text, offset, start + line.0.len())?;
         let blanks = start - offset - joined.len();

@@ -18,8 +18,10 @@ pub fn run(arguments: &BenchArguments) -> Outcome {
             Failure::Other(message)
         });
     };
-    let (options, rate) = (arguments.reading.start()?, |seconds: f64| bytes as f64 / 1e9 / seconds);
-    let (mut times, mut found) = (Vec::new(), [0; 3]);
+    let options = arguments.reading.start()?;
+    let rate = |seconds: f64| bytes as f64 / 1e9 / seconds;
+    let mut times = Vec::new();
+    let mut found = [0; 3];
     for run in 1..=arguments.runs {
         let started = Instant::now();
         let mesh = options.load(&arguments.file)?;
@@ -35,7 +37,8 @@ pub fn run(arguments: &BenchArguments) -> Outcome {
     }
     let mut sorted = times.clone();
     sorted.sort_by(f64::total_cmp);
-    let (best, median) = (sorted[0], (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0);
+    let best = sorted[0];
+    let median = (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0;
     let backend = arguments.reading.backend.resolve().unwrap_or_default();
     let (threads, peak, [positions, faces, array_bytes]) = (rayon::current_num_threads(), peak_memory(), found);
     terminal::print(&match arguments.json {

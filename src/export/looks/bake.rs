@@ -63,7 +63,7 @@ pub(crate) struct Sampler {
     pictures: HashMap<usize, Pixels>,
 }
 
-#[allow(dead_code)]
+#[cfg_attr(not(feature = "internals"), allow(dead_code))]
 impl Sampler {
     pub fn new(mesh: &Mesh, control: &Control, warnings: &mut Warnings) -> Result<Self> {
         let mut gallery = Gallery::new(&mesh.assets);

@@ -8,7 +8,7 @@ mod picture;
 mod solid;
 mod surface;
 
-#[allow(unused_imports)]
+#[cfg(feature = "internals")]
 pub(crate) use bake::Sampler;
 pub(crate) use face_colors::FaceColors;
 pub(crate) use gallery::{Gallery, Image, warn_unusable};

@@ -23,7 +23,10 @@ fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Resu
     pass.skip_header(header.bytes, header.lines);
     pass.warnings().absorb(&mut header.warnings, 0);
     if header.encoding == Encoding::Text {
-        pass.run(Cut::Lines(LineRule::Any), &TextRows { tables: &tables, layout: &layout, dialect: Dialect { allows_surplus: true, ..Dialect::PLAIN } })?;
+        pass.run(
+            Cut::Lines(LineRule::Any),
+            &TextRows { tables: &tables, layout: &layout, dialect: Dialect { allows_surplus: true, ..Dialect::PLAIN } },
+        )?;
     } else {
         let mut declared = 0u64;
         for table in &tables {

@@ -20,7 +20,8 @@ pub(super) const READER: Reader =
 const LONGEST_LOOK: usize = 4 << 20;
 
 fn recognise(head: Head) -> Result<Option<bool>> {
-    Ok((head.is_final || Survey::has_enough(head)).then(|| Survey::of(head).is_some_and(|survey| survey.is_convincing())))
+    Ok((head.is_final || Survey::has_enough(head))
+        .then(|| Survey::of(head).is_some_and(|survey| survey.is_convincing())))
 }
 
 fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {

@@ -54,8 +54,14 @@ pub(crate) enum Line {
 }
 
 impl Dialect<'_> {
-    pub const PLAIN: Self =
-        Self { separator: Separator::Blanks, point: b'.', comma: Comma::Odd, has_comments: false, allows_surplus: false, classify: None };
+    pub const PLAIN: Self = Self {
+        separator: Separator::Blanks,
+        point: b'.',
+        comma: Comma::Odd,
+        has_comments: false,
+        allows_surplus: false,
+        classify: None,
+    };
 }
 
 pub(crate) struct TextRows<'a> {
@@ -292,9 +298,9 @@ impl<'a> RowParser<'a> {
         match fields.find(|field| !field.is_empty()) {
             Some(field) if !self.format.dialect.allows_surplus => Err(miscounted(Some(field))),
             surplus => {
-self.oddities.surplus = surplus.is_some();
-Ok(())
-}
+                self.oddities.surplus = surplus.is_some();
+                Ok(())
+            }
         }
     }
 
