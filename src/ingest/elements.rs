@@ -51,7 +51,7 @@ impl PartElements {
     /// Counts `count` more elements of `size` corners. Their indices are added apart.
     #[inline(always)]
     pub fn add(&mut self, size: u32, count: usize) {
-        if size != self.least_corners || self.sizes.len() > 0 {
+        if size != self.least_corners || !self.sizes.is_empty() {
             self.sizes.pad(self.count, self.least_corners);
             self.sizes.lengthen(count).fill(size);
         }

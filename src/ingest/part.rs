@@ -248,7 +248,7 @@ impl Part {
         }
         for elements in &mut self.elements {
             let corners = elements.corners();
-            elements.indices.iter_mut().filter(|list| list.len() > 0).for_each(|list| list.pad(corners, NO_INDEX));
+            elements.indices.iter_mut().filter(|list| !list.is_empty()).for_each(|list| list.pad(corners, NO_INDEX));
         }
         for (index, side) in layout.sides.iter().enumerate() {
             match side.owner.filter(|_| !self.sides[index].bytes().is_empty()) {

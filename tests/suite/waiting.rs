@@ -32,7 +32,8 @@ fn a_stream_can_feed_its_own_pool() {
             let (sender, receiver) = mpsc::sync_channel(4);
             std::thread::spawn(move || {
                 options.stream(Source::bytes(&text), |batch| {
-                    ControlFlow::Continue(sender.send(batch.faces().len()).unwrap())
+                    sender.send(batch.faces().len()).unwrap();
+                    ControlFlow::Continue(())
                 })
             });
             pool.install(|| receiver.into_iter().par_bridge().sum::<usize>())

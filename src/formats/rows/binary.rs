@@ -172,16 +172,16 @@ impl BinaryRows<'_> {
         length
     }
 
-    fn to_f32(&self, block: Block, places: &[(usize, DataType)], out: &mut [f32]) {
+    fn gather_f32(&self, block: Block, places: &[(usize, DataType)], out: &mut [f32]) {
         gather!(self, block, places, out, f32)
     }
 
-    fn to_f64(&self, block: Block, places: &[(usize, DataType)], out: &mut [f64]) {
+    fn gather_f64(&self, block: Block, places: &[(usize, DataType)], out: &mut [f64]) {
         gather!(self, block, places, out, f64)
     }
 
     /// For types of up to 32 bits, whose negative values become larger than any index.
-    fn to_u32(&self, block: Block, places: &[(usize, DataType)], out: &mut [u32]) {
+    fn gather_u32(&self, block: Block, places: &[(usize, DataType)], out: &mut [u32]) {
         gather!(self, block, places, out, u32)
     }
 
@@ -236,7 +236,7 @@ impl BinaryRows<'_> {
         let indices = &mut sink.part.faces().indices[0];
         let start = indices.len();
         let slots = indices.lengthen(count);
-        self.to_u32(block, corners, slots);
+        self.gather_u32(block, corners, slots);
         let greatest = sink.context.kernel.enter(
             #[inline(always)]
             || slots.iter().copied().fold(0, u32::max),
@@ -246,7 +246,7 @@ impl BinaryRows<'_> {
             return false;
         }
         if !texcoords.is_empty() {
-            self.to_f32(block, texcoords, sink.part.texcoords.lengthen(2 * count));
+            self.gather_f32(block, texcoords, sink.part.texcoords.lengthen(2 * count));
             sink.index_last_texcoords(count);
         }
         sink.part.faces().indices[0].lengthen(count);
@@ -260,7 +260,7 @@ impl BinaryRows<'_> {
         let context = sink.context;
         if let Some(array) = target.floats(sink.part, context) {
             let slots = array.lengthen(block.rows() * places.len());
-            self.to_f32(block, &places, slots);
+            self.gather_f32(block, &places, slots);
             context.kernel.enter(
                 #[inline(always)]
                 || target.scale(slots, context),
@@ -287,7 +287,7 @@ impl BinaryRows<'_> {
             }
             _ => {
                 let mut positions = vec![[0.0; 3]; block.rows()];
-                self.to_f64(block, &places, positions.as_flattened_mut());
+                self.gather_f64(block, &places, positions.as_flattened_mut());
                 sink.part.push_wide_positions(&positions, context);
             }
         }

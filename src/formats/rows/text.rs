@@ -34,8 +34,10 @@ pub(crate) struct Dialect<'a> {
     /// Whether fields past a row's last member earn a warning instead of an error. MeshLab writes such faces.
     pub allows_surplus: bool,
     /// Tells the lines that are no rows.
-    pub classify: Option<&'a (dyn Fn(&[u8]) -> Line + Sync)>,
+    pub classify: Option<Classify<'a>>,
 }
+
+type Classify<'a> = &'a (dyn Fn(&[u8]) -> Line + Sync);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Comma {

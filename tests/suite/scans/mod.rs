@@ -67,7 +67,7 @@ fn damage(bytes: &[u8], format: InputFormat, seed: u64) -> usize {
         match round % 4 {
             0 => damaged.insert(place, byte),
             1 => drop(damaged.remove(place)),
-            2 if round % 3 == 0 => damaged.truncate(place),
+            2 if round.is_multiple_of(3) => damaged.truncate(place),
             _ => damaged[place] = byte,
         }
         let options = match round % 5 {

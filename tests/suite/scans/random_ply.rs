@@ -45,10 +45,13 @@ impl Model {
         let rng = &mut Rng::with_seed(seed);
         let position_type = rng.usize(FLOAT..TYPES.len());
         let mut named: Vec<(String, usize)> = ["x", "y", "z"].map(|name| (name.into(), position_type)).into();
-        named.extend(["nx", "ny", "nz"].map(|name| (name.into(), FLOAT)).into_iter().filter(|_| seed % 2 == 0));
-        named.extend(["red", "green", "blue"].map(|name| (name.into(), UCHAR)).into_iter().filter(|_| seed % 3 == 0));
+        named
+            .extend(["nx", "ny", "nz"].map(|name| (name.into(), FLOAT)).into_iter().filter(|_| seed.is_multiple_of(2)));
+        named.extend(
+            ["red", "green", "blue"].map(|name| (name.into(), UCHAR)).into_iter().filter(|_| seed.is_multiple_of(3)),
+        );
         named.extend((0..rng.usize(..5)).map(|number| (format!("extra\"\\{number}"), rng.usize(..TYPES.len()))));
-        if seed % 4 == 0 {
+        if seed.is_multiple_of(4) {
             rng.shuffle(&mut named);
         }
         let columns = named
@@ -60,14 +63,14 @@ impl Model {
             (0..if rng.f64() < odd_share { rng.usize(4..7) } else { 3 }).map(|_| rng.u32(..vertices as u32)).collect()
         };
         let faces: Vec<Vec<u32>> = (0..2 * vertices).map(&mut face).collect();
-        let flags = faces.iter().filter(|_| seed % 5 == 0).map(|_| value(rng, 2)).collect();
+        let flags = faces.iter().filter(|_| seed.is_multiple_of(5)).map(|_| value(rng, 2)).collect();
         Self {
             columns,
             faces,
             flags,
             count_type: [1, 3, 4][rng.usize(..3)],
             index_type: rng.usize(3..8),
-            faces_first: seed % 7 == 0,
+            faces_first: seed.is_multiple_of(7),
         }
     }
 
