@@ -38,7 +38,6 @@ fn info_has_the_promised_keys_and_reads_standard_input() {
         "format": "wavefront", "positions": 8, "texcoords": 14, "normals": 0, "colors": 0, "faces": 6, "corners": 24, "lines": 0,
         "points": 0, "objects": 1, "groups": 0, "bounds": [[-1.0, -1.0, -1.0], [1.0, 1.0, 1.0]], "origin": null, "color_scale": 1,
         "precision": "f32", "materials": [{"name": "clay", "faces": 6, "Kd": [0.8, 0.5, 0.3], "d": 1.0}], "warnings": [],
-        "position_properties": [], "face_properties": [],
     });
     assert_eq!((status, serde_json::from_str::<Value>(&out).unwrap()), (0, expected));
 }
