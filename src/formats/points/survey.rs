@@ -46,9 +46,17 @@ pub(super) struct Survey<'a> {
 }
 
 pub(super) fn is_comment(line: &[u8]) -> bool {
-    // A spreadsheet writes `#N/A` for a missing value, and quotes a comment that holds its separator.
+    // A spreadsheet quotes a comment that holds its separator.
     matches!(trim(line), [b'#', ..] | [b'/', b'/', ..] | [b'"', b'#', ..] | [b'"', b'/', b'/', ..])
-        && !trim(line).starts_with(b"#N/A")
+        && !starts_with_cell_error(trim(line))
+}
+
+/// Whether a row starts with what a spreadsheet writes for a failed formula, such as `#N/A` or `#DIV/0!`.
+fn starts_with_cell_error(line: &[u8]) -> bool {
+    let mut fields = line.split(|byte| b" \t,;".contains(byte));
+    let first = fields.next().unwrap_or_default();
+    let is_error = matches!(first, [b'#', .., b'!' | b'?'] | b"#N/A" | b"#N/D" | b"#NV");
+    is_error && !first.iter().any(u8::is_ascii_lowercase) && fields.any(is_numeric)
 }
 
 /// The whole number that is the only field with anything in it.

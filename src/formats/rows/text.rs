@@ -143,7 +143,9 @@ impl<'a> RowParser<'a> {
         let mut line = if whole.ends_with(&[0]) { trim_padding(whole) } else { whole };
         // Files that were joined end to end have a byte order mark at each seam.
         line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
-        if dialect.has_comments {
+        let is_spoilt_row =
+            line.starts_with(b"#") && dialect.classify.is_some_and(|classify| classify(line) == Line::Row);
+        if dialect.has_comments && !is_spoilt_row {
             line = &line[..memchr::memchr_iter(b'#', line)
                 .find(|&at| !spelling::is_inside_number(line, at))
                 .unwrap_or(line.len())];

@@ -82,6 +82,8 @@ fn words_and_gaps_never_shift_a_column() {
         (format!("1;x;3;4\n{rows}"), 1),
         (format!("{rows}1;;3;4\n"), 6),
         (format!("1;2\n{rows}"), 1),
+        (format!("x;y;z;i\n#DIV/0!;2;3;4\n{rows}"), 2),
+        (format!("{rows}#N/A;2;3;4\n{rows}"), 6),
         (format!("{rows}1;2;3;4;5\n"), 6),
     ] {
         assert_eq!(refusal(&bad).line(), Some(line), "{bad}");
