@@ -46,6 +46,7 @@ pub(crate) enum Comma {
     Refused,
 }
 
+#[derive(PartialEq)]
 pub(crate) enum Line {
     Row,
     Nothing,
