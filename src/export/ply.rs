@@ -79,8 +79,10 @@ impl Textures {
                 textures.numbers.push(NO_TEXTURE);
                 continue;
             };
-            let mut path = export.texture_reference(mesh, material, map)?;
-            path.iter_mut().filter(|byte| byte.is_ascii_control()).for_each(|byte| *byte = b'_');
+            // Some readers refuse a whole file whose header is not UTF-8.
+            let path = String::from_utf8_lossy(&export.texture_reference(mesh, material, map)?)
+                .replace(|own: char| own.is_ascii_control(), "_")
+                .into_bytes();
             textures.numbers.push(*known.entry(path).or_insert_with_key(|path| {
                 if !path.iter().all(u8::is_ascii_graphic) {
                     let message = || {
