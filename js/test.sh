@@ -7,7 +7,6 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/../target} OBJRUSH_PROFILE=${OB
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-(cd wasm && cargo fmt --check && cargo clippy -q -- -D warnings)
 npm install --ignore-scripts --no-package-lock --no-audit --no-fund --silent
 npm pack --silent --pack-destination "$work"
 

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use objrush::internals::{grammar_only, profile};
 use objrush::{Options, Precision, Source};
 
-use crate::support::{backends, outcome, random_text};
+use crate::support::{backends, outcome};
 
 /// Like C's `%.*g`.
 fn general(value: f64, digits: usize) -> String {
@@ -129,7 +129,7 @@ fn nothing_is_read_past_a_page_edge() {
     // SAFETY: the second half of the mapping is whole pages, and nothing touches it afterwards.
     assert_eq!(unsafe { libc::mprotect(map.as_mut_ptr().add(SIZE).cast(), SIZE, libc::PROT_NONE) }, 0);
     let mut files: Vec<Vec<u8>> = exported(12).into_iter().map(|(_, text)| text.into()).collect();
-    files.push(random_text::mesh(5, 12, 4).into());
+    files.push(crate::support::random_text::mesh(5, 12, 4).into());
     files.extend(
         ["big-endian-doubles.ply", "binary-says-solid.stl"]
             .map(|name| std::fs::read(crate::support::repository("tests/cases/scans").join(name)).unwrap()),
