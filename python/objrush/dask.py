@@ -22,6 +22,8 @@ __all__ = ["Record", "convert"]
 
 # The scheduler slows down with millions of tasks, so only this many are handed to it at a time.
 _MOST_PENDING = 4096
+# A stream refuses these.
+_RESHAPING = {"crop", "weld", "simplify", "max_error", "scale", "up", "to_up"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,9 +106,9 @@ def convert(
 
 def _first_origin(inputs: list[Path], options: dict[str, Any]) -> tuple[float, float, float] | None:
     """What `origin="auto"` makes of the first file that has a position."""
-    options = {**options, "origin": "auto"}
+    reading = {name: value for name, value in options.items() if name not in _RESHAPING} | {"origin": "auto"}
     for path in inputs:
-        with suppress(Error), _read.stream(path, **options) as batches:
+        with suppress(Error), _read.stream(path, **reading) as batches:
             for batch in batches:
                 if np.isfinite(batch.positions).all(axis=1).any():
                     return batch.origin
