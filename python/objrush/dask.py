@@ -106,7 +106,8 @@ def convert(
 
 def _first_origin(inputs: list[Path], options: dict[str, Any]) -> tuple[float, float, float] | None:
     """What `origin="auto"` makes of the first file that has a position."""
-    reading = {name: value for name, value in options.items() if name not in _RESHAPING} | {"origin": "auto"}
+    reading = {name: value for name, value in options.items() if name not in _RESHAPING}
+    reading["origin"] = "auto"
     for path in inputs:
         with suppress(Error), _read.stream(path, **reading) as batches:
             for batch in batches:
