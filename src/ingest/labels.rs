@@ -95,14 +95,6 @@ impl PartLabels {
         reserve(&mut self.joined, name.len()).map(|()| self.joined.extend_from_slice(name))
     }
 
-    pub fn mark(&self) -> usize {
-        self.events.len()
-    }
-
-    pub fn rewind(&mut self, mark: usize) {
-        self.events.truncate(mark);
-    }
-
     pub fn clear(&mut self) {
         self.events.clear();
         self.joined.clear();

@@ -19,7 +19,7 @@ pub(crate) use decoder::{Context, Decoder, Deferred};
 pub(crate) use forward::{dropped_index_message, index_warning, out_of_range_message};
 pub(crate) use layout::{Layout, Side};
 pub(crate) use merge::{Extent, Merged};
-pub(crate) use part::{Demands, Mark, Part};
+pub(crate) use part::{Demands, Part};
 pub(crate) use pass::{Consumer, Pass, Setup};
 pub use settings::Attribute;
 pub(crate) use settings::Settings;

@@ -65,19 +65,6 @@ impl Demands {
     }
 }
 
-/// The lengths of what the fast paths add to, to return to.
-#[derive(Default)]
-pub(crate) struct Mark {
-    floats: [usize; 7],
-    wide: usize,
-    faces: ElementsMark,
-    sides: Vec<usize>,
-    labels: usize,
-    deferred: usize,
-    demands: Demands,
-    rows: u64,
-}
-
 /// What fills an array where a statement gave no value, as bits.
 pub(super) fn filler(id: ArrayId) -> u32 {
     match id {
@@ -185,43 +172,18 @@ impl Part {
         self.deferred_texts.push(text)
     }
 
-    fn floats(&mut self) -> [&mut Growing<f32>; 7] {
-        let Self { narrow, texcoords, normals, colors, alphas, weights, depths, .. } = self;
-        [narrow, texcoords, normals, colors, alphas, weights, depths]
-    }
-
-    pub fn mark(&self) -> Mark {
-        let Self { narrow, texcoords, normals, colors, alphas, weights, depths, .. } = self;
-        Mark {
-            floats: [narrow, texcoords, normals, colors, alphas, weights, depths].map(Growing::len),
-            wide: self.wide.len(),
-            faces: self.elements[Shape::Face as usize].mark(),
-            sides: self.sides.iter().map(|side| side.bytes().len()).collect(),
-            labels: self.labels.mark(),
-            deferred: self.deferred_places.len(),
-            demands: self.demands,
-            rows: self.rows,
-        }
-    }
-
-    pub fn rewind(&mut self, mark: &Mark) {
-        self.floats().into_iter().zip(mark.floats).for_each(|(array, length)| array.truncate(length));
-        self.wide.truncate(mark.wide);
-        self.faces().rewind(mark.faces);
-        self.sides.iter_mut().zip(&mark.sides).for_each(|(side, &length)| side.truncate(length));
-        self.labels.rewind(mark.labels);
-        self.deferred_texts.truncate(mark.deferred);
-        self.deferred_places.truncate(mark.deferred);
-        self.demands = mark.demands;
-        self.rows = mark.rows;
-    }
-
     pub fn clear(&mut self, sides: usize) {
         // Scratch that a huge line has stretched is not worth keeping.
         if self.elements.iter().any(|elements| elements.indices[0].capacity() > 1 << 22) {
             *self = Self::default();
         }
-        self.rewind(&Mark::default());
+        let Self { narrow, texcoords, normals, colors, alphas, weights, depths, .. } = self;
+        [narrow, texcoords, normals, colors, alphas, weights, depths].into_iter().for_each(Growing::clear);
+        self.wide.clear();
+        self.deferred_texts.truncate(0);
+        self.deferred_places.clear();
+        self.demands = Demands::default();
+        self.rows = 0;
         self.sides.resize_with(sides, Untyped::default);
         self.sides.iter_mut().for_each(|side| side.truncate(0));
         self.elements.iter_mut().for_each(|elements| elements.rewind(ElementsMark::default()));

@@ -34,6 +34,11 @@ impl LineRule {
             [line @ .., b'\r', b'\n'] | [line @ .., _] => line,
             [] => return false,
         };
+        self.allows_after(line)
+    }
+
+    /// Whether a chunk may end after `line`, which lacks its line end. Earlier text may come with it.
+    pub(crate) fn allows_after(self, line: &[u8]) -> bool {
         let tail = &line[line.len().saturating_sub(LOOK_BACK)..];
         let content = trim_end(tail);
         match self {

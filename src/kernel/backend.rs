@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use super::engine::{Engine, Portable};
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 use super::neon::Neon;
+use super::portable::Portable;
+use super::simd::Simd;
 #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
 use super::simd128::Simd128;
 #[cfg(target_arch = "x86_64")]
-use super::{avx2::Avx2, avx512::Avx512};
+use super::x86::{Avx2, Avx512};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 
 /// The instruction set that converts numbers. All give the same results, bit for bit.
@@ -58,7 +59,7 @@ impl fmt::Display for Backend {
 /// Work that is compiled once for each instruction set.
 pub(crate) trait Task {
     type Output;
-    fn run<E: Engine>(self, engine: E) -> Self::Output;
+    fn run<S: Simd>(self, simd: S) -> Self::Output;
 }
 
 /// A back end that this CPU is known to run.
@@ -104,8 +105,8 @@ impl Kernel {
         struct Plain<W>(W);
         impl<R, W: FnOnce() -> R> Task for Plain<W> {
             type Output = R;
-            fn run<E: Engine>(self, engine: E) -> R {
-                engine.enter(self.0)
+            fn run<S: Simd>(self, simd: S) -> R {
+                simd.enter(self.0)
             }
         }
         self.run(Plain(work))

@@ -1,31 +1,36 @@
 //! Digits to numbers.
 //!
-//! [`window`] finds where the numbers of a few kilobytes of text end, a grammar sorts them into queues, and [`floats`]
-//! and [`integers`] convert each queue a vector at a time. All are written once over [`simd::Simd`]; a CPU's file
-//! supplies only the primitives.
+//! The lines of a file come in few shapes: the digits change, but signs, points and blanks stand in the same places. A
+//! stencil records one shape, so that a few vector steps check a stretch of text against it and pick out its digits.
+//! [`Reader`] finds or makes the stencil. It is written once over [`Simd`]; a CPU's file supplies only the primitives.
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
-#[cfg(target_arch = "x86_64")]
-mod avx512;
 mod backend;
-mod engine;
 mod floats;
-mod integers;
+mod index_rows;
+mod indices;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
+mod number_rows;
+mod numbers;
+mod portable;
 mod powers;
-pub(crate) mod queue;
+mod reader;
 pub(crate) mod scalar;
 pub(crate) mod scan;
+mod shelf;
 mod simd;
 #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
 mod simd128;
 pub(crate) mod spelling;
-pub(crate) mod window;
+mod template;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 pub use backend::Backend;
 pub(crate) use backend::{Kernel, Task};
-pub(crate) use engine::{Engine, SLACK};
-pub(crate) use floats::Marks;
-pub(crate) use integers::{Prefix, Selection};
+pub(crate) use index_rows::IndexRows;
+pub(crate) use indices::{IndexLine, IndexSyntax};
+pub(crate) use number_rows::{MOST_ROWS, NumberRows, Stretch};
+pub(crate) use numbers::Form;
+pub(crate) use reader::Reader;
+pub(crate) use simd::Simd;

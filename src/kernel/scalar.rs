@@ -1,9 +1,9 @@
-//! One number at a time: the portable back end, and the fallback of the others.
+//! One number at a time: for the grammars, and as the fallback of the stencils.
 
 use bytemuck::Pod;
 use lexical_core::FromLexical;
 
-use super::powers::EXACT;
+use super::powers::{EXACT, WHOLE};
 
 /// The 29 bits that narrowing drops from an f64, and their value at a tie.
 pub(super) const DROPPED_BITS: u64 = (1 << 29) - 1;
@@ -31,17 +31,33 @@ impl Real for f64 {
     }
 }
 
+/// The values of the first eight bytes of `text` as digits, and how many of them come before the first that is none.
+#[inline(always)]
+fn leading_digits(text: &[u8]) -> Option<(u64, u32)> {
+    let word = u64::from_le_bytes(*text.first_chunk()?) ^ 0x3030_3030_3030_3030;
+    Some((word, ((word.wrapping_add(0x7676_7676_7676_7676) | word) & 0x8080_8080_8080_8080).trailing_zeros() / 8))
+}
+
+/// The number that the lowest `count` bytes of `word` spell as digit values.
+#[inline(always)]
+pub(super) fn eight_digits(word: u64, count: u32) -> u64 {
+    let pairs = word.unbounded_shl(64 - 8 * count).wrapping_mul(0x0A01) >> 8 & 0x00FF_00FF_00FF_00FF;
+    let quads = pairs.wrapping_mul(0x0064_0001) >> 16 & 0x0000_FFFF_0000_FFFF;
+    quads.wrapping_mul(0x2710_0000_0001) >> 32
+}
+
+/// Where the digits from `at` on end.
+#[inline(always)]
+pub(super) fn digits_end(text: &[u8], at: usize) -> usize {
+    digits(text, at, &mut 0)
+}
+
 /// Adds the digits from `at` on to `value`, wrapping, and returns where they end.
 #[inline(always)]
 pub(crate) fn digits(text: &[u8], mut at: usize, value: &mut u64) -> usize {
-    const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
     // Eight bytes at a time, so that the number of digits costs no mispredicted branch.
-    while let Some(bytes) = text.get(at..).and_then(<[u8]>::first_chunk) {
-        let word = u64::from_le_bytes(*bytes) ^ 0x3030_3030_3030_3030;
-        let count = ((word.wrapping_add(0x7676_7676_7676_7676) | word) & 0x8080_8080_8080_8080).trailing_zeros() / 8;
-        let pairs = word.unbounded_shl(64 - 8 * count).wrapping_mul(0x0A01) >> 8 & 0x00FF_00FF_00FF_00FF;
-        let quads = pairs.wrapping_mul(0x0064_0001) >> 16 & 0x0000_FFFF_0000_FFFF;
-        *value = value.wrapping_mul(POWERS[count as usize]).wrapping_add(quads.wrapping_mul(0x2710_0000_0001) >> 32);
+    while let Some((word, count)) = text.get(at..).and_then(leading_digits) {
+        *value = value.wrapping_mul(WHOLE[count as usize]).wrapping_add(eight_digits(word, count));
         at += count as usize;
         if count < 8 {
             return at;

@@ -1,37 +1,30 @@
-//! Drives a grammar over a chunk: optimistically a window at a time, and statement by statement where that fails.
+//! Drives a grammar over a chunk: ordinary lines through stencils, and the others statement by statement.
 //!
 //! The fast path only ever accepts or declines. Every error and warning comes from the grammar's reading of single
 //! statements, so none can depend on the back end.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
-use super::window::{Place, WINDOW_BYTES, Window};
-use super::{Engine, Kernel, Task};
+use super::reader::{Reader, Stencils};
+use super::simd::{Simd, View};
+use super::{Kernel, Task};
 use crate::diagnostics::error::Result;
-use crate::text::lines::{Cursor, line_end_length};
+use crate::text::lines::Cursor;
 
-/// The most windows that are left to the grammar after repeated failures.
-const LONGEST_PAUSE: usize = 64;
+/// The most statements that are left to the grammar after repeated failures.
+const LONGEST_PAUSE: usize = 128;
+/// So much of a chunk's end is read from a padded copy, as a reader looks ahead.
+const TAIL: usize = 3 * size_of::<View>();
+/// No separator, and the start of no line that a format knows.
+const PADDING: u8 = b'~';
 
 /// A format's reading of lines.
 pub(crate) trait Grammar {
-    /// Enough to undo everything since a flush.
-    type Mark;
-
-    /// What ends a number, besides blanks and line ends.
-    fn separator(&self) -> u8 {
-        b' '
-    }
     /// Reads the statement at `cursor`, exactly, and moves past it.
     fn statement(&mut self, cursor: &mut Cursor) -> Result<()>;
-    /// Queues lines from `place` on, and returns the first that does not fit. The window starts `origin` bytes into the
-    /// chunk.
-    fn queue(&mut self, window: &mut Window, place: Place, origin: usize) -> Place;
-    /// Converts what is queued. Returns how many numbers took the scalar fallback, or `None` to decline the lines.
-    fn flush<E: Engine>(&mut self, engine: E, window: &mut Window) -> Option<usize>;
-    fn mark(&self) -> Self::Mark;
-    /// Returns to `mark` and empties the queues.
-    fn rewind(&mut self, mark: &Self::Mark);
+    /// Reads some lines from `cursor` on, and returns the next. Both are places in the reader's text. If it returns
+    /// `None` or no later line, it has kept nothing. It must be `#[inline(always)]` to use the CPU's vectors.
+    fn ordinary_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Option<Cursor>;
 }
 
 /// How many lines a chunk had, and how much of it missed the fast path.
@@ -55,7 +48,7 @@ pub(crate) fn scan<G: Grammar>(kernel: Option<Kernel>, text: &[u8], grammar: &mu
     let mut scan = Scan { text, grammar, cursor: Cursor::default(), tally: Tally::default() };
     match kernel {
         Some(kernel) => kernel.run(&mut scan)?,
-        None => scan.read_until(text.len())?,
+        None => scan.read_statements(usize::MAX)?,
     }
     Ok(Tally { lines: scan.cursor.line.into(), ..scan.tally })
 }
@@ -68,28 +61,39 @@ struct Scan<'a, G> {
 }
 
 thread_local! {
-    static WINDOW: RefCell<Window> = RefCell::new(Window::new());
-    /// The windows to leave to the grammar after the next failure. It outlasts a chunk, as its cause tends to.
-    static PAUSE: Cell<usize> = const { Cell::new(0) };
+    static STENCILS: RefCell<Stencils> = RefCell::new(Stencils::new());
 }
 
 impl<G: Grammar> Task for &mut Scan<'_, G> {
     type Output = Result<()>;
 
-    fn run<E: Engine>(self, engine: E) -> Result<()> {
-        WINDOW.with_borrow_mut(|window| {
-            let mut pause = PAUSE.get();
+    fn run<S: Simd>(self, simd: S) -> Result<()> {
+        let tail_start = self.text.len().saturating_sub(TAIL);
+        let mut tail = [PADDING; TAIL + size_of::<View>()];
+        tail[..self.text.len() - tail_start].copy_from_slice(&self.text[tail_start..]);
+        STENCILS.with_borrow_mut(|stencils| {
+            let mut pause = 1;
             while self.cursor.offset < self.text.len() {
-                match self.window_end() {
-                    None => self.read_until(self.cursor.offset + 1)?,
-                    Some(end) if self.read_window(engine, window, end)? => pause /= 2,
-                    Some(end) => {
-                        self.read_until(end + pause * WINDOW_BYTES)?;
-                        pause = (2 * pause + 1).min(LONGEST_PAUSE);
-                    }
+                let before = self.cursor;
+                let (text, origin) = if before.offset < tail_start { (self.text, 0) } else { (&tail[..], tail_start) };
+                let mut reader = Reader { simd, text, origin, stencils, fallbacks: &mut self.tally.slow_numbers };
+                let mut reached = Cursor { offset: before.offset - origin, ..before };
+                simd.enter(
+                    #[inline(always)]
+                    || {
+                        while let Some(next) = self.grammar.ordinary_lines(&mut reader, reached)
+                            && next.line > reached.line
+                        {
+                            reached = next;
+                        }
+                    },
+                );
+                self.cursor = Cursor { offset: reached.offset + origin, ..reached };
+                if origin == tail_start || self.cursor.offset < tail_start {
+                    pause = if reached.line > before.line { 1 } else { (pause + pause / 4 + 1).min(LONGEST_PAUSE) };
+                    self.read_statements(pause)?;
                 }
             }
-            PAUSE.set(pause);
             Ok(())
         })
     }
@@ -97,52 +101,13 @@ impl<G: Grammar> Task for &mut Scan<'_, G> {
 
 impl<G: Grammar> Scan<'_, G> {
     #[inline(never)]
-    fn read_until(&mut self, end: usize) -> Result<()> {
+    fn read_statements(&mut self, mut most: usize) -> Result<()> {
         let first = self.cursor.line;
-        while self.cursor.offset < end.min(self.text.len()) {
+        while most > 0 && self.cursor.offset < self.text.len() {
             self.grammar.statement(&mut self.cursor)?;
+            most -= 1;
         }
         self.tally.slow_lines += u64::from(self.cursor.line - first);
         Ok(())
-    }
-
-    /// The end of the last whole line that fits a window.
-    fn window_end(&self) -> Option<usize> {
-        let start = self.cursor.offset;
-        // One byte is spared for the second half of a CRLF.
-        let reach = &self.text[start..self.text.len().min(start + WINDOW_BYTES - 2)];
-        let last = start + memchr::memrchr2(b'\n', b'\r', reach)?;
-        Some(last + line_end_length(&self.text[last..]))
-    }
-
-    /// Reads as much of the window as the fast path accepts. False if that was not all, or was not worth it.
-    fn read_window<E: Engine>(&mut self, engine: E, window: &mut Window, end: usize) -> Result<bool> {
-        let origin = self.cursor;
-        let lines = &self.text[origin.offset..end];
-        let separator = self.grammar.separator();
-        let mut place = engine.enter(
-            #[inline(always)]
-            || window.fill(engine, lines, separator, origin.line),
-        );
-        let mut detours = 0;
-        loop {
-            let mark = self.grammar.mark();
-            let next = self.grammar.queue(window, place, origin.offset);
-            if next.at == place.at {
-                self.read_until(self.cursor.offset + 1)?;
-                detours += 1;
-            } else if let Some(fallbacks) = self.grammar.flush(engine, window) {
-                self.cursor = Cursor { offset: origin.offset + window.offset(next.at), line: next.line };
-                self.tally.slow_numbers += fallbacks as u64;
-                detours += fallbacks + 1;
-            } else {
-                self.grammar.rewind(&mark);
-                return Ok(false);
-            }
-            if self.cursor.offset >= end {
-                return Ok(detours <= (self.cursor.line - origin.line) as usize / 2 + 1);
-            }
-            place = window.place_at(next, self.cursor.offset - origin.offset, self.cursor.line);
-        }
     }
 }

@@ -1,152 +1,123 @@
-//! The primitives that a CPU supplies. Each 64-bit lane of a vector works on one token.
+//! The primitives that a CPU supplies, and the parts of a stencil that they read.
 
-use std::ops::{Add, BitAnd, BitOr, BitXor, Sub};
+/// The text from some place on: so much that no load of sixteen bytes at a `u8` offset can leave it.
+pub(super) type View = [u8; 272];
 
-use super::window::Text;
+/// The bytes that are compared at once.
+pub(super) type Block = [u8; 32];
 
-/// The most lanes of any back end, and so the slack that queues and outputs keep past their ends.
-pub(crate) const MAX_LANES: usize = 8;
+/// In a shuffle, it picks a zero.
+const NOTHING: u8 = 0x80;
 
-/// The tokens that one vector's work may look at.
-pub(crate) const GROUP: usize = 32;
-
-/// The start and end of a token, as offsets into its window.
-pub(crate) type Token = [u16; 2];
-
-/// Writes `base` plus the place of each set bit. The rest of `out` is scratch.
 #[inline(always)]
-pub(super) fn write_positions_singly(mut bits: u64, base: u16, out: &mut [u16; 64]) {
-    // Several at a time, needed or not, so that the branch is predictable.
-    let (first, later) = out.split_at_mut(8);
-    let mut write = |group: &mut [u16]| {
-        for slot in group {
-            *slot = base + bits.trailing_zeros() as u16;
-            bits &= bits.wrapping_sub(1);
-        }
-        bits == 0
-    };
-    if !write(first) {
-        let _ = later.as_chunks_mut::<4>().0.iter_mut().any(|group| write(group));
+pub(super) fn bytes_at<const N: usize>(text: &View, at: u8) -> &[u8; N] {
+    text[at.into()..].first_chunk().expect("a view has room after every offset")
+}
+
+/// Where up to fifteen digits of each of three numbers stand, with perhaps a point among them.
+#[derive(Clone, Copy)]
+#[repr(C, align(32))]
+pub(crate) struct Mantissas {
+    /// They bring the digits to the end of sixteen bytes. The second number's is last, which saves AVX2 a step.
+    pub(super) shuffles: [[u8; 16]; 3],
+    pub(super) starts: [u8; 4],
+    /// The digits before the point.
+    pub(super) wholes: [u8; 4],
+    pub(super) counts: [u8; 4],
+}
+
+impl Mantissas {
+    pub(super) const ZEROS: Self =
+        Self { starts: [0; 4], wholes: [0; 4], counts: [0; 4], shuffles: [[NOTHING; 16]; 3] };
+    pub(super) const MOST_DIGITS: u8 = 15;
+    pub(super) const SHUFFLE_OF: [usize; 3] = [0, 2, 1];
+
+    #[inline(always)]
+    pub(super) fn set(&mut self, lane: usize, start: u8, whole: u8, count: u8) {
+        (self.starts[lane], self.wholes[lane], self.counts[lane]) = (start, whole, count);
+        let places = u128::from_le_bytes(std::array::from_fn(|place| place as u8));
+        let past_point = u128::from_ne_bytes([1; 16]) << (8 * (whole % 16));
+        // The flips turn the zeros that the shift brings in to `NOTHING`.
+        let flips = u128::from_ne_bytes([NOTHING; 16]);
+        let shuffle = ((places + past_point) ^ flips).unbounded_shl(128 - 8 * u32::from(count)) ^ flips;
+        self.shuffles[Self::SHUFFLE_OF[lane]] = shuffle.to_le_bytes();
+    }
+}
+
+/// Where up to eight digits of each of four whole numbers stand.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Integers {
+    /// They bring the digits to the end of eight bytes. Each picks from the sixteen of a pair of numbers.
+    pub(super) shuffles: [[u8; 8]; 4],
+    pub(super) starts: [u8; 4],
+    pub(super) counts: [u8; 4],
+}
+
+impl Integers {
+    pub(super) const ZEROS: Self = Self { shuffles: [[NOTHING; 8]; 4], starts: [0; 4], counts: [0; 4] };
+
+    #[inline(always)]
+    pub(super) fn set(&mut self, lane: usize, start: u8, count: u8) {
+        (self.starts[lane], self.counts[lane]) = (start, count);
+        // The flips turn the zeros that the shift brings in to `NOTHING`.
+        let flips = u64::from_ne_bytes([NOTHING; 8]);
+        let places = if lane.is_multiple_of(2) { 0x0706_0504_0302_0100 } else { 0x0F0E_0D0C_0B0A_0908 };
+        self.shuffles[lane] = ((places ^ flips).unbounded_shl(64 - 8 * u32::from(count)) ^ flips).to_le_bytes();
     }
 }
 
 /// A value of this type proves that the CPU has the instruction set.
 pub(crate) trait Simd: Copy {
-    const LANES: usize;
-    type Vector: Vector;
+    /// Whether `f64::mul_add` is one instruction.
+    const FUSES: bool;
 
-    /// Runs `work` in a function compiled for the instruction set.
-    fn with_features<R>(self, work: impl FnOnce() -> R) -> R;
-    fn prefetch_line(self, address: *const u8);
-    /// A bit for each of the first 64 bytes that is a digit, and is followed by `separator` or a byte up to the blank.
-    /// Bytes from 128 on may count as separators too.
-    fn number_ends(self, text: &[u8; 65], separator: u8) -> u64;
+    /// Runs `work` in a function compiled for the instruction set. `work` must be `#[inline(always)]` to gain by it.
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R;
+    fn prefetch(self, _address: *const u8) {}
 
-    #[inline(always)]
-    fn write_positions(self, bits: u64, base: u16, out: &mut [u16; 64]) {
-        write_positions_singly(bits, base, out);
-    }
-
-    fn splat(self, value: u64) -> Self::Vector;
-    /// The first vector's worth of `bytes`.
-    fn load(self, bytes: &[u8]) -> Self::Vector;
-    /// The length in bits of every `STRIDE`th token. `STRIDE` is at most three.
-    fn token_bits<const STRIDE: usize>(self, tokens: &[Token; GROUP]) -> Self::Vector;
-    /// The first and the second eight bytes that `fetch` gives for each lane.
-    fn gather<'a>(self, fetch: impl Fn(usize) -> &'a [u8; 16]) -> (Self::Vector, Self::Vector);
-
-    /// For every `STRIDE`th token, the first and the second eight bytes from `shift` past its start or, if `EDGE` is 1,
-    /// its end.
-    #[inline(always)]
-    fn rows<const STRIDE: usize, const EDGE: usize>(
-        self,
-        text: Text,
-        tokens: &[Token; GROUP],
-        shift: isize,
-    ) -> (Self::Vector, Self::Vector) {
-        self.gather(
-            #[inline(always)]
-            |lane| text.bytes(tokens[STRIDE * lane][EDGE], shift),
-        )
-    }
-
-    #[inline(always)]
-    fn splat_byte(self, byte: u8) -> Self::Vector {
-        self.splat(u64::from_ne_bytes([byte; 8]))
-    }
-
-    /// Lanes below 2^52, as f64.
-    #[inline(always)]
-    fn to_float(self, integers: Self::Vector) -> Self::Vector {
-        let magic = self.splat(((1u64 << 52) as f64).to_bits());
-        (integers | magic).float_sub(magic)
-    }
+    /// A bit for each byte below `limit`, or from 128 on.
+    fn below(self, text: &Block, limit: u8) -> u32;
+    fn equal(self, text: &Block, byte: u8) -> u32;
+    /// Whether each byte of the first `N` blocks exceeds its `least` by at most its `span`.
+    fn within<const N: usize>(self, text: &View, least_and_span: &[[Block; 2]]) -> bool;
+    /// The fourth is zero.
+    fn mantissas(self, text: &View, places: &Mantissas) -> [f64; 4];
+    /// Unless `HAS_FOURTH`, that one must have no digits.
+    fn integers<const HAS_FOURTH: bool>(self, text: &View, places: &Integers) -> [u32; 4];
 }
 
-/// Lanes of 64 bits. Only a [`Simd`] makes one, so it too proves that the CPU has the instruction set.
-pub(crate) trait Vector:
-    Copy + Add<Output = Self> + Sub<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
-{
-    /// `self & !mask`.
-    fn without(self, mask: Self) -> Self;
-    /// A shift by 64 or more gives zero.
-    fn shl(self, bits: Self) -> Self;
-    fn shr(self, bits: Self) -> Self;
-    /// All ones in the lanes that are equal.
-    fn equals(self, other: Self) -> Self;
-    /// All ones in the bytes that are equal.
-    fn equal_bytes(self, other: Self) -> Self;
-    /// Saturating subtraction of each byte.
-    fn excess_bytes(self, other: Self) -> Self;
-    /// Saturating subtraction of each 16 bits, and so of lanes that are small.
-    fn excess(self, other: Self) -> Self;
-    fn max_bytes(self, other: Self) -> Self;
-    /// The greater of the low 32 bits of each lane. The high ones are anything.
-    fn max_low(self, other: Self) -> Self;
-    fn sum_bytes(self) -> Self;
-    /// The number that a lane's eight digit values spell, its lowest byte first.
-    fn decimal(self) -> Self;
-    /// The product of the low 32 bits of each lane.
-    fn mul_low(self, other: Self) -> Self;
-    /// The table's entry for each lane below eight; anything for other lanes.
-    fn look_up(self, table: &[f64; 8]) -> Self;
-    fn float_add(self, other: Self) -> Self;
-    fn float_sub(self, other: Self) -> Self;
-    fn float_mul(self, other: Self) -> Self;
-    fn float_div(self, other: Self) -> Self;
-    /// `self * factor - product`, exactly, where `product` is the rounded `self * factor`.
-    fn product_error(self, factor: Self, product: Self) -> Self;
-    fn is_zero(self) -> bool;
-    /// One bit for each lane that is not zero.
-    fn nonzero_lanes(self) -> u32;
-    fn store(self, out: &mut [u64; MAX_LANES]);
-    fn store_low(self, out: &mut [u32; MAX_LANES]);
-    fn store_narrowed(self, out: &mut [f32; MAX_LANES]);
+/// Joins the bits of the first `BLOCKS` blocks. As a loop, it is not always unrolled.
+#[inline(always)]
+fn joined<const BLOCKS: usize>(text: &View, bits_of: impl Fn(&Block) -> u32) -> u128 {
+    let blocks = text.as_chunks().0;
+    let mut halves = [u64::from(bits_of(&blocks[0])), 0];
+    if BLOCKS > 1 {
+        halves[0] |= u64::from(bits_of(&blocks[1])) << 32;
+    }
+    if BLOCKS > 2 {
+        halves[1] = bits_of(&blocks[2]).into();
+    }
+    if BLOCKS > 3 {
+        halves[1] |= u64::from(bits_of(&blocks[3])) << 32;
+    }
+    u128::from(halves[0]) | u128::from(halves[1]) << 64
 }
 
-/// Defines methods whose bodies are intrinsics of the instruction set that `self` proves.
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-macro_rules! primitives {
-    ($(fn $name:ident($this:ident $(, $argument:ident: $kind:ty)*) $(-> $output:ty)? $body:block)*) => {$(
+#[inline(always)]
+pub(super) fn below<const BLOCKS: usize>(simd: impl Simd, text: &View, limit: u8) -> u128 {
+    joined::<BLOCKS>(
+        text,
         #[inline(always)]
-        fn $name($this $(, $argument: $kind)*) $(-> $output)? {
-            // SAFETY: `self` exists only once the CPU is known to have these instructions. Loads and stores are
-            // unaligned ones through references to arrays that are at least as large as the access.
-            unsafe { $body }
-        }
-    )*};
+        |block| simd.below(block, limit),
+    )
 }
 
-/// Implements operators for a vector type, each by one intrinsic.
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-macro_rules! operators {
-    ($vector:ident: $($operator:ident $method:ident $intrinsic:ident),*) => {$(
-        impl std::ops::$operator for $vector {
-            type Output = Self;
-            primitives! { fn $method(self, other: Self) -> Self { Self($intrinsic(self.0, other.0)) } }
-        }
-    )*};
+#[inline(always)]
+pub(super) fn equal<const BLOCKS: usize>(simd: impl Simd, text: &View, byte: u8) -> u128 {
+    joined::<BLOCKS>(
+        text,
+        #[inline(always)]
+        |block| simd.equal(block, byte),
+    )
 }
-
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-pub(super) use {operators, primitives};

@@ -14,20 +14,15 @@ pub(crate) struct Growing<T> {
 }
 
 impl<T: Pod> Growing<T> {
-    /// Adds `count` entries of any value, for the caller to fill. `slack` more follow them, which do not count.
-    #[inline(always)]
-    pub fn lengthen_with_slack(&mut self, count: usize, slack: usize) -> &mut [T] {
-        let start = self.len;
-        self.len += count;
-        if self.len + slack > self.room.len() {
-            self.enlarge(self.len + slack);
-        }
-        &mut self.room[start..self.len + slack]
-    }
-
+    /// Adds `count` entries of any value, for the caller to fill.
     #[inline(always)]
     pub fn lengthen(&mut self, count: usize) -> &mut [T] {
-        self.lengthen_with_slack(count, 0)
+        let start = self.len;
+        self.len += count;
+        if self.len > self.room.len() {
+            self.enlarge(self.len);
+        }
+        &mut self.room[start..self.len]
     }
 
     #[cold]
@@ -103,17 +98,11 @@ pub(crate) struct Untyped {
 
 impl Untyped {
     #[inline]
-    pub fn lengthen_with_slack<T: Pod>(&mut self, count: usize, slack: usize) -> &mut [T] {
+    pub fn lengthen<T: Pod>(&mut self, count: usize) -> &mut [T] {
         let start = self.len;
         self.len += count * size_of::<T>();
-        let end = self.len + slack * size_of::<T>();
         self.words.clear();
-        cast_slice_mut(&mut cast_slice_mut::<u64, u8>(self.words.lengthen(end.div_ceil(8)))[start..end])
-    }
-
-    #[inline]
-    pub fn lengthen<T: Pod>(&mut self, count: usize) -> &mut [T] {
-        self.lengthen_with_slack(count, 0)
+        cast_slice_mut(&mut cast_slice_mut::<u64, u8>(self.words.lengthen(self.len.div_ceil(8)))[start..self.len])
     }
 
     pub fn bytes(&self) -> &[u8] {

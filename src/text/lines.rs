@@ -13,6 +13,12 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
+    /// The next line, which starts at `offset`.
+    #[inline(always)]
+    pub fn next_at(self, offset: usize) -> Self {
+        Self { offset, line: self.line + 1 }
+    }
+
     /// Moves past the line, and returns it without its end and whether it had one.
     #[inline]
     pub fn next_line<'a>(&mut self, text: &'a [u8]) -> (&'a [u8], bool) {

@@ -1,16 +1,12 @@
 //! Decodes a chunk: its tables are read, and every other line is deferred.
 
-use std::cell::RefCell;
-
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::WarningKind;
-use crate::ingest::{Context, Decoder, Mark, Part};
+use crate::ingest::{Context, Decoder, Part};
 use crate::input::Chunk;
-use crate::kernel::queue::Queue;
 use crate::kernel::scan::{Grammar, Tally, scan};
 use crate::kernel::spelling::{self, Spelling};
-use crate::kernel::window::{Place, Window};
-use crate::kernel::{Engine, Marks, Prefix, SLACK, Selection};
+use crate::kernel::{Form, IndexLine, IndexRows, IndexSyntax, MOST_ROWS, NumberRows, Reader, Simd, Stretch};
 use crate::text::fields::{offset_in, split_word, trim, trim_padding, words};
 use crate::text::holes::{HOLE, find_hole};
 use crate::text::lines::{Cursor, LONGEST_LINE};
@@ -26,7 +22,7 @@ const NORMALS: usize = 4;
 const TEXCOORDS: usize = 5;
 pub(super) const TABLE_COUNT: usize = 6;
 /// The table, the first number and the count of numbers of each piece of a split `VT`.
-const VERTEX_PIECES: [(usize, u16, u16); 3] = [(VERTICES, 0, 3), (NORMALS, 3, 3), (TEXCOORDS, 6, 2)];
+const VERTEX_PIECES: [(usize, usize, usize); 3] = [(VERTICES, 0, 3), (NORMALS, 3, 3), (TEXCOORDS, 6, 2)];
 
 /// The tag of a deferred line that a record of its chunk precedes. An empty one stands for the chunk's end.
 pub(super) const FOLLOWS_TABLE: u32 = 1;
@@ -35,19 +31,16 @@ pub(super) struct Tables {
     pub splits_vertices: bool,
 }
 
-thread_local! {
-    static QUEUES: RefCell<[Queue; TABLE_COUNT]> = RefCell::default();
-}
-
 impl Decoder for Tables {
     fn decode(&self, chunk: &Chunk, context: &Context, part: &mut Part) -> Result<Tally> {
         let text = chunk.bytes();
-        let tally = QUEUES.with_borrow_mut(|queues| {
-            queues.iter_mut().for_each(Queue::clear);
-            let Self { splits_vertices } = *self;
-            let mut parser = TableParser { text, part, queues, splits_vertices, skip_invalid: context.skip_invalid };
-            scan(context.fast_path, text, &mut parser)
-        })?;
+        let Self { splits_vertices } = *self;
+        let forms = [Form::new("VT", 3, false), Form::new("", 3, false), Form::new("", 2, true)];
+        let vertices = NumberRows::new(forms.map(|form| Stretch::new(form, false)).into(), true);
+        let indices = IndexRows::new(&INDEX_RECORD);
+        let mut parser =
+            TableParser { text, part, vertices, indices, splits_vertices, skip_invalid: context.skip_invalid };
+        let tally = scan(context.fast_path, text, &mut parser)?;
         if has_records(part) {
             part.defer(b"", tally.lines as u32, FOLLOWS_TABLE)?;
         }
@@ -62,7 +55,8 @@ fn has_records(part: &Part) -> bool {
 struct TableParser<'a> {
     text: &'a [u8],
     part: &'a mut Part,
-    queues: &'a mut [Queue; TABLE_COUNT],
+    vertices: NumberRows,
+    indices: IndexRows,
     splits_vertices: bool,
     skip_invalid: bool,
 }
@@ -127,40 +121,17 @@ impl TableParser<'_> {
             self.part.warnings.add(WarningKind::DecimalComma, Some(line), || "read a comma as a decimal mark".into());
         }
         let values = values.map(|(value, _)| value);
-        let whole = [(table, 0, width as u16)];
+        let whole = [(table, 0, width)];
         for &(table, first, count) in
             if table == VERTICES && self.splits_vertices { &VERTEX_PIECES[..] } else { &whole }
         {
-            self.part.sides[table].lengthen(count.into()).copy_from_slice(&values[first.into()..][..count.into()]);
+            self.part.sides[table].lengthen(count).copy_from_slice(&values[first..][..count]);
         }
         Ok(())
-    }
-
-    /// Queues the records of `table` from `place` on. `blank` is the one after the keyword.
-    #[inline(always)]
-    fn queue_records(
-        &mut self,
-        window: &Window,
-        place: &mut Place,
-        blank: u16,
-        table: usize,
-        width: u16,
-    ) -> Option<()> {
-        let rows = window.take_rows(place, window.text().last_blank(blank), width, u16::MAX, true)?;
-        if table == VERTICES && self.splits_vertices {
-            VERTEX_PIECES
-                .iter()
-                .for_each(|&(table, first, count)| self.queues[table].push_columns(window, rows, first, count));
-        } else {
-            self.queues[table].push_rows(window, rows);
-        }
-        Some(())
     }
 }
 
 impl Grammar for TableParser<'_> {
-    type Mark = Mark;
-
     fn statement(&mut self, cursor: &mut Cursor) -> Result<()> {
         let (whole, is_terminated) = cursor.next_line(self.text);
         let line = trim(trim_padding(whole));
@@ -182,57 +153,61 @@ impl Grammar for TableParser<'_> {
         hole.map_or(Ok(()), |hole| self.reject(HOLE.into(), &whole[hole..], number))
     }
 
-    #[inline(never)]
-    fn queue(&mut self, window: &mut Window, mut place: Place, _: usize) -> Place {
-        loop {
-            let at = place.at;
-            let taken = match window.text().bytes::<7>(at, 0) {
-                [b'V', b'T', b' ' | b'\t', ..] => self.queue_records(window, &mut place, at + 2, VERTICES, 8),
-                [b'I', b'D', b'X', b'1', b'0', b' ' | b'\t', _] => {
-                    // The keyword ends like a number, so it has a token of its own.
-                    let mut numbers = Place { token: place.token + 1, ..place };
-                    window.take_rows(&mut numbers, window.text().last_blank(at + 5), 10, 1, true).map(|rows| {
-                        self.queues[INDICES].push_rows(window, rows);
-                        place = numbers;
-                    })
-                }
-                [b'I', b'D', b'X', b' ' | b'\t', ..] => self.queue_records(window, &mut place, at + 3, INDICES, 1),
-                [b'V', b'L', b'I', b'N', b'E', b' ' | b'\t', _] => self.queue_records(window, &mut place, at + 5, 1, 6),
-                [b'V', b'L', b'I', b'G', b'H', b'T', b' ' | b'\t'] => {
-                    self.queue_records(window, &mut place, at + 6, 2, 6)
-                }
-                _ => window.next_line(place, at).map(|next| place = next),
-            };
-            if taken.is_none() {
-                return place;
-            }
+    #[inline(always)]
+    fn ordinary_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Option<Cursor> {
+        match reader.peek(cursor.offset)? {
+            b"VT" => Some(self.vertex_lines(reader, cursor)),
+            b"ID" => self.index_lines(reader, cursor),
+            _ => Some(cursor.next_at(reader.after_line_end(cursor.offset)?)),
         }
     }
+}
 
-    fn flush<E: Engine>(&mut self, engine: E, window: &mut Window) -> Option<usize> {
-        let mut fallbacks = 0;
-        for (table, queue) in self.queues.iter_mut().enumerate().filter(|(_, queue)| !queue.is_empty()) {
-            let blank = queue.blank(window);
-            let count = queue.len();
-            let out = &mut self.part.sides[table];
-            if table == INDICES {
-                let selection = Selection { first: 0, prefix: Prefix::new(&[blank], false), base: 0 };
-                engine.integers::<1>(window, queue, selection, out.lengthen_with_slack(count, SLACK))?;
-            } else {
-                fallbacks +=
-                    engine.floats::<f32>(window, queue, Marks::after(blank), out.lengthen_with_slack(count, SLACK))?;
-            }
-            queue.clear();
+/// `IDX` or `IDX10`. The tag is the number of indices, which fill the lists in turn.
+static INDEX_RECORD: IndexSyntax = IndexSyntax { code: b'I', counts_from_one: false, parse: parse_indices };
+
+fn parse_indices(line: &mut IndexLine) -> Option<u8> {
+    line.take(b"IDX").then_some(())?;
+    let count = if line.take(b"10") { 10 } else { 1 };
+    for index in 0..count {
+        line.take_gap().then_some(())?;
+        line.take_index(index / 4)?;
+    }
+    Some(count as u8)
+}
+
+/// The fast path.
+impl TableParser<'_> {
+    #[inline(always)]
+    fn vertex_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Cursor {
+        let next = reader.number_rows(cursor, std::slice::from_mut(&mut self.vertices), MOST_ROWS);
+        for (stretch, (table, _, _)) in VERTEX_PIECES.into_iter().enumerate().filter(|_| self.splits_vertices) {
+            let values: &[f32] = self.vertices.values(stretch);
+            self.part.sides[table].lengthen(values.len()).copy_from_slice(values);
         }
-        Some(fallbacks)
+        if !self.splits_vertices {
+            let records = self.part.sides[VERTICES].lengthen::<f32>(8 * self.vertices.count()).as_chunks_mut::<8>().0;
+            for (stretch, (_, first, count)) in VERTEX_PIECES.into_iter().enumerate() {
+                let pairs = records.iter_mut().zip(self.vertices.values(stretch).chunks_exact(count));
+                pairs.for_each(|(record, piece)| record[first..first + count].copy_from_slice(piece));
+            }
+        }
+        next
     }
 
-    fn mark(&self) -> Mark {
-        self.part.mark()
-    }
-
-    fn rewind(&mut self, mark: &Mark) {
-        self.part.rewind(mark);
-        self.queues.iter_mut().for_each(Queue::clear);
+    #[inline(always)]
+    fn index_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Option<Cursor> {
+        let rows = &mut self.indices;
+        let count = reader.start_index_rows(cursor.offset, rows)?;
+        let next = reader.index_rows::<3>(cursor, rows, count, usize::MAX);
+        let slots = self.part.sides[INDICES].lengthen::<u32>(usize::from(count) * rows.lines());
+        if count == 1 {
+            slots.copy_from_slice(rows.list(0));
+        }
+        for (list, width) in [4, 4, 2].into_iter().enumerate().filter(|_| count == 10) {
+            let pairs = slots.as_chunks_mut::<10>().0.iter_mut().zip(rows.list(list).as_chunks::<4>().0);
+            pairs.for_each(|(record, four)| record[4 * list..][..width].copy_from_slice(&four[..width]));
+        }
+        Some(next)
     }
 }

@@ -6,6 +6,7 @@ pub(super) mod binary;
 mod fast;
 mod row;
 mod split;
+mod stretches;
 mod table;
 pub(super) mod text;
 

@@ -3,15 +3,15 @@
 //! What a line means depends on its row's number, which a worker does not know. It goes by the last number that was
 //! committed, and its part stands if that lies in the same table.
 
-use std::cell::RefCell;
-
-use super::fast::Scratch;
+use super::fast::COUNTED_FACE;
 use super::row::{Fault, Number, Row, Sink, range_of};
+use super::stretches::Stretches;
 use super::{Member, Role, Separator, Table, Target, cut_message};
 use crate::diagnostics::error::{Error, ErrorKind, Result, reserve};
 use crate::diagnostics::warning::WarningKind;
 use crate::ingest::{Context, Decoder, Extent, Layout, Part};
 use crate::input::Chunk;
+use crate::kernel::IndexRows;
 use crate::kernel::scalar::Real;
 use crate::kernel::scan::{Tally, scan};
 use crate::kernel::spelling::{self, Spelling};
@@ -73,27 +73,21 @@ pub(crate) struct TextRows<'a> {
     pub dialect: Dialect<'a>,
 }
 
-thread_local! {
-    static SCRATCH: RefCell<Scratch> = RefCell::default();
-}
-
 impl Decoder for TextRows<'_> {
     fn decode(&self, chunk: &Chunk, context: &Context, part: &mut Part) -> Result<Tally> {
         let text = chunk.bytes();
         let sink = Sink { layout: self.layout, context, part, row: Row::default() };
-        SCRATCH.with_borrow_mut(|scratch| {
-            scratch.clear();
-            let mut parser = RowParser {
-                text,
-                format: self,
-                sink,
-                scratch,
-                readings: Vec::new(),
-                readings_for: None,
-                oddities: Oddities::default(),
-            };
-            scan(context.fast_path, text, &mut parser)
-        })
+        let mut parser = RowParser {
+            text,
+            format: self,
+            sink,
+            stretches: None,
+            faces: IndexRows::new(&COUNTED_FACE),
+            readings: Vec::new(),
+            readings_for: None,
+            oddities: Oddities::default(),
+        };
+        scan(context.fast_path, text, &mut parser)
     }
 
     fn holds(&self, part: &Part, guessed: &Extent, actual: &Extent) -> bool {
@@ -106,7 +100,8 @@ pub(super) struct RowParser<'a> {
     text: &'a [u8],
     pub format: &'a TextRows<'a>,
     pub sink: Sink<'a>,
-    pub scratch: &'a mut Scratch,
+    pub stretches: Option<Stretches<'a>>,
+    pub faces: IndexRows,
     /// For each member of a table, the target that it is read for.
     readings: Vec<Option<Target>>,
     readings_for: Option<&'a Table>,

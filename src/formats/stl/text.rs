@@ -1,26 +1,33 @@
 //! Text STL. Chunks end only after `endfacet`, so that no facet is split.
 
-use std::cell::RefCell;
-
 use super::add_triangles;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::WarningKind;
 use crate::formats::Request;
-use crate::ingest::{Consumer, Context, Decoder, Layout, Mark, Merged, Part, Pass};
+use crate::ingest::{Consumer, Context, Decoder, Layout, Merged, Part, Pass};
 use crate::input::{Chunk, Cut, Head, Input, LineRule};
-use crate::kernel::queue::Queue;
 use crate::kernel::scalar::Real;
 use crate::kernel::scan::{Grammar, Tally, scan};
 use crate::kernel::spelling::{self, Spelling};
-use crate::kernel::window::{Place, Window};
-use crate::kernel::{Engine, Marks, SLACK};
+use crate::kernel::{Form, MOST_ROWS, NumberRows, Reader, Simd, Stretch};
 use crate::mesh::Label;
-use crate::mesh::schema::List;
-use crate::storage::growing::Growing;
 use crate::text::fields::{offset_in, split_word, trim, trim_padding, words};
 use crate::text::holes::{HOLE, find_hole};
 use crate::text::lines::{Cursor, LONGEST_LINE, whole_lines};
 use crate::text::printable::quoted;
+
+const CUTS: LineRule = LineRule::EndingIn("endfacet");
+
+/// The keyword and the number of numbers of each line of a facet.
+const USUAL_LINES: [(&str, u8); 7] = [
+    ("facet normal", 3),
+    ("outer loop", 0),
+    ("vertex", 3),
+    ("vertex", 3),
+    ("vertex", 3),
+    ("endloop", 0),
+    ("endfacet", 0),
+];
 
 // The tags of deferred statements.
 const OPENS: u32 = 0;
@@ -52,7 +59,7 @@ pub(super) fn read(request: &Request, input: Input, consumer: Option<Consumer>) 
     let mut pass = Pass::new(request.setup, input, &layout, consumer)?;
     let mut open_since = None;
     let unclosed = || "a `solid` has no `endsolid`: the file may be cut".to_owned();
-    pass.run_deferring(Cut::Lines(LineRule::EndingIn("endfacet")), &Facets, &mut |statement, warnings| {
+    pass.run_deferring(Cut::Lines(CUTS), &Facets, &mut |statement, warnings| {
         let earlier = std::mem::replace(&mut open_since, (statement.tag == OPENS).then_some(statement.line));
         if earlier.is_some() && statement.tag == OPENS {
             warnings.add(WarningKind::LooseSyntax, earlier, unclosed);
@@ -67,32 +74,22 @@ pub(super) fn read(request: &Request, input: Input, consumer: Option<Consumer>) 
 
 struct Facets;
 
-#[derive(Default)]
-struct Scratch {
-    queue: Queue,
-    wide: Growing<f64>,
-}
-
-thread_local! {
-    static SCRATCH: RefCell<Scratch> = RefCell::default();
-}
-
 impl Decoder for Facets {
     fn decode(&self, chunk: &Chunk, context: &Context, part: &mut Part) -> Result<Tally> {
         let text = chunk.bytes();
-        SCRATCH.with_borrow_mut(|scratch| {
-            scratch.queue.clear();
-            let mut parser = Parser { text, context, part, scratch, facet: None, numbers_due: 0 };
-            let tally = scan(context.fast_path, text, &mut parser)?;
-            if parser.facet.is_some() {
-                parser.reject(
-                    "the file is cut: it ends inside a facet".into(),
-                    text.trim_ascii_end().len(),
-                    tally.lines,
-                )?;
-            }
-            Ok(tally)
-        })
+        let line =
+            |(keyword, count)| Stretch::new(Form::new(keyword, count, true), keyword == "vertex" && context.is_wide());
+        let usual = NumberRows::new(USUAL_LINES.map(line).into(), false);
+        let mut parser = Parser { text, context, part, usual, facet: None, numbers_due: 0 };
+        let tally = scan(context.fast_path, text, &mut parser)?;
+        if parser.facet.is_some() {
+            parser.reject(
+                "the file is cut: it ends inside a facet".into(),
+                text.trim_ascii_end().len(),
+                tally.lines,
+            )?;
+        }
+        Ok(tally)
     }
 }
 
@@ -108,7 +105,8 @@ struct Parser<'a> {
     text: &'a [u8],
     context: &'a Context,
     part: &'a mut Part,
-    scratch: &'a mut Scratch,
+    /// Facets that have the usual seven lines, in lower case.
+    usual: NumberRows,
     facet: Option<Facet>,
     /// The coordinates that the last `vertex` still needs.
     numbers_due: usize,
@@ -174,40 +172,7 @@ impl Parser<'_> {
         None
     }
 
-    /// Takes the facet at `place` if it has the usual seven lines, in lower case.
-    fn queue_facet(&mut self, window: &Window, mut place: Place) -> Option<Place> {
-        let text = window.text();
-        let after = |place: Place, keyword: &[u8]| {
-            let start = text.last_blank(place.at - 1) + 1;
-            text.from(start).starts_with(keyword).then_some(start + keyword.len() as u16)
-        };
-        let numbers = |place: &mut Place, keyword: &[u8]| {
-            let lead = text.last_blank(after(*place, keyword)? - 1);
-            window.take_rows(place, lead, 3, 1, false)
-        };
-        let normal = numbers(&mut place, b"facet normal ")?;
-        // Its numbers are not converted, so they must be seen to hold no keyword or line end.
-        let unread = &text.from(normal.first_lead)
-            [..usize::from(window.end_of(normal.first_token, 3).checked_sub(normal.first_lead)?)];
-        unread
-            .iter()
-            .fold(true, |all, &byte| all & (matches!(byte, b' ' | b'+'..=b'9') | (byte | 0x20 == b'e')))
-            .then_some(())?;
-        place = window.next_line(place, after(place, b"outer loop")?)?;
-        let vertices =
-            [numbers(&mut place, b"vertex ")?, numbers(&mut place, b"vertex ")?, numbers(&mut place, b"vertex ")?];
-        place = window.next_line(place, after(place, b"endloop")?)?;
-        place = window.next_line(place, after(place, b"endfacet")?)?;
-        vertices.into_iter().for_each(|rows| self.scratch.queue.push_rows(window, rows));
-        Some(place)
-    }
-}
-
-impl Grammar for Parser<'_> {
-    type Mark = Mark;
-
-    fn statement(&mut self, cursor: &mut Cursor) -> Result<()> {
-        let (whole, is_terminated) = cursor.next_line(self.text);
+    fn read_line(&mut self, whole: &[u8], is_terminated: bool, cursor: &Cursor) -> Result<()> {
         let line = u64::from(cursor.line);
         if whole.len() > LONGEST_LINE {
             return Err(Error::line_too_long().at_line(line));
@@ -238,7 +203,6 @@ impl Grammar for Parser<'_> {
             if let Some(message) = self.read_word(word, line) {
                 self.reject(message, offset_in(self.text, word), line)?;
             }
-            // Whatever went wrong before it, the next chunk starts afresh here.
             if is_word(word, "endfacet") {
                 self.facet = None;
             }
@@ -247,37 +211,46 @@ impl Grammar for Parser<'_> {
         Ok(())
     }
 
-    #[inline(never)]
-    fn queue(&mut self, window: &mut Window, mut place: Place, _: usize) -> Place {
-        while let Some(next) = self.facet.is_none().then(|| self.queue_facet(window, place)).flatten() {
-            place = next;
+    /// Stores the usual facets, whose vertices were read as `F`.
+    #[inline(always)]
+    fn store_usual<F: Real>(&mut self) {
+        let vertices = [2, 3, 4].map(|line| self.usual.values::<F>(line).as_chunks::<3>().0);
+        for facet in 0..self.usual.count() {
+            self.part.push_wide_positions(&vertices.map(|corners| corners[facet].map(F::into)), self.context);
         }
-        place
+        add_triangles(self.part, self.usual.count());
     }
+}
 
-    fn flush<E: Engine>(&mut self, engine: E, window: &mut Window) -> Option<usize> {
-        let Scratch { queue, wide } = &mut *self.scratch;
-        let before = self.part.count(List::Position);
-        let count = queue.len();
-        wide.clear();
-        let fallbacks = match self.context.is_wide() {
-            true => engine.floats(window, queue, Marks::after(b' '), wide.lengthen_with_slack(count, SLACK))?,
-            false => {
-                engine.floats(window, queue, Marks::after(b' '), self.part.narrow.lengthen_with_slack(count, SLACK))?
+impl Grammar for Parser<'_> {
+    /// Reads on to the end of a facet.
+    fn statement(&mut self, cursor: &mut Cursor) -> Result<()> {
+        loop {
+            let (whole, is_terminated) = cursor.next_line(self.text);
+            self.read_line(whole, is_terminated, cursor)?;
+            // A chunk may end here, so whatever went wrong before, the next line starts afresh.
+            if CUTS.allows_after(whole) {
+                self.numbers_due = 0;
+                if self.facet.is_some() {
+                    let end = offset_in(self.text, whole) + whole.len();
+                    self.reject("a facet's `endfacet` is spoilt".into(), end, cursor.line.into())?;
+                    self.facet = None;
+                }
             }
-        };
-        self.part.push_wide_positions(wide.as_chunks().0, self.context);
-        add_triangles(self.part, (self.part.count(List::Position) - before) / 3);
-        queue.clear();
-        Some(fallbacks)
+            if self.facet.is_none() || cursor.offset == self.text.len() {
+                return Ok(());
+            }
+        }
     }
 
-    fn mark(&self) -> Mark {
-        self.part.mark()
-    }
-
-    fn rewind(&mut self, mark: &Mark) {
-        self.part.rewind(mark);
-        self.scratch.queue.clear();
+    #[inline(always)]
+    fn ordinary_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Option<Cursor> {
+        let next = reader.number_rows(cursor, std::slice::from_mut(&mut self.usual), MOST_ROWS);
+        if self.context.is_wide() {
+            self.store_usual::<f64>()
+        } else {
+            self.store_usual::<f32>()
+        }
+        Some(next)
     }
 }

@@ -2,6 +2,8 @@
 
 mod corners;
 mod fast;
+mod fast_faces;
+mod fast_vertices;
 mod lookalike;
 mod parser;
 mod reader;

@@ -1,8 +1,6 @@
 //! Runs a Wavefront input through a pass, and gives it its materials.
 
-use std::cell::RefCell;
-
-use super::fast::Queues;
+use super::fast::Batches;
 use super::lookalike::{is_archive, resemblance};
 use super::parser::{Deferral, Parser, is_geometry};
 use crate::assets::libraries::{Requests, furnish};
@@ -61,20 +59,14 @@ struct Chunks {
     total_positions: Option<u64>,
 }
 
-thread_local! {
-    static QUEUES: RefCell<Queues> = RefCell::default();
-}
-
 impl Decoder for Chunks {
     fn decode(&self, chunk: &Chunk, context: &Context, part: &mut Part) -> Result<Tally> {
         // Only the grammar judges each index, and a second decoding is there to find a bad one.
         let kernel = context.fast_path.filter(|_| !context.is_exact);
         let total_positions = self.total_positions.filter(|_| context.is_exact);
         let text = chunk.bytes();
-        QUEUES.with_borrow_mut(|queues| {
-            queues.clear();
-            scan(kernel, text, &mut Parser { text, context: *context, total_positions, part, queues, line: 0 })
-        })
+        let batches = Batches::new(context.is_wide());
+        scan(kernel, text, &mut Parser { text, context: *context, total_positions, part, batches, line: 0 })
     }
 
     fn holds(&self, part: &Part, _: &Extent, actual: &Extent) -> bool {

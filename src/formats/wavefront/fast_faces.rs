@@ -1,0 +1,99 @@
+//! The fast path for triangles and quads.
+
+use super::parser::Parser;
+use crate::ingest::Part;
+use crate::kernel::{IndexLine, IndexSyntax, Reader, Simd};
+use crate::mesh::NO_INDEX;
+use crate::mesh::schema::List;
+use crate::text::lines::Cursor;
+
+// The bits of a face's tag, which all its corners must share.
+const HAS_TEXCOORD: u8 = 1;
+const HAS_NORMAL: u8 = 2;
+const IS_NEGATIVE: u8 = 4;
+
+pub(super) static FACE: IndexSyntax = IndexSyntax { code: b'f', counts_from_one: true, parse: parse_face };
+
+fn parse_face(line: &mut IndexLine) -> Option<u8> {
+    line.take_gap();
+    line.take(b"f").then_some(())?;
+    let mut shared = None;
+    while line.take_gap() {
+        let tag = parse_corner(line)?;
+        (*shared.get_or_insert(tag) == tag).then_some(())?;
+    }
+    shared.filter(|_| line.count(0) >= 3)
+}
+
+/// Its indices go to the line's lists in turn.
+fn parse_corner(line: &mut IndexLine) -> Option<u8> {
+    let is_negative = line.take(b"-");
+    line.take_index(0)?;
+    let further = |line: &mut IndexLine, list: usize| {
+        (line.take(b"-") == is_negative).then_some(())?;
+        line.take_index(list)
+    };
+    let lists = if line.take(b"//") {
+        further(line, 1).map(|()| HAS_NORMAL)?
+    } else if line.take(b"/") {
+        further(line, 1)?;
+        if line.take(b"/") { further(line, 2).map(|()| HAS_TEXCOORD | HAS_NORMAL)? } else { HAS_TEXCOORD }
+    } else {
+        0
+    };
+    Some(if is_negative { lists | IS_NEGATIVE } else { lists })
+}
+
+impl Parser<'_> {
+    /// Reads faces whose corners are written like those of the first, and the labels among them.
+    #[inline(always)]
+    pub(super) fn face_lines<S: Simd>(&mut self, reader: &mut Reader<S>, mut cursor: Cursor) -> Option<Cursor> {
+        let tag = reader.start_index_rows(cursor.offset, &mut self.batches.faces)?;
+        let lists: &[List] = match tag & !IS_NEGATIVE {
+            0 => &[List::Position],
+            HAS_TEXCOORD => &[List::Position, List::Texcoord],
+            HAS_NORMAL => &[List::Position, List::Normal],
+            _ => &List::ALL,
+        };
+        loop {
+            let rows = &mut self.batches.faces;
+            let (counted, mut line) = (rows.lines(), cursor.line + 1);
+            cursor = match lists.len() {
+                1 => reader.index_rows::<1>(cursor, rows, tag, usize::MAX),
+                2 => reader.index_rows::<2>(cursor, rows, tag, usize::MAX),
+                _ => reader.index_rows::<3>(cursor, rows, tag, usize::MAX),
+            };
+            for (size, count) in rows.runs_of_sizes(counted) {
+                self.part.faces().add_from_line(size, count, line);
+                line += count as u32;
+            }
+            // Some exporters write a label for every face.
+            let Some(next) = self.label_line(reader, cursor) else { break };
+            cursor = next;
+        }
+        let start = self.part.faces().corners();
+        for (place, &list) in lists.iter().enumerate() {
+            store(self.part, list, start, self.batches.faces.list(place), tag);
+        }
+        Some(cursor)
+    }
+}
+
+/// Gives the corners from `start` on the indices that were `written`, none of which is zero.
+#[inline(always)]
+fn store(part: &mut Part, list: List, start: usize, written: &[u32], tag: u8) {
+    let count = part.count(list);
+    let list = list as usize;
+    let farthest = u64::from(written.iter().copied().fold(0, u32::max));
+    let target = &mut part.faces().indices[list];
+    target.pad(start, NO_INDEX);
+    let pairs = target.lengthen(written.len()).iter_mut().zip(written);
+    if tag & IS_NEGATIVE == 0 {
+        pairs.for_each(|(slot, index)| *slot = index - 1);
+        part.demands.total[list] = part.demands.total[list].max(farthest);
+    } else {
+        pairs.for_each(|(slot, &index)| *slot = (count as u32).wrapping_sub(index));
+        part.demands.earlier[list] = part.demands.earlier[list].max(farthest.saturating_sub(count as u64));
+        part.faces().note_relative(list, start..start + written.len());
+    }
+}

@@ -1,0 +1,131 @@
+//! The fast path for `v`, `vt` and `vn`, in any order.
+
+use super::parser::Parser;
+use crate::diagnostics::warning::WarningKind;
+use crate::ingest::{Context, Part};
+use crate::kernel::{Form, MOST_ROWS, NumberRows, Reader, Simd, Stretch};
+use crate::mesh::positions::LARGE_COORDINATE;
+use crate::mesh::schema::{ArrayId, List};
+use crate::text::fields::words;
+use crate::text::lines::Cursor;
+
+/// A kind of row for each list. A line with another number of numbers than those before it starts a new batch.
+pub(super) struct VertexRows {
+    kinds: [NumberRows; 3],
+    widths: [u8; 3],
+    has_wide_positions: bool,
+}
+
+fn rows_of(list: List, width: u8, has_wide_positions: bool) -> NumberRows {
+    let stretch = |before: u8| {
+        let keyword = if before == 0 { ["v", "vt", "vn"][list as usize] } else { "" };
+        let is_wide = has_wide_positions && keyword == "v";
+        Stretch::new(Form::new(keyword, (width - before).min(3), width - before <= 3), is_wide)
+    };
+    NumberRows::new((0..width).step_by(3).map(stretch).collect(), true)
+}
+
+impl VertexRows {
+    pub fn new(has_wide_positions: bool) -> Self {
+        let widths = [3, 2, 3];
+        let kinds = List::ALL.map(|list| rows_of(list, widths[list as usize], has_wide_positions));
+        Self { kinds, widths, has_wide_positions }
+    }
+
+    /// Expects lines as wide as `line` from now on. `None` if that changes nothing.
+    #[cold]
+    fn adapt_to(&mut self, line: &[u8]) -> Option<()> {
+        let mut fields = words(line).take_while(|field| !field.starts_with(b"#"));
+        let (list, width) = match (fields.next()?, fields.count()) {
+            (b"v", width @ (3 | 4 | 6 | 7)) => (List::Position, width as u8),
+            (b"vt", width @ (2 | 3)) => (List::Texcoord, width as u8),
+            _ => return None,
+        };
+        (std::mem::replace(&mut self.widths[list as usize], width) != width).then_some(())?;
+        self.kinds[list as usize] = rows_of(list, width, self.has_wide_positions);
+        Some(())
+    }
+
+    /// Stores the positions, unless one needs a warning that only the grammar can word.
+    #[inline(always)]
+    fn store_positions(&self, part: &mut Part, context: &Context) -> Option<()> {
+        let rows = &self.kinds[List::Position as usize];
+        let (row, narrow_start, wide_start) = (part.count(List::Position), part.narrow.len(), part.wide.len());
+        match self.has_wide_positions {
+            true => part.push_wide_positions(rows.values(0).as_chunks().0, context),
+            false => part.narrow.extend_from_slice(rows.values(0)),
+        }
+        let are_finite = part.wide[wide_start..].iter().fold(true, |all, coordinate| all & coordinate.is_finite());
+        let Some(large) = count_large(part, narrow_start).filter(|_| are_finite) else {
+            part.narrow.truncate(narrow_start);
+            part.wide.truncate(wide_start);
+            return None;
+        };
+        part.warnings.add_many(WarningKind::LargeCoordinate, large, None, String::new);
+        let companions: &[ArrayId] = match self.widths[List::Position as usize] {
+            4 => &[ArrayId::Weights],
+            6 => &[ArrayId::Colors],
+            7 => &[ArrayId::Colors, ArrayId::Alphas],
+            _ => &[],
+        };
+        for (stretch, &array) in (1..).zip(companions) {
+            part.padded(array, row).extend_from_slice(rows.values(stretch));
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn store_texcoords(&self, part: &mut Part) {
+        let values: &[f32] = self.kinds[List::Texcoord as usize].values(0);
+        if self.widths[List::Texcoord as usize] == 2 {
+            return part.texcoords.extend_from_slice(values);
+        }
+        let triples = values.as_chunks::<3>().0;
+        let row = part.count(List::Texcoord);
+        let slots = part.texcoords.lengthen(2 * triples.len()).as_chunks_mut().0;
+        slots.iter_mut().zip(triples).for_each(|(slot, &[u, v, _])| *slot = [u, v]);
+        // Zero is what pads the depths.
+        if triples.iter().any(|[_, _, depth]| depth.to_bits() != 0) {
+            let slots = part.padded(ArrayId::TexcoordDepths, row).lengthen(triples.len());
+            slots.iter_mut().zip(triples).for_each(|(slot, &[_, _, depth])| *slot = depth);
+        }
+    }
+}
+
+/// The positions, from coordinate `start` on, that earn the precision warning. `None` declines them.
+#[inline(always)]
+fn count_large(part: &Part, start: usize) -> Option<u64> {
+    let added = &part.narrow[start..];
+    let magnitude = |coordinate: &f32| coordinate.abs().to_bits() as i32;
+    let largest = added.iter().map(magnitude).fold(0, i32::max);
+    if largest < magnitude(&LARGE_COORDINATE) {
+        return Some(0);
+    }
+    // The grammar words the chunk's first such warning; later ones are only counted.
+    part.warnings.get(WarningKind::LargeCoordinate).filter(|_| largest < magnitude(&f32::INFINITY))?;
+    let is_large = |position: &&[f32]| position.iter().any(|coordinate| coordinate.abs() >= LARGE_COORDINATE);
+    Some(added.chunks_exact(3).filter(is_large).count() as u64)
+}
+
+impl Parser<'_> {
+    #[inline(always)]
+    pub(super) fn vertex_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Option<Cursor> {
+        let rows = &mut self.batches.vertices;
+        let mut next = reader.number_rows(cursor, &mut rows.kinds, MOST_ROWS);
+        if next.line == cursor.line {
+            rows.adapt_to(reader.text[cursor.offset..reader.pass_line(cursor.offset)?].trim_ascii_end())?;
+            next = reader.number_rows(cursor, &mut rows.kinds, MOST_ROWS);
+        }
+        let [positions, texcoords, normals] = &rows.kinds;
+        if positions.count() > 0 {
+            rows.store_positions(self.part, &self.context)?;
+        }
+        if texcoords.count() > 0 {
+            rows.store_texcoords(self.part);
+        }
+        if normals.count() > 0 {
+            self.part.normals.extend_from_slice(normals.values(0));
+        }
+        Some(next)
+    }
+}

@@ -1,0 +1,190 @@
+//! Reads runs of lines of indices.
+
+use super::indices::{IndexStencil, IndexSyntax};
+use super::reader::{PREFETCH_DISTANCE, Reader};
+use super::shelf::{Habit, Shelf, slot_of};
+use super::simd::{Simd, View, below, equal};
+use crate::text::lines::Cursor;
+
+const MOST_LINES: usize = 256;
+/// The lines to a change of shape from which it pays to expect none.
+const LEAST_STEADY_RUN: u32 = 8;
+
+/// Lines of one syntax and tag, to be checked and stored together.
+pub(crate) struct IndexRows {
+    syntax: &'static IndexSyntax,
+    habit: Habit,
+    lines: usize,
+    indices: usize,
+    /// For each line, the indices in its first list.
+    sizes: [u8; MOST_LINES],
+    lists: [[u32; 4 * MOST_LINES + 4]; 3],
+}
+
+impl IndexRows {
+    pub fn new(syntax: &'static IndexSyntax) -> Self {
+        Self { syntax, habit: Habit::default(), lines: 0, indices: 0, sizes: [0; _], lists: [[0; _]; 3] }
+    }
+
+    #[inline(always)]
+    pub fn lines(&self) -> usize {
+        self.lines
+    }
+
+    /// From line `first` on, each size and how many lines in a row have it.
+    #[inline(always)]
+    pub fn runs_of_sizes(&self, first: usize) -> impl Iterator<Item = (u32, usize)> {
+        let mut rest = &self.sizes[first..self.lines];
+        let are_alike = rest.iter().fold(true, |all, size| all & (*size == rest[0]));
+        std::iter::from_fn(move || {
+            let size = *rest.first()?;
+            let count = if are_alike { rest.len() } else { rest.iter().take_while(|&&own| own == size).count() };
+            rest = &rest[count..];
+            Some((size.into(), count))
+        })
+    }
+
+    /// As they are written, without signs. Each line has as many as in its first list, with zeros for any that it lacks.
+    #[inline(always)]
+    pub fn list(&self, list: usize) -> &[u32] {
+        &self.lists[list][..self.indices]
+    }
+
+    /// Reads lines whose stencils have the `label`, but for their length. Returns what is left of `text`.
+    #[inline(always)]
+    fn read<'t, S: Simd, const LISTS: usize, const IS_STEADY: bool>(
+        &mut self,
+        simd: S,
+        mut text: &'t [u8],
+        shelf: &Shelf<IndexStencil>,
+        label: u32,
+        most: usize,
+    ) -> &'t [u8] {
+        let (mut habit, mut lines, mut indices) = (self.habit, self.lines, self.indices);
+        let is_wanted = |stencil: &&IndexStencil| stencil.label & !0xFF == label;
+        let Some(mut stencil) = shelf.stencils.get(usize::from(habit.last)).filter(is_wanted) else { return text };
+        // Converting each line one turn late keeps its steps from waiting in the processor for its stencil.
+        let mut pending = None;
+        while lines < most.min(MOST_LINES)
+            && let Some(view) = text.first_chunk()
+        {
+            simd.prefetch(text.as_ptr().wrapping_add(PREFETCH_DISTANCE));
+            let mut length = stencil.length();
+            if !(IS_STEADY && stencil.template.fits::<LISTS>(simd, view, length)) {
+                let found = match look_up::<LISTS>(simd, view, shelf, label) {
+                    None => look_up::<4>(simd, view, shelf, label),
+                    found => found,
+                };
+                let Some(found) = found else { break };
+                (stencil, length) = (found.stencil, found.length);
+                habit.note(found.place);
+            }
+            if let Some((view, stencil, at)) = pending.replace((view, stencil, indices)) {
+                self.convert::<LISTS>(simd, view, stencil, at);
+            }
+            self.sizes[lines] = stencil.count;
+            (lines, indices) = (lines + 1, indices + usize::from(stencil.count));
+            text = &text[length.into()..];
+        }
+        if let Some((view, stencil, at)) = pending {
+            self.convert::<LISTS>(simd, view, stencil, at);
+        }
+        (self.habit, self.lines, self.indices) = (habit, lines, indices);
+        text
+    }
+
+    #[inline(always)]
+    fn convert<const LISTS: usize>(&mut self, simd: impl Simd, text: &View, stencil: &IndexStencil, at: usize) {
+        let at = at % (4 * MOST_LINES);
+        if LISTS > 1 && stencil.count == 3 {
+            for list in 0..LISTS {
+                self.lists[list][at..at + 4].copy_from_slice(&simd.integers::<false>(text, &stencil.lists[list]));
+            }
+        } else {
+            for list in 0..LISTS {
+                self.lists[list][at..at + 4].copy_from_slice(&simd.integers::<true>(text, &stencil.lists[list]));
+            }
+        }
+        if stencil.has_ninths {
+            for list in 0..LISTS {
+                let ninths = simd.integers::<true>(text, &stencil.ninths[list]);
+                let slots = &mut self.lists[list][at..at + 4];
+                let sums: [u32; 4] = std::array::from_fn(|lane| slots[lane] + 100_000_000 * ninths[lane]);
+                slots.copy_from_slice(&sums);
+            }
+        }
+    }
+}
+
+struct Found<'s> {
+    stencil: &'s IndexStencil,
+    place: u16,
+    length: u8,
+}
+
+/// The slot and the length of the line that `text` starts with, if it ends within `BLOCKS` blocks.
+#[inline(always)]
+fn measure<const BLOCKS: usize>(simd: impl Simd, text: &View) -> Option<(usize, u8)> {
+    let ends = equal::<BLOCKS>(simd, text, b'\n');
+    if ends == 0 {
+        return None;
+    }
+    let last = if BLOCKS <= 2 { (ends as u64).trailing_zeros() } else { ends.trailing_zeros() };
+    Some((slot_of(below::<BLOCKS>(simd, text, b'0'), ends, 0), last as u8 + 1))
+}
+
+#[inline(always)]
+fn look_up<'s, const BLOCKS: usize>(
+    simd: impl Simd,
+    text: &View,
+    shelf: &'s Shelf<IndexStencil>,
+    label: u32,
+) -> Option<Found<'s>> {
+    let (slot, length) = measure::<BLOCKS>(simd, text)?;
+    let (place, stencil) = shelf.proposal(slot)?;
+    let fits = stencil.label == label | u32::from(length) && stencil.template.fits_blocks::<BLOCKS>(simd, text);
+    fits.then_some(Found { stencil, place, length })
+}
+
+impl<S: Simd> Reader<'_, S> {
+    /// Empties `rows` for a batch that starts at `at`. Returns the tag of that line, if it has their syntax.
+    pub fn start_index_rows(&mut self, at: usize, rows: &mut IndexRows) -> Option<u8> {
+        rows.habit.review(rows.lines, LEAST_STEADY_RUN);
+        (rows.lines, rows.indices) = (0, 0);
+        let (simd, text, shelf) = (self.simd, self.peek(at)?, &mut self.stencils.indices);
+        simd.enter(
+            #[inline(always)]
+            move || {
+                shelf.make_room();
+                let (slot, length) = measure::<4>(simd, text)?;
+                let known = shelf.proposal(slot).filter(|(_, stencil)| (stencil.label >> 16) as u8 == rows.syntax.code);
+                let place = match known {
+                    Some((place, stencil)) if stencil.template.fits_blocks::<4>(simd, text) => place,
+                    _ => shelf.add(slot, IndexStencil::learn(rows.syntax, text, length)?)?,
+                };
+                rows.habit.last = place;
+                Some((shelf.stencils[usize::from(place)].label >> 8) as u8)
+            },
+        )
+    }
+
+    /// Adds the first `LISTS` lists of the lines that have the `tag`, until there are `most`. It stops at a shape that
+    /// no batch has started with. Lines are found soonest if they take at most a block for each list.
+    #[inline(always)]
+    pub fn index_rows<const LISTS: usize>(&self, cursor: Cursor, rows: &mut IndexRows, tag: u8, most: usize) -> Cursor {
+        let (simd, text, shelf) = (self.simd, &self.text[cursor.offset..], &self.stencils.indices);
+        let label = u32::from_le_bytes([0, tag, rows.syntax.code, 0]);
+        let (lines, is_steady) = (rows.lines, rows.habit.is_steady);
+        let rest = match is_steady {
+            true => simd.enter(
+                #[inline(always)]
+                || rows.read::<S, LISTS, true>(simd, text, shelf, label, most),
+            ),
+            false => simd.enter(
+                #[inline(always)]
+                || rows.read::<S, LISTS, false>(simd, text, shelf, label, most),
+            ),
+        };
+        Cursor { offset: self.text.len() - rest.len(), line: cursor.line + (rows.lines - lines) as u32 }
+    }
+}

@@ -1,0 +1,141 @@
+//! The stencil of a whole line of indices.
+
+use super::scalar::digits_end;
+use super::simd::{Integers, View};
+use super::template::Template;
+
+/// How a format writes a line of indices.
+pub(crate) struct IndexSyntax {
+    /// Tells this syntax from all others. It is not zero.
+    pub code: u8,
+    /// Whether an index may not be zero.
+    pub counts_from_one: bool,
+    /// Goes through a line up to its last index, or declines it. Returns a tag of the format's own.
+    ///
+    /// The outcome will stand for every line that differs only in the digits of its indices.
+    pub parse: fn(&mut IndexLine) -> Option<u8>,
+}
+
+/// A line whose shape is being learnt.
+pub(crate) struct IndexLine<'a> {
+    text: &'a View,
+    length: usize,
+    at: usize,
+    /// For each of three lists, where up to four indices start and end.
+    spans: [[[u8; 2]; 4]; 3],
+    counts: [u8; 3],
+}
+
+impl IndexLine<'_> {
+    /// Moves past `literal` if that comes next.
+    #[inline(always)]
+    pub fn take(&mut self, literal: &[u8]) -> bool {
+        let is_next = self.text[self.at..self.length].starts_with(literal);
+        self.at += if is_next { literal.len() } else { 0 };
+        is_next
+    }
+
+    /// Moves past any blanks, and says whether there were some and more than the line's end follows them.
+    #[inline(always)]
+    pub fn take_gap(&mut self) -> bool {
+        let start = self.at;
+        while self.take(b" ") || self.take(b"\t") {}
+        self.at > start && !matches!(self.text[self.at], b'\r' | b'\n')
+    }
+
+    /// Adds the digits that come next to one of three lists, each of which holds four indices.
+    #[inline(always)]
+    pub fn take_index(&mut self, list: usize) -> Option<()> {
+        let end = Some(digits_end(self.text, self.at)).filter(|&end| end > self.at)?;
+        *self.spans[list].get_mut(usize::from(self.counts[list]))? = [self.at as u8, end as u8];
+        self.counts[list] += 1;
+        self.at = end;
+        Some(())
+    }
+
+    #[inline(always)]
+    pub fn count(&self, list: usize) -> u8 {
+        self.counts[list]
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub(super) struct IndexStencil {
+    /// The last eight digits of each index.
+    pub lists: [Integers; 3],
+    /// From the lowest byte on: the length with the line end, the tag, and the syntax's code.
+    pub label: u32,
+    /// The indices in the first list.
+    pub count: u8,
+    pub has_ninths: bool,
+    pub template: Template<4>,
+    /// The digit before those.
+    pub ninths: [Integers; 3],
+}
+
+impl IndexStencil {
+    #[inline(always)]
+    pub fn length(&self) -> u8 {
+        self.label as u8
+    }
+
+    /// The stencil for the line that the first `length` bytes of `text` are, if the syntax accepts it.
+    #[inline(always)]
+    pub fn learn(syntax: &IndexSyntax, text: &View, length: u8) -> Option<Self> {
+        let mut line = IndexLine { text, length: length.into(), at: 0, spans: [[[0; 2]; 4]; 3], counts: [0; 3] };
+        let tag = (syntax.parse)(&mut line)?;
+        line.take_gap();
+        line.take(b"\r");
+        line.take(b"\n").then_some(())?;
+        let mut stencil = Self {
+            lists: [Integers::ZEROS; 3],
+            label: u32::from_le_bytes([length, tag, syntax.code, 0]),
+            count: line.counts[0],
+            has_ninths: false,
+            template: Template::trace(text, length),
+            ninths: [Integers::ZEROS; 3],
+        };
+        // A keyword may have digits too.
+        (0..line.spans[0][0][0]).for_each(|at| stencil.pin(text, at));
+        for list in 0..3 {
+            for (lane, &span) in line.spans[list].iter().enumerate().take(line.counts[list].into()) {
+                stencil.learn_index(syntax, text, (list, lane), span)?;
+            }
+        }
+        Some(stencil)
+    }
+
+    #[inline(always)]
+    fn pin(&mut self, text: &View, at: u8) {
+        self.template.allow(at, text[usize::from(at)], text[usize::from(at)]);
+    }
+
+    #[inline(always)]
+    fn learn_index(
+        &mut self,
+        syntax: &IndexSyntax,
+        text: &View,
+        (list, lane): (usize, usize),
+        [mut start, end]: [u8; 2],
+    ) -> Option<()> {
+        if syntax.counts_from_one {
+            // So the template itself rules out an index of zero.
+            while start < end && text[usize::from(start)] == b'0' {
+                self.pin(text, start);
+                start += 1;
+            }
+            self.template.allow(start, b'1', b'9');
+        }
+        match end - start {
+            count @ 1..=8 => self.lists[list].set(lane, start, count),
+            9 => {
+                self.lists[list].set(lane, start + 1, 8);
+                self.ninths[list].set(lane, start, 1);
+                self.has_ninths = true;
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,332 @@
+//! Reads runs of rows of numbers.
+
+use std::ops::Range;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use super::floats;
+use super::numbers::{Form, NumberStencil};
+use super::reader::{PREFETCH_DISTANCE, Reader, Stencils};
+use super::scalar::Real;
+use super::shelf::{Habit, Shelf, slot_of};
+use super::simd::{Simd, View, below, equal};
+use crate::text::fields::is_blank;
+use crate::text::lines::Cursor;
+
+/// The rows of one kind that are checked and stored together.
+pub(crate) const MOST_ROWS: usize = 128;
+/// The rows to a change of shape from which it pays to expect none.
+const LEAST_STEADY_RUN: u32 = 3;
+
+/// Up to three numbers that are read at once, and their values in the rows so far.
+pub(crate) struct Stretch {
+    form: Form,
+    is_wide: bool,
+    guide: Guide,
+    /// Unless it is wide, they are f32.
+    values: [f64; 3 * MOST_ROWS + 1],
+}
+
+/// What it takes to find a stretch's stencil quickly.
+#[derive(Clone, Copy, Default)]
+struct Guide {
+    habit: Habit,
+    /// A stencil's label, without the length. Zero until the form has a code.
+    label: u32,
+    /// The bytes of blanks and line end that last followed the numbers.
+    tail: u8,
+    /// Whether the stretch has ever needed a third block.
+    is_long: bool,
+    /// A bit for each byte up to the first that can end a number.
+    keyword: u64,
+    /// One for each number but the last.
+    earlier: [u64; 2],
+}
+
+/// Rows of one kind, each of one or more stretches.
+pub(crate) struct NumberRows {
+    stretches: Vec<Stretch>,
+    has_comments: bool,
+    count: usize,
+    /// The line ends in a row.
+    lines: u32,
+    is_narrow: bool,
+}
+
+impl Stretch {
+    pub fn new(form: Form, is_wide: bool) -> Self {
+        let earlier = [form.count > 1, form.count > 2].map(u64::from);
+        Self { form, is_wide, guide: Guide { earlier, ..Guide::default() }, values: [0.0; _] }
+    }
+}
+
+impl NumberRows {
+    pub fn new(stretches: Vec<Stretch>, has_comments: bool) -> Self {
+        let lines = stretches.iter().filter(|stretch| stretch.form.ends_line).count() as u32;
+        let is_narrow = stretches.iter().all(|stretch| !stretch.is_wide);
+        Self { stretches, has_comments, count: 0, lines, is_narrow }
+    }
+
+    /// How many were read last.
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Those of one stretch, row by row, in the type that it was made for.
+    #[inline(always)]
+    pub fn values<F: Real>(&self, stretch: usize) -> &[F] {
+        let Stretch { form, values, .. } = &self.stretches[stretch];
+        &cast_slice(values)[..self.count * usize::from(form.count)]
+    }
+
+    /// Whether the line that `text` starts with is one of these, as far as two bytes tell.
+    #[inline(always)]
+    fn may_start(&self, text: [u8; 2]) -> bool {
+        match *self.stretches[0].form.keyword.as_bytes() {
+            [only] => text[0] == only && is_blank(text[1]),
+            [first, second, ..] => text == [first, second],
+            [] => true,
+        }
+    }
+}
+
+impl Guide {
+    /// The stencil that fits `text`, and its length, if it is known and ends within `BLOCKS` blocks.
+    #[inline(always)]
+    fn look_up<'s, const BLOCKS: usize>(
+        &mut self,
+        simd: impl Simd,
+        text: &View,
+        mark: Option<u8>,
+        shelf: &'s Shelf<NumberStencil>,
+    ) -> Option<(&'s NumberStencil, u8)> {
+        if self.habit.is_steady
+            && let Some(last) = shelf.stencils.get(usize::from(self.habit.last))
+            && last.label & !0xFF == self.label
+            && last.template.fits::<BLOCKS>(simd, text, last.length() + 1)
+        {
+            return Some((last, last.length()));
+        }
+        let gaps = gaps::<BLOCKS>(simd, text, mark);
+        let mut ends = gaps & !gaps << 1 & !u128::from(self.keyword);
+        ends &= ends.wrapping_sub(self.earlier[0].into());
+        ends &= ends.wrapping_sub(self.earlier[1].into());
+        let end = if BLOCKS <= 2 { (ends as u64).trailing_zeros() } else { ends.trailing_zeros() };
+        let length = end + u32::from(self.tail);
+        let (place, stencil) = shelf.proposal(slot::<BLOCKS>(simd, text, gaps, ends, self.label))?;
+        if length >= 32 * BLOCKS as u32
+            || stencil.label != self.label | length
+            || !stencil.template.fits_blocks::<BLOCKS>(simd, text)
+        {
+            return None;
+        }
+        self.habit.note(place);
+        Some((stencil, length as u8))
+    }
+
+    #[cold]
+    fn search_apart(&mut self, simd: impl Simd, text: &View, form: &Form, stencils: &mut Stencils) -> Option<u16> {
+        simd.enter(
+            #[inline(always)]
+            || self.search(simd, text, form, stencils),
+        )
+    }
+
+    /// Finds or makes the stencil for any text of the form, and returns its place.
+    #[inline(always)]
+    fn search(&mut self, simd: impl Simd, text: &View, form: &Form, stencils: &mut Stencils) -> Option<u16> {
+        const LONGEST: usize = 95;
+        let Stencils { numbers: shelf, forms, .. } = stencils;
+        if self.label == 0 {
+            let known = forms.iter().position(|known| known == form);
+            self.label = (known.unwrap_or(forms.len()) as u32 + 1) << 8;
+            forms.extend(known.is_none().then_some(*form));
+        }
+        let blanks = |at: usize| text[at..LONGEST].iter().take_while(|&&byte| is_blank(byte)).count();
+        let indent = if form.keyword.is_empty() { 0 } else { blanks(0) };
+        form.keyword.bytes().zip(&text[indent..]).all(|(wanted, &byte)| byte == wanted).then_some(())?;
+        let start = indent + form.keyword.len();
+        let gaps = gaps::<3>(simd, text, form.mark);
+        let mut ends = gaps & !gaps << 1 & !0 << (start + usize::from(form.count > 0));
+        (1..form.count).for_each(|_| ends &= ends.wrapping_sub(1));
+        let end = Some(ends.trailing_zeros() as usize).filter(|&end| end <= LONGEST)?;
+        let last = end + blanks(end);
+        let length = match text[last..] {
+            [b'\n', ..] if form.ends_line => last + 1,
+            [b'\r', b'\n', ..] if form.ends_line => last + 2,
+            _ => end,
+        };
+        (length <= LONGEST).then_some(())?;
+        let label = self.label | length as u32;
+        let slot = slot::<3>(simd, text, gaps, ends, self.label);
+        let place = match shelf.proposal(slot) {
+            Some((place, stencil)) if stencil.label == label && stencil.template.fits_blocks::<3>(simd, text) => place,
+            _ => shelf.add(slot, NumberStencil::learn(text, form, label, [start as u8, end as u8])?)?,
+        };
+        self.tail = (length - end) as u8;
+        self.is_long |= length >= 64;
+        self.keyword = !u64::MAX.unbounded_shl(start as u32 + u32::from(form.count > 0));
+        self.habit.note(place);
+        Some(place)
+    }
+}
+
+/// A bit for each byte that ends a number.
+#[inline(always)]
+fn gaps<const BLOCKS: usize>(simd: impl Simd, text: &View, mark: Option<u8>) -> u128 {
+    let blanks = below::<BLOCKS>(simd, text, b' ' + 1);
+    if let Some(mark) = mark { blanks | equal::<BLOCKS>(simd, text, mark) } else { blanks }
+}
+
+#[inline(always)]
+fn slot<const BLOCKS: usize>(simd: impl Simd, text: &View, gaps: u128, ends: u128, label: u32) -> usize {
+    let marks = below::<BLOCKS>(simd, text, b'0');
+    // The gaps tell a sign from padding.
+    let salt = ((gaps & (ends ^ ends.wrapping_sub(1))) as u64).rotate_left(29) ^ u64::from(label);
+    slot_of(if BLOCKS <= 2 { marks | !0 << 64 } else { marks }, ends, salt)
+}
+
+impl<S: Simd> Reader<'_, S> {
+    /// Reads rows of any of the `kinds`, until one has `most`.
+    pub fn number_rows(&mut self, cursor: Cursor, kinds: &mut [NumberRows], most: usize) -> Cursor {
+        self.stencils.numbers.make_room();
+        kinds.iter_mut().for_each(|rows| rows.count = 0);
+        let cursor = self.simd.enter(
+            #[inline(always)]
+            || self.read_rows(cursor, kinds, most.min(MOST_ROWS)),
+        );
+        for NumberRows { stretches, count, .. } in kinds.iter_mut().filter(|rows| rows.count > 0) {
+            stretches.iter_mut().for_each(|stretch| stretch.guide.habit.review(*count, LEAST_STEADY_RUN));
+        }
+        cursor
+    }
+
+    #[inline(always)]
+    fn read_rows(&mut self, mut cursor: Cursor, kinds: &mut [NumberRows], most: usize) -> Cursor {
+        let is_only = kinds.len() == 1;
+        loop {
+            let at = if is_only { cursor.offset } else { self.after_blanks(cursor.offset) };
+            let Some(&start) = self.peek(at) else { return cursor };
+            let kind = kinds.iter_mut().find(|rows| is_only || rows.may_start(start));
+            let Some(rows) = kind.filter(|rows| rows.count < most) else { return cursor };
+            let Some(offset) = self.read_row(at, rows) else { return cursor };
+            cursor = Cursor { offset, line: cursor.line + rows.lines };
+            rows.count += 1;
+            if rows.is_narrow && (is_only || self.peek(offset) == Some(&start)) {
+                cursor = match (rows.stretches.len(), rows.stretches[0].guide.is_long) {
+                    (1, false) => self.read_plain_rows::<1, 2>(cursor, rows, most),
+                    (1, true) => self.read_plain_rows::<1, 3>(cursor, rows, most),
+                    (2, false) => self.read_plain_rows::<2, 2>(cursor, rows, most),
+                    (3, false) => self.read_plain_rows::<3, 2>(cursor, rows, most),
+                    _ => cursor,
+                };
+            }
+        }
+    }
+
+    /// Returns the start of the next line.
+    #[inline(always)]
+    fn read_row(&mut self, mut at: usize, rows: &mut NumberRows) -> Option<usize> {
+        let simd = self.simd;
+        for Stretch { form, is_wide, guide, values } in &mut rows.stretches {
+            let text: &View = self.peek(at)?;
+            simd.prefetch(text.as_ptr().wrapping_add(PREFETCH_DISTANCE));
+            let found = match guide.is_long {
+                true => guide.look_up::<3>(simd, text, form.mark, &self.stencils.numbers),
+                false => guide.look_up::<2>(simd, text, form.mark, &self.stencils.numbers),
+            };
+            let (stencil, length) = match found {
+                Some(found) => found,
+                None => {
+                    let place = guide.search_apart(simd, text, form, self.stencils)?;
+                    let stencil = &self.stencils.numbers.stencils[usize::from(place)];
+                    (stencil, stencil.length())
+                }
+            };
+            match is_wide {
+                true => {
+                    floats::convert::<S, f64>(simd, text, stencil, slots(values, form, rows.count), self.fallbacks)?
+                }
+                false => {
+                    floats::convert::<S, f32>(simd, text, stencil, slots(values, form, rows.count), self.fallbacks)?
+                }
+            }
+            at += usize::from(length);
+            if form.ends_line != stencil.ends_line {
+                at = self.next_line(at, rows.has_comments)?;
+            }
+        }
+        Some(at)
+    }
+
+    /// Reads on for as long as the rows need nothing unusual. That keeps its loop small, and many rows under way.
+    #[inline(always)]
+    fn read_plain_rows<const STRETCHES: usize, const BLOCKS: usize>(
+        &self,
+        cursor: Cursor,
+        rows: &mut NumberRows,
+        most: usize,
+    ) -> Cursor {
+        let (simd, text, shelf) = (self.simd, &self.text[cursor.offset..], &self.stencils.numbers);
+        let Some(stretches) = rows.stretches.first_chunk_mut::<STRETCHES>() else { return cursor };
+        let first = rows.count;
+        let (rest, count) = simd.enter(
+            #[inline(always)]
+            move || plain_rows::<S, STRETCHES, BLOCKS>(simd, text, shelf, stretches, first..most),
+        );
+        rows.count = count;
+        Cursor { offset: self.text.len() - rest, line: cursor.line + (count - first) as u32 * rows.lines }
+    }
+}
+
+/// Returns how much of `text` is left, and the first of `rows` that it has not read.
+#[inline(always)]
+fn plain_rows<S: Simd, const STRETCHES: usize, const BLOCKS: usize>(
+    simd: S,
+    mut text: &[u8],
+    shelf: &Shelf<NumberStencil>,
+    stretches: &mut [Stretch; STRETCHES],
+    rows: Range<usize>,
+) -> (usize, usize) {
+    #[inline(always)]
+    fn read<'t, S: Simd, const BLOCKS: usize>(
+        simd: S,
+        text: &'t [u8],
+        shelf: &Shelf<NumberStencil>,
+        stretch: &mut Stretch,
+        row: usize,
+    ) -> Option<&'t [u8]> {
+        let Stretch { form, guide, values, .. } = stretch;
+        let view = text.first_chunk()?;
+        let (stencil, length) = guide.look_up::<BLOCKS>(simd, view, form.mark, shelf)?;
+        (stencil.ends_line == form.ends_line).then_some(())?;
+        *slots(values, form, row) = floats::convert_quickly::<S, f32>(simd, view, stencil)?;
+        Some(&text[length.into()..])
+    }
+    for row in rows.clone() {
+        simd.prefetch(text.as_ptr().wrapping_add(PREFETCH_DISTANCE));
+        let mut rest = read::<S, BLOCKS>(simd, text, shelf, &mut stretches[0], row);
+        if STRETCHES > 1
+            && let Some(text) = rest
+        {
+            rest = read::<S, BLOCKS>(simd, text, shelf, &mut stretches[1], row);
+        }
+        if STRETCHES > 2
+            && let Some(text) = rest
+        {
+            simd.prefetch(text.as_ptr().wrapping_add(PREFETCH_DISTANCE));
+            rest = read::<S, BLOCKS>(simd, text, shelf, &mut stretches[2], row);
+        }
+        let Some(rest) = rest else { return (text.len(), row) };
+        text = rest;
+    }
+    (text.len(), rows.end)
+}
+
+#[inline(always)]
+fn slots<'v, F: Real>(values: &'v mut [f64; 3 * MOST_ROWS + 1], form: &Form, row: usize) -> &'v mut [F; 4] {
+    cast_slice_mut(values)[row % MOST_ROWS * usize::from(form.count % 4)..]
+        .first_chunk_mut()
+        .expect("there is room for every row")
+}
