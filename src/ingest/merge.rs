@@ -42,9 +42,9 @@ pub(super) struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    pub fn new(destination: &'a Destination, sides: usize) -> Self {
+    pub fn new(destination: &'a Destination, sides: usize, input_bytes: u64) -> Self {
         Self {
-            arrays: PerArray::from_fn(|_| Column::new(destination)),
+            arrays: PerArray::from_fn(|_| Column::for_input_of(input_bytes, destination)),
             packed_colors: Column::new(destination),
             sides: (0..sides).map(|_| Column::new(destination)).collect(),
         }

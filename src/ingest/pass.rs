@@ -68,7 +68,7 @@ impl<'a, 'c> Pass<'a, 'c> {
             consumer,
             is_stopped: false,
         };
-        let columns = Columns::new(setup.destination, layout.sides.len());
+        let columns = Columns::new(setup.destination, layout.sides.len(), input.len().unwrap_or(0));
         Ok(Self { setup, layout, feed: input.into_feed(setup.input), columns, gathered })
     }
 

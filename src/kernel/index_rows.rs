@@ -63,6 +63,7 @@ impl IndexRows {
         let (mut habit, mut lines, mut indices) = (self.habit, self.lines, self.indices);
         let is_wanted = |stencil: &&IndexStencil| stencil.label & !0xFF == label;
         let Some(mut stencil) = shelf.stencils.get(usize::from(habit.last)).filter(is_wanted) else { return text };
+        let first_byte = stencil.template.first_byte();
         // Converting each line one turn late keeps its steps from waiting in the processor for its stencil.
         let mut pending = None;
         while lines < most.min(MOST_LINES)
@@ -71,11 +72,14 @@ impl IndexRows {
             simd.prefetch(text.as_ptr().wrapping_add(PREFETCH_DISTANCE));
             let mut length = stencil.length();
             if !(IS_STEADY && stencil.template.fits::<LISTS>(simd, view, length)) {
-                let found = match look_up::<LISTS>(simd, view, shelf, label) {
-                    None => look_up::<4>(simd, view, shelf, label),
-                    found => found,
+                // A label among faces is common enough to be turned away at once.
+                let Some(found) = (if view[0] == first_byte || view[0].is_ascii_digit() {
+                    look_up::<LISTS>(simd, view, shelf, label)
+                } else {
+                    None
+                }) else {
+                    break;
                 };
-                let Some(found) = found else { break };
                 (stencil, length) = (found.stencil, found.length);
                 habit.note(found.place);
             }
@@ -140,7 +144,20 @@ fn look_up<'s, const BLOCKS: usize>(
     shelf: &'s Shelf<IndexStencil>,
     label: u32,
 ) -> Option<Found<'s>> {
-    let (slot, length) = measure::<BLOCKS>(simd, text)?;
+    match measure::<BLOCKS>(simd, text) {
+        Some(measured) => check::<BLOCKS>(simd, text, shelf, label, measured),
+        None => check::<4>(simd, text, shelf, label, measure::<4>(simd, text)?),
+    }
+}
+
+#[inline(always)]
+fn check<'s, const BLOCKS: usize>(
+    simd: impl Simd,
+    text: &View,
+    shelf: &'s Shelf<IndexStencil>,
+    label: u32,
+    (slot, length): (usize, u8),
+) -> Option<Found<'s>> {
     let (place, stencil) = shelf.proposal(slot)?;
     let fits = stencil.label == label | u32::from(length) && stencil.template.fits_blocks::<BLOCKS>(simd, text);
     fits.then_some(Found { stencil, place, length })

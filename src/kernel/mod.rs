@@ -2,10 +2,12 @@
 //!
 //! The lines of a file come in few shapes: the digits change, but signs, points and blanks stand in the same places. A
 //! stencil records one shape, so that a few vector steps check a stretch of text against it and pick out its digits.
-//! [`Reader`] finds or makes the stencil. It is written once over [`Simd`]; a CPU's file supplies only the primitives.
+//! A [`Reader`] finds or makes the stencils for [`NumberRows`] and [`IndexRows`]. All is written once over [`Simd`]; a
+//! CPU's file supplies only the primitives.
 
 mod backend;
 mod floats;
+mod guide;
 mod index_rows;
 mod indices;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]

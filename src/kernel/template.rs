@@ -34,6 +34,12 @@ impl<const BLOCKS: usize> Template<BLOCKS> {
         (leasts[usize::from(at % 32)], spans[usize::from(at % 32)]) = (least, greatest.wrapping_sub(least));
     }
 
+    /// The least that it may be.
+    #[inline(always)]
+    pub fn first_byte(&self) -> u8 {
+        self.0[0][0][0]
+    }
+
     /// Checks only the first `N` blocks.
     #[inline(always)]
     pub fn fits_blocks<const N: usize>(&self, simd: impl Simd, text: &View) -> bool {

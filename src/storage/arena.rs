@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{PoisonError, RwLock};
 
 use self::lent::Lent;
-use super::block::{Buffer, CAN_MAP};
+use super::block::{Buffer, CAN_MAP, HUGE_PAGE};
 use crate::diagnostics::error::{Error, Result};
 
 /// Writers share the lock while they copy; growth, which may move the block, takes it alone.
@@ -15,6 +15,8 @@ pub(super) struct Arena {
     /// Only ever rises, and never wraps, so no two claims overlap.
     claimed: AtomicUsize,
     space: RwLock<Lent>,
+    /// Whether a fair start means that it will be large.
+    may_be_large: bool,
 }
 
 /// The sole right to write a stretch of an arena.
@@ -73,6 +75,10 @@ mod lent {
 }
 
 impl Arena {
+    pub fn new(may_be_large: bool) -> Self {
+        Self { may_be_large: may_be_large && CAN_MAP, ..Self::default() }
+    }
+
     pub fn claim(&self, length: u64) -> Result<Claim<'_>> {
         let length = usize::try_from(length).map_err(|_| Error::out_of_memory())?;
         let start = self.claimed.fetch_update(Relaxed, Relaxed, |claimed| claimed.checked_add(length));
@@ -86,6 +92,8 @@ impl Arena {
         }
         // Untouched address space is free, except under `ulimit -v` or strict overcommit.
         let generous = needed.max(space.capacity().saturating_add(space.capacity() / if CAN_MAP { 1 } else { 2 }));
+        // Growing through the heap's small pages would keep every thread waiting.
+        let generous = if self.may_be_large && needed >= 16 << 10 { generous.max(4 * HUGE_PAGE) } else { generous };
         let block = space.block_mut();
         let grown = block.grow(generous).or_else(|_| block.grow(needed));
         space.lend();

@@ -69,7 +69,7 @@ impl Block {
     pub fn prepare_after(&self, written: std::ops::Range<usize>) {
         let [before, after] = [written.start, written.end].map(|offset| (offset + HUGE_PAGE / 2) / HUGE_PAGE);
         match self {
-            Self::Mapped(map) if before < after && after > 2 => map.populate(after * HUGE_PAGE),
+            Self::Mapped(map) if before < after && after > 1 => map.populate(after * HUGE_PAGE),
             _ => {}
         }
     }

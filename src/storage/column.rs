@@ -51,9 +51,14 @@ enum Target<'a> {
 
 impl<'a> Column<'a> {
     pub fn new(destination: &'a Destination) -> Self {
+        Self::for_input_of(0, destination)
+    }
+
+    /// For one of the arrays of an input that has so many `bytes`.
+    pub fn for_input_of(bytes: u64, destination: &'a Destination) -> Self {
         let sink = match destination {
             Destination::Nowhere => Sink::Nowhere,
-            Destination::Memory => Sink::Memory(Arena::default()),
+            Destination::Memory => Sink::Memory(Arena::new(bytes >= 32 << 20)),
             Destination::Spool(folder) => Sink::Spool(folder, OnceLock::new()),
         };
         Self { length: AtomicU64::new(0), sink }

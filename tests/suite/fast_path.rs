@@ -119,6 +119,54 @@ fn the_generated_styles_take_it_too() {
     }
 }
 
+/// Lines of one shape make the fast path expect the next to have it too, so that is where a wrong byte could slip by.
+#[test]
+fn one_odd_byte_among_lines_of_one_shape_is_noticed() {
+    let vertices = "v 1 2 3\nvt 0 0\nvn 0 0 1\n".repeat(20);
+    let ply = "ply\nformat ascii 1.0\nelement vertex 20\nproperty float x\nproperty float y\nproperty float z\n"
+        .to_owned()
+        + "element face 301\nproperty list uchar int vertex_indices\nend_header\n"
+        + &"0 0 0\n".repeat(20);
+    let cases = [
+        ("", "v -1.25 30.5 0.125\n"),
+        ("", "v 1.5e-03 2E+1 -3e2 0.5 1 0\r\n"),
+        ("", "vn 0.12345678901234567 -0.123456789012345678901234567 +10.12345678901234567 \n"),
+        (&vertices, "f 10/2/3 1/11/2 3/1/010\n"),
+        (&vertices, "f -10//-1 -2//-3 -1//-12 -4//-5 \r\n"),
+        (&ply, "3 10 2 0\n"),
+        ("x;y;z;i\n", "1,5;-20;3,25;7\n"),
+        ("I\n800\nOBJ\n", "VT 1.5 2 3 0 1 0 0.5 1\t# 7\n"),
+    ];
+    for (start, line) in cases {
+        for (place, byte) in (0..line.len()).flat_map(|place| b"07 \n\r-.,/e:\0\xB0".map(|byte| (place, byte))) {
+            let mut text = (start.to_owned() + &line.repeat(301)).into_bytes();
+            text[start.len() + 290 * line.len() + place] = byte;
+            let expected = outcome(&grammar_only(Options::new()), &text);
+            for &backend in backends() {
+                let found = outcome(&Options::new().backend(backend), &text);
+                assert!(found == expected, "{backend}: {:?} at {place} of {line:?}", char::from(byte));
+            }
+        }
+    }
+}
+
+#[test]
+fn indices_of_every_length_keep_their_values() {
+    let mut rng = Rng::with_seed(4);
+    let indices: Vec<u32> = (0..3000).map(|place| rng.u32(1..10u32.pow(1 + place % 9))).collect();
+    let faces = indices.chunks(3).map(|three| format!("f {} {} {}\n", three[0], three[1], three[2]));
+    let text: String = faces.collect();
+    for &backend in backends() {
+        let mut found = Vec::new();
+        // No file here has so many positions, but a stream hands out its faces before it knows that.
+        let outcome = Options::new().backend(backend).stream(Source::bytes(&text), |batch| {
+            found.extend(batch.faces().position_indices().iter().map(|index| index + 1));
+            std::ops::ControlFlow::Continue(())
+        });
+        assert!(outcome.is_err() && found == indices, "{backend}");
+    }
+}
+
 /// With an unreadable page right behind the text, any read past its end would kill the test.
 #[cfg(all(unix, feature = "cli"))]
 #[test]
