@@ -90,6 +90,6 @@ fn a_spoilt_end_costs_one_facet_wherever_the_chunks_are_cut() {
     for end in ["endloop\n xendfacet", "endloop\0\0\0 endfacet", "vertex 1 endfacet", "vertex 1 2 xendfacet"] {
         let spoilt = whole.replacen("endloop\n endfacet", end, 1);
         let mesh = try_load_with(&Options::new().skip_invalid(true), spoilt).unwrap();
-        assert_eq!(positions(&mesh), corners(6, 3)[3..], "{end:?}");
+        assert_eq!(positions(&mesh), &corners(6, 3)[3..], "{end:?}");
     }
 }

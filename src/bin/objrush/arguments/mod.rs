@@ -17,9 +17,10 @@ use self::reshaping::{Measuring, Reshaping};
 use self::values::{choice, value};
 use self::writing::Writing;
 
-/// Reads huge Wavefront OBJ and X-Plane OBJ8 meshes at gigabytes a second, and converts them
+/// Reads huge meshes at gigabytes a second, and converts and simplifies them
 ///
-/// Input is recognised by content: OBJ, OBJ8 or a dump, plain, gzip or zstd. `-` is standard input.
+/// Input is recognised by content: OBJ, PLY, STL, OFF, point text, OBJ8 or a dump; plain, gzip, zstd or zip.
+/// `-` is standard input.
 /// The exit status is 0 on success, 1 for bad input or failed I/O, and 2 for bad usage.
 #[derive(Parser)]
 #[command(
