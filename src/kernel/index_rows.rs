@@ -50,6 +50,17 @@ impl IndexRows {
         &self.lists[list][..self.indices]
     }
 
+    /// For lines whose `width` indices fill the lists in turn: puts them in `out` in the order written.
+    #[inline(always)]
+    pub fn join_lists(&self, width: usize, out: &mut [u32]) {
+        let Some(&size) = self.sizes[..self.lines].first() else { return };
+        for (first, list) in (0..width).step_by(4).zip(&self.lists) {
+            for (line, own) in out.chunks_exact_mut(width).zip(list.chunks_exact(size.into())) {
+                line[first..].iter_mut().zip(own).for_each(|(slot, &index)| *slot = index);
+            }
+        }
+    }
+
     /// Reads lines whose stencils have the `label`, but for their length. Returns what is left of `text`.
     #[inline(always)]
     fn read<'t, S: Simd, const LISTS: usize, const IS_STEADY: bool>(
@@ -173,11 +184,16 @@ impl<S: Simd> Reader<'_, S> {
             #[inline(always)]
             move || {
                 shelf.make_room();
-                let (slot, length) = measure::<4>(simd, text)?;
-                let known = shelf.proposal(slot).filter(|(_, stencil)| (stencil.label >> 16) as u8 == rows.syntax.code);
-                let place = match known {
-                    Some((place, stencil)) if stencil.template.fits_blocks::<4>(simd, text) => place,
-                    _ => shelf.add(slot, IndexStencil::learn(rows.syntax, text, length)?)?,
+                let place = if let Some(last) = shelf.stencils.get(usize::from(rows.habit.last))
+                    && last.fits(simd, rows.syntax, text)
+                {
+                    rows.habit.last
+                } else {
+                    let (slot, length) = measure::<4>(simd, text)?;
+                    match shelf.proposal(slot) {
+                        Some((place, stencil)) if stencil.fits(simd, rows.syntax, text) => place,
+                        _ => shelf.add(slot, IndexStencil::learn(rows.syntax, text, length)?)?,
+                    }
                 };
                 rows.habit.last = place;
                 Some((shelf.stencils[usize::from(place)].label >> 8) as u8)

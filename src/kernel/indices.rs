@@ -1,7 +1,7 @@
 //! The stencil of a whole line of indices.
 
 use super::scalar::digits_end;
-use super::simd::{Integers, View};
+use super::simd::{Integers, Simd, View};
 use super::template::Template;
 
 /// How a format writes a line of indices.
@@ -47,7 +47,7 @@ impl IndexLine<'_> {
     #[inline(always)]
     pub fn take_index(&mut self, list: usize) -> Option<()> {
         let end = Some(digits_end(self.text, self.at)).filter(|&end| end > self.at)?;
-        *self.spans[list].get_mut(usize::from(self.counts[list]))? = [self.at as u8, end as u8];
+        *self.spans.get_mut(list)?.get_mut(usize::from(self.counts[list]))? = [self.at as u8, end as u8];
         self.counts[list] += 1;
         self.at = end;
         Some(())
@@ -78,6 +78,11 @@ impl IndexStencil {
     #[inline(always)]
     pub fn length(&self) -> u8 {
         self.label as u8
+    }
+
+    #[inline(always)]
+    pub fn fits(&self, simd: impl Simd, syntax: &IndexSyntax, text: &View) -> bool {
+        (self.label >> 16) as u8 == syntax.code && self.template.fits_blocks::<4>(simd, text)
     }
 
     /// The stencil for the line that the first `length` bytes of `text` are, if the syntax accepts it.

@@ -59,6 +59,7 @@ fn exported(count: usize) -> Vec<(&'static str, String)> {
                 + &faces("f  @/@/@ @/@/@ @/@/@\n"),
         ),
         ("3ds Max", fixed("v  % % %\r\n", 4) + &faces("s &\r\nf @ @ @ \r\nf @ @ @ @ \r\n")),
+        ("polygons", fixed("v % % %\n", 6) + &faces("f @ @ @ @ @\nf -@ -@ -@ -@ -@ -@ -@ -@ -@ -@ -@ -@\n")),
         ("aligned", lines("  v % % %\n", count, &|value| format!("{value:12.5}")) + &faces("f  -@  -@  -@\n")),
         (
             "PLY",

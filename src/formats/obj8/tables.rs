@@ -200,13 +200,11 @@ impl TableParser<'_> {
         let rows = &mut self.indices;
         let count = reader.start_index_rows(cursor.offset, rows)?;
         let next = reader.index_rows::<3>(cursor, rows, count, usize::MAX);
-        let slots = self.part.sides[INDICES].lengthen::<u32>(usize::from(count) * rows.lines());
-        if count == 1 {
-            slots.copy_from_slice(rows.list(0));
-        }
-        for (list, width) in [4, 4, 2].into_iter().enumerate().filter(|_| count == 10) {
-            let pairs = slots.as_chunks_mut::<10>().0.iter_mut().zip(rows.list(list).as_chunks::<4>().0);
-            pairs.for_each(|(record, four)| record[4 * list..][..width].copy_from_slice(&four[..width]));
+        let slots = self.part.sides[INDICES].lengthen(usize::from(count) * rows.lines());
+        if count == 10 {
+            rows.join_lists(10, slots)
+        } else {
+            rows.join_lists(1, slots)
         }
         Some(next)
     }

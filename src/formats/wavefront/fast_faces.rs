@@ -1,4 +1,4 @@
-//! The fast path for triangles and quads.
+//! The fast path for triangles and quads, and for polygons of up to twelve corners that have only positions.
 
 use super::parser::Parser;
 use crate::ingest::Part;
@@ -11,24 +11,27 @@ use crate::text::lines::Cursor;
 const HAS_TEXCOORD: u8 = 1;
 const HAS_NORMAL: u8 = 2;
 const IS_NEGATIVE: u8 = 4;
+/// The bits from this one up have the number of corners, if that is above four.
+const POLYGON_SHIFT: u8 = 3;
 
 pub(super) static FACE: IndexSyntax = IndexSyntax { code: b'f', counts_from_one: true, parse: parse_face };
 
 fn parse_face(line: &mut IndexLine) -> Option<u8> {
     line.take_gap();
     line.take(b"f").then_some(())?;
-    let mut shared = None;
+    let (mut shared, mut corners) = (None, 0);
     while line.take_gap() {
-        let tag = parse_corner(line)?;
+        let tag = parse_corner(line, corners / 4)?;
         (*shared.get_or_insert(tag) == tag).then_some(())?;
+        corners += 1;
     }
-    shared.filter(|_| line.count(0) >= 3)
+    shared.filter(|_| corners >= 3).map(|tag| if corners > 4 { tag | (corners as u8) << POLYGON_SHIFT } else { tag })
 }
 
-/// Its indices go to the line's lists in turn.
-fn parse_corner(line: &mut IndexLine) -> Option<u8> {
+/// Its indices go to the line's lists in turn. A polygon needs them all for its positions, so any other overflows one.
+fn parse_corner(line: &mut IndexLine, position_list: usize) -> Option<u8> {
     let is_negative = line.take(b"-");
-    line.take_index(0)?;
+    line.take_index(position_list)?;
     let further = |line: &mut IndexLine, list: usize| {
         (line.take(b"-") == is_negative).then_some(())?;
         line.take_index(list)
@@ -49,6 +52,9 @@ impl Parser<'_> {
     #[inline(always)]
     pub(super) fn face_lines<S: Simd>(&mut self, reader: &mut Reader<S>, mut cursor: Cursor) -> Option<Cursor> {
         let tag = reader.start_index_rows(cursor.offset, &mut self.batches.faces)?;
+        if tag >> POLYGON_SHIFT > 0 {
+            return Some(self.polygon_lines(reader, cursor, tag));
+        }
         let lists: &[List] = match tag & !IS_NEGATIVE {
             0 => &[List::Position],
             HAS_TEXCOORD => &[List::Position, List::Texcoord],
@@ -76,6 +82,18 @@ impl Parser<'_> {
             store(self.part, list, start, self.batches.faces.list(place), tag);
         }
         Some(cursor)
+    }
+
+    #[inline(always)]
+    fn polygon_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor, tag: u8) -> Cursor {
+        let (rows, size) = (&mut self.batches.faces, tag >> POLYGON_SHIFT);
+        let next = reader.index_rows::<3>(cursor, rows, tag, usize::MAX);
+        let mut written = vec![0; usize::from(size) * rows.lines()];
+        rows.join_lists(size.into(), &mut written);
+        let start = self.part.faces().corners();
+        self.part.faces().add_from_line(size.into(), rows.lines(), cursor.line + 1);
+        store(self.part, List::Position, start, &written, tag);
+        next
     }
 }
 
