@@ -45,11 +45,11 @@ fn info_has_the_promised_keys_and_reads_standard_input() {
 #[test]
 fn control_characters_never_reach_the_terminal() {
     let folder = Folder::new();
-    folder.write("a\u{1b}.obj", [TRIANGLE.as_bytes(), b"usemtl \x1b[2J\xc2\x9b\x7f\"\xff\n\x07bell\n"].concat());
-    for arguments in
-        ["info a\u{1b}.obj", "info a\u{1b}.obj --json", "check . --json", "check .", "info a\u{1b}.obj --strict"]
-    {
-        let (_, out, err) = run(&folder, arguments);
+    // Windows allows no ASCII control character in a name.
+    let name = if cfg!(windows) { "a\u{9b}.obj" } else { "a\u{1b}.obj" };
+    folder.write(name, [TRIANGLE.as_bytes(), b"usemtl \x1b[2J\xc2\x9b\x7f\"\xff\n\x07bell\n"].concat());
+    for arguments in ["info NAME", "info NAME --json", "check . --json", "check .", "info NAME --strict"] {
+        let (_, out, err) = run(&folder, &arguments.replace("NAME", name));
         assert!(
             !(out.clone() + &err).chars().any(|character| character.is_control() && character != '\n'),
             "{out:?} {err:?}"
