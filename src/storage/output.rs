@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tempfile::TempPath;
 
@@ -249,11 +249,24 @@ impl Output {
         }
         self.give_name().map_err(|error| self.failure(error))?;
         if let Staging::Closed(name) = self.staging {
-            name.persist(&self.target).map_err(|error| Error::io("write", error.into()).in_path(&self.path))?;
+            rename(name, &self.target).map_err(|error| Error::io("write", error).in_path(&self.path))?;
             return Ok(Some(folder));
         }
         let mut target = File::options().write(true).open(&self.target).map_err(|error| self.failure(error))?;
         self.copy_to(&mut target).map(|()| None)
+    }
+}
+
+/// Windows refuses to replace a file while any program has it open, if only to look at its size.
+fn rename(mut name: TempPath, target: &Path) -> io::Result<()> {
+    let deadline = Instant::now() + Duration::from_secs(1);
+    loop {
+        let Err(refusal) = name.persist(target) else { return Ok(()) };
+        if !cfg!(windows) || refusal.error.kind() != io::ErrorKind::PermissionDenied || Instant::now() > deadline {
+            return Err(refusal.error);
+        }
+        name = refusal.path;
+        std::thread::sleep(Duration::from_millis(10));
     }
 }
 
@@ -286,7 +299,7 @@ impl Undo {
     fn apply(self) {
         match self {
             Self::Remove(target) => drop(fs::remove_file(target)),
-            Self::Restore(kept, target) => drop(kept.persist(target)),
+            Self::Restore(kept, target) => drop(rename(kept, &target)),
             Self::Impossible => {}
         }
     }
