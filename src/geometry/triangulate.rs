@@ -9,6 +9,9 @@ use crate::pipeline::Workspace;
 use crate::storage::block::split_into;
 use crate::storage::bytes::Bytes;
 
+/// The spans after which the pages of mapped arrays are given back.
+const SPANS_RESIDENT: usize = 64;
+
 impl Mesh {
     /// The same mesh with each face of n corners cut into n − 2 triangles of the same winding, in face order.
     ///
@@ -35,18 +38,25 @@ impl Mesh {
         for list in List::ALL.into_iter().filter(|&list| !elements.indices[list as usize].is_empty()) {
             buffers.push((list, workspace.zeroed::<u32>(total)?));
         }
-        let mut targets: Vec<Vec<(&[u32], &mut [u32])>> = spans.iter().map(|_| Vec::new()).collect();
-        for (list, buffer) in &mut buffers {
-            let pieces = split_into(buffer, spans.iter().map(length));
-            targets
-                .iter_mut()
-                .zip(pieces)
-                .for_each(|(target, piece)| target.push((elements.indices[*list as usize], piece)));
-        }
         let positions = self.positions();
-        workspace.for_each(spans.iter().zip(targets), |(span, mut targets)| {
-            cut_span(elements, positions, span, &mut targets)
-        })?;
+        let mut written = 0;
+        let most = if workspace.folder().is_some() { SPANS_RESIDENT } else { usize::MAX };
+        for round in spans.chunks(most) {
+            let mut targets: Vec<Vec<(&[u32], &mut [u32])>> = round.iter().map(|_| Vec::new()).collect();
+            for (list, buffer) in &mut buffers {
+                let pieces = split_into(&mut buffer[written..], round.iter().map(length));
+                let source = elements.indices[*list as usize];
+                targets.iter_mut().zip(pieces).for_each(|(target, piece)| target.push((source, piece)));
+            }
+            workspace.for_each(round.iter().zip(targets), |(span, mut targets)| {
+                cut_span(elements, positions, span, &mut targets)
+            })?;
+            written += round.iter().map(length).sum::<usize>();
+            if spans.len() > most {
+                self.release_pages();
+                buffers.iter().for_each(|(_, buffer)| buffer.release_pages());
+            }
+        }
         for property in mesh.properties.iter_mut().filter(|own| shape == Shape::Face && own.owner == Owner::Face) {
             property.bytes = repeated(&property.bytes, property.data_type.size(), elements, &spans, workspace)?;
         }

@@ -261,6 +261,11 @@ impl Mesh {
         if is_parallel { data } else { &[] }
     }
 
+    /// Lets the system drop the pages of mapped arrays, which come back when they are needed.
+    pub(crate) fn release_pages(&self) {
+        self.arrays.iter().for_each(|(_, bytes)| bytes.visit(0..bytes.len(), |_| ()));
+    }
+
     pub(crate) fn rows(&self, id: ArrayId) -> usize {
         self.arrays[id].len() / id.row_bytes(self.encoding.precision)
     }

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU64;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use memmap2::MmapMut;
 
-use super::mapping::{self, Anonymous};
+use super::mapping::{Anonymous, Temporary};
 use crate::diagnostics::error::{Error, Result};
 use crate::storage::bytes::{Backing, Bytes};
 
@@ -99,14 +99,14 @@ impl Block {
 /// The memory of a buffer. A file's mapping cannot be resized, so it is no [`Block`].
 enum Room {
     Memory(Block),
-    File(MmapMut),
+    File(Temporary),
 }
 
 impl Room {
     fn bytes_mut(&mut self) -> &mut [u8] {
         match self {
             Self::Memory(block) => block.bytes_mut(),
-            Self::File(map) => map,
+            Self::File(map) => map.bytes_mut(),
         }
     }
 }
@@ -115,7 +115,13 @@ impl Backing for Room {
     fn bytes(&self) -> &[u8] {
         match self {
             Self::Memory(block) => block.bytes(),
-            Self::File(map) => map,
+            Self::File(map) => map.bytes(),
+        }
+    }
+
+    fn release(&self, range: std::ops::Range<usize>) {
+        if let Self::File(map) = self {
+            map.release(range);
         }
     }
 }
@@ -151,7 +157,7 @@ impl<T: Pod> Buffer<T> {
     pub fn zeroed(length: usize, folder: Option<&Path>) -> Result<Self> {
         let bytes = length.checked_mul(size_of::<T>()).ok_or_else(Error::out_of_memory)?;
         let room = match folder {
-            Some(folder) if bytes > HUGE_PAGE => Room::File(mapping::temporary(folder, bytes)?),
+            Some(folder) if bytes > HUGE_PAGE => Room::File(Temporary::new(folder, bytes)?),
             _ => {
                 let mut block = Block::default();
                 block.grow(bytes)?;
@@ -159,6 +165,11 @@ impl<T: Pod> Buffer<T> {
             }
         };
         Ok(Self { room, length, entries: PhantomData })
+    }
+
+    /// Lets the system drop the pages of a mapped file, which come back when they are needed.
+    pub fn release_pages(&self) {
+        self.room.release(0..self.room.bytes().len());
     }
 
     pub fn truncate(&mut self, length: usize) {

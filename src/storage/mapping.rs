@@ -100,12 +100,37 @@ impl Anonymous {
     }
 }
 
-/// Maps `length` zeros in a new temporary file in `folder`.
-pub(super) fn temporary(folder: &Path, length: usize) -> Result<MmapMut> {
-    let file = file::temporary(folder)?;
-    let map = file::allocate(&file, length as u64).and_then(|()| {
-        // SAFETY: the file has no name, and its only handle is dropped below, so only this mapping changes it.
-        unsafe { MmapMut::map_mut(&file) }
-    });
-    map.map_err(|error| file::temporary_error(folder, error))
+/// A temporary file, mapped for writing.
+pub(super) struct Temporary(MmapMut);
+
+impl Temporary {
+    /// Maps `length` zeros in a new file in `folder`.
+    pub fn new(folder: &Path, length: usize) -> Result<Self> {
+        let file = file::temporary(folder)?;
+        let map = file::allocate(&file, length as u64).and_then(|()| {
+            // SAFETY: the file has no name, and its only handle is dropped below, so only this mapping changes it.
+            unsafe { MmapMut::map_mut(&file) }
+        });
+        map.map(Self).map_err(|error| file::temporary_error(folder, error))
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.0
+    }
+}
+
+impl Backing for Temporary {
+    fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    fn release(&self, _range: Range<usize>) {
+        #[cfg(unix)]
+        if !_range.is_empty() && _range.end <= self.0.len() {
+            // SAFETY: the range is within a shared mapping of a file, whose dropped pages come back as last written.
+            let _ = unsafe {
+                self.0.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, _range.start, _range.len())
+            };
+        }
+    }
 }

@@ -160,3 +160,16 @@ fn a_preview_shows_the_nearest_colour_framed() {
     assert_eq!([channels(&faces, View::Front, [40, 50]), channels(&cloud, View::Front, [100, 50])], [[false; 3]; 2]);
     assert_eq!(channels(&cloud, View::Front, [54, 4]), [true, false, false]);
 }
+
+#[test]
+fn polygons_in_temporary_files_are_cut_like_those_in_memory() {
+    // So many that they are cut in several rounds, between which their pages are given back.
+    let faces = "f 1 2 3 4\nf 5 1 2\nf 2 3 4 5 1\n".repeat(360_000);
+    let text = "v 0 0 0\nv 2 0 0\nv 3 2 0\nv 1 3 0\nv -1 2 0\n".to_owned() + &faces;
+    let folder = Folder::new();
+    Options::new().convert(Source::reader(text.as_bytes()), folder.path("a.ply"), Format::Ply).unwrap();
+    let expected = Options::new().load(Source::bytes(&text)).unwrap().triangulated().unwrap();
+    assert!(
+        objrush::load(folder.path("a.ply")).unwrap().faces().position_indices() == expected.faces().position_indices()
+    );
+}

@@ -80,7 +80,7 @@ impl Preview {
         let mesh = mesh.dressed(workspace, warnings)?;
         let mesh = if mesh.faces().len() <= MOST_SMOOTHED { mesh.with_shading_normals(workspace)? } else { mesh };
         let mesh = &mesh.subdivided(Shape::Face, workspace)?.subdivided(Shape::Line, workspace)?;
-        release(mesh);
+        mesh.release_pages();
         // Decoding needs the most memory, so it ends before the canvas is made.
         let swatches = Swatches::new(mesh, control, warnings)?;
         let size = [self.width as usize, self.height as usize];
@@ -98,7 +98,7 @@ impl Preview {
             done += 1;
             control.report(Stage::Writing, done as u64, Some(total as u64));
             if done % BLOCKS_RESIDENT == 0 {
-                release(mesh);
+                mesh.release_pages();
             }
             reserve(&mut large, found.len()).map(|()| large.extend(found))
         };
@@ -112,11 +112,6 @@ impl Preview {
             .map_err(|error| Error::io("encode the picture", std::io::Error::other(error)))?;
         Ok(png)
     }
-}
-
-/// Lets the system drop the pages of mapped arrays, which come back when they are needed.
-fn release(mesh: &Mesh) {
-    mesh.arrays.iter().for_each(|(_, bytes)| bytes.visit(0..bytes.len(), |_| ()));
 }
 
 impl Export<'_> {
