@@ -101,12 +101,14 @@ impl<S: Simd> Reader<'_, S> {
             let Some(offset) = self.read_row(at, rows) else { return cursor };
             cursor = Cursor { offset, line: cursor.line + rows.lines };
             rows.count += 1;
-            if rows.is_narrow && (is_only || self.peek(offset) == Some(&start)) {
-                cursor = match (rows.stretches.len(), rows.stretches[0].guide.is_long) {
-                    (1, false) => self.read_plain_rows::<1, 2>(cursor, rows, most),
-                    (1, true) => self.read_plain_rows::<1, 3>(cursor, rows, most),
-                    (2, false) => self.read_plain_rows::<2, 2>(cursor, rows, most),
-                    (3, false) => self.read_plain_rows::<3, 2>(cursor, rows, most),
+            if is_only || self.peek(offset) == Some(&start) {
+                let first = &rows.stretches[0];
+                cursor = match (rows.stretches.len(), rows.is_narrow, first.guide.is_long) {
+                    (1, true, false) => self.read_plain_rows::<f32, 1, 2>(cursor, rows, most),
+                    (1, true, true) => self.read_plain_rows::<f32, 1, 3>(cursor, rows, most),
+                    (2, true, false) => self.read_plain_rows::<f32, 2, 2>(cursor, rows, most),
+                    (3, true, false) => self.read_plain_rows::<f32, 3, 2>(cursor, rows, most),
+                    (1, false, false) => self.read_plain_rows::<f64, 1, 2>(cursor, rows, most),
                     _ => cursor,
                 };
             }
@@ -150,7 +152,7 @@ impl<S: Simd> Reader<'_, S> {
 
     /// Reads on for as long as the rows need nothing unusual. That keeps its loop small, and many rows under way.
     #[inline(always)]
-    fn read_plain_rows<const STRETCHES: usize, const BLOCKS: usize>(
+    fn read_plain_rows<F: Real, const STRETCHES: usize, const BLOCKS: usize>(
         &self,
         cursor: Cursor,
         rows: &mut NumberRows,
@@ -161,7 +163,7 @@ impl<S: Simd> Reader<'_, S> {
         let first = rows.count;
         let (rest, count) = simd.enter(
             #[inline(always)]
-            move || plain_rows::<S, STRETCHES, BLOCKS>(simd, text, shelf, stretches, first..most),
+            move || plain_rows::<S, F, STRETCHES, BLOCKS>(simd, text, shelf, stretches, first..most),
         );
         rows.count = count;
         Cursor { offset: self.text.len() - rest, line: cursor.line + (count - first) as u32 * rows.lines }
@@ -170,7 +172,7 @@ impl<S: Simd> Reader<'_, S> {
 
 /// Returns how much of `text` is left, and the first of `rows` that it has not read.
 #[inline(always)]
-fn plain_rows<S: Simd, const STRETCHES: usize, const BLOCKS: usize>(
+fn plain_rows<S: Simd, F: Real, const STRETCHES: usize, const BLOCKS: usize>(
     simd: S,
     mut text: &[u8],
     shelf: &Shelf<NumberStencil>,
@@ -178,7 +180,7 @@ fn plain_rows<S: Simd, const STRETCHES: usize, const BLOCKS: usize>(
     rows: Range<usize>,
 ) -> (usize, usize) {
     #[inline(always)]
-    fn read<'t, S: Simd, const BLOCKS: usize>(
+    fn read<'t, S: Simd, F: Real, const BLOCKS: usize>(
         simd: S,
         text: &'t [u8],
         shelf: &Shelf<NumberStencil>,
@@ -189,22 +191,22 @@ fn plain_rows<S: Simd, const STRETCHES: usize, const BLOCKS: usize>(
         let view = text.first_chunk()?;
         let (stencil, length) = guide.look_up::<BLOCKS>(simd, view, form.mark, shelf)?;
         (stencil.ends_line == form.ends_line).then_some(())?;
-        *slots(values, form, row) = floats::convert_quickly::<S, f32>(simd, view, stencil)?;
+        *slots(values, form, row) = floats::convert_quickly::<S, F>(simd, view, stencil)?;
         Some(&text[length.into()..])
     }
     for row in rows.clone() {
         simd.prefetch(text.as_ptr().wrapping_add(PREFETCH_DISTANCE));
-        let mut rest = read::<S, BLOCKS>(simd, text, shelf, &mut stretches[0], row);
+        let mut rest = read::<S, F, BLOCKS>(simd, text, shelf, &mut stretches[0], row);
         if STRETCHES > 1
             && let Some(text) = rest
         {
-            rest = read::<S, BLOCKS>(simd, text, shelf, &mut stretches[1], row);
+            rest = read::<S, F, BLOCKS>(simd, text, shelf, &mut stretches[1], row);
         }
         if STRETCHES > 2
             && let Some(text) = rest
         {
             simd.prefetch(text.as_ptr().wrapping_add(PREFETCH_DISTANCE));
-            rest = read::<S, BLOCKS>(simd, text, shelf, &mut stretches[2], row);
+            rest = read::<S, F, BLOCKS>(simd, text, shelf, &mut stretches[2], row);
         }
         let Some(rest) = rest else { return (text.len(), row) };
         text = rest;
