@@ -14,6 +14,7 @@ pub(crate) mod reshape;
 pub(crate) mod room;
 mod settings;
 pub(crate) mod single_index;
+mod splits;
 #[cfg(feature = "tangents")]
 pub(crate) mod tangents;
 mod triangulate;

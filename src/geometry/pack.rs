@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use bytemuck::bytes_of;
+use bytemuck::{Pod, bytes_of};
 
 use super::labels::joint_runs;
 use super::render::{BLOCK, RenderBuffers, grouped};
@@ -262,41 +262,61 @@ impl Packed {
         for attributes in all.chunks(if self.layout.interleaved { all.len() } else { 1 }) {
             let stride = self.layout.bytes_of(attributes);
             let array = target.split_off_mut(..stride * self.vertex_count()).expect("the arrays add up to the whole");
-            self.workspace.for_each(array.chunks_mut(BLOCK * stride).enumerate(), |(block, mut rest)| {
-                for vertex in (block * BLOCK..).take(rest.len() / stride) {
-                    for &attribute in attributes {
-                        let slot = rest.split_off_mut(..self.layout.padded(attribute)).expect("rows are whole");
-                        let (value, padding) = slot.split_at_mut(attribute.size());
-                        self.write_value(attribute, vertex, value);
-                        padding.fill(0);
-                    }
-                }
+            self.workspace.for_each(array.chunks_mut(BLOCK * stride).enumerate(), |(block, piece)| {
+                self.write_rows(attributes, block * BLOCK, piece);
                 Ok(())
             })?;
         }
         Ok(())
     }
 
-    fn write_value(&self, attribute: VertexAttribute, vertex: usize, slot: &mut [u8]) {
-        let buffers = &self.buffers;
-        let source = self.sources.cast::<u32>().get(vertex).map_or(vertex, |&source| source as usize);
-        let color = || {
-            let [red, green, blue] = buffers.colors().get(source).copied().unwrap_or([1.0; 3]);
-            [red, green, blue, buffers.alphas().get(source).copied().unwrap_or(1.0)]
+    /// Rows are put together in the cache, since a GPU's mapped memory is fast only when written in order.
+    fn write_rows(&self, attributes: &[VertexAttribute], first: usize, target: &mut [u8]) {
+        const ROWS: usize = 256;
+        let stride = self.layout.bytes_of(attributes);
+        let mut scratch = vec![0; ROWS * stride];
+        for (first, target) in (first..).step_by(ROWS).zip(target.chunks_mut(ROWS * stride)) {
+            let rows = &mut scratch[..target.len()];
+            let mut offset = 0;
+            for &attribute in attributes {
+                self.write_column(attribute, (first..).zip(rows[offset..].chunks_mut(stride)));
+                offset += self.layout.padded(attribute);
+            }
+            target.copy_from_slice(rows);
+        }
+    }
+
+    /// Writes each vertex's value to the start of its slot.
+    fn write_column<'a>(&self, attribute: VertexAttribute, slots: impl Iterator<Item = (usize, &'a mut [u8])>) {
+        fn fill<'a, T: Pod>(slots: impl Iterator<Item = (usize, &'a mut [u8])>, value: impl Fn(usize) -> T) {
+            slots.for_each(|(vertex, slot)| slot[..size_of::<T>()].copy_from_slice(bytes_of(&value(vertex))));
+        }
+        let sources = self.sources.cast::<u32>();
+        let source = |vertex: usize| sources.get(vertex).map_or(vertex, |&source| source as usize);
+        let positions = self.buffers.positions();
+        let texcoords = self.buffers.texcoords();
+        let normals = self.buffers.normals();
+        let colors = self.buffers.colors();
+        let alphas = self.buffers.alphas();
+        let tangents = self.tangents.cast::<[f32; 4]>();
+        let color = |vertex| colors.get(source(vertex)).copied().unwrap_or([1.0; 3]);
+        let color_alpha = |vertex| {
+            let [red, green, blue] = color(vertex);
+            [red, green, blue, alphas.get(source(vertex)).copied().unwrap_or(1.0)]
         };
         match attribute {
-            VertexAttribute::Position => slot.copy_from_slice(bytes_of(&buffers.positions()[source])),
-            VertexAttribute::Texcoord => {
-                let [u, v] = buffers.texcoords().get(source).copied().unwrap_or_default();
-                slot.copy_from_slice(bytes_of(&[u, if self.layout.flip_v { 1.0 - v } else { v }]));
+            VertexAttribute::Position => fill(slots, |vertex| positions[source(vertex)]),
+            VertexAttribute::Texcoord => fill(slots, |vertex| {
+                let [u, v] = texcoords.get(source(vertex)).copied().unwrap_or_default();
+                [u, if self.layout.flip_v { 1.0 - v } else { v }]
+            }),
+            VertexAttribute::Normal => fill(slots, |vertex| *normals.get(source(vertex)).unwrap_or(&[0.0, 0.0, 1.0])),
+            VertexAttribute::Tangent => fill(slots, |vertex| tangents[vertex]),
+            VertexAttribute::Color => fill(slots, color),
+            VertexAttribute::ColorAlpha => fill(slots, color_alpha),
+            VertexAttribute::ColorBytes => {
+                fill(slots, |vertex| color_alpha(vertex).map(|value| (value * 255.0).round() as u8))
             }
-            VertexAttribute::Normal => {
-                slot.copy_from_slice(bytes_of(buffers.normals().get(source).unwrap_or(&[0.0, 0.0, 1.0])))
-            }
-            VertexAttribute::Tangent => slot.copy_from_slice(&self.tangents[16 * vertex..][..16]),
-            VertexAttribute::Color => slot.copy_from_slice(&bytes_of(&color())[..12]),
-            VertexAttribute::ColorAlpha => slot.copy_from_slice(bytes_of(&color())),
-            VertexAttribute::ColorBytes => slot.copy_from_slice(&color().map(|value| (value * 255.0).round() as u8)),
         }
     }
 

@@ -6,6 +6,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::splits::{Split, Splits};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, Shape};
 use crate::mesh::{Mesh, NO_INDEX};
@@ -21,7 +22,7 @@ pub(crate) struct SingleIndex {
     positions: usize,
     keys: Keys,
     /// The position and key of each vertex after the first `positions`.
-    splits: Buffer<[u32; 3]>,
+    splits: Buffer<Split>,
 }
 
 enum Keys {
@@ -82,7 +83,7 @@ impl SingleIndex {
         };
         let record = |(corner, &position): (usize, &u32)| [position, key(corner)[0], key(corner)[1]];
         let counts = workspace.map(0..own.len().div_ceil(BLOCK), |block| Ok(splits_of(block).count()))?;
-        let mut splits = workspace.zeroed::<[u32; 3]>(counts.iter().sum())?;
+        let mut splits = workspace.zeroed::<Split>(counts.iter().sum())?;
         if splits.is_empty() {
             return Ok(Self { indices: corners.clone(), positions, keys: Keys::Listed(keys), splits });
         }
@@ -99,25 +100,24 @@ impl SingleIndex {
                 Ok(())
             },
         )?;
-        sort_distinct(&mut splits, workspace)?;
-        if (positions + splits.len()) as u64 > MOST_VERTICES {
+        let splits = Splits::new(splits, positions, workspace)?;
+        if (positions + splits.entries.len()) as u64 > MOST_VERTICES {
             return Err(Error::new(
                 ErrorKind::Limit,
                 format!("one index array needs more than {MOST_VERTICES} vertices"),
             ));
         }
-        let sorted = &*splits;
         workspace.for_each(
             indices.chunks_mut(BLOCK).enumerate().filter(|&(block, _)| counts[block] > 0),
             |(block, indices)| {
+                let place_of = splits.finder();
                 for (corner, index) in (block * BLOCK..).zip(indices).filter(|(_, index)| **index == NO_INDEX) {
-                    let sought = order(&record((corner, &own[corner])));
-                    *index = (positions + sorted.partition_point(|split| order(split) < sought)) as u32;
+                    *index = (positions + place_of(record((corner, &own[corner])))) as u32;
                 }
                 Ok(())
             },
         )?;
-        Ok(Self { indices: indices.into_bytes(), positions, keys: Keys::Listed(keys), splits })
+        Ok(Self { indices: indices.into_bytes(), positions, keys: Keys::Listed(keys), splits: splits.entries })
     }
 
     pub fn vertex_count(&self) -> usize {
@@ -141,36 +141,4 @@ impl SingleIndex {
             Keys::Listed(keys) => [own, (!keys[vertex] >> 32) as u32, !keys[vertex] as u32],
         }
     }
-}
-
-#[inline]
-fn order(&[position, first, second]: &[u32; 3]) -> u128 {
-    u128::from(position) << 64 | u128::from(first) << 32 | u128::from(second)
-}
-
-fn sort_distinct(splits: &mut Buffer<[u32; 3]>, workspace: &Workspace) -> Result<()> {
-    // Halving at the median leaves pieces that are in order among themselves, for threads to sort.
-    let mut pieces = vec![&mut **splits];
-    while pieces[0].len() > BLOCK {
-        let halves = workspace.map(pieces, |piece| {
-            let middle = piece.len() / 2;
-            piece.select_nth_unstable_by_key(middle, order);
-            Ok(<[_; 2]>::from(piece.split_at_mut(middle)))
-        })?;
-        pieces = halves.into_flattened();
-    }
-    workspace.for_each(pieces, |piece| {
-        piece.sort_unstable_by_key(order);
-        Ok(())
-    })?;
-    let entries = &mut **splits;
-    let mut distinct = 0;
-    for next in 0..entries.len() {
-        if distinct == 0 || entries[distinct - 1] != entries[next] {
-            entries[distinct] = entries[next];
-            distinct += 1;
-        }
-    }
-    splits.truncate(distinct);
-    Ok(())
 }

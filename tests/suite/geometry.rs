@@ -1,5 +1,7 @@
 //! Triangulation, single-index buffers, normals and the builder.
 
+use std::collections::HashSet;
+
 use data_gen::{Style, generate_in_memory};
 use objrush::{ErrorKind, Label, Mesh, MeshBuilder, Options, Shading, Source};
 
@@ -123,6 +125,25 @@ fn every_corner_keeps_its_values_on_any_number_of_threads() {
         );
         assert_eq!(buffers.texcoords()[vertex], mesh.texcoords()[faces.texcoord_indices()[corner] as usize]);
         assert_eq!(buffers.normals()[vertex], mesh.normals()[faces.normal_indices()[corner] as usize]);
+    }
+}
+
+#[test]
+fn flat_faces_get_each_distinct_corner_once_and_in_order() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    // Many corners to a position, a few, and hardly any that split.
+    for (count, corners) in [(3, 900), (150_000, 600_000), (400_000, 30_000)] {
+        let at: Vec<u32> = (0..corners).map(|_| rng.u32(..count)).collect();
+        let facing: Vec<u32> = (0..corners).map(|_| rng.u32(..20)).collect();
+        let numbered = |count: u32| (0..count).map(|number| [number as f32, 0.0, 1.0]).collect::<Vec<_>>();
+        let builder = MeshBuilder::new(numbered(count)).faces(at.clone(), vec![]);
+        let buffers = builder.normals(numbered(20), facing.clone()).build().unwrap().render_buffers().unwrap();
+        let pair = |vertex: usize| (buffers.positions()[vertex][0] as u32, buffers.normals()[vertex][0] as u32);
+        let wanted = at.iter().copied().zip(facing);
+        assert!(buffers.indices().iter().map(|&vertex| pair(vertex as usize)).eq(wanted.clone()));
+        let splits = count as usize..buffers.positions().len();
+        assert!(splits.clone().map(pair).is_sorted_by(|one, next| one < next));
+        assert_eq!(splits.len(), wanted.collect::<HashSet<_>>().len() - at.iter().collect::<HashSet<_>>().len());
     }
 }
 
