@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::mesh::NO_INDEX;
 use crate::mesh::schema::Shape;
 use crate::storage::growing::Growing;
 
@@ -17,6 +18,8 @@ pub(crate) struct PartElements {
     pub indices: [Growing<u32>; 3],
     /// The corners whose index counts from the chunk's start, wrapping, instead of from the file's.
     pub(super) relative: [Vec<Range<u32>>; 3],
+    /// Once it is sealed, whether the second and third lists repeat the first.
+    pub(super) repeats: [bool; 3],
 }
 
 /// The lengths of a [`PartElements`], to return to.
@@ -35,6 +38,7 @@ impl PartElements {
             lines: Vec::new(),
             indices: Default::default(),
             relative: Default::default(),
+            repeats: [false; 3],
         }
     }
 
@@ -91,6 +95,19 @@ impl PartElements {
             if let Some(last) = relative.last_mut() {
                 last.end = last.end.min(length as u32);
             }
+        }
+    }
+
+    /// Leaves each list whole or empty.
+    pub(super) fn seal(&mut self) {
+        let corners = self.corners();
+        for list in 1..3 {
+            if !self.indices[list].is_empty() {
+                self.indices[list].pad(corners, NO_INDEX);
+            }
+            self.repeats[list] = self.relative[0].is_empty()
+                && self.relative[list].is_empty()
+                && *self.indices[list] == *self.indices[0];
         }
     }
 

@@ -1,12 +1,15 @@
 //! The serial step, which gives each part its place in the file, and the checks that wait for the end.
 
+use std::mem::replace;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::Layout;
 use super::colors::{self, Evidence, NO_COLOR};
+use super::echo::Echo;
 use super::forward::{Forward, dropped_index_message, index_warning, out_of_range_message};
 use super::labels::FileLabels;
 use super::part::{Part, filler};
+use super::steps::FACE_POSITIONS;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::kernel::scan::Tally;
@@ -158,6 +161,7 @@ pub(super) struct Merge {
     pub warnings: Warnings,
     pub evidence: Evidence,
     forward: [Forward; 3],
+    echoes: [Echo; 3],
 }
 
 impl Merge {
@@ -206,6 +210,13 @@ impl Merge {
                 continue;
             }
             let total = self.extent.rows_of(id) * id.row_bytes(precision) as u64;
+            if let ArrayId::Indices(Shape::Face, list @ (List::Texcoord | List::Normal)) = id {
+                let repeats = part.elements[Shape::Face as usize].repeats[list as usize];
+                let repeated = if repeats { part.array(id).len() as u64 } else { 0 };
+                if self.echoes[list as usize].extend(column, repeated, total)? {
+                    continue;
+                }
+            }
             let gap = placement.claim_up_to(column, measured(Share::Array(id)), total, filler(id))?;
             self.evidence.has_gaps |= gap > 0 && filler(id) == NO_COLOR;
         }
@@ -244,10 +255,19 @@ impl Merge {
     ) -> Result<PerArray<Stored>> {
         let Columns { arrays: mut columns, packed_colors, .. } = columns;
         self.settle_colors(&mut columns, packed_colors.finish(), scales, control)?;
+        let mut arrays = PerArray::<Stored>::default();
+        arrays[FACE_POSITIONS] = replace(&mut columns[FACE_POSITIONS], Column::new(&Destination::Nowhere)).finish();
         let mut emptied = Vec::new();
         for list in [List::Texcoord, List::Normal] {
             let total = self.extent.lists[list as usize];
-            let Some((first, count)) = self.forward[list as usize].misses(total) else { continue };
+            let misses = self.forward[list as usize].misses(total);
+            let echo = self.echoes[list as usize];
+            let of_faces = ArrayId::Indices(Shape::Face, list);
+            match misses.is_none() && echo.is_whole(&columns[of_faces]) {
+                true => arrays[of_faces] = arrays[FACE_POSITIONS].clone(),
+                false => echo.write_out(&mut columns[of_faces], &arrays[FACE_POSITIONS], control)?,
+            }
+            let Some((first, count)) = misses else { continue };
             self.warnings.add_many(index_warning(list), count, Some(first.line), || dropped_index_message(list));
             for id in Shape::ALL.map(|shape| ArrayId::Indices(shape, list)) {
                 if total == 0 || !drop_indices_from(total as u32, &mut columns[id], control)? {
@@ -255,8 +275,7 @@ impl Merge {
                 }
             }
         }
-        let mut arrays = PerArray::default();
-        for (id, column) in columns.into_entries().filter(|(id, _)| !emptied.contains(id)) {
+        for (id, column) in columns.into_entries().filter(|(id, column)| column.len() > 0 && !emptied.contains(id)) {
             arrays[id] = column.finish();
         }
         Ok(arrays)

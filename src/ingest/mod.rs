@@ -5,6 +5,7 @@
 
 pub(crate) mod colors;
 mod decoder;
+mod echo;
 mod elements;
 mod forward;
 mod labels;

@@ -208,10 +208,7 @@ impl Part {
                 self.padded(id, self.count(owner));
             }
         }
-        for elements in &mut self.elements {
-            let corners = elements.corners();
-            elements.indices.iter_mut().filter(|list| !list.is_empty()).for_each(|list| list.pad(corners, NO_INDEX));
-        }
+        self.elements.iter_mut().for_each(PartElements::seal);
         for (index, side) in layout.sides.iter().enumerate() {
             match side.owner.filter(|_| !self.sides[index].bytes().is_empty()) {
                 Some(Owner::Position) => self.padded_side(index, side, self.count(List::Position)),

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use data_gen::{Style, generate_in_memory};
 use objrush::internals::grammar_only;
-use objrush::{Backend, Options, Origin, Precision, Source};
+use objrush::{Backend, Format, NO_INDEX, Options, Origin, Precision, Source};
 
-use crate::support::{backends, kinds, outcome, random_text, reference};
+use crate::support::{Folder, backends, kinds, load, outcome, random_text, reference};
 
 #[test]
 fn every_chunk_edge_and_thread_count_matches_the_reference() {
@@ -106,4 +106,39 @@ fn every_generated_style_gives_its_checksums() {
             }
         }
     }
+}
+
+#[test]
+fn indices_that_repeat_the_positions_share_their_array_until_one_differs() {
+    let vertices = "v 1 2 3\nvt 0 1\nvn 0 0 1\n".repeat(9);
+    let repeating = "f 1/1/1 2/2/2 9/9/9\nf 4/4/4 5/5/5 6/6/6 7/7/7\n".repeat(40);
+    let folder = Folder::new();
+    let others = [
+        ("", [true, true]),
+        ("f 1/1/1 2/2/2 3/3/4\n", [true, false]),
+        ("f 1//1 2//2 3//3\n", [false, true]),
+        ("f 1 2 3\n", [false, false]),
+        ("f 1/1/1 2/2/2 -1/-1/-2\n", [false, false]),
+    ];
+    for ((other, are_shared), place) in others.into_iter().flat_map(|other| [0, 1, 2].map(|place| (other, place))) {
+        let text = format!("{vertices}{}{other}{}", repeating.repeat(place), repeating.repeat(2 - place));
+        for chunk in [10, 300, text.len()] {
+            let options = Options::new().chunk_size(chunk);
+            let mesh = options.load(Source::bytes(&text)).unwrap();
+            assert_eq!(reference::of(&mesh), reference::read(&text), "{other:?} at {place}, chunks of {chunk}");
+            let faces = mesh.faces();
+            let lists = [faces.texcoord_indices(), faces.normal_indices()];
+            assert_eq!(lists.map(|list| std::ptr::eq(list, faces.position_indices())), are_shared, "{other:?}");
+            options.convert(Source::bytes(&text), folder.path("out.rush"), Format::Dump).unwrap();
+            assert_eq!(objrush::load(folder.path("out.rush")).unwrap(), mesh);
+        }
+    }
+}
+
+#[test]
+fn a_repeated_index_that_its_list_lacks_is_dropped_from_that_list_alone() {
+    let mesh = load("v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nf 1/1/1 2/2/2 3/3/3\n");
+    assert_eq!(mesh.faces().position_indices(), [0, 1, 2]);
+    assert_eq!(mesh.faces().texcoord_indices(), [0, 1, NO_INDEX]);
+    assert!(mesh.faces().normal_indices().is_empty());
 }
