@@ -23,7 +23,7 @@ pub enum Backend {
     Scalar,
     /// x86-64 with AVX2, FMA and BMI2.
     Avx2,
-    /// x86-64 with AVX-512 F, BW, DQ, VL and VBMI2: Ice Lake, Zen 4 and later.
+    /// x86-64 with AVX-512 F, BW, DQ and VL. It is the automatic choice from Ice Lake and Zen 4 on.
     Avx512,
     /// 64-bit ARM.
     Neon,
@@ -35,9 +35,10 @@ impl Backend {
     /// The back end that would run on this CPU, or `None` if the CPU lacks it.
     pub fn resolve(self) -> Option<Backend> {
         match self {
-            Self::Auto => {
-                [Self::Avx512, Self::Avx2, Self::Neon, Self::Simd128, Self::Scalar].into_iter().find_map(Self::resolve)
-            }
+            // Before the generation that brought VBMI2, AVX-512 lowers the clock by more than it gains.
+            #[cfg(target_arch = "x86_64")]
+            Self::Auto if is_x86_feature_detected!("avx512vbmi2") && Avx512::detect().is_some() => Some(Self::Avx512),
+            Self::Auto => [Self::Avx2, Self::Neon, Self::Simd128, Self::Scalar].into_iter().find_map(Self::resolve),
             exact => Kernel::detect(exact).map(|_| exact),
         }
     }

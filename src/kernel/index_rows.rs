@@ -74,9 +74,11 @@ impl IndexRows {
         let (mut habit, mut lines, mut indices) = (self.habit, self.lines, self.indices);
         let is_wanted = |stencil: &&IndexStencil| stencil.label & !0xFF == label;
         let Some(mut stencil) = shelf.stencils.get(usize::from(habit.last)).filter(is_wanted) else { return text };
-        let first_byte = stencil.template.first_byte();
-        // Converting each line one turn late keeps its steps from waiting in the processor for its stencil.
-        let mut pending = None;
+        let Some(first_view) = text.first_chunk() else { return text };
+        let greatest_start = stencil.template.first_byte().max(b'9');
+        // Converting each line one turn late keeps its steps from waiting in the processor for its stencil. What the
+        // first turn converts is overwritten, or lies past the end.
+        let mut pending = (first_view, stencil, indices);
         while lines < most.min(MOST_LINES)
             && let Some(view) = text.first_chunk()
         {
@@ -84,33 +86,27 @@ impl IndexRows {
             let mut length = stencil.length();
             if !(IS_STEADY && stencil.template.fits::<LISTS>(simd, view, length)) {
                 // A label among faces is common enough to be turned away at once.
-                let Some(found) = (if view[0] == first_byte || view[0].is_ascii_digit() {
-                    look_up::<LISTS>(simd, view, shelf, label)
-                } else {
-                    None
-                }) else {
+                if view[0] > greatest_start {
                     break;
-                };
+                }
+                let Some(found) = look_up::<LISTS>(simd, view, shelf, label) else { break };
                 (stencil, length) = (found.stencil, found.length);
                 habit.note(found.place);
             }
-            if let Some((view, stencil, at)) = pending.replace((view, stencil, indices)) {
-                self.convert::<LISTS>(simd, view, stencil, at);
-            }
+            self.convert::<LISTS>(simd, pending);
+            pending = (view, stencil, indices);
             self.sizes[lines] = stencil.count;
             (lines, indices) = (lines + 1, indices + usize::from(stencil.count));
             text = &text[length.into()..];
         }
-        if let Some((view, stencil, at)) = pending {
-            self.convert::<LISTS>(simd, view, stencil, at);
-        }
+        self.convert::<LISTS>(simd, pending);
         (self.habit, self.lines, self.indices) = (habit, lines, indices);
         text
     }
 
     #[inline(always)]
-    fn convert<const LISTS: usize>(&mut self, simd: impl Simd, text: &View, stencil: &IndexStencil, at: usize) {
-        let at = at % (4 * MOST_LINES);
+    fn convert<const LISTS: usize>(&mut self, simd: impl Simd, (text, stencil, at): (&View, &IndexStencil, usize)) {
+        let at = at.min(4 * MOST_LINES);
         if LISTS > 1 && stencil.count == 3 {
             for list in 0..LISTS {
                 self.lists[list][at..at + 4].copy_from_slice(&simd.integers::<false>(text, &stencil.lists[list]));

@@ -72,6 +72,8 @@ pub(super) struct IndexStencil {
     pub template: Template<4>,
     /// The digit before those.
     pub ninths: [Integers; 3],
+    /// At a power of two apart, all stencils would compete for a few sets of the cache.
+    stagger: [u8; 64],
 }
 
 impl IndexStencil {
@@ -100,6 +102,7 @@ impl IndexStencil {
             has_ninths: false,
             template: Template::trace(text, length),
             ninths: [Integers::ZEROS; 3],
+            stagger: [0; 64],
         };
         // A keyword may have digits too.
         (0..line.spans[0][0][0]).for_each(|at| stencil.pin(text, at));

@@ -14,6 +14,7 @@ mod indices;
 mod neon;
 mod number_rows;
 mod numbers;
+mod plain_rows;
 mod portable;
 mod powers;
 mod reader;

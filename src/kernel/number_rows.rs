@@ -1,15 +1,12 @@
 //! Reads runs of rows of numbers.
 
-use std::ops::Range;
-
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::floats;
 use super::guide::Guide;
-use super::numbers::{Form, NumberStencil};
+use super::numbers::Form;
 use super::reader::{PREFETCH_DISTANCE, Reader};
 use super::scalar::Real;
-use super::shelf::Shelf;
 use super::simd::{Simd, View};
 use crate::text::fields::is_blank;
 use crate::text::lines::Cursor;
@@ -19,23 +16,25 @@ pub(crate) const MOST_ROWS: usize = 128;
 /// The rows to a change of shape from which it pays to expect none.
 const LEAST_STEADY_RUN: u32 = 3;
 
+type Values = [f64; 3 * MOST_ROWS + 1];
+
 /// Up to three numbers that are read at once, and their values in the rows so far.
 pub(crate) struct Stretch {
-    form: Form,
+    pub(super) form: Form,
     is_wide: bool,
-    guide: Guide,
+    pub(super) guide: Guide,
     /// Unless it is wide, they are f32.
-    values: [f64; 3 * MOST_ROWS + 1],
+    pub(super) values: Values,
 }
 
 /// Rows of one kind, each of one or more stretches.
 pub(crate) struct NumberRows {
-    stretches: Vec<Stretch>,
+    pub(super) stretches: Vec<Stretch>,
     has_comments: bool,
-    count: usize,
+    pub(super) count: usize,
     /// The line ends in a row.
-    lines: u32,
-    is_narrow: bool,
+    pub(super) lines: u32,
+    pub(super) is_narrow: bool,
 }
 
 impl Stretch {
@@ -93,24 +92,24 @@ impl<S: Simd> Reader<'_, S> {
     #[inline(always)]
     fn read_rows(&mut self, mut cursor: Cursor, kinds: &mut [NumberRows], most: usize) -> Cursor {
         let is_only = kinds.len() == 1;
+        let mut kind = 0;
         loop {
             let at = if is_only { cursor.offset } else { self.after_blanks(cursor.offset) };
             let Some(&start) = self.peek(at) else { return cursor };
-            let kind = kinds.iter_mut().find(|rows| is_only || rows.may_start(start));
-            let Some(rows) = kind.filter(|rows| rows.count < most) else { return cursor };
+            let found = kinds.iter().position(|rows| is_only || rows.may_start(start));
+            let Some(found) = found.filter(|&found| kinds[found].count < most) else { return cursor };
+            let previous = std::mem::replace(&mut kind, found);
+            let rows = &mut kinds[kind];
             let Some(offset) = self.read_row(at, rows) else { return cursor };
             cursor = Cursor { offset, line: cursor.line + rows.lines };
             rows.count += 1;
-            if is_only || self.peek(offset) == Some(&start) {
-                let first = &rows.stretches[0];
-                cursor = match (rows.stretches.len(), rows.is_narrow, first.guide.is_long) {
-                    (1, true, false) => self.read_plain_rows::<f32, 1, 2>(cursor, rows, most),
-                    (1, true, true) => self.read_plain_rows::<f32, 1, 3>(cursor, rows, most),
-                    (2, true, false) => self.read_plain_rows::<f32, 2, 2>(cursor, rows, most),
-                    (3, true, false) => self.read_plain_rows::<f32, 3, 2>(cursor, rows, most),
-                    (1, false, false) => self.read_plain_rows::<f64, 1, 2>(cursor, rows, most),
-                    _ => cursor,
-                };
+            let Some(&next) = self.peek(offset) else { return cursor };
+            if is_only || next == start {
+                cursor = self.read_run(cursor, rows, most);
+            } else if let Ok([lead, rows]) = kinds.get_disjoint_mut([previous, kind])
+                && lead.may_start(next)
+            {
+                cursor = self.read_pairs(cursor, lead, rows, most);
             }
         }
     }
@@ -149,73 +148,10 @@ impl<S: Simd> Reader<'_, S> {
         }
         Some(at)
     }
-
-    /// Reads on for as long as the rows need nothing unusual. That keeps its loop small, and many rows under way.
-    #[inline(always)]
-    fn read_plain_rows<F: Real, const STRETCHES: usize, const BLOCKS: usize>(
-        &self,
-        cursor: Cursor,
-        rows: &mut NumberRows,
-        most: usize,
-    ) -> Cursor {
-        let (simd, text, shelf) = (self.simd, &self.text[cursor.offset..], &self.stencils.numbers);
-        let Some(stretches) = rows.stretches.first_chunk_mut::<STRETCHES>() else { return cursor };
-        let first = rows.count;
-        let (rest, count) = simd.enter(
-            #[inline(always)]
-            move || plain_rows::<S, F, STRETCHES, BLOCKS>(simd, text, shelf, stretches, first..most),
-        );
-        rows.count = count;
-        Cursor { offset: self.text.len() - rest, line: cursor.line + (count - first) as u32 * rows.lines }
-    }
-}
-
-/// Returns how much of `text` is left, and the first of `rows` that it has not read.
-#[inline(always)]
-fn plain_rows<S: Simd, F: Real, const STRETCHES: usize, const BLOCKS: usize>(
-    simd: S,
-    mut text: &[u8],
-    shelf: &Shelf<NumberStencil>,
-    stretches: &mut [Stretch; STRETCHES],
-    rows: Range<usize>,
-) -> (usize, usize) {
-    #[inline(always)]
-    fn read<'t, S: Simd, F: Real, const BLOCKS: usize>(
-        simd: S,
-        text: &'t [u8],
-        shelf: &Shelf<NumberStencil>,
-        stretch: &mut Stretch,
-        row: usize,
-    ) -> Option<&'t [u8]> {
-        let Stretch { form, guide, values, .. } = stretch;
-        let view = text.first_chunk()?;
-        let (stencil, length) = guide.look_up::<BLOCKS>(simd, view, form.mark, shelf)?;
-        (stencil.ends_line == form.ends_line).then_some(())?;
-        *slots(values, form, row) = floats::convert_quickly::<S, F>(simd, view, stencil)?;
-        Some(&text[length.into()..])
-    }
-    for row in rows.clone() {
-        simd.prefetch(text.as_ptr().wrapping_add(PREFETCH_DISTANCE));
-        let mut rest = read::<S, F, BLOCKS>(simd, text, shelf, &mut stretches[0], row);
-        if STRETCHES > 1
-            && let Some(text) = rest
-        {
-            rest = read::<S, F, BLOCKS>(simd, text, shelf, &mut stretches[1], row);
-        }
-        if STRETCHES > 2
-            && let Some(text) = rest
-        {
-            simd.prefetch(text.as_ptr().wrapping_add(PREFETCH_DISTANCE));
-            rest = read::<S, F, BLOCKS>(simd, text, shelf, &mut stretches[2], row);
-        }
-        let Some(rest) = rest else { return (text.len(), row) };
-        text = rest;
-    }
-    (text.len(), rows.end)
 }
 
 #[inline(always)]
-fn slots<'v, F: Real>(values: &'v mut [f64; 3 * MOST_ROWS + 1], form: &Form, row: usize) -> &'v mut [F; 4] {
+pub(super) fn slots<'v, F: Real>(values: &'v mut Values, form: &Form, row: usize) -> &'v mut [F; 4] {
     cast_slice_mut(values)[row % MOST_ROWS * usize::from(form.count % 4)..]
         .first_chunk_mut()
         .expect("there is room for every row")

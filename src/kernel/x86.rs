@@ -24,8 +24,7 @@ impl<const HAS_AVX512: bool> X86<HAS_AVX512> {
         let has_avx512 = is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512bw")
             && is_x86_feature_detected!("avx512dq")
-            && is_x86_feature_detected!("avx512vl")
-            && is_x86_feature_detected!("avx512vbmi2");
+            && is_x86_feature_detected!("avx512vl");
         (has_avx2 && (has_avx512 || !HAS_AVX512)).then_some(Self(()))
     }
 
@@ -58,7 +57,7 @@ fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
 }
 
 #[inline(never)]
-#[target_feature(enable = "avx2,fma,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi2")]
+#[target_feature(enable = "avx2,fma,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
 fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
     work()
 }

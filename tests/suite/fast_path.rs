@@ -45,6 +45,8 @@ fn exported(count: usize) -> Vec<(&'static str, String)> {
     let facet = "facet normal ~ ~ ~\n outer loop\n  vertex % % %\n  vertex % % %\n  vertex % % %\n endloop\nendfacet\n";
     vec![
         ("MeshLab", fixed("vn ~ ~ ~\nv % % % ^ ^ ^\n", 16) + &faces("f @//@ @//@ @//@\n")),
+        ("older MeshLab", fixed("vn ~ ~ ~\nv % % % ^ ^ ^\n", 6) + &fixed("v % % %\nvt ^ ^\n", 6)),
+        ("uncoloured MeshLab", fixed("vn % % %\nv % % %\n", 16)),
         ("Open3D", short("v % % % ^ ^ ^\n", 6) + &faces("f @ @ @\n")),
         ("trimesh", fixed("v % % %\n", 8) + &faces("f @ @ @\n")),
         (
@@ -132,6 +134,7 @@ fn one_odd_byte_among_lines_of_one_shape_is_noticed() {
         ("", "v -1.25 30.5 0.125\n"),
         ("", "v 1.5e-03 2E+1 -3e2 0.5 1 0\r\n"),
         ("", "vn 0.12345678901234567 -0.123456789012345678901234567 +10.12345678901234567 \n"),
+        ("", "vn 0 1 .5\nv 1 -2 3 1 0 .5\n"),
         (&vertices, "f 10/2/3 1/11/2 3/1/010\n"),
         (&vertices, "f -10//-1 -2//-3 -1//-12 -4//-5 \r\n"),
         (&ply, "3 10 2 0\n"),
