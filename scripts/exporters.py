@@ -20,6 +20,7 @@ bpy.ops.wm.read_factory_settings(use_empty=True)
 bpy.ops.wm.obj_import(filepath=source)
 mesh = bpy.context.selected_objects[0].data
 mesh.polygons.foreach_set("use_smooth", [True] * len(mesh.polygons))
+mesh.update()
 bpy.ops.wm.obj_export(filepath=target)
 """
 
