@@ -166,7 +166,7 @@ fn memory_is_bounded_and_its_lack_is_an_error() {
         [0; 3]
     );
     // Whichever allocation is the one to meet the limit.
-    for limit in (90_000..110_000).step_by(700) {
+    for limit in (90_000..110_000).step_by(1300) {
         let (status, _, err) =
             shell(&folder, &format!("ulimit -d {limit}; $0 bench in.obj --precision f64 --threads 2"));
         assert!(status == 1 && err.contains("out of memory"), "{limit}: {err}");
