@@ -7,7 +7,9 @@ use super::surface::{Surface, length};
 
 const BLOCK: usize = 1 << 12;
 /// Blocks a unit of parallel work.
-const BLOCKS_A_PIECE: usize = 16;
+const BLOCKS_A_PIECE: usize = 4;
+/// So many triangles after the last one found are tried before a search.
+const NEAR: usize = 8;
 
 pub struct Areas {
     /// Where each triangle ends within its block. The blocks are fixed, so no sum depends on the threads.
@@ -42,27 +44,36 @@ impl Areas {
 
     /// Finds places in rising order. The total must be positive.
     pub fn walk(&self) -> Walk<'_> {
-        Walk { areas: self, block: 0 }
+        Walk { areas: self, block: 0, index: 0 }
     }
 }
 
 pub struct Walk<'a> {
     areas: &'a Areas,
     block: usize,
+    /// Of the last triangle found, within the block.
+    index: usize,
 }
 
 impl Walk<'_> {
     /// The triangle at `place`, which is never one without area, and how far into it that is, from 0 to 1.
+    #[inline]
     pub fn find(&mut self, place: f64) -> (usize, f64) {
         let Areas { ends, starts } = self.areas;
         let place = place.min(self.areas.total().next_down());
         while starts[self.block + 1] <= place {
             self.block += 1;
+            self.index = 0;
         }
         let first = self.block * BLOCK;
         let ends = &ends[first..ends.len().min(first + BLOCK)];
         let place = (place - starts[self.block]).min(ends[ends.len() - 1].next_down());
-        let index = ends.partition_point(|&end| end <= place);
+        let ahead = &ends[self.index..];
+        self.index += match ahead.first_chunk::<NEAR>() {
+            Some(near) if near[NEAR - 1] > place => near.iter().filter(|&&end| end <= place).count(),
+            _ => ahead.partition_point(|&end| end <= place),
+        };
+        let index = self.index;
         let start = index.checked_sub(1).map_or(0.0, |before| ends[before]);
         (first + index, (place - start) / (ends[index] - start))
     }

@@ -20,6 +20,8 @@ use crate::build::{Owner, with_property};
 
 /// The points of a unit of parallel work.
 const PIECE: usize = 1 << 15;
+/// So many points go through each step together. Short loops let the processor work on several at once.
+const BATCH: usize = 256;
 /// 2⁶⁴ over the golden ratio.
 const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
 
@@ -45,20 +47,30 @@ impl Picker {
         (self.count - piece).div_ceil(self.pieces())
     }
 
-    /// Shows each spot of the piece, with its place in the piece.
-    fn pick(&self, piece: usize, mut take: impl FnMut(usize, Spot)) {
+    /// Shows the piece's spots a batch at a time, with their places in the piece.
+    fn pick(&self, piece: usize, mut take: impl FnMut(&[u16], &[Spot])) {
         let mut shared = Rng::with_seed(self.seed);
         let phase = shared.u64(..);
         let mut random = Rng::with_seed(Rng::with_seed(shared.u64(..) ^ piece as u64).u64(..));
         let mut slots: Vec<u16> = (0..self.piece_len(piece)).map(|slot| slot as u16).collect();
         random.shuffle(&mut slots);
         let stratum_area = self.areas.total() / self.count as f64;
+        let pieces = self.pieces();
         let mut walk = self.areas.walk();
-        for (stratum, slot) in (piece..).step_by(self.pieces()).zip(slots) {
-            let (triangle, along) = walk.find((stratum as f64 + fraction(random.u64(..))) * stratum_area);
-            let across = fraction(phase.wrapping_add(GOLDEN.wrapping_mul(stratum as u64)));
-            let reach = along.sqrt();
-            take(slot.into(), Spot { triangle, weights: [1.0 - reach, reach * (1.0 - across), reach * across] });
+        let mut found = Vec::with_capacity(BATCH);
+        let mut spots = Vec::with_capacity(BATCH);
+        for (batch, slots) in slots.chunks(BATCH).enumerate() {
+            let strata = (batch * BATCH..batch * BATCH + slots.len()).map(|number| piece + number * pieces);
+            let places = strata.clone().map(|stratum| (stratum as f64 + fraction(random.u64(..))) * stratum_area);
+            found.clear();
+            found.extend(places.map(|place| walk.find(place)));
+            spots.clear();
+            spots.extend(strata.zip(&found).map(|(stratum, &(triangle, along))| {
+                let across = fraction(phase.wrapping_add(GOLDEN.wrapping_mul(stratum as u64)));
+                let reach = along.sqrt();
+                Spot { triangle, weights: [1.0 - reach, reach * (1.0 - across), reach * across] }
+            }));
+            take(slots, &spots);
         }
     }
 }
@@ -137,19 +149,29 @@ impl Columns {
             let alphas = next_piece(&mut alphas, length);
             let sources = next_piece(&mut sources, length);
             move || {
-                picker.pick(piece, |slot, spot| {
-                    let (position, normal) = surface.at(spot);
-                    match wide.get_mut(slot) {
-                        Some(wide) => *wide = position,
-                        None => narrow[slot] = position.map(|coordinate| coordinate as f32),
+                let mut corners = Vec::with_capacity(BATCH);
+                picker.pick(piece, |slots, spots| {
+                    corners.clear();
+                    corners.extend(spots.iter().map(|spot| surface.corners(spot.triangle)));
+                    let points = slots.iter().map(|&slot| usize::from(slot)).zip(spots).zip(&corners);
+                    for ((slot, spot), &corners) in points.clone() {
+                        let [x, y, z] = spot.mix(corners);
+                        match wide.get_mut(slot) {
+                            Some(wide) => *wide = [x, y, z],
+                            None => narrow[slot] = [x as f32, y as f32, z as f32],
+                        }
                     }
-                    normals[slot] = normal;
-                    if let Some([red, green, blue, alpha]) = paint.map(|paint| paint.at(spot)) {
-                        colors[slot] = [red, green, blue];
-                        alphas[slot] = alpha;
+                    for ((slot, &spot), &corners) in points.clone() {
+                        normals[slot] = surface.normal(spot, corners);
                     }
-                    if let Some(source) = sources.get_mut(slot) {
-                        *source = [surface.nearest(spot), spot.triangle];
+                    for ((slot, &spot), _) in points {
+                        if let Some([red, green, blue, alpha]) = paint.map(|paint| paint.at(spot)) {
+                            colors[slot] = [red, green, blue];
+                            alphas[slot] = alpha;
+                        }
+                        if let Some(source) = sources.get_mut(slot) {
+                            *source = [surface.nearest(spot), spot.triangle];
+                        }
                     }
                 })
             }

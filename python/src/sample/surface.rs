@@ -67,13 +67,18 @@ impl<'a> Surface<'a> {
         self.triangles.len()
     }
 
-    #[inline]
-    pub fn corners(&self, triangle: usize) -> [Vector; 3] {
-        let indices = self.triangles[triangle];
+    #[inline(always)]
+    fn position(&self, index: u32) -> Vector {
         match self.positions {
-            Positions::F32(positions) => indices.map(|index| positions[index as usize].map(f64::from)),
-            wide => indices.map(|index| wide.get(index as usize).expect("the mesh is verified")),
+            Positions::F32(positions) => positions[index as usize].map(f64::from),
+            wide => wide.get(index as usize).expect("the mesh is verified"),
         }
+    }
+
+    #[inline(always)]
+    pub fn corners(&self, triangle: usize) -> [Vector; 3] {
+        let [a, b, c] = self.triangles[triangle];
+        [self.position(a), self.position(b), self.position(c)]
     }
 
     /// The normal, as long as twice the area.
@@ -83,12 +88,10 @@ impl<'a> Surface<'a> {
         [u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]]
     }
 
-    /// The position, and the mesh's own normal or else the triangle's.
+    /// The mesh's own normal, or else that of the triangle with these corners.
     #[inline]
-    pub fn at(&self, spot: Spot) -> (Vector, [f32; 3]) {
-        let corners = self.corners(spot.triangle);
-        let normal = self.normals.at(spot).and_then(unit).or_else(|| unit(Self::cross(corners)));
-        (spot.mix(corners), normal.unwrap_or_default())
+    pub fn normal(&self, spot: Spot, corners: [Vector; 3]) -> [f32; 3] {
+        self.normals.at(spot).and_then(unit).or_else(|| unit(Self::cross(corners))).unwrap_or_default()
     }
 
     /// The index of the position of the corner that weighs most.
