@@ -260,7 +260,9 @@ class Mesh(Geometry):
 
     def __reduce__(self) -> tuple[Any, ...]:
         dump, _ = self._native.to_bytes("dump", {})
-        return _unpickle, (dump, self._native.assets(), self.warnings, self._native.carried_textures(), self.format)
+        textures = self._native.carried_textures()
+        implied_material = self._native.implied_material()
+        return _unpickle, (dump, self._native.assets(), self.warnings, textures, self.format, implied_material)
 
     def __repr__(self) -> str:
         return f"<objrush.Mesh {', '.join(f'{name}{list(array.shape)}' for name, array in self.arrays.items())}>"
@@ -276,7 +278,11 @@ def _unpickle(
     warnings: list[Notice],
     files: dict[str, bytes] | None = None,
     format: str | None = "dump",
+    implied_material: object | None = None,
 ) -> Mesh:
-    mesh = Mesh(_native.load(dump, {"assets": assets, "asset_files": files}), warnings)
+    native = _native.load(dump, {"assets": assets, "asset_files": files})
+    if implied_material is not None:
+        native = native.with_implied_material(implied_material)
+    mesh = Mesh(native, warnings)
     vars(mesh).update(format=format)
     return mesh

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use objrush::internals::{self, materials_json};
+use objrush::internals::{self, MaterialParts, materials_json};
 use objrush::{Material, Mesh, Options, Positions, Property, Shading, TextureMap};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -90,7 +90,7 @@ impl NativeMesh {
         let mesh = &*self.0;
         let mut carried = HashMap::new();
         py.detach(|| {
-            for material in mesh.materials() {
+            for material in mesh.materials().iter().chain(internals::implied_material(mesh)) {
                 for (_, property) in material.properties() {
                     let Property::Map(map) = property else { continue };
                     let path = internals::texture_path(material, map);
@@ -101,6 +101,14 @@ impl NativeMesh {
             }
         });
         carried
+    }
+
+    fn implied_material(&self) -> Option<MaterialParts> {
+        internals::implied_material(&self.0).map(internals::material_parts)
+    }
+
+    fn with_implied_material(&self, parts: MaterialParts) -> Self {
+        Self::new(internals::with_implied_material(&self.0, &parts))
     }
 
     fn warnings(&self) -> Vec<Notice> {

@@ -91,6 +91,17 @@ def test_a_zipped_mesh_is_pickled_with_its_textures_and_no_folder(flag, tmp_path
     assert (copy.read_texture(0), copy.materials, copy.format) == (image, mesh.materials, "wavefront")
 
 
+@pytest.mark.parametrize("is_in_memory", [False, True])
+def test_a_pickle_keeps_the_material_that_no_face_names(flag, tmp_path, is_in_memory):
+    (tmp_path / "m/a.mtl").write_text("newmtl flag\nmap_Kd flag.png\n")
+    flag.write_text(flag.read_text().replace("usemtl", "g"))
+    files = {name: (tmp_path / name).read_bytes() for name in ["m/a.mtl", "m/flag.png"]}
+    mesh = objrush.load(flag.read_bytes(), asset_files=files) if is_in_memory else objrush.load(flag)
+    colors = pickle.loads(pickle.dumps(mesh)).sample(100, seed=0).colors
+    assert np.array_equal(colors, mesh.sample(100, seed=0).colors) and [1, 0, 0] in colors.round().tolist()
+    assert "no face names" in mesh.save(io.BytesIO(), "dump")[0].message
+
+
 def test_check_and_preview(flag, tmp_path):
     (tmp_path / "m/flag.png").unlink()
     assert objrush.check(flag)["missing_textures"] == ["flag.png"]

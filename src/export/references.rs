@@ -158,11 +158,11 @@ impl Export<'_> {
     /// unless copies are made.
     pub fn for_dump(&mut self, mesh: &Mesh) -> Result<Mesh> {
         let mut mesh = mesh.clone();
-        if self.is_stream() {
-            return Ok(mesh);
-        }
         if mesh.assets.implied_material().is_some() {
             self.warn_lost("dump", &["the library's material that no face names"]);
+        }
+        if self.is_stream() {
+            return Ok(mesh);
         }
         if !self.settings.copy_textures && self.settings.max_texture.is_none() {
             self.warn_of_stranded_textures(&mesh);

@@ -13,6 +13,26 @@ pub fn missing_libraries(mesh: &Mesh) -> Vec<String> {
     missing.map(|(name, _)| String::from_utf8_lossy(name).into_owned()).collect()
 }
 
+/// A name, a folder, and the keyword, value and options of each property.
+pub type MaterialParts = (Vec<u8>, Vec<u8>, Vec<(String, Vec<u8>, String)>);
+
+/// The material that faces show without naming it. A dump does not hold it.
+pub fn implied_material(mesh: &Mesh) -> Option<&Material> {
+    mesh.assets.implied_material()
+}
+
+pub fn material_parts(material: &Material) -> MaterialParts {
+    let entries = material.entries().map(|entry| (entry.keyword.into(), entry.value.into(), entry.options.into()));
+    (material.name().into(), material.folder().into(), entries.collect())
+}
+
+pub fn with_implied_material(mesh: &Mesh, (name, folder, entries): &MaterialParts) -> Mesh {
+    let entries = entries.iter().map(|(keyword, value, options)| Entry { keyword, value, options });
+    let mut mesh = mesh.clone();
+    mesh.assets.set_implied_material(Material::from_parts(name, folder, entries));
+    mesh
+}
+
 /// The path of a map from the model's folder, with slashes.
 pub fn texture_path(material: &Material, map: TextureMap) -> String {
     String::from_utf8_lossy(&[material.folder(), &portable(map.path())].concat()).into_owned()

@@ -15,7 +15,10 @@ pub use self::argument::{Argument, Refusal};
 pub use self::arrays::{DumpArray, batch_arrays, dump_arrays};
 pub use self::colors::SurfaceColors;
 pub use self::keywords::{related_keywords, set_keyword};
-pub use self::materials::{material_from_json, missing_libraries, texture_path};
+pub use self::materials::{
+    MaterialParts, implied_material, material_from_json, material_parts, missing_libraries, texture_path,
+    with_implied_material,
+};
 use crate::mesh::schema::ArrayId;
 use crate::pipeline::Workspace;
 use crate::storage::bytes::Bytes;
