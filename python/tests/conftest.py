@@ -1,5 +1,13 @@
+import signal
+
 import pytest
 from PIL import Image
+
+
+@pytest.fixture(autouse=True, scope="session")
+def ctrl_c_raises():
+    """A job in the background inherits an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
