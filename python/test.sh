@@ -2,7 +2,7 @@
 # Builds the wheel, installs it, and tests it from outside the checkout: python/test.sh PYTHON
 # That interpreter needs pip, pytest, numpy, pillow, safetensors, trimesh and dask[distributed].
 set -euo pipefail
-python=${1:-python3}
+python=$("${1:-python3}" -c 'import sys; print(sys.executable)')
 package=$(cd "$(dirname "$0")" && pwd)
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$package/../target}
 work=$(mktemp -d)
