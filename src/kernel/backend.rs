@@ -9,7 +9,7 @@ use super::simd::Simd;
 #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
 use super::simd128::Simd128;
 #[cfg(target_arch = "x86_64")]
-use super::x86::{Avx2, Avx512};
+use super::{vbmi2::Vbmi2, x86::X86};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 
 /// The instruction set that converts numbers. All give the same results, bit for bit.
@@ -23,7 +23,7 @@ pub enum Backend {
     Scalar,
     /// x86-64 with AVX2, FMA and BMI2.
     Avx2,
-    /// x86-64 with AVX-512 F, BW, DQ and VL. It is the automatic choice from Ice Lake and Zen 4 on.
+    /// x86-64 with AVX-512. It is the automatic choice from Ice Lake and Zen 4 on, and runs AVX2's code on older CPUs.
     Avx512,
     /// 64-bit ARM.
     Neon,
@@ -35,9 +35,8 @@ impl Backend {
     /// The back end that would run on this CPU, or `None` if the CPU lacks it.
     pub fn resolve(self) -> Option<Backend> {
         match self {
-            // Before the generation that brought VBMI2, AVX-512 lowers the clock by more than it gains.
             #[cfg(target_arch = "x86_64")]
-            Self::Auto if is_x86_feature_detected!("avx512vbmi2") && Avx512::detect().is_some() => Some(Self::Avx512),
+            Self::Auto if Vbmi2::detect().is_some() && X86::avx512().is_some() => Some(Self::Avx512),
             Self::Auto => [Self::Avx2, Self::Neon, Self::Simd128, Self::Scalar].into_iter().find_map(Self::resolve),
             exact => Kernel::detect(exact).map(|_| exact),
         }
@@ -68,9 +67,7 @@ pub(crate) trait Task {
 pub(crate) enum Kernel {
     Scalar,
     #[cfg(target_arch = "x86_64")]
-    Avx2(Avx2),
-    #[cfg(target_arch = "x86_64")]
-    Avx512(Avx512),
+    X86(X86),
     #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
     Neon(Neon),
     #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
@@ -90,9 +87,9 @@ impl Kernel {
         match backend {
             Backend::Scalar => Some(Self::Scalar),
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx2 => Avx2::detect().map(Self::Avx2),
+            Backend::Avx2 => X86::avx2().map(Self::X86),
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx512 => Avx512::detect().map(Self::Avx512),
+            Backend::Avx512 => X86::avx512().map(Self::X86),
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
             Backend::Neon => Neon::detect().map(Self::Neon),
             #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
@@ -117,9 +114,7 @@ impl Kernel {
         match self {
             Self::Scalar => task.run(Portable),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(simd) => task.run(simd),
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx512(simd) => task.run(simd),
+            Self::X86(simd) => task.run(simd),
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
             Self::Neon(simd) => task.run(simd),
             #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]

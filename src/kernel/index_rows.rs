@@ -3,7 +3,9 @@
 use super::indices::{IndexStencil, IndexSyntax};
 use super::reader::{PREFETCH_DISTANCE, Reader};
 use super::shelf::{Habit, Shelf, slot_of};
+use super::sieve::{Run, Sieve, Sifted, Sifting};
 use super::simd::{Simd, View, below, equal};
+use super::skeleton::{LANES, group_size};
 use crate::text::lines::Cursor;
 
 const MOST_LINES: usize = 256;
@@ -18,12 +20,24 @@ pub(crate) struct IndexRows {
     indices: usize,
     /// For each line, the indices in its first list.
     sizes: [u8; MOST_LINES],
-    lists: [[u32; 4 * MOST_LINES + 4]; 3],
+    lists: [[u32; 4 * MOST_LINES + LANES]; 3],
+    sifting: Sifting,
+    /// The tag of the lines that were last sifted.
+    sifted_tag: u8,
 }
 
 impl IndexRows {
     pub fn new(syntax: &'static IndexSyntax) -> Self {
-        Self { syntax, habit: Habit::default(), lines: 0, indices: 0, sizes: [0; _], lists: [[0; _]; 3] }
+        Self {
+            syntax,
+            habit: Habit::default(),
+            lines: 0,
+            indices: 0,
+            sizes: [0; _],
+            lists: [[0; _]; 3],
+            sifting: Sifting::default(),
+            sifted_tag: 0,
+        }
     }
 
     #[inline(always)]
@@ -59,6 +73,29 @@ impl IndexRows {
                 line[first..].iter_mut().zip(own).for_each(|(slot, &index)| *slot = index);
             }
         }
+    }
+
+    #[inline(always)]
+    fn sift<const LISTS: usize>(&mut self, sieve: impl Sieve, text: &[u8], tag: u8, most: usize) -> Option<Sifted> {
+        if std::mem::replace(&mut self.sifted_tag, tag) != tag {
+            self.sifting.forget();
+        }
+        let most = most.min(MOST_LINES) - self.lines;
+        let skeleton = self.sifting.skeleton(most, || self.syntax.skeleton(text.first_chunk()?, tag, LISTS))?;
+        let (lists, first, size) = (&mut self.lists, self.indices, skeleton.widest);
+        let sifted = sieve.indices(
+            Run { text, skeleton, most },
+            #[inline(always)]
+            move |lines, lanes| {
+                for (list, lanes) in lists[..LISTS].iter_mut().zip(lanes.chunks_exact(group_size(LISTS))) {
+                    list[first + lines * size..][..lanes.len()].copy_from_slice(lanes);
+                }
+            },
+        );
+        self.sifting.review(sifted, most);
+        self.sizes[self.lines..][..sifted.lines].fill(size as u8);
+        (self.lines, self.indices) = (self.lines + sifted.lines, first + sifted.lines * size);
+        Some(sifted)
     }
 
     /// Reads lines whose stencils have the `label`, but for their length. Returns what is left of `text`.
@@ -173,7 +210,7 @@ fn check<'s, const BLOCKS: usize>(
 impl<S: Simd> Reader<'_, S> {
     /// Empties `rows` for a batch that starts at `at`. Returns the tag of that line, if it has their syntax.
     pub fn start_index_rows(&mut self, at: usize, rows: &mut IndexRows) -> Option<u8> {
-        rows.habit.review(rows.lines, LEAST_STEADY_RUN);
+        rows.habit.review(rows.lines - rows.sifting.take_count(), LEAST_STEADY_RUN);
         (rows.lines, rows.indices) = (0, 0);
         let (simd, text, shelf) = (self.simd, self.peek(at)?, &mut self.stencils.indices);
         simd.enter(
@@ -200,10 +237,23 @@ impl<S: Simd> Reader<'_, S> {
     /// Adds the first `LISTS` lists of the lines that have the `tag`, until there are `most`. It stops at a shape that
     /// no batch has started with. Lines are found soonest if they take at most a block for each list.
     #[inline(always)]
-    pub fn index_rows<const LISTS: usize>(&self, cursor: Cursor, rows: &mut IndexRows, tag: u8, most: usize) -> Cursor {
-        let (simd, text, shelf) = (self.simd, &self.text[cursor.offset..], &self.stencils.indices);
+    pub fn index_rows<const LISTS: usize>(
+        &mut self,
+        cursor: Cursor,
+        rows: &mut IndexRows,
+        tag: u8,
+        most: usize,
+    ) -> Cursor {
+        let (simd, text) = (self.simd, &self.text[cursor.offset..]);
         let label = u32::from_le_bytes([0, tag, rows.syntax.code, 0]);
         let (lines, is_steady) = (rows.lines, rows.habit.is_steady);
+        let sifted = simd
+            .sieve()
+            .filter(|_| rows.habit.is_restless)
+            .and_then(|sieve| rows.sift::<LISTS>(sieve, text, tag, most))
+            .unwrap_or_default();
+        self.tally.sifted_lines += sifted.lines as u64;
+        let (text, shelf) = (&text[sifted.bytes..], &self.stencils.indices);
         let rest = match is_steady {
             true => simd.enter(
                 #[inline(always)]

@@ -2,6 +2,7 @@
 
 use super::scalar::digits_end;
 use super::simd::{Integers, Simd, View};
+use super::skeleton::{Field, Skeleton, group_size};
 use super::template::Template;
 
 /// How a format writes a line of indices.
@@ -16,6 +17,31 @@ pub(crate) struct IndexSyntax {
     pub parse: fn(&mut IndexLine) -> Option<u8>,
 }
 
+impl IndexSyntax {
+    /// For the first `lists` lists of lines like the one that `text` starts with, if that has the `tag`.
+    #[inline(never)]
+    pub(super) fn skeleton(&self, text: &View, tag: u8, lists: usize) -> Option<Skeleton> {
+        let length = memchr::memchr(b'\n', &text[..u8::MAX.into()])? + 1;
+        let (line, _) = IndexLine::parse(self, text, length).filter(|&(_, own)| own == tag)?;
+        let (group_size, stride) = (group_size(lists), line.counts[0].into());
+        // A keyword may have digits too.
+        let keyword = text[..line.spans[0][0][0].into()].iter().position(u8::is_ascii_digit).map(|start| {
+            let bytes = start..digits_end(text, start);
+            let value = text[bytes.clone()].iter().fold(0, |value, digit| 10 * value + u32::from(digit - b'0'));
+            Field { longest: bytes.len() as u16, bytes, values: value..=value, lane: None }
+        });
+        let mut fields = Vec::from_iter(keyword);
+        for (list, (spans, count)) in line.spans.iter().zip(line.counts).enumerate().take(lists) {
+            for (lane, &[start, end]) in (list * group_size..).zip(&spans[..count.into()]) {
+                let values = self.counts_from_one.into()..=u32::MAX;
+                fields.push(Field { bytes: start.into()..end.into(), longest: 8, values, lane: Some((lane, stride)) });
+            }
+        }
+        fields.sort_unstable_by_key(|field| field.bytes.start);
+        Skeleton::trace(&text[..length], &fields, group_size)
+    }
+}
+
 /// A line whose shape is being learnt.
 pub(crate) struct IndexLine<'a> {
     text: &'a View,
@@ -26,7 +52,17 @@ pub(crate) struct IndexLine<'a> {
     counts: [u8; 3],
 }
 
-impl IndexLine<'_> {
+impl<'a> IndexLine<'a> {
+    /// Goes through the line that the first `length` bytes of `text` are. Returns its tag too, if the syntax accepts it.
+    #[inline(always)]
+    fn parse(syntax: &IndexSyntax, text: &'a View, length: usize) -> Option<(Self, u8)> {
+        let mut line = Self { text, length, at: 0, spans: [[[0; 2]; 4]; 3], counts: [0; 3] };
+        let tag = (syntax.parse)(&mut line)?;
+        line.take_gap();
+        line.take(b"\r");
+        line.take(b"\n").then_some((line, tag))
+    }
+
     /// Moves past `literal` if that comes next.
     #[inline(always)]
     pub fn take(&mut self, literal: &[u8]) -> bool {
@@ -90,11 +126,7 @@ impl IndexStencil {
     /// The stencil for the line that the first `length` bytes of `text` are, if the syntax accepts it.
     #[inline(always)]
     pub fn learn(syntax: &IndexSyntax, text: &View, length: u8) -> Option<Self> {
-        let mut line = IndexLine { text, length: length.into(), at: 0, spans: [[[0; 2]; 4]; 3], counts: [0; 3] };
-        let tag = (syntax.parse)(&mut line)?;
-        line.take_gap();
-        line.take(b"\r");
-        line.take(b"\n").then_some(())?;
+        let (line, tag) = IndexLine::parse(syntax, text, length.into())?;
         let mut stencil = Self {
             lists: [Integers::ZEROS; 3],
             label: u32::from_le_bytes([length, tag, syntax.code, 0]),

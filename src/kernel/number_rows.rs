@@ -7,7 +7,9 @@ use super::guide::Guide;
 use super::numbers::Form;
 use super::reader::{PREFETCH_DISTANCE, Reader};
 use super::scalar::Real;
+use super::sieve::Sifting;
 use super::simd::{Simd, View};
+use super::skeleton::LANES;
 use crate::text::fields::is_blank;
 use crate::text::lines::Cursor;
 
@@ -16,12 +18,12 @@ pub(crate) const MOST_ROWS: usize = 128;
 /// The rows to a change of shape from which it pays to expect none.
 const LEAST_STEADY_RUN: u32 = 3;
 
-type Values = [f64; 3 * MOST_ROWS + 1];
+type Values = [f64; 3 * MOST_ROWS + LANES];
 
 /// Up to three numbers that are read at once, and their values in the rows so far.
 pub(crate) struct Stretch {
     pub(super) form: Form,
-    is_wide: bool,
+    pub(super) is_wide: bool,
     pub(super) guide: Guide,
     /// Unless it is wide, they are f32.
     pub(super) values: Values,
@@ -35,6 +37,7 @@ pub(crate) struct NumberRows {
     /// The line ends in a row.
     pub(super) lines: u32,
     pub(super) is_narrow: bool,
+    pub(super) sifting: Sifting,
 }
 
 impl Stretch {
@@ -47,7 +50,7 @@ impl NumberRows {
     pub fn new(stretches: Vec<Stretch>, has_comments: bool) -> Self {
         let lines = stretches.iter().filter(|stretch| stretch.form.ends_line).count() as u32;
         let is_narrow = stretches.iter().all(|stretch| !stretch.is_wide);
-        Self { stretches, has_comments, count: 0, lines, is_narrow }
+        Self { stretches, has_comments, count: 0, lines, is_narrow, sifting: Sifting::default() }
     }
 
     /// How many were read last.
@@ -83,8 +86,9 @@ impl<S: Simd> Reader<'_, S> {
             #[inline(always)]
             || self.read_rows(cursor, kinds, most.min(MOST_ROWS)),
         );
-        for NumberRows { stretches, count, .. } in kinds.iter_mut().filter(|rows| rows.count > 0) {
-            stretches.iter_mut().for_each(|stretch| stretch.guide.habit.review(*count, LEAST_STEADY_RUN));
+        for NumberRows { stretches, count, sifting, .. } in kinds.iter_mut().filter(|rows| rows.count > 0) {
+            let stencilled = *count - sifting.take_count();
+            stretches.iter_mut().for_each(|stretch| stretch.guide.habit.review(stencilled, LEAST_STEADY_RUN));
         }
         cursor
     }
@@ -101,10 +105,12 @@ impl<S: Simd> Reader<'_, S> {
             let previous = std::mem::replace(&mut kind, found);
             let rows = &mut kinds[kind];
             let Some(offset) = self.read_row(at, rows) else { return cursor };
+            let row_start = cursor.offset;
             cursor = Cursor { offset, line: cursor.line + rows.lines };
             rows.count += 1;
             let Some(&next) = self.peek(offset) else { return cursor };
             if is_only || next == start {
+                cursor = self.sift_rows(row_start, cursor, rows, most);
                 cursor = self.read_run(cursor, rows, most);
             } else if let Ok([lead, rows]) = kinds.get_disjoint_mut([previous, kind])
                 && lead.may_start(next)
@@ -133,13 +139,10 @@ impl<S: Simd> Reader<'_, S> {
                     (stencil, stencil.length())
                 }
             };
+            let fallbacks = &mut self.tally.slow_numbers;
             match is_wide {
-                true => {
-                    floats::convert::<S, f64>(simd, text, stencil, slots(values, form, rows.count), self.fallbacks)?
-                }
-                false => {
-                    floats::convert::<S, f32>(simd, text, stencil, slots(values, form, rows.count), self.fallbacks)?
-                }
+                true => floats::convert::<S, f64>(simd, text, stencil, slots(values, form, rows.count), fallbacks)?,
+                false => floats::convert::<S, f32>(simd, text, stencil, slots(values, form, rows.count), fallbacks)?,
             }
             at += usize::from(length);
             if form.ends_line != stencil.ends_line {

@@ -2,6 +2,7 @@
 
 use super::indices::IndexStencil;
 use super::numbers::{Form, NumberStencil};
+use super::scan::Tally;
 use super::shelf::Shelf;
 use super::simd::{Block, Simd};
 use crate::text::fields::is_blank;
@@ -32,8 +33,7 @@ pub(crate) struct Reader<'a, S> {
     /// Where `text` starts in the chunk.
     pub origin: usize,
     pub(super) stencils: &'a mut Stencils,
-    /// Counts the numbers that are left to scalar code.
-    pub(super) fallbacks: &'a mut u64,
+    pub(super) tally: &'a mut Tally,
 }
 
 impl<'a, S: Simd> Reader<'a, S> {

@@ -27,12 +27,13 @@ pub(crate) trait Grammar {
     fn ordinary_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Option<Cursor>;
 }
 
-/// How many lines a chunk had, and how much of it missed the fast path.
+/// How many lines a chunk had, and which way they were read.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tally {
     pub lines: u64,
     pub slow_lines: u64,
     pub slow_numbers: u64,
+    pub sifted_lines: u64,
 }
 
 impl Tally {
@@ -40,6 +41,7 @@ impl Tally {
         self.lines += other.lines;
         self.slow_lines += other.slow_lines;
         self.slow_numbers += other.slow_numbers;
+        self.sifted_lines += other.sifted_lines;
     }
 }
 
@@ -76,7 +78,7 @@ impl<G: Grammar> Task for &mut Scan<'_, G> {
             while self.cursor.offset < self.text.len() {
                 let before = self.cursor;
                 let (text, origin) = if before.offset < tail_start { (self.text, 0) } else { (&tail[..], tail_start) };
-                let mut reader = Reader { simd, text, origin, stencils, fallbacks: &mut self.tally.slow_numbers };
+                let mut reader = Reader { simd, text, origin, stencils, tally: &mut self.tally };
                 let mut reached = Cursor { offset: before.offset - origin, ..before };
                 simd.enter(
                     #[inline(always)]

@@ -54,6 +54,8 @@ pub(super) struct Habit {
     pub last: u16,
     /// Whether the shape repeats so often that it pays to try that stencil first, and to mispredict where it changes.
     pub is_steady: bool,
+    /// Whether it is known not to.
+    pub is_restless: bool,
     changes: u32,
     lines: u32,
 }
@@ -71,6 +73,7 @@ impl Habit {
         self.lines += lines as u32;
         if self.lines >= 64 {
             self.is_steady = self.changes * least_run <= self.lines;
+            self.is_restless = !self.is_steady;
             (self.changes, self.lines) = (0, 0);
         }
     }

@@ -1,5 +1,9 @@
 //! The primitives that a CPU supplies, and the parts of a stencil that they read.
 
+use std::convert::Infallible;
+
+use super::sieve::Sieve;
+
 /// The text from some place on: so much that no load of sixteen bytes at a `u8` offset can leave it.
 pub(super) type View = [u8; 272];
 
@@ -75,6 +79,9 @@ pub(crate) trait Simd: Copy {
     /// Runs `work` in a function compiled for the instruction set. `work` must be `#[inline(always)]` to gain by it.
     fn enter<R>(self, work: impl FnOnce() -> R) -> R;
     fn prefetch(self, _address: *const u8) {}
+    fn sieve(self) -> Option<impl Sieve> {
+        None::<Infallible>
+    }
 
     /// A bit for each byte below `limit`, or from 128 on.
     fn below(self, text: &Block, limit: u8) -> u32;

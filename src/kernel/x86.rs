@@ -1,4 +1,4 @@
-//! The primitives for AVX2. Where the CPU has AVX-512, the same are compiled with its registers and instructions.
+//! The primitives for AVX2. The AVX-512 back end adds a sieve to them.
 #![allow(unsafe_code)]
 
 use std::arch::asm;
@@ -6,26 +6,28 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
+use super::sieve::Sieve;
 use super::simd::{Block, Integers, Mantissas, Simd, View, bytes_at};
+use super::vbmi2::Vbmi2;
 
 #[derive(Clone, Copy)]
-pub(crate) struct X86<const HAS_AVX512: bool>(());
+pub(crate) struct X86 {
+    sieve: Option<Vbmi2>,
+}
 
-pub(super) type Avx2 = X86<false>;
-pub(super) type Avx512 = X86<true>;
-
-impl<const HAS_AVX512: bool> X86<HAS_AVX512> {
-    pub fn detect() -> Option<Self> {
+impl X86 {
+    pub fn avx2() -> Option<Self> {
         let has_avx2 = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("fma")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
             && is_x86_feature_detected!("popcnt");
-        let has_avx512 = is_x86_feature_detected!("avx512f")
-            && is_x86_feature_detected!("avx512bw")
-            && is_x86_feature_detected!("avx512dq")
-            && is_x86_feature_detected!("avx512vl");
-        (has_avx2 && (has_avx512 || !HAS_AVX512)).then_some(Self(()))
+        has_avx2.then_some(Self { sieve: None })
+    }
+
+    /// Without VBMI2, AVX-512 has nothing that pays for the lower clock, so this is AVX2 alone.
+    pub fn avx512() -> Option<Self> {
+        Self::avx2().filter(|_| is_x86_feature_detected!("avx512bw")).map(|_| Self { sieve: Vbmi2::detect() })
     }
 
     #[inline(always)]
@@ -56,20 +58,19 @@ fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-#[inline(never)]
-#[target_feature(enable = "avx2,fma,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
-fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
-    work()
-}
-
 // A closure in these would not inherit the CPU's features, and every intrinsic in it would be a call.
-impl<const HAS_AVX512: bool> Simd for X86<HAS_AVX512> {
+impl Simd for X86 {
     const FUSES: bool = true;
 
     #[inline(always)]
     fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        // SAFETY: `detect` found every one of the function's features before it made `self`.
-        unsafe { if HAS_AVX512 { with_avx512(work) } else { with_avx2(work) } }
+        // SAFETY: `avx2` found every one of the function's features before `self` was made.
+        unsafe { with_avx2(work) }
+    }
+
+    #[inline(always)]
+    fn sieve(self) -> Option<impl Sieve> {
+        self.sieve
     }
 
     #[inline(always)]

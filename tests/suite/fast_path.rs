@@ -3,7 +3,7 @@
 use data_gen::{Style, generate_in_memory};
 use fastrand::Rng;
 use objrush::internals::{grammar_only, profile};
-use objrush::{Options, Precision, Source};
+use objrush::{Backend, Options, Precision, Source};
 
 use crate::support::{backends, outcome};
 
@@ -154,6 +154,63 @@ fn one_odd_byte_among_lines_of_one_shape_is_noticed() {
     }
 }
 
+fn has_sieve() -> bool {
+    Backend::Auto.resolve() == Some(Backend::Avx512)
+}
+
+#[test]
+fn a_sieve_takes_the_lines_whose_shape_keeps_changing() {
+    if !has_sieve() {
+        return eprintln!("skipped: this CPU has no sieve");
+    }
+    let left_to_stencils = ["older MeshLab", "uncoloured MeshLab", "3ds Max", "polygons", "aligned", "STL"];
+    for (name, text) in exported(8000).into_iter().filter(|(name, _)| !left_to_stencils.contains(name)) {
+        let profile = profile(&Options::new(), Source::bytes(&text)).unwrap();
+        let share = profile.sifted_lines as f64 / profile.lines as f64;
+        assert!(share > if matches!(name, "MeshLab" | "OBJ8") { 0.25 } else { 0.5 }, "{name}: {share}");
+    }
+}
+
+#[test]
+fn an_odd_field_among_lines_of_changing_shape_is_noticed() {
+    const ODD: &str = "|-|.|-.|1.|.5|-.5|1..2|1.2.3|--1|---1|1-|1-2|1.-2|-1.2-|+1|1e2|0|00|-0|007|1,5|1/2|1 2|1\r|1\n|1#|\
+        \u{a0}|1\0|1:|1?|99999999|100000001|123456789012345|1234567890123456|-1234567890123.5|0.123456789012|\
+        0.1234567890123|16777217|16777217.0|33554434.000001|8388608.5000001";
+    let vertices = "v 1 2 3\nvt 0 0\nvn 0 0 1\n".repeat(600);
+    let ply = "ply\nformat ascii 1.0\nelement vertex 600\nproperty float x\nproperty float y\nproperty float z\n"
+        .to_owned()
+        + "element face 600\nproperty list uchar int vertex_indices\nend_header\n"
+        + &"0 0 0\n".repeat(600);
+    let cases = [
+        ("", "v % ~ %\n", '.'),
+        ("", "v  % % % ^ & ^ \r\n", '.'),
+        ("x;y;z;i\n", "%;~;%;&\n", ','),
+        (&vertices, "f @ @ @ @\n", '.'),
+        (&vertices, "f @/@/@ @/@/@ @/@/@\n", '.'),
+        (&vertices, "f -@//-@ -@//-@ -@//-@\n", '.'),
+        (&ply, "3 @ @ @\n", '.'),
+        ("I\n800\nOBJ\n", "IDX10 @ @ @ @ @ @ @ @ @ @\n", '.'),
+    ];
+    let mut rng = Rng::with_seed(2);
+    for (start, pattern, point) in cases {
+        let clean =
+            start.to_owned() + &lines(pattern, 600, &|value| general(value, 4).replace('.', &point.to_string()));
+        let sifted = profile(&Options::new(), Source::bytes(&clean)).unwrap().sifted_lines;
+        assert_eq!(sifted > 300, has_sieve(), "{pattern:?}: {sifted}");
+        let long = "1".repeat(300);
+        for odd in ODD.split('|').chain([&long[..]]).flat_map(|odd| [odd; 4]) {
+            let is_gap = |byte: char| " ;/\r\n".contains(byte);
+            let inside = clean.len() - (clean.len() - start.len()) / 4 - rng.usize(..200);
+            let field = clean[..inside].rfind(is_gap).unwrap() + 1..inside + clean[inside..].find(is_gap).unwrap();
+            let mut text = clean.clone();
+            text.replace_range(field, &odd.replace('.', &point.to_string()));
+            let options = Options::new().precision(if rng.bool() { Precision::F32 } else { Precision::F64 });
+            let expected = outcome(&grammar_only(options.clone()), text.as_bytes());
+            assert!(outcome(&options, text.as_bytes()) == expected, "{odd:?} at {inside} among {pattern:?}");
+        }
+    }
+}
+
 #[test]
 fn indices_of_every_length_keep_their_values() {
     let mut rng = Rng::with_seed(4);
@@ -181,6 +238,9 @@ fn nothing_is_read_past_a_page_edge() {
     // SAFETY: the second half of the mapping is whole pages, and nothing touches it afterwards.
     assert_eq!(unsafe { libc::mprotect(map.as_mut_ptr().add(SIZE).cast(), SIZE, libc::PROT_NONE) }, 0);
     let mut files: Vec<Vec<u8>> = exported(12).into_iter().map(|(_, text)| text.into()).collect();
+    // These are long enough for a sieve.
+    let restless = |pattern| lines(pattern, 400, &|value| general(value, 3));
+    files.extend([restless("v % % %\n").into(), (restless("v 1 2 3\n") + &restless("f @ @ @\n")).into()]);
     files.push(crate::support::random_text::mesh(5, 12, 4).into());
     files.extend(
         ["big-endian-doubles.ply", "binary-says-solid.stl"]
