@@ -21,9 +21,9 @@ pub(crate) struct IndexRows {
     /// For each line, the indices in its first list.
     sizes: [u8; MOST_LINES],
     lists: [[u32; 4 * MOST_LINES + LANES]; 3],
-    sifting: Sifting,
-    /// The tag of the lines that were last sifted.
-    sifted_tag: u8,
+    sifting: Sifting<u8>,
+    /// Of the lines.
+    sifted: usize,
 }
 
 impl IndexRows {
@@ -35,8 +35,8 @@ impl IndexRows {
             indices: 0,
             sizes: [0; _],
             lists: [[0; _]; 3],
-            sifting: Sifting::default(),
-            sifted_tag: 0,
+            sifting: Sifting::new(),
+            sifted: 0,
         }
     }
 
@@ -77,11 +77,8 @@ impl IndexRows {
 
     #[inline(always)]
     fn sift<const LISTS: usize>(&mut self, sieve: impl Sieve, text: &[u8], tag: u8, most: usize) -> Option<Sifted> {
-        if std::mem::replace(&mut self.sifted_tag, tag) != tag {
-            self.sifting.forget();
-        }
         let most = most.min(MOST_LINES) - self.lines;
-        let skeleton = self.sifting.skeleton(most, || self.syntax.skeleton(text.first_chunk()?, tag, LISTS))?;
+        let skeleton = self.sifting.skeleton(tag, most, || self.syntax.skeleton(text.first_chunk()?, tag, LISTS))?;
         let (lists, first, size) = (&mut self.lists, self.indices, skeleton.widest);
         let sifted = sieve.indices(
             Run { text, skeleton, most },
@@ -95,6 +92,7 @@ impl IndexRows {
         self.sifting.review(sifted, most);
         self.sizes[self.lines..][..sifted.lines].fill(size as u8);
         (self.lines, self.indices) = (self.lines + sifted.lines, first + sifted.lines * size);
+        self.sifted += sifted.lines;
         Some(sifted)
     }
 
@@ -210,7 +208,7 @@ fn check<'s, const BLOCKS: usize>(
 impl<S: Simd> Reader<'_, S> {
     /// Empties `rows` for a batch that starts at `at`. Returns the tag of that line, if it has their syntax.
     pub fn start_index_rows(&mut self, at: usize, rows: &mut IndexRows) -> Option<u8> {
-        rows.habit.review(rows.lines - rows.sifting.take_count(), LEAST_STEADY_RUN);
+        rows.habit.review(rows.lines - std::mem::take(&mut rows.sifted), LEAST_STEADY_RUN);
         (rows.lines, rows.indices) = (0, 0);
         let (simd, text, shelf) = (self.simd, self.peek(at)?, &mut self.stencils.indices);
         simd.enter(
@@ -232,6 +230,23 @@ impl<S: Simd> Reader<'_, S> {
                 Some((shelf.stencils[usize::from(place)].label >> 8) as u8)
             },
         )
+    }
+
+    /// Like [`Self::index_rows`] for a single line, at less cost. Returns the size of its first list too.
+    #[inline(always)]
+    pub fn index_row<const LISTS: usize>(
+        &self,
+        cursor: Cursor,
+        rows: &mut IndexRows,
+        tag: u8,
+    ) -> Option<(Cursor, u32)> {
+        let view = self.peek(cursor.offset).filter(|_| rows.lines < MOST_LINES)?;
+        let label = u32::from_le_bytes([0, tag, rows.syntax.code, 0]);
+        let Found { stencil, length, .. } = look_up::<LISTS>(self.simd, view, &self.stencils.indices, label)?;
+        rows.convert::<LISTS>(self.simd, (view, stencil, rows.indices));
+        rows.sizes[rows.lines] = stencil.count;
+        (rows.lines, rows.indices) = (rows.lines + 1, rows.indices + usize::from(stencil.count));
+        Some((cursor.next_at(cursor.offset + usize::from(length)), stencil.count.into()))
     }
 
     /// Adds the first `LISTS` lists of the lines that have the `tag`, until there are `most`. It stops at a shape that

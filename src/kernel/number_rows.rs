@@ -37,7 +37,9 @@ pub(crate) struct NumberRows {
     /// The line ends in a row.
     pub(super) lines: u32,
     pub(super) is_narrow: bool,
-    pub(super) sifting: Sifting,
+    pub(super) sifting: Sifting<Form>,
+    /// Of the count.
+    pub(super) sifted: usize,
 }
 
 impl Stretch {
@@ -50,7 +52,7 @@ impl NumberRows {
     pub fn new(stretches: Vec<Stretch>, has_comments: bool) -> Self {
         let lines = stretches.iter().filter(|stretch| stretch.form.ends_line).count() as u32;
         let is_narrow = stretches.iter().all(|stretch| !stretch.is_wide);
-        Self { stretches, has_comments, count: 0, lines, is_narrow, sifting: Sifting::default() }
+        Self { stretches, has_comments, count: 0, lines, is_narrow, sifting: Sifting::new(), sifted: 0 }
     }
 
     /// How many were read last.
@@ -86,8 +88,8 @@ impl<S: Simd> Reader<'_, S> {
             #[inline(always)]
             || self.read_rows(cursor, kinds, most.min(MOST_ROWS)),
         );
-        for NumberRows { stretches, count, sifting, .. } in kinds.iter_mut().filter(|rows| rows.count > 0) {
-            let stencilled = *count - sifting.take_count();
+        for NumberRows { stretches, count, sifted, .. } in kinds.iter_mut().filter(|rows| rows.count > 0) {
+            let stencilled = *count - std::mem::take(sifted);
             stretches.iter_mut().for_each(|stretch| stretch.guide.habit.review(stencilled, LEAST_STEADY_RUN));
         }
         cursor
@@ -105,16 +107,16 @@ impl<S: Simd> Reader<'_, S> {
             let previous = std::mem::replace(&mut kind, found);
             let rows = &mut kinds[kind];
             let Some(offset) = self.read_row(at, rows) else { return cursor };
-            let row_start = cursor.offset;
             cursor = Cursor { offset, line: cursor.line + rows.lines };
             rows.count += 1;
             let Some(&next) = self.peek(offset) else { return cursor };
             if is_only || next == start {
-                cursor = self.sift_rows(row_start, cursor, rows, most);
+                cursor = self.sift_rows(cursor, None, rows, most);
                 cursor = self.read_run(cursor, rows, most);
             } else if let Ok([lead, rows]) = kinds.get_disjoint_mut([previous, kind])
                 && lead.may_start(next)
             {
+                cursor = self.sift_rows(cursor, Some(lead), rows, most);
                 cursor = self.read_pairs(cursor, lead, rows, most);
             }
         }

@@ -29,7 +29,7 @@ impl Form {
 
     /// Where a number starts, after the separator and the padding from `at` on.
     #[inline(always)]
-    fn after_gap(self, text: &[u8], at: usize, has_separator: bool) -> Option<usize> {
+    pub(super) fn after_gap(self, text: &[u8], at: usize, has_separator: bool) -> Option<usize> {
         let after = |at: usize, is_padding: fn(u8) -> bool| {
             Some(at + text.get(at..)?.iter().position(|&byte| !is_padding(byte))?)
         };

@@ -5,6 +5,8 @@
 const SLOTS: usize = 16384;
 /// Past this many, all are forgotten.
 const MOST_STENCILS: usize = 4096;
+/// The lines to a change of shape from which stencils are faster than a sieve.
+const LEAST_CALM_RUN: u32 = 12;
 
 pub(super) struct Shelf<T> {
     slots: Box<[u16; SLOTS]>,
@@ -54,7 +56,7 @@ pub(super) struct Habit {
     pub last: u16,
     /// Whether the shape repeats so often that it pays to try that stencil first, and to mispredict where it changes.
     pub is_steady: bool,
-    /// Whether it is known not to.
+    /// Whether it changes so often that a sieve is faster.
     pub is_restless: bool,
     changes: u32,
     lines: u32,
@@ -73,7 +75,7 @@ impl Habit {
         self.lines += lines as u32;
         if self.lines >= 64 {
             self.is_steady = self.changes * least_run <= self.lines;
-            self.is_restless = !self.is_steady;
+            self.is_restless = self.changes * LEAST_CALM_RUN > self.lines;
             (self.changes, self.lines) = (0, 0);
         }
     }

@@ -53,36 +53,30 @@ impl Sieve for Infallible {
 }
 
 /// Keeps a skeleton for as long as it fits, and pauses where runs are too short to repay a sieve.
-#[derive(Default)]
-pub(super) struct Sifting {
+pub(super) struct Sifting<Kind> {
     skeleton: Option<Skeleton>,
-    lines: usize,
+    /// Of the lines that the skeleton is for.
+    kind: Option<Kind>,
     pause: u32,
     turns_to_wait: u32,
 }
 
-impl Sifting {
+impl<Kind: Copy + PartialEq> Sifting<Kind> {
     const LEAST_RUN: usize = 8;
     const LONGEST_PAUSE: u32 = 255;
 
-    /// The lines that were sifted since the last call.
-    #[inline(always)]
-    pub fn take_count(&mut self) -> usize {
-        std::mem::take(&mut self.lines)
-    }
-
-    pub fn forget(&mut self) {
-        self.skeleton = None;
+    pub fn new() -> Self {
+        Self { skeleton: None, kind: None, pause: 0, turns_to_wait: 0 }
     }
 
     /// The skeleton to sift up to `most` lines with, unless it is time for a pause.
     #[inline(always)]
-    pub fn skeleton(&mut self, most: usize, trace: impl FnOnce() -> Option<Skeleton>) -> Option<&Skeleton> {
+    pub fn skeleton(&mut self, kind: Kind, most: usize, trace: impl FnOnce() -> Option<Skeleton>) -> Option<&Skeleton> {
         if self.turns_to_wait > 0 || most == 0 {
             self.turns_to_wait = self.turns_to_wait.saturating_sub(1);
             return None;
         }
-        if self.skeleton.is_none() {
+        if self.kind.replace(kind) != Some(kind) || self.skeleton.is_none() {
             self.skeleton = trace();
         }
         if self.skeleton.is_none() {
@@ -93,7 +87,6 @@ impl Sifting {
 
     #[inline(always)]
     pub fn review(&mut self, sifted: Sifted, most: usize) {
-        self.lines += sifted.lines;
         if sifted.lines >= Self::LEAST_RUN.min(most) {
             self.pause = 0;
         } else {

@@ -1,64 +1,99 @@
-//! Reads rows of numbers with a sieve.
+//! Reads rows of numbers with a sieve, if their shape keeps changing.
 
 use bytemuck::cast_slice_mut;
 
 use super::number_rows::{NumberRows, Stretch};
+use super::numbers::Form;
 use super::reader::Reader;
 use super::scalar::Real;
-use super::sieve::{Decimals, Run, Sieve};
-use super::simd::{Mantissas, Simd};
+use super::sieve::{Decimals, Run, Sieve, Sifting};
+use super::simd::{Mantissas, Simd, View};
 use super::skeleton::{Field, LANES, Skeleton, group_size};
+use crate::text::fields::is_blank;
 use crate::text::lines::Cursor;
 
+/// A stretch, and the row of it that comes next.
+type Target<'a> = (&'a mut Stretch, usize);
+
 impl<S: Simd> Reader<'_, S> {
-    /// Reads rows like the one from `previous` up to the cursor, which stencils have accepted, until there are `most`.
+    /// Reads until there are `most`. If there is a `lead`, a row of it comes before each of `rows`.
     #[inline(always)]
-    pub(super) fn sift_rows(&mut self, previous: usize, cursor: Cursor, rows: &mut NumberRows, most: usize) -> Cursor {
-        let is_restless = || rows.stretches.iter().any(|stretch| stretch.guide.habit.is_restless);
-        let Some(sieve) = self.simd.sieve().filter(|_| rows.lines == 1 && is_restless()) else { return cursor };
-        let (line, text) = self.text[previous..].split_at(cursor.offset - previous);
-        match rows.stretches.len() {
-            1 => self.sift::<1>(sieve, line, text, cursor, rows, most),
-            2 => self.sift::<2>(sieve, line, text, cursor, rows, most),
-            3 => self.sift::<3>(sieve, line, text, cursor, rows, most),
-            4 => self.sift::<4>(sieve, line, text, cursor, rows, most),
+    pub(super) fn sift_rows(
+        &mut self,
+        cursor: Cursor,
+        lead: Option<&mut NumberRows>,
+        rows: &mut NumberRows,
+        most: usize,
+    ) -> Cursor {
+        let is_restless = |rows: &NumberRows| rows.stretches.iter().any(|stretch| stretch.guide.habit.is_restless);
+        match self.simd.sieve() {
+            Some(sieve) if is_restless(rows) || lead.as_deref().is_some_and(is_restless) => {
+                self.sift_restless_rows(sieve, cursor, lead, rows, most)
+            }
             _ => cursor,
         }
     }
 
-    #[inline(always)]
-    fn sift<const STRETCHES: usize>(
+    #[inline(never)]
+    fn sift_restless_rows(
         &mut self,
         sieve: impl Sieve,
-        line: &[u8],
-        text: &[u8],
         cursor: Cursor,
-        NumberRows { stretches, sifting, count, .. }: &mut NumberRows,
+        mut lead: Option<&mut NumberRows>,
+        rows: &mut NumberRows,
         most: usize,
     ) -> Cursor {
-        let Some(stretches) = stretches.first_chunk_mut::<STRETCHES>() else { return cursor };
-        let (first, most) = (*count, most - *count);
-        let Some(skeleton) = sifting.skeleton(most, || trace(line, stretches)) else { return cursor };
-        // With more decimals, narrowing the quotient could round it the wrong way.
-        let finest = if stretches.iter().all(|stretch| stretch.is_wide) { Mantissas::MOST_DIGITS } else { 12 };
-        let sifted = sieve.decimals(
-            Run { text, skeleton, most },
-            Decimals { point: stretches[0].form.point, finest },
-            #[inline(always)]
-            move |lines, lanes| {
-                for (stretch, lanes) in stretches.iter_mut().zip(lanes.chunks_exact(group_size(STRETCHES))) {
-                    match stretch.is_wide {
-                        true => store::<f64>(stretch, first + lines, lanes),
-                        false => store::<f32>(stretch, first + lines, lanes),
-                    }
-                }
-            },
-        );
-        sifting.review(sifted, most);
-        *count += sifted.lines;
-        self.tally.sifted_lines += sifted.lines as u64;
-        Cursor { offset: cursor.offset + sifted.bytes, line: cursor.line + sifted.lines as u32 }
+        let text = &self.text[cursor.offset..];
+        let room = most - lead.iter().fold(rows.count, |count, lead| count.max(lead.count));
+        let (sifting, row) = (&mut rows.sifting, rows.count);
+        let leading = lead.as_deref_mut().map(|lead| (&mut lead.stretches[..], lead.count));
+        let (count, bytes) = match (leading, &mut rows.stretches[..]) {
+            (None, [a]) => sift(sieve, text, [(a, row)], sifting, room),
+            (None, [a, b]) => sift(sieve, text, [(a, row), (b, row)], sifting, room),
+            (None, [a, b, c]) => sift(sieve, text, [(a, row), (b, row), (c, row)], sifting, room),
+            (Some(([lead], own)), [a]) => sift(sieve, text, [(lead, own), (a, row)], sifting, room),
+            (Some(([lead], own)), [a, b]) => sift(sieve, text, [(lead, own), (a, row), (b, row)], sifting, room),
+            _ => return cursor,
+        };
+        let mut lines = 0;
+        for rows in lead.into_iter().chain([rows]) {
+            (rows.count, rows.sifted) = (rows.count + count, rows.sifted + count);
+            lines += count as u32 * rows.lines;
+        }
+        self.tally.sifted_lines += u64::from(lines);
+        Cursor { offset: cursor.offset + bytes, line: cursor.line + lines }
     }
+}
+
+/// Returns the rows and the bytes that it has read.
+#[inline(always)]
+fn sift<const N: usize>(
+    sieve: impl Sieve,
+    text: &[u8],
+    mut targets: [Target; N],
+    sifting: &mut Sifting<Form>,
+    most: usize,
+) -> (usize, usize) {
+    let forms = targets.each_ref().map(|(stretch, _)| stretch.form);
+    // The first form tells whether there is a lead, and which.
+    let Some(skeleton) = sifting.skeleton(forms[0], most, || trace(text.first_chunk()?, &forms)) else { return (0, 0) };
+    // With more decimals, narrowing the quotient could round it the wrong way.
+    let finest = if targets.iter().all(|(stretch, _)| stretch.is_wide) { Mantissas::MOST_DIGITS } else { 12 };
+    let sifted = sieve.decimals(
+        Run { text, skeleton, most },
+        Decimals { point: forms[0].point, finest },
+        #[inline(always)]
+        move |before, lanes| {
+            for ((stretch, first), lanes) in targets.iter_mut().zip(lanes.chunks_exact(group_size(N))) {
+                match stretch.is_wide {
+                    true => store::<f64>(stretch, *first + before, lanes),
+                    false => store::<f32>(stretch, *first + before, lanes),
+                }
+            }
+        },
+    );
+    sifting.review(sifted, most);
+    (sifted.lines, sifted.bytes)
 }
 
 #[inline(always)]
@@ -67,23 +102,27 @@ fn store<F: Real>(Stretch { form, values, .. }: &mut Stretch, row: usize, lanes:
     slots.iter_mut().zip(lanes).for_each(|(slot, &value)| *slot = F::from_f64(value));
 }
 
-/// `None` if the line has more than a keyword, separators and plain decimals.
+/// For rows like the one that `text` starts with, if that has the `forms` and no comment. The sieve checks the numbers.
 #[inline(never)]
-fn trace(line: &[u8], stretches: &[Stretch]) -> Option<Skeleton> {
-    let (form, group_size) = (stretches[0].form, group_size(stretches.len()));
-    let is_numeric = |byte: u8| byte.is_ascii_digit() || byte == b'-' || byte == form.point;
-    let is_foreign = |&&byte: &&u8| !(is_numeric(byte) || byte.is_ascii_whitespace() || Some(byte) == form.mark);
-    (line.iter().filter(is_foreign).count() == form.keyword.len()).then_some(())?;
-    let mut fields = Vec::with_capacity(LANES);
-    let mut end = 0;
-    for (group, stretch) in stretches.iter().enumerate() {
-        let stride = usize::from(stretch.form.count);
-        for lane in group * group_size..group * group_size + stride {
-            let start = end + line[end..].iter().position(|&byte| is_numeric(byte))?;
-            end = start + line[start..].iter().position(|&byte| !is_numeric(byte))?;
-            let longest = Mantissas::MOST_DIGITS.into();
-            fields.push(Field { bytes: start..end, longest, values: 0..=0, lane: Some((lane, stride)) });
+fn trace(text: &View, forms: &[Form]) -> Option<Skeleton> {
+    let after =
+        |at: usize, is_part: &dyn Fn(u8) -> bool| Some(at + text[at..].iter().position(|&byte| !is_part(byte))?);
+    let past = |at: usize, literal: &str| text[at..].starts_with(literal.as_bytes()).then_some(at + literal.len());
+    let (mut at, mut fields) = (0, Vec::with_capacity(LANES));
+    for (form, first_lane) in forms.iter().zip((0..).step_by(group_size(forms.len()))) {
+        if !form.keyword.is_empty() {
+            at = past(after(at, &is_blank)?, form.keyword)?;
+        }
+        for number in 0..form.count.into() {
+            let start = form.after_gap(text, at, number > 0 || form.is_led)?;
+            at = after(start, &|byte| byte.is_ascii_digit() || byte == b'-' || byte == form.point)?;
+            let (longest, lane) = (Mantissas::MOST_DIGITS.into(), Some((first_lane + number, form.count.into())));
+            fields.push((at > start).then_some(Field { bytes: start..at, longest, values: 0..=0, lane })?);
+        }
+        if form.ends_line {
+            let end = after(at, &is_blank)?;
+            at = past(end, "\n").or(past(end, "\r\n"))?;
         }
     }
-    Skeleton::trace(line, &fields, group_size)
+    Skeleton::trace(&text[..at], &fields, group_size(forms.len()))
 }

@@ -163,7 +163,7 @@ fn a_sieve_takes_the_lines_whose_shape_keeps_changing() {
     if !has_sieve() {
         return eprintln!("skipped: this CPU has no sieve");
     }
-    let left_to_stencils = ["older MeshLab", "uncoloured MeshLab", "3ds Max", "polygons", "aligned", "STL"];
+    let left_to_stencils = ["uncoloured MeshLab", "3ds Max", "polygons", "aligned", "STL"];
     for (name, text) in exported(8000).into_iter().filter(|(name, _)| !left_to_stencils.contains(name)) {
         let profile = profile(&Options::new(), Source::bytes(&text)).unwrap();
         let share = profile.sifted_lines as f64 / profile.lines as f64;
@@ -184,6 +184,8 @@ fn an_odd_field_among_lines_of_changing_shape_is_noticed() {
     let cases = [
         ("", "v % ~ %\n", '.'),
         ("", "v  % % % ^ & ^ \r\n", '.'),
+        ("", "v % % % ^ ^ ^\nvn ~ ~ ~\n", '.'),
+        ("", "vt ^ ^\nv % % %\n", '.'),
         ("x;y;z;i\n", "%;~;%;&\n", ','),
         (&vertices, "f @ @ @ @\n", '.'),
         (&vertices, "f @/@/@ @/@/@ @/@/@\n", '.'),

@@ -50,7 +50,7 @@ fn parse_corner(line: &mut IndexLine, position_list: usize) -> Option<u8> {
 impl Parser<'_> {
     /// Reads faces whose corners are written like those of the first, and the labels among them.
     #[inline(always)]
-    pub(super) fn face_lines<S: Simd>(&mut self, reader: &mut Reader<S>, mut cursor: Cursor) -> Option<Cursor> {
+    pub(super) fn face_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Option<Cursor> {
         let tag = reader.start_index_rows(cursor.offset, &mut self.batches.faces)?;
         if tag >> POLYGON_SHIFT > 0 {
             return Some(self.polygon_lines(reader, cursor, tag));
@@ -61,27 +61,47 @@ impl Parser<'_> {
             HAS_NORMAL => &[List::Position, List::Normal],
             _ => &List::ALL,
         };
-        loop {
-            let rows = &mut self.batches.faces;
-            let (counted, mut line) = (rows.lines(), cursor.line + 1);
-            cursor = match lists.len() {
-                1 => reader.index_rows::<1>(cursor, rows, tag, usize::MAX),
-                2 => reader.index_rows::<2>(cursor, rows, tag, usize::MAX),
-                _ => reader.index_rows::<3>(cursor, rows, tag, usize::MAX),
-            };
-            for (size, count) in rows.runs_of_sizes(counted) {
-                self.part.faces().add_from_line(size, count, line);
-                line += count as u32;
-            }
-            // Some exporters write a label for every face.
-            let Some(next) = self.label_line(reader, cursor) else { break };
-            cursor = next;
-        }
+        let cursor = match lists.len() {
+            1 => self.faces_and_labels::<S, 1>(reader, cursor, tag),
+            2 => self.faces_and_labels::<S, 2>(reader, cursor, tag),
+            _ => self.faces_and_labels::<S, 3>(reader, cursor, tag),
+        };
         let start = self.part.faces().corners();
         for (place, &list) in lists.iter().enumerate() {
             store(self.part, list, start, self.batches.faces.list(place), tag);
         }
         Some(cursor)
+    }
+
+    #[inline(always)]
+    fn faces_and_labels<S: Simd, const LISTS: usize>(
+        &mut self,
+        reader: &mut Reader<S>,
+        mut cursor: Cursor,
+        tag: u8,
+    ) -> Cursor {
+        // Some exporters write a label for every face or two, so the first few after one are read singly.
+        const FEW: usize = 3;
+        let mut since_label = FEW;
+        loop {
+            let (rows, mut line) = (&mut self.batches.faces, cursor.line + 1);
+            if since_label < FEW && reader.peek(cursor.offset) == Some(b"f") {
+                let Some((next, size)) = reader.index_row::<LISTS>(cursor, rows, tag) else { return cursor };
+                self.part.faces().add_from_line(size, 1, line);
+                (cursor, since_label) = (next, since_label + 1);
+                continue;
+            }
+            if since_label == FEW {
+                let counted = rows.lines();
+                cursor = reader.index_rows::<LISTS>(cursor, rows, tag, usize::MAX);
+                for (size, count) in rows.runs_of_sizes(counted) {
+                    self.part.faces().add_from_line(size, count, line);
+                    line += count as u32;
+                }
+            }
+            let Some(next) = self.label_line(reader, cursor) else { return cursor };
+            (cursor, since_label) = (next, 0);
+        }
     }
 
     #[inline(always)]
