@@ -20,7 +20,7 @@ STYLES = (
     "scan textured colored scene precise blender meshlab open3d zbrush max reality-capture map-grid nine-digit "
     "hostile obj8"
 )
-ROUNDS = 9
+ROUNDS = 15
 
 Contenders = dict[str, Command]
 

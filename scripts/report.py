@@ -25,7 +25,8 @@ def seconds(result: dict[str, Any]) -> str:
 
 
 def row(name: str, entry: Entry, backends: list[str]) -> list[str]:
-    own = next(iter(timed(entry, is_ours=True).values()))
+    ours = timed(entry, is_ours=True)
+    own = next(iter(ours.values()))
     peer, theirs = next(iter(timed(entry, is_ours=False).items()), ("", {}))
     return [
         name,
@@ -33,7 +34,7 @@ def row(name: str, entry: Entry, backends: list[str]) -> list[str]:
         *(seconds(entry["results"].get(f"objrush-{backend}", {})) for backend in backends),
         seconds(entry["results"]["floor"]),
         f"{peer} {seconds(theirs)}".strip(),
-        f"{theirs['best'] / own['best']:.1f}" if theirs else "",
+        ", ".join(f"{theirs['best'] / ours[backend]['best']:.1f}" for backend in backends if theirs and backend in ours),
         f"{own['peak_mb']:.0f} / {entry['array_mb']:.0f}",
     ]
 

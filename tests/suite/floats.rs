@@ -26,6 +26,21 @@ fn random_spellings() {
     assert_exact((0..150_000).map(|_| random_text::number(&mut rng)).collect());
 }
 
+/// With nothing unusual among them, these go through a sieve where there is one.
+#[test]
+fn plain_decimals_of_every_length() {
+    let mut rng = fastrand::Rng::with_seed(6);
+    let mut number = || {
+        let mut text: String = (0..rng.usize(1..14)).map(|_| rng.digit(10)).collect();
+        let whole = rng.usize(1..=text.len());
+        if whole < text.len() {
+            text.insert(whole, '.');
+        }
+        if rng.bool() { format!("-{text}") } else { text }
+    };
+    assert_exact((0..60_000).map(|_| number()).collect());
+}
+
 #[test]
 fn at_and_beside_f32_ties() {
     let (mut rng, mut numbers) = (fastrand::Rng::with_seed(2), Vec::new());
