@@ -28,13 +28,14 @@ def row(name: str, entry: Entry, backends: list[str]) -> list[str]:
     ours = timed(entry, is_ours=True)
     own = next(iter(ours.values()))
     peer, theirs = next(iter(timed(entry, is_ours=False).items()), ("", {}))
+    ratios = [theirs["best"] / ours[backend]["best"] for backend in backends if theirs and backend in ours]
     return [
         name,
         f"{entry['bytes'] / 1e6:.0f}",
         *(seconds(entry["results"].get(f"objrush-{backend}", {})) for backend in backends),
         seconds(entry["results"]["floor"]),
         f"{peer} {seconds(theirs)}".strip(),
-        ", ".join(f"{theirs['best'] / ours[backend]['best']:.1f}" for backend in backends if theirs and backend in ours),
+        ", ".join(f"{ratio:.1f}" for ratio in ratios),
         f"{own['peak_mb']:.0f} / {entry['array_mb']:.0f}",
     ]
 
