@@ -71,7 +71,12 @@ impl Heaps {
     #[inline]
     #[target_feature(enable = "avx512vbmi2,avx512vbmi,avx512dq,avx512vl,bmi1,bmi2,popcnt")]
     fn sort(&mut self, block: &[u8; 64], codes_of: __m512i, progress: &mut Progress) {
-        _mm_prefetch::<_MM_HINT_T0>(block.as_ptr().wrapping_add(PREFETCH_DISTANCE).cast());
+        let ahead = block.as_ptr().wrapping_add(PREFETCH_DISTANCE);
+        #[allow(unused_unsafe, reason = "Rust 1.90 declares it unsafe")]
+        // SAFETY: a prefetch is a hint, which reads nothing and cannot fault.
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T0>(ahead.cast());
+        }
         let (block, at) = (cast(*block), 64 * progress.blocks as u16);
         let codes = _mm512_permutexvar_epi8(_mm512_min_epu8(block, _mm512_set1_epi8(63)), codes_of);
         store(&mut self.codes, at.into(), codes);
