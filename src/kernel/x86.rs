@@ -52,6 +52,12 @@ impl X86 {
     }
 }
 
+#[inline(always)]
+pub(super) fn prefetch(address: *const u8) {
+    // SAFETY: a prefetch is a hint, which reads nothing and cannot fault.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+}
+
 #[inline(never)]
 #[target_feature(enable = "avx2,fma,bmi1,bmi2,popcnt")]
 fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
@@ -75,8 +81,7 @@ impl Simd for X86 {
 
     #[inline(always)]
     fn prefetch(self, address: *const u8) {
-        // SAFETY: a prefetch is a hint, which reads nothing and cannot fault.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+        prefetch(address);
     }
 
     #[inline(always)]

@@ -9,6 +9,7 @@ use super::vectors::{bytes, load, store};
 use crate::kernel::reader::PREFETCH_DISTANCE;
 use crate::kernel::sieve::{Run, Sifted};
 use crate::kernel::skeleton::{ENDS_NUMBER, Skeleton};
+use crate::kernel::x86::prefetch;
 
 // The codes of bytes. A digit's is its value.
 pub(super) const SIGN: u8 = 0x10;
@@ -71,12 +72,7 @@ impl Heaps {
     #[inline]
     #[target_feature(enable = "avx512vbmi2,avx512vbmi,avx512dq,avx512vl,bmi1,bmi2,popcnt")]
     fn sort(&mut self, block: &[u8; 64], codes_of: __m512i, progress: &mut Progress) {
-        let ahead = block.as_ptr().wrapping_add(PREFETCH_DISTANCE);
-        #[allow(unused_unsafe, reason = "Rust 1.90 declares it unsafe")]
-        // SAFETY: a prefetch is a hint, which reads nothing and cannot fault.
-        unsafe {
-            _mm_prefetch::<_MM_HINT_T0>(ahead.cast());
-        }
+        prefetch(block.as_ptr().wrapping_add(PREFETCH_DISTANCE));
         let (block, at) = (cast(*block), 64 * progress.blocks as u16);
         let codes = _mm512_permutexvar_epi8(_mm512_min_epu8(block, _mm512_set1_epi8(63)), codes_of);
         store(&mut self.codes, at.into(), codes);
