@@ -3,16 +3,17 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use super::opening::Opened;
 use super::options::Options;
 use super::summary::Summary;
-use crate::assets::{Home, Resolver};
+use crate::assets::Resolver;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::formats::dump::Contents;
 use crate::formats::obj8::Pose;
-use crate::formats::{Decoded, InputFormat, Request, Whole, choose_entry, recognise};
+use crate::formats::{Decoded, InputFormat, Request, Whole};
 use crate::ingest::{Attribute, Consumer, Merged, Setup};
-use crate::input::{Input, Raw, Source};
+use crate::input::{Input, Source};
 use crate::kernel::Kernel;
 use crate::mesh::origin::is_finite;
 use crate::mesh::schema::{ArrayId, List, PerArray, Shape};
@@ -21,7 +22,6 @@ use crate::pipeline::Workspace;
 use crate::storage::block::CAN_MAP;
 use crate::storage::bytes::Bytes;
 use crate::storage::column::{Destination, Stored};
-use crate::text::printable::printable;
 
 /// What a caller wants of an input.
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ pub(crate) enum Goal<'a> {
 }
 
 impl Goal<'_> {
-    fn scratch_folder(self) -> PathBuf {
+    pub(super) fn scratch_folder(self) -> PathBuf {
         if let Self::Both { folder, .. } = self { folder.to_owned() } else { std::env::temp_dir() }
     }
 
@@ -85,15 +85,6 @@ impl Reading {
     }
 }
 
-/// A source that is open, and within its archive if it has one.
-struct Opened<'a> {
-    raw: Raw<'a>,
-    /// What messages call it.
-    name: String,
-    assets: Resolver,
-    hint: Option<InputFormat>,
-}
-
 impl Options {
     pub(crate) fn read(&self, source: Source, goal: Goal, consumer: Option<Consumer>) -> Result<Reading> {
         if matches!(self.reading.origin, Some(Origin::At(point)) if !is_finite(point)) {
@@ -114,27 +105,6 @@ impl Options {
         })
     }
 
-    /// The resolver that a load would give the mesh, before any library is read.
-    pub(crate) fn resolver_for(&self, source: Source) -> Result<Resolver> {
-        Ok(self.open(source, Goal::Mesh)?.assets)
-    }
-
-    fn open<'a>(&self, source: Source<'a>, goal: Goal) -> Result<Opened<'a>> {
-        let mut name = source.name().to_owned();
-        let placed = |error: Error| error.in_file(&name);
-        let mut raw = Raw::open(source, self.input.io).map_err(placed)?;
-        let mut home = Home { path: raw.path.clone(), folder: raw.folder.clone(), archive: None };
-        if let Some(archive) = raw.archive(|| goal.scratch_folder(), &self.control).map_err(placed)? {
-            let index = choose_entry(archive.names(), self.input.entry.as_deref()).map_err(placed)?;
-            let entry = archive.names()[index].clone();
-            raw.enter(&archive, index);
-            name = format!("{name}/{}", printable(entry.as_bytes()));
-            home.archive = Some((archive, entry));
-        }
-        let hint = self.formats.hint.or(InputFormat::from_path(&name));
-        Ok(Opened { raw, name, assets: Resolver::new(&self.assets, home), hint })
-    }
-
     fn read_opened(
         &self,
         opened: &mut Opened,
@@ -142,12 +112,12 @@ impl Options {
         goal: Goal,
         mut consumer: Option<Consumer>,
     ) -> Result<Reading> {
-        let Opened { raw, name, assets, hint } = opened;
+        let Opened { raw, name, assets, .. } = opened;
         if self.reading.skip_invalid {
             raw.make_repeatable(|| goal.scratch_folder(), &self.control)?;
         }
         let mut input = raw.input(&self.control)?;
-        let format = recognise(&mut input, *hint)?;
+        let format = self.format_of(&mut input, name)?;
         let kept = goal.destination(&input);
         let setup = Setup {
             settings: &self.reading,
@@ -178,7 +148,8 @@ impl Options {
             Decoded::Whole(whole) => self.conclude_whole(format, *whole, &request, consumer)?,
         };
         self.warn_of_unused(format, assets, &mut warnings);
-        warnings.in_file(name);
+        warnings.absorb(&mut opened.take_warnings(), 0);
+        warnings.in_file(&opened.name);
         if self.strict {
             warnings.deny()?;
         }

@@ -11,6 +11,7 @@ mod geometry;
 pub mod internals;
 mod json;
 mod merge;
+mod opening;
 pub(crate) mod options;
 #[cfg(feature = "preview")]
 mod preview;

@@ -77,6 +77,8 @@ warning_kinds! {
     SkippedData = "skipped-data",
     /// A file holds more than its header declares.
     SurplusData = "surplus-data",
+    /// An archive has several entries of one name.
+    DuplicateEntry = "duplicate-entry",
     /// The columns of point text have no names, and could mean several things.
     UnnamedColumns = "unnamed-columns",
     /// An index is written as a float, such as `1.0`.
@@ -164,7 +166,7 @@ impl WarningKind {
             Self::LargeCoordinate => &["precision", "origin"],
             Self::UnnamedColumns => &["columns"],
             Self::NameEncoding => &["encoding"],
-            Self::OutsideAsset => &["confine_assets"],
+            Self::OutsideAsset => &["assets"],
             _ => &[],
         }
     }

@@ -3,6 +3,7 @@
 mod batch;
 mod builder;
 mod elements;
+pub(crate) mod far;
 pub(crate) mod material;
 pub(crate) mod material_text;
 pub(crate) mod names;

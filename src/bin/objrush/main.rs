@@ -9,6 +9,7 @@ mod convert;
 mod files;
 mod info;
 mod merge;
+mod preview;
 mod progress;
 mod search;
 mod signals;
@@ -19,9 +20,9 @@ mod truncation;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use objrush::{ErrorKind, Preview};
+use objrush::ErrorKind;
 
-use crate::arguments::{Arguments, Command, PreviewArguments};
+use crate::arguments::{Arguments, Command};
 use crate::terminal::{Failure, Outcome};
 use crate::truncation::watch;
 
@@ -39,7 +40,7 @@ fn run(command: Command) -> Outcome {
         Command::Check(arguments) => check::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Merge(arguments) => merge::run(&arguments),
-        Command::Preview(arguments) => watch(&[&arguments.input], || preview(&arguments)),
+        Command::Preview(arguments) => watch(&[&arguments.input], || preview::run(&arguments)),
         Command::Bench(arguments) => watch(&[&arguments.file], || bench::run(&arguments)).map_err(with_load_advice),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -57,16 +58,4 @@ fn with_load_advice(failure: Failure) -> Failure {
         }
         failure => failure,
     }
-}
-
-fn preview(arguments: &PreviewArguments) -> Outcome {
-    if arguments.output.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("png")) {
-        return Err(Failure::Usage("a preview is a PNG, so its name must end in .png".into()));
-    }
-    let options = arguments.reading.start()?;
-    let (width, height) = arguments.size;
-    let preview = Preview::new().size(width, height).view(arguments.view).z_up(arguments.up == "z");
-    files::write_to(&arguments.output, options, |options, output| {
-        options.preview(files::source(&arguments.input), output, &preview)
-    })
 }

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod assets;
+mod preview;
 mod reading;
 mod reshaping;
 mod values;
@@ -10,11 +11,12 @@ use std::path::PathBuf;
 
 use clap::builder::TypedValueParser;
 use clap::{Args, Parser, Subcommand, ValueHint};
-use objrush::{Format, View};
+use objrush::Format;
 
+pub use self::preview::PreviewArguments;
 use self::reading::Reading;
 use self::reshaping::{Measuring, Reshaping};
-use self::values::{choice, value};
+use self::values::choice;
 use self::writing::Writing;
 
 /// Reads huge meshes at gigabytes a second, and converts and simplifies them
@@ -128,30 +130,6 @@ pub struct ConvertArguments {
 }
 
 #[derive(Args)]
-pub struct PreviewArguments {
-    /// The mesh
-    #[arg(value_name = "FILE")]
-    pub input: PathBuf,
-    /// The picture
-    #[arg(value_name = "OUT.png")]
-    pub output: PathBuf,
-    /// The side to look from
-    #[arg(long, default_value = "corner", value_parser = value(&[
-        ("corner", View::Corner), ("front", View::Front), ("back", View::Back), ("left", View::Left),
-        ("right", View::Right), ("top", View::Top), ("bottom", View::Bottom),
-    ]))]
-    pub view: View,
-    /// The axis that points up
-    #[arg(long, default_value = "y", value_parser = ["y", "z"])]
-    pub up: String,
-    /// In pixels, up to 4096 a side
-    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1024x768", value_parser = size)]
-    pub size: (u32, u32),
-    #[command(flatten)]
-    pub reading: Reading,
-}
-
-#[derive(Args)]
 pub struct MergeArguments {
     /// The inputs and then the output, where `-` is a standard stream
     #[arg(required = true, num_args = 2.., value_name = "PATH")]
@@ -200,11 +178,4 @@ fn extension(text: &str) -> Result<String, &'static str> {
     let word = text.trim().trim_start_matches('.');
     let is_extension = !word.is_empty() && word.chars().all(|own| own.is_ascii_alphanumeric());
     is_extension.then(|| word.to_ascii_lowercase()).ok_or("expected `all`, or extensions such as ply,stl")
-}
-
-fn size(text: &str) -> Result<(u32, u32), &'static str> {
-    let side = |text: &str| text.parse().ok().filter(|side| (1..=4096).contains(side));
-    text.split_once('x')
-        .and_then(|(width, height)| side(width).zip(side(height)))
-        .ok_or("expected a size such as 1024x768, up to 4096 a side")
 }

@@ -1,0 +1,52 @@
+//! Opens a source, enters its archive if it has one, and finds its format.
+
+use super::dispatch::Goal;
+use super::options::Options;
+use crate::assets::{Home, Resolver};
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::warning::Warnings;
+use crate::formats::{InputFormat, choose_entry, recognise};
+use crate::input::{Input, Raw, Source};
+use crate::text::printable::printable;
+
+/// A source that is open, and within its archive if it has one.
+pub(super) struct Opened<'a> {
+    pub raw: Raw<'a>,
+    /// What messages call it.
+    pub name: String,
+    pub assets: Resolver,
+}
+
+impl Opened<'_> {
+    /// The warnings about the archive or the compression around the mesh. Call it once the mesh has been read.
+    pub fn take_warnings(&mut self) -> Warnings {
+        Warnings::default()
+    }
+}
+
+impl Options {
+    /// The resolver that a load would give the mesh, before any library is read.
+    pub(crate) fn resolver_for(&self, source: Source) -> Result<Resolver> {
+        Ok(self.open(source, Goal::Mesh)?.assets)
+    }
+
+    pub(super) fn open<'a>(&self, source: Source<'a>, goal: Goal) -> Result<Opened<'a>> {
+        let mut name = source.name().to_owned();
+        let placed = |error: Error| error.in_file(&name);
+        let mut raw = Raw::open(source, self.input.io).map_err(placed)?;
+        let mut home = Home { path: raw.path.clone(), folder: raw.folder.clone(), archive: None };
+        if let Some(archive) = raw.archive(|| goal.scratch_folder(), &self.control).map_err(placed)? {
+            let index = choose_entry(archive.names(), self.input.entry.as_deref()).map_err(placed)?;
+            let entry = archive.names()[index].clone();
+            raw.enter(&archive, index);
+            name = format!("{name}/{}", printable(entry.as_bytes()));
+            home.archive = Some((archive, entry));
+        }
+        Ok(Opened { raw, name, assets: Resolver::new(&self.assets, home) })
+    }
+
+    /// The format of the input that is called `name`.
+    pub(super) fn format_of(&self, input: &mut Input, name: &str) -> Result<InputFormat> {
+        recognise(input, self.formats.hint.or(InputFormat::from_path(name)))
+    }
+}

@@ -1,0 +1,40 @@
+//! The arguments of `objrush preview`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use objrush::View;
+
+use super::reading::Reading;
+use super::values::value;
+
+#[derive(Args)]
+pub struct PreviewArguments {
+    /// The mesh
+    #[arg(value_name = "FILE")]
+    pub input: PathBuf,
+    /// The picture
+    #[arg(value_name = "OUT.png")]
+    pub output: PathBuf,
+    /// The side to look from
+    #[arg(long, default_value = "corner", value_parser = value(&[
+        ("corner", View::Corner), ("front", View::Front), ("back", View::Back), ("left", View::Left),
+        ("right", View::Right), ("top", View::Top), ("bottom", View::Bottom),
+    ]))]
+    pub view: View,
+    /// The axis that points up
+    #[arg(long, default_value = "y", value_parser = ["y", "z"])]
+    pub up: String,
+    /// In pixels, up to 4096 a side
+    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1024x768", value_parser = size)]
+    pub size: (u32, u32),
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+fn size(text: &str) -> Result<(u32, u32), &'static str> {
+    let side = |text: &str| text.parse().ok().filter(|side| (1..=4096).contains(side));
+    text.split_once('x')
+        .and_then(|(width, height)| side(width).zip(side(height)))
+        .ok_or("expected a size such as 1024x768, up to 4096 a side")
+}

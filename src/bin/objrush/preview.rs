@@ -1,0 +1,19 @@
+//! `objrush preview`.
+
+use objrush::Preview;
+
+use crate::arguments::PreviewArguments;
+use crate::files;
+use crate::terminal::{Failure, Outcome};
+
+pub fn run(arguments: &PreviewArguments) -> Outcome {
+    if arguments.output.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("png")) {
+        return Err(Failure::Usage("a preview is a PNG, so its name must end in .png".into()));
+    }
+    let options = arguments.reading.start()?;
+    let (width, height) = arguments.size;
+    let preview = Preview::new().size(width, height).view(arguments.view).z_up(arguments.up == "z");
+    files::write_to(&arguments.output, options, |options, output| {
+        options.preview(files::source(&arguments.input), output, &preview)
+    })
+}
