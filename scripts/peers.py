@@ -1,4 +1,7 @@
-"""Installs the peers that registries have. Each command takes a path and prints `POSITIONS FACES`, `-` if unknown."""
+"""Installs the peers that registries have into one folder, and nothing on the system.
+
+Each command takes a path and prints `POSITIONS FACES`, `-` if unknown.
+"""
 
 import shutil
 import subprocess
@@ -17,8 +20,7 @@ def quietly(*command: str | Path) -> None:
 
 def tinyobjloader(folder: Path) -> Command:
     if not Path("/usr/include/tiny_obj_loader.h").exists():
-        quietly("apt-get", "update")
-        quietly("apt-get", "install", "-y", "libtinyobjloader-dev")
+        raise FileNotFoundError("it needs a system package; on Debian, run `apt-get install libtinyobjloader-dev`")
     quietly("g++", "-O3", ROOT / "harness/tinyobjloader.cpp", "-ltinyobjloader", "-o", folder / "tinyobjloader")
     return [folder / "tinyobjloader"]
 
