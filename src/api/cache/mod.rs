@@ -35,9 +35,9 @@ pub struct Cached {
 impl Options {
     /// Loads a mesh and its render buffers from the dump at `cache`, or else from `source`, and then writes that dump.
     ///
-    /// The cache is used if this version of the crate wrote it whole, with the same options for reading, from the same
-    /// source and material libraries. A file counts as the same by its path, size and times, and on Unix its inode;
-    /// bytes and libraries, by their length and CRC-32. A pipe or reader cannot be cached.
+    /// The cache is used if a build of the same code of this crate wrote it whole, with the same options for reading,
+    /// from the same source and material libraries. A file counts as the same by its path, size and times, and on Unix
+    /// its inode; bytes and libraries, by their length and CRC-32. A pipe or reader cannot be cached.
     ///
     /// A hit maps the cache and, as with any dump, checks only its structure. [`Mesh::verify`] checks its checksums,
     /// those of the buffers too. A file at `cache` that is neither a cache nor a damaged dump is an error, and is kept.
@@ -90,7 +90,7 @@ impl Options {
         let input = crate::input::Settings { io: Default::default(), chunk_bytes: 0, ..input.clone() };
         format!(
             "{:?}",
-            (env!("CARGO_PKG_VERSION"), source.name(), stamp, reading, formats, input, assets, pose, strict)
+            (env!("OBJRUSH_SOURCE_HASH"), source.name(), stamp, reading, formats, input, assets, pose, strict)
         )
     }
 
