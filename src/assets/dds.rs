@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use ddsfile::{DxgiFormat, Header, Header10};
 
+use super::clean::cut_short;
 use super::images::check_size;
 use super::pixels::{Pixels, normal_blue, zeroed};
 
@@ -97,6 +98,32 @@ fn read_header(contents: &mut impl Read) -> io::Result<([u64; 2], Layout)> {
 
 pub(super) fn size(mut contents: impl Read) -> io::Result<[u64; 2]> {
     read_header(&mut contents).map(|(size, _)| size)
+}
+
+/// The bytes of the headers and of all surfaces: each level of detail, of each side of a cube and each layer.
+pub(super) fn used_length(file: &[u8]) -> io::Result<usize> {
+    let mut surfaces = file;
+    let ([width, height], layout) = read_header(&mut surfaces)?;
+    let headers = &file[..file.len() - surfaces.len()];
+    let field =
+        |at: usize| headers.get(at..at + 4).map_or(0, |own| u32::from_le_bytes(bytemuck::pod_read_unaligned(own)));
+    let [depth, levels, shape, flags, layers] = [24, 28, 112, 136, 140].map(field);
+    let depth = if shape & 0x20_0000 == 0 { 1 } else { u64::from(depth) };
+    let sides = if flags & 4 == 0 { (shape & 0xFC00).count_ones().max(1) } else { 6 };
+    let level_length = |level: u32| {
+        let [width, height, depth] = [width, height, depth].map(|side| (side >> level).max(1));
+        depth
+            * match layout {
+                Layout::Blocks(bytes, _) => width.div_ceil(4) * height.div_ceil(4) * bytes as u64,
+                Layout::Masks(bytes, _) => width * height * bytes as u64,
+            }
+    };
+    if level_length(0) > surfaces.len() as u64 {
+        return Err(cut_short());
+    }
+    let layer: u64 = (0..levels.clamp(1, width.max(height).max(depth).ilog2() + 1)).map(level_length).sum();
+    let all = layer.saturating_mul(u64::from(sides) * u64::from(layers.max(1)));
+    Ok(headers.len() + all.min(surfaces.len() as u64) as usize)
 }
 
 pub(super) fn decode(mut contents: impl Read) -> io::Result<Pixels> {

@@ -3,6 +3,7 @@
 use std::io::{self, Read, Seek};
 
 use super::Asset;
+use super::clean::jpeg;
 #[cfg(feature = "images")]
 pub(crate) use super::codecs::{decode, encode, png_opacity};
 #[cfg(not(feature = "images"))]
@@ -77,24 +78,15 @@ pub(super) fn check_size([width, height]: [u64; 2]) -> io::Result<()> {
     Ok(())
 }
 
-/// Whether a JPEG is progressive. Fails for one that is cut, which decoders would fill up with grey.
-fn survey_jpeg(mut jpeg: &[u8]) -> io::Result<bool> {
+/// Whether a JPEG is progressive.
+fn survey_jpeg(file: &[u8]) -> io::Result<bool> {
     let mut is_progressive = false;
-    loop {
-        match *jpeg {
-            [0xFF, 0xDA, ..] if memchr::memmem::rfind(jpeg, b"\xFF\xD9").is_some() => return Ok(is_progressive),
-            [0xFF, 0xDA, ..] | [] => return Err(io::Error::other("it is cut short")),
-            [0xFF, marker @ (0xC0..=0xCF | 0xDB..=0xFE), high, low, ..] => {
-                is_progressive |= marker == 0xC2;
-                jpeg = jpeg.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
-            }
-            _ => jpeg = &jpeg[1..],
-        }
-    }
+    jpeg::for_each_segment(file, |segment| is_progressive |= segment.marker == 0xC2 && !segment.data.is_empty())?;
+    Ok(is_progressive)
 }
 
 #[cfg(not(feature = "images"))]
-fn no_decoders() -> io::Error {
+pub(super) fn no_decoders() -> io::Error {
     io::Error::other("this build lacks the feature `images`")
 }
 

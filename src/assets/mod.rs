@@ -1,5 +1,6 @@
 //! Finds and decodes the files that a model names: material libraries and images.
 
+pub(crate) mod clean;
 #[cfg(feature = "images")]
 mod codecs;
 #[cfg(feature = "images")]

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::buffers::{Buffers, uri};
 use super::json::object;
+use crate::assets::clean::clean;
 use crate::assets::images::{self, Kind, LARGEST_FILE};
 use crate::assets::pixels::{Light, Opacity, Pixels};
 use crate::diagnostics::error::{Error, Result};
@@ -117,7 +118,8 @@ impl Images {
             (None, Some((bytes, kind)), _) => Source::View(buffers.add(export, &bytes)?, kind),
             (None, None, Some((_, image))) => {
                 let asset = &image.found.asset;
-                let bytes = asset.read(LARGEST_FILE).map_err(|error| Error::io("read", error).in_path(asset.path()))?;
+                let cleaned = asset.read(LARGEST_FILE).and_then(|file| clean(&file));
+                let (bytes, _) = cleaned.map_err(|error| Error::io("read", error).in_path(asset.path()))?;
                 Source::View(buffers.add(export, &bytes)?, image.header.kind)
             }
             (None, None, None) => return Ok(()),
