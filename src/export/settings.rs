@@ -44,6 +44,7 @@ impl FromStr for Nodes {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
     pub copy_textures: bool,
+    pub keep_texture_paths: bool,
     pub bake_colors: bool,
     pub double_sided: bool,
     pub animate: bool,
@@ -69,6 +70,10 @@ impl Export<'_> {
             (
                 (settings.copy_textures || settings.max_texture.is_some()) && format == Format::Stl,
                 "STL has no textures",
+            ),
+            (
+                settings.keep_texture_paths && matches!(format, Format::Glb | Format::Stl),
+                "GLB and STL have no texture paths",
             ),
         ];
         for (_, note) in unused.into_iter().filter(|(applies, _)| *applies) {

@@ -14,6 +14,14 @@ impl Options {
         self
     }
 
+    /// Makes no copies of textures that lie far from the output. It names them where they are, and a dump keeps their
+    /// paths as written, so reading it may need [`assets`](Self::assets). It cannot be combined with
+    /// [`copy_textures`](Self::copy_textures).
+    pub fn keep_texture_paths(mut self, keep: bool) -> Self {
+        self.writing.keep_texture_paths = keep;
+        self
+    }
+
     /// Shrinks textures to at most this many pixels a side, in linear light. A JPEG stays a JPEG. An output that only
     /// names its textures gets shrunk copies beside it. Zero, the default, means no limit.
     pub fn max_texture(mut self, pixels: u32) -> Self {

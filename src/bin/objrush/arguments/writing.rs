@@ -12,6 +12,9 @@ pub struct Writing {
     /// Put copies of the textures beside an output that only names them
     #[arg(long)]
     copy_textures: bool,
+    /// Never copy textures: name them where they are, even if reading the output then needs --assets
+    #[arg(long, conflicts_with = "copy_textures")]
+    keep_texture_paths: bool,
     /// Shrink textures to at most this many pixels a side
     #[arg(long, value_name = "PIXELS", value_parser = clap::value_parser!(u32).range(1..))]
     max_texture: Option<u32>,
@@ -38,6 +41,7 @@ impl Writing {
     pub fn apply(&self, options: Options) -> Result<Options, Failure> {
         Ok(options
             .copy_textures(self.copy_textures)
+            .keep_texture_paths(self.keep_texture_paths)
             .max_texture(self.max_texture.unwrap_or(0))
             .bake_colors(self.bake_colors)
             .double_sided(self.double_sided)
