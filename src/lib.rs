@@ -73,3 +73,4 @@ pub use mesh::{
     Origin, Positions, Precision, Property, RawArray, Run, Scalar, TextureMap,
 };
 pub use pipeline::{Progress, Stage};
+pub use storage::temporary::abandon_outputs;

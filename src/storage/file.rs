@@ -1,7 +1,7 @@
 //! File operations that differ by platform.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
 use crate::diagnostics::error::{Error, Result};
@@ -72,7 +72,15 @@ pub(super) fn allocate(file: &File, length: u64) -> io::Result<()> {
         Err(rustix::io::Errno::OPNOTSUPP) => {}
         result => return Ok(result?),
     }
-    io::copy(&mut io::Read::take(io::repeat(0), length), &mut io::BufWriter::new(file)).map(drop)
+    write_zeros(file, length)
+}
+
+fn write_zeros(mut file: &File, length: u64) -> io::Result<()> {
+    static ZEROS: [u8; 1 << 16] = [0; 1 << 16];
+    for start in (0..length).step_by(ZEROS.len()) {
+        file.write_all(&ZEROS[..(length - start).min(ZEROS.len() as u64) as usize])?;
+    }
+    Ok(())
 }
 
 /// Widens the system's read-ahead. Asking for stretches outright is slower: they arrive in single small pages.
@@ -108,4 +116,18 @@ pub(crate) fn is_remote(_file: &File) -> bool {
         return REMOTE.contains(&(system.f_type as u32));
     }
     false
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reserving_by_writing_fills_the_file_or_reports_a_full_disk() {
+        let file = tempfile::tempfile().unwrap();
+        write_zeros(&file, 70_000).unwrap();
+        assert_eq!(file.metadata().unwrap().len(), 70_000);
+        let full = File::options().write(true).open("/dev/full").unwrap();
+        assert_eq!(write_zeros(&full, 100).unwrap_err().kind(), io::ErrorKind::StorageFull);
+    }
 }

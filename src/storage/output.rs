@@ -4,17 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
-
-use tempfile::TempPath;
 
 use super::bytes::blocks;
 use super::file::{self, folder_of};
+pub(crate) use super::folder_lock::Turn;
+pub(crate) use super::target::{is_special, scratch_folder};
+use super::target::{link_target, open_special};
+use super::temporary::{TemporaryName, delay_abandoning};
 use crate::diagnostics::error::{Error, Result, reserve};
-use crate::pipeline::Control;
-
-/// As many as systems follow.
-const MOST_LINKS: usize = 40;
 
 /// Written beside its target, synced, then renamed over it. Dropping it leaves the target as it was.
 pub(crate) struct Output {
@@ -29,43 +26,12 @@ enum Staging {
     /// The file has no name yet, so not even `kill -9` leaves it behind.
     #[cfg(target_os = "linux")]
     Unnamed(File),
-    Named(File, TempPath),
-    /// To be copied: into a pipe or a device, which a rename would replace, or to wherever the caller says.
+    Named(File, TemporaryName),
+    /// To be copied: into a stream, which a rename would replace, or to wherever the caller says.
     Copied(File),
     Memory(Mutex<Vec<u8>>),
     /// Whole and synced, and no longer open.
-    Closed(TempPath),
-}
-
-/// Whether `path` is a pipe or a device.
-pub(crate) fn is_special(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
-}
-
-fn temporary_name() -> tempfile::Builder<'static, 'static> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".objrush-").suffix(".tmp");
-    builder
-}
-
-/// Where the links from `path` end, be there a file or not.
-fn link_target(path: &Path) -> io::Result<PathBuf> {
-    let mut target = path.to_owned();
-    for _ in 0..=MOST_LINKS {
-        match fs::read_link(&target) {
-            Ok(next) => target = folder_of(&target).join(next),
-            Err(_) => return Ok(target),
-        }
-    }
-    Err(io::Error::other("its symbolic links do not end"))
-}
-
-/// Where temporary files for the output at `path` go.
-pub(crate) fn scratch_folder(path: &Path) -> PathBuf {
-    match is_special(path) {
-        true => std::env::temp_dir(),
-        false => folder_of(&link_target(path).unwrap_or_else(|_| path.to_owned())).to_owned(),
-    }
+    Closed(TemporaryName),
 }
 
 /// Some shares refuse the full sync that macOS is asked for, and some file systems any.
@@ -104,6 +70,8 @@ impl Output {
     fn stage(path: &Path) -> io::Result<Self> {
         let output = |target: PathBuf, staging: Staging| Self { path: path.to_owned(), target, staging };
         if is_special(path) {
+            // A descriptor that is closed now could be one of this crate's own files by the end.
+            path.metadata()?;
             return Ok(output(path.to_owned(), Staging::Copied(tempfile::tempfile()?)));
         }
         if path.is_dir() {
@@ -118,7 +86,7 @@ impl Output {
                 return Ok(output(target, Staging::Unnamed(descriptor.into())));
             }
         }
-        let (file, name) = temporary_name().make_in(folder_of(&target), |name| File::create_new(name))?.into_parts();
+        let (file, name) = TemporaryName::make_in(folder_of(&target), |name| File::create_new(name))?;
         Ok(output(target, Staging::Named(file, name)))
     }
 
@@ -195,6 +163,9 @@ impl Output {
     /// cannot be placed, those before it are taken back.
     pub fn commit_all(mut outputs: Vec<Self>) -> Result<()> {
         let Some(main) = outputs.pop() else { return Ok(()) };
+        // A lone output needs one rename, or goes to a stream, which can block for ever.
+        let has_sides = !outputs.is_empty();
+        let _whole = has_sides.then(delay_abandoning).transpose().map_err(|error| main.failure(error))?;
         let mut placed = Vec::new();
         let place_all = || {
             let mut folders = Vec::new();
@@ -218,8 +189,13 @@ impl Output {
         }
     }
 
-    /// Syncs a finished file and gives up its descriptor, of which a process has too few for hundreds of textures.
+    /// Says that the file is finished. A process has too few descriptors for thousands of textures, so it may get a
+    /// temporary name and be closed.
     pub fn close(&mut self) -> Result<()> {
+        #[cfg(target_os = "linux")]
+        if matches!(&self.staging, Staging::Unnamed(file) if can_stay_open(file)) {
+            return Ok(());
+        }
         self.sync().and_then(|()| self.give_name().map_err(|error| self.failure(error)))
     }
 
@@ -231,8 +207,8 @@ impl Output {
         self.staging = match std::mem::replace(&mut self.staging, Staging::Memory(Mutex::default())) {
             #[cfg(target_os = "linux")]
             Staging::Unnamed(file) => {
-                let named = temporary_name().make_in(folder_of(&self.target), |name| link(&file, name))?;
-                Staging::Closed(named.into_temp_path())
+                let ((), name) = TemporaryName::make_in(folder_of(&self.target), |name| link(&file, name))?;
+                Staging::Closed(name)
             }
             Staging::Named(_, name) => Staging::Closed(name),
             other => other,
@@ -249,25 +225,20 @@ impl Output {
         }
         self.give_name().map_err(|error| self.failure(error))?;
         if let Staging::Closed(name) = self.staging {
-            rename(name, &self.target).map_err(|error| Error::io("write", error).in_path(&self.path))?;
+            name.rename(&self.target).map_err(|error| Error::io("write", error).in_path(&self.path))?;
             return Ok(Some(folder));
         }
-        let mut target = File::options().write(true).open(&self.target).map_err(|error| self.failure(error))?;
+        let mut target = open_special(&self.target).map_err(|error| self.failure(error))?;
         self.copy_to(&mut target).map(|()| None)
     }
 }
 
-/// Windows refuses to replace a file while any program has it open, if only to look at its size.
-fn rename(mut name: TempPath, target: &Path) -> io::Result<()> {
-    let deadline = Instant::now() + Duration::from_secs(1);
-    loop {
-        let Err(refusal) = name.persist(target) else { return Ok(()) };
-        if !cfg!(windows) || refusal.error.kind() != io::ErrorKind::PermissionDenied || Instant::now() > deadline {
-            return Err(refusal.error);
-        }
-        name = refusal.path;
-        std::thread::sleep(Duration::from_millis(10));
-    }
+/// Whether the process can spare this descriptor until the output is placed. New ones get the least free number, so
+/// the number tells how many are open.
+#[cfg(target_os = "linux")]
+fn can_stay_open(file: &File) -> bool {
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(u64::MAX);
+    (std::os::fd::AsRawFd::as_raw_fd(file) as u64) < limit / 4
 }
 
 /// Names a file that has no name. Fails if `name` is taken.
@@ -281,7 +252,7 @@ fn link(file: &File, name: &Path) -> io::Result<()> {
 /// How to take back the placing of one file.
 enum Undo {
     Remove(PathBuf),
-    Restore(TempPath, PathBuf),
+    Restore(TemporaryName, PathBuf),
     /// The file system cannot keep the earlier file under a second name.
     Impossible,
 }
@@ -291,56 +262,16 @@ impl Undo {
         if target.symlink_metadata().is_err() {
             return Self::Remove(target.to_owned());
         }
-        let kept = temporary_name().make_in(folder_of(target), |name| fs::hard_link(target, name));
-        kept.map_or(Self::Impossible, |kept| Self::Restore(kept.into_temp_path(), target.to_owned()))
+        let kept = TemporaryName::make_in(folder_of(target), |name| fs::hard_link(target, name));
+        kept.map_or(Self::Impossible, |((), kept)| Self::Restore(kept, target.to_owned()))
     }
 
     /// A failure here would only hide the one that made it needed.
     fn apply(self) {
         match self {
             Self::Remove(target) => drop(fs::remove_file(target)),
-            Self::Restore(kept, target) => drop(rename(kept, &target)),
+            Self::Restore(kept, target) => drop(kept.rename(&target)),
             Self::Impossible => {}
         }
-    }
-}
-
-/// Makes conversions take turns at placing several files in a folder, in this process and in others.
-pub(crate) struct Turn(Option<(File, PathBuf)>);
-
-impl Turn {
-    /// Where the file system has no locks, nobody waits.
-    pub fn wait(folder: &Path, control: &Control) -> Result<Self> {
-        let path = folder.join(".objrush.lock");
-        let mut refusals = 0;
-        loop {
-            control.check_cancelled()?;
-            let opened = File::create_new(&path).or_else(|_| match path.symlink_metadata()?.is_file() {
-                true => File::options().read(true).write(true).open(&path),
-                false => Err(io::ErrorKind::InvalidInput.into()),
-            });
-            match opened.map(|file| (file.try_lock(), file)) {
-                Ok((Ok(()), file)) => {
-                    // The one before may have removed the file since it was opened.
-                    let held = file.try_clone().and_then(same_file::Handle::from_file).ok();
-                    if held.is_none() || held == same_file::Handle::from_path(&path).ok() {
-                        return Ok(Self(Some((file, path))));
-                    }
-                }
-                Ok((Err(fs::TryLockError::WouldBlock), _)) => {}
-                Ok((Err(fs::TryLockError::Error(_)), file)) => return Ok(Self(Some((file, path)))),
-                // A file that is being removed cannot be opened for a moment.
-                Err(_) if refusals < 100 => refusals += 1,
-                Err(_) => return Ok(Self(None)),
-            }
-            std::thread::sleep(Duration::from_millis(2));
-        }
-    }
-}
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        // The file goes before its lock does. One that stays harms nothing.
-        self.0.iter().for_each(|(_, path)| drop(fs::remove_file(path)));
     }
 }

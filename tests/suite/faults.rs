@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Child, Command, Stdio};
 
 use crate::cli::{BINARY, command, finish};
-use crate::support::{Folder, TRIANGLE};
+use crate::support::{Folder, TRIANGLE, repository};
 
 fn with_old_output() -> Folder {
     let folder = Folder::new();
@@ -43,7 +43,7 @@ fn a_failed_write_keeps_the_old_output() {
 
 #[test]
 fn an_interruption_or_a_kill_leaves_nothing() {
-    for (name, expected) in [("INT", Some(130)), ("TERM", Some(143)), ("KILL", None)] {
+    for (name, expected) in [("INT", Some(130)), ("TERM", Some(143)), ("XCPU", Some(152)), ("KILL", None)] {
         let folder = with_old_output();
         let mut child =
             command(&folder, "convert - out.rush").stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
@@ -58,6 +58,129 @@ fn an_interruption_or_a_kill_leaves_nothing() {
         );
         assert_untouched(&folder);
     }
+}
+
+#[test]
+fn an_open_descriptor_is_written_where_it_stands() {
+    let folder = Folder::new();
+    folder.write("in.obj", TRIANGLE);
+    assert_eq!(shell(&folder, "$0 convert in.obj out.ply; ln -s /dev/stdout link").0, 0);
+    let ply = folder.read("out.ply");
+    let outputs = [
+        ("-", 1),
+        ("/dev/stdout", 1),
+        ("link", 1),
+        ("/dev/stderr", 2),
+        ("/dev/fd/7", 7),
+        ("/proc/self/fd/7", 7),
+        ("/proc/thread-self/fd/7", 7),
+    ];
+    for (path, number) in outputs {
+        for (redirection, kept) in [(">>", "old\n"), (">", "")] {
+            folder.write("log", "old\n");
+            let commands = format!("echo a >&{number}; $0 convert in.obj {path} --to ply; echo b >&{number};");
+            shell(&folder, &format!("{{ {commands} }} {number}{redirection} log"));
+            assert_eq!(folder.read("log"), [kept.as_bytes(), b"a\n", &ply, b"b\n"].concat(), "{path} {redirection}");
+        }
+    }
+    // The shell's descriptor, which the command does not have.
+    folder.write("log", "old\n");
+    shell(&folder, "exec 7>> log; $0 convert in.obj /proc/$$/fd/7 --to ply 7>&-; true");
+    assert_eq!(folder.read("log"), [b"old\n", &ply[..]].concat());
+    for refused in ["/dev/fd/77", "/dev/stdin < log", "/dev/stdout >> in.obj"] {
+        assert_eq!(shell(&folder, &format!("$0 convert in.obj {refused} --to ply")).0, 1, "{refused}");
+    }
+    assert_eq!((folder.read("in.obj"), folder.read("log").len()), (TRIANGLE.into(), 4 + ply.len()));
+}
+
+/// A model in `in` with this many textures, and an empty folder `out`.
+fn with_textures(count: usize) -> Folder {
+    let folder = Folder::new();
+    let image = std::fs::read(repository("docs/preview.png")).unwrap();
+    let mut model = format!("mtllib a.mtl\n{TRIANGLE}vt 0 0\n");
+    let mut library = String::new();
+    for number in 0..count {
+        folder.write(&format!("in/{number}.png"), &image);
+        model += &format!("usemtl m{number}\nf 1/1 2/1 3/1\n");
+        library += &format!("newmtl m{number}\nmap_Kd {number}.png\n");
+    }
+    folder.write("in/a.obj", model);
+    folder.write("in/a.mtl", library);
+    std::fs::create_dir(folder.path("out")).unwrap();
+    folder
+}
+
+fn names_in(folder: &Folder, inner: &str) -> Vec<String> {
+    folder.path(inner).read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+}
+
+/// Runs in a process of its own, since abandoning outputs lasts for good.
+#[test]
+fn abandoning_outputs_removes_the_copies_of_textures_and_the_lock() {
+    if std::env::var_os("OBJRUSH_TEST_ABANDON").is_none() {
+        let name = "faults::abandoning_outputs_removes_the_copies_of_textures_and_the_lock";
+        let mut shell = Command::new("bash");
+        shell.args(["-c", &format!("ulimit -n 32; OBJRUSH_TEST_ABANDON=1 $0 --exact {name}")]);
+        let (status, out, err) = finish(shell.arg(std::env::current_exe().unwrap()));
+        return assert!(status == 0 && out.contains("1 passed"), "{out}{err}");
+    }
+    let folder = std::sync::Arc::new(with_textures(40));
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let watched = folder.clone();
+    let options = objrush::Options::new().copy_textures(true).on_progress(move |_| {
+        let before = names_in(&watched, "out");
+        if before.iter().any(|name| name.ends_with(".tmp")) {
+            objrush::abandon_outputs();
+            sender.send((before, names_in(&watched, "out"))).unwrap();
+        }
+    });
+    options.convert(folder.path("in/a.obj"), folder.path("out/a.obj"), objrush::Format::Obj).unwrap_err();
+    let (before, after) = receiver.try_recv().unwrap();
+    assert!(before.contains(&".objrush.lock".into()) && after.is_empty(), "{before:?} {after:?}");
+    assert_eq!(names_in(&folder, "out"), [""; 0]);
+}
+
+#[test]
+fn a_signal_while_textures_are_copied_leaves_no_temporary_file() {
+    for name in ["INT", "TERM", "XCPU"] {
+        let folder = with_textures(60);
+        // So few descriptors make the copies take names, and shrinking makes them slow.
+        let line = "ulimit -n 32; exec $0 convert in/a.obj out/a.obj --copy-textures --max-texture 64";
+        let mut shell = Command::new("bash");
+        let mut child =
+            shell.current_dir(folder.path("")).args(["-c", line, BINARY]).stderr(Stdio::null()).spawn().unwrap();
+        while !names_in(&folder, "out").iter().any(|name| name.ends_with(".tmp")) {
+            assert!(child.try_wait().unwrap().is_none(), "it ended before any copy had a name");
+        }
+        signal(&child, name);
+        child.wait().unwrap();
+        let left = names_in(&folder, "out");
+        assert!(left.iter().all(|name| !name.starts_with('.')), "{name}: {left:?}");
+    }
+}
+
+#[test]
+fn the_folder_lock_holds_between_users() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+
+    let folder = with_textures(1);
+    // Only root can be another user, and to anyone else a read-only lock file is like another user's.
+    assert_eq!(shell(&folder, "cp $0 objrush && chmod -R a+rwX .").0, 0);
+    let lock = std::fs::File::create(folder.path("out/.objrush.lock")).unwrap();
+    lock.set_permissions(PermissionsExt::from_mode(0o444)).unwrap();
+    lock.lock().unwrap();
+    let mut convert = Command::new("bash");
+    convert.current_dir(folder.path("")).args(["-c", "./objrush convert in/a.obj out/a.obj --copy-textures"]);
+    if lock.metadata().unwrap().uid() == 0 {
+        convert.uid(65534).gid(65534);
+    }
+    let mut child = convert.spawn().unwrap();
+    // Far longer than a lock file that cannot be opened is waited for.
+    std::thread::sleep(std::time::Duration::from_millis(1500));
+    assert_eq!(names_in(&folder, "out"), [".objrush.lock"]);
+    drop(lock);
+    assert!(child.wait().unwrap().success() && folder.path("out/a.obj").exists());
 }
 
 #[test]

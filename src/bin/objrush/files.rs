@@ -36,16 +36,24 @@ pub fn write_to(
         terminal::warn(write(output)?.warnings());
         return Ok(());
     }
+    let write_renamed = |path: &Path| -> Outcome {
+        let renamed = |message: String| message.replace(&terminal::shown_path(path), "<stdout>");
+        let summary = write(path).map_err(|error| match error.kind() {
+            ErrorKind::Cancelled => error.into(),
+            _ => Failure::Other(renamed(advice::error(&error))),
+        })?;
+        summary.warnings().iter().for_each(|warning| terminal::note(&renamed(advice::warning(warning))));
+        Ok(())
+    };
+    let descriptor = Path::new("/dev/fd/1");
+    if cfg!(unix) && descriptor.exists() {
+        return write_renamed(descriptor);
+    }
     // Formats are not written front to back, so they pass through a file.
     let folder =
         tempfile::tempdir().map_err(|error| Failure::Other(format!("cannot make a temporary folder: {error}")))?;
     let path = folder.path().join("stdout");
-    let renamed = |message: String| message.replace(&terminal::shown_path(&path), "<stdout>");
-    let summary = write(&path).map_err(|error| match error.kind() {
-        ErrorKind::Cancelled => error.into(),
-        _ => Failure::Other(renamed(advice::error(&error))),
-    })?;
-    summary.warnings().iter().for_each(|warning| terminal::note(&renamed(advice::warning(warning))));
+    write_renamed(&path)?;
     let mut file = File::open(&path).map_err(output_failure)?;
     // The open file outlives its name, so an interruption of the copy leaves nothing behind.
     drop(folder);

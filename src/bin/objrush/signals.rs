@@ -1,4 +1,4 @@
-//! Turns Ctrl-C, a file size limit and a truncated mapping into cancelled or failed work.
+//! Turns Ctrl-C, a closed terminal, a file size limit and a truncated mapping into cancelled or failed work.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
@@ -29,6 +29,8 @@ pub fn install() -> Arc<AtomicBool> {
     if let Err(error) = unix::install() {
         crate::terminal::note(&format!("warning: cannot handle signals: {error}"));
     }
+    #[cfg(windows)]
+    windows::install();
     std::mem::ManuallyDrop::new(Alarm::new()).flag.clone()
 }
 
@@ -57,18 +59,53 @@ impl Alarm {
     }
 }
 
+#[cfg(windows)]
+#[allow(unsafe_code)]
+mod windows {
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn SetConsoleCtrlHandler(handler: extern "system" fn(event: u32) -> i32, add: i32) -> i32;
+    }
+
+    /// Runs on a thread of its own. Returning 0 lets the system end the process.
+    extern "system" fn tidy_up(_event: u32) -> i32 {
+        objrush::abandon_outputs();
+        0
+    }
+
+    pub fn install() {
+        // SAFETY: the handler has the signature that the system expects, and lasts as long as the process.
+        unsafe { SetConsoleCtrlHandler(tidy_up, 1) };
+    }
+}
+
 #[cfg(unix)]
 mod unix {
-    use std::sync::Arc;
     use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+    use std::sync::{Arc, LazyLock};
     use std::time::Duration;
 
-    use signal_hook::consts::{SIGBUS, SIGINT, SIGTERM, SIGXFSZ};
+    use signal_hook::consts::{SIGBUS, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ};
     use signal_hook::iterator::Signals;
     use signal_hook::{SigId, flag, low_level};
 
     /// How long the work has to notice the flag and tidy up. It cannot while it waits on a pipe.
     const GRACE: Duration = Duration::from_millis(500);
+
+    /// The signals that end the command. Those that its parent has it ignore, as `nohup` does, stay ignored.
+    static ENDING: LazyLock<Vec<i32>> = LazyLock::new(|| {
+        let others = [SIGHUP, SIGQUIT, SIGXCPU].into_iter().filter(|&signal| !is_ignored(signal));
+        [SIGINT, SIGTERM].into_iter().chain(others).collect()
+    });
+
+    #[allow(unsafe_code)]
+    fn is_ignored(signal: i32) -> bool {
+        // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only fills in the present one.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+        }
+    }
 
     pub struct Handlers(Vec<SigId>);
 
@@ -76,7 +113,7 @@ mod unix {
         pub fn setting(flag: &Arc<AtomicBool>) -> Self {
             // This can fail only where `install` has failed and said so.
             let register = |signal| flag::register(signal, flag.clone()).ok();
-            Self([SIGINT, SIGTERM, SIGBUS].into_iter().filter_map(register).collect())
+            Self(ENDING.iter().copied().chain([SIGBUS]).filter_map(register).collect())
         }
     }
 
@@ -92,13 +129,14 @@ mod unix {
         replace_lost_pages()?;
         // With a handler, passing `ulimit -f` is a failed write instead of sudden death.
         flag::register(SIGXFSZ, Arc::default())?;
-        for signal in [SIGINT, SIGTERM] {
+        for &signal in ENDING.iter() {
             flag::register_usize(signal, super::INTERRUPTION.clone(), signal as usize)?;
         }
-        let mut signals = Signals::new([SIGINT, SIGTERM])?;
+        let mut signals = Signals::new(ENDING.iter())?;
         let watch = move || {
             if signals.forever().next().is_some() {
                 std::thread::sleep(GRACE);
+                objrush::abandon_outputs();
                 crate::terminal::note(&format!("error: {}", super::INTERRUPTED));
                 low_level::exit(super::status().into());
             }
