@@ -15,10 +15,13 @@ fn main() -> objrush::Result<()> {
 
     println!("{} vertices, with their normals at {:?}", packed.vertex_count(), packed.placement(Normal));
     println!("{} indices of {} bytes", packed.index_count(), packed.index_size());
+    if let Some(origin) = packed.origin() {
+        println!("the mesh lies far from 0, so its model matrix must move it by {origin:?}");
+    }
     for range in packed.ranges() {
         println!(
-            "draw the indices {:?} of the object {:?} with the material {:?}",
-            range.indices, range.object, range.material
+            "draw the indices {:?} of the object {:?} and the group {:?} with the material {:?}",
+            range.indices, range.object, range.group, range.material
         );
     }
     Ok(())

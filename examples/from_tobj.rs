@@ -1,7 +1,7 @@
 //! What `tobj::load_obj(path, &GPU_LOAD_OPTIONS)` gives, from objrush: `cargo run --example from_tobj -- samples/cube.obj`.
 //!
 //! tobj makes a model of each object and material, with vertices of its own. objrush has one set of vertices, and a
-//! range of the indices for each material; `Mesh::pack` gives one for each object and material.
+//! range of the indices for each material; `Mesh::pack` gives one for each object, group and material.
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = std::env::args().nth(1).unwrap_or("samples/cube.obj".into());

@@ -22,6 +22,8 @@ pub(crate) mod vector;
 
 pub use normals::Shading;
 pub use pack::{DrawRange, Layout, Packed, Placement, VertexAttribute};
+#[cfg(feature = "internals")]
+pub(crate) use render::automatic_origin;
 pub use render::{Interleaved, MaterialRange, RenderBuffers};
 pub use reshape::Reshaped;
 pub(crate) use settings::{Findings, Settings};

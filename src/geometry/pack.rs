@@ -17,7 +17,7 @@ use crate::storage::bytes::Bytes;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum VertexAttribute {
-    /// Three f32.
+    /// Three f32, less the [origin](Packed::origin).
     Position,
     /// Two f32, which are zero where the mesh has none.
     Texcoord,
@@ -116,12 +116,14 @@ pub struct Placement {
     pub stride: usize,
 }
 
-/// The triangles that one object has of one material.
+/// The triangles that one group of one object has of one material.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DrawRange {
     /// An index into the [names](Mesh::names) of the objects, if they have one.
     pub object: Option<usize>,
+    /// An index into the [names](Mesh::names) of the groups, if they have one.
+    pub group: Option<usize>,
     /// An index into [`Mesh::materials`], if they have one.
     pub material: Option<usize>,
     /// Their place among the indices.
@@ -187,11 +189,13 @@ impl Packed {
             packed.add_tangents()?;
         }
         let faces = mesh.faces();
-        let runs = joint_runs(faces, [Label::Object, Label::Material], 0..faces.len());
+        let runs = joint_runs(faces, [Label::Object, Label::Group, Label::Material], 0..faces.len());
         let (indices, groups) = grouped(&packed.buffers.indices, runs, &packed.workspace)?;
         packed.buffers.indices = indices;
-        packed.ranges =
-            groups.into_iter().map(|([object, material], indices)| DrawRange { object, material, indices }).collect();
+        packed.ranges = groups
+            .into_iter()
+            .map(|([object, group, material], indices)| DrawRange { object, group, material, indices })
+            .collect();
         Ok(packed)
     }
 
@@ -213,6 +217,11 @@ impl Packed {
     #[cfg(not(feature = "tangents"))]
     fn add_tangents(&mut self) -> Result<()> {
         Err(Error::new(crate::ErrorKind::Unsupported, "this build lacks the feature `tangents`"))
+    }
+
+    /// What to add to the written positions to get true coordinates; see [`RenderBuffers::origin`].
+    pub fn origin(&self) -> Option<[f64; 3]> {
+        self.buffers.origin()
     }
 
     /// The number of vertices.
@@ -250,7 +259,7 @@ impl Packed {
         })
     }
 
-    /// One range for each pair of an object and a material that has triangles, in order of first appearance.
+    /// One range for each object, group and material that have triangles together, in order of first appearance.
     pub fn ranges(&self) -> &[DrawRange] {
         &self.ranges
     }

@@ -8,7 +8,10 @@ use bytemuck::Pod;
 use hashbrown::HashMap;
 
 use super::single_index::SingleIndex;
+use super::vector::narrow;
 use crate::diagnostics::error::{Error, Result};
+use crate::mesh::far::origin_for_f32;
+use crate::mesh::origin::shifted;
 use crate::mesh::schema::{ArrayId, List, NO_NAME, Shape};
 use crate::mesh::{DataType, Label, Mesh, Precision};
 use crate::pipeline::Workspace;
@@ -34,6 +37,8 @@ pub struct MaterialRange {
 /// texture coordinates or normals gets further vertices after those. A corner that lacks a texture
 /// coordinate has zeros. Where only some corners have normals, those of the others are computed.
 ///
+/// Positions are f32. Those of a mesh that has f64 and lies far from 0 are counted from an [origin](Self::origin).
+///
 /// ```
 /// let buffers = objrush::load("samples/cube.obj")?.render_buffers()?;
 /// assert_eq!((buffers.positions().len(), buffers.indices().len()), (14, 36));
@@ -51,6 +56,7 @@ pub struct RenderBuffers {
     /// The position of each vertex that a split added.
     splits: Bytes,
     ranges: Vec<MaterialRange>,
+    origin: Option<[f64; 3]>,
 }
 
 /// All vertex arrays in one: position, then texture coordinate, normal, colour and opacity where present.
@@ -66,6 +72,12 @@ impl Mesh {
     pub fn render_buffers(&self) -> Result<RenderBuffers> {
         RenderBuffers::new(self, &Workspace::default())
     }
+}
+
+/// The point to subtract from the positions before they become f32. An origin that the mesh has was chosen by its
+/// caller or its file, perhaps to line up with other meshes, and so is kept.
+pub(crate) fn automatic_origin(mesh: &Mesh) -> Option<[f64; 3]> {
+    if mesh.origin().is_some() { None } else { origin_for_f32(mesh.positions()) }
 }
 
 /// One entry a vertex, from the array that `list` indexes.
@@ -112,14 +124,15 @@ impl RenderBuffers {
         };
         let texcoords = source(List::Texcoord);
         let normals = source(List::Normal);
+        let shift = automatic_origin(mesh);
         Ok(Self {
             positions: match mesh.encoding.precision {
                 Precision::F32 => {
                     gathered::<[f32; 3]>(&mesh.arrays[ArrayId::Positions], List::Position, &single, workspace)?
                 }
-                Precision::F64 => {
-                    workspace.collect(vertices, |vertex| positions.narrow_at(single.source(vertex)[0]))?
-                }
+                Precision::F64 => workspace.collect(vertices, |vertex| {
+                    narrow(shifted(positions.at(single.source(vertex)[0]), shift.unwrap_or_default()))
+                })?,
             },
             texcoords: gathered::<[f32; 2]>(texcoords.0, texcoords.1, &single, workspace)?,
             normals: gathered::<[f32; 3]>(normals.0, normals.1, &single, workspace)?,
@@ -127,6 +140,7 @@ impl RenderBuffers {
             alphas: gathered::<f32>(&mesh.arrays[ArrayId::Alphas], List::Position, &single, workspace)?,
             splits: workspace.collect(vertices - positions.len(), |split| single.source(positions.len() + split)[0])?,
             indices: single.indices,
+            origin: shift.or(mesh.origin()),
             ranges: Vec::new(),
         })
     }
@@ -149,6 +163,7 @@ impl RenderBuffers {
             ("indices", DataType::U32, 1, self.indices.clone()),
             ("splits", DataType::U32, 1, self.splits.clone()),
             ("ranges", DataType::U64, 3, Bytes::new(self.ranges.iter().map(row).collect::<Vec<_>>())),
+            ("origin", DataType::F64, 3, Bytes::new(Vec::from_iter(self.origin))),
         ]
     }
 
@@ -169,11 +184,13 @@ impl RenderBuffers {
             alphas: part("alphas"),
             indices: part("indices"),
             splits: part("splits"),
+            origin: None,
             ranges: Vec::new(),
         };
         if !buffers.parts().into_iter().all(is_whole) {
             return Err(fault());
         }
+        buffers.origin = part("origin").cast().first().copied();
         for &[material, start, end] in part("ranges").cast::<[u64; 3]>() {
             if start > end || end > buffers.indices().len() as u64 {
                 return Err(fault());
@@ -189,7 +206,13 @@ impl RenderBuffers {
         if fits { Ok(buffers) } else { Err(fault()) }
     }
 
-    /// The positions, narrowed if the mesh has f64.
+    /// What to add to the [positions](Self::positions) to get true coordinates: the mesh's [origin](Mesh::origin), or
+    /// else one that was taken because its f64 positions lie far from 0.
+    pub fn origin(&self) -> Option<[f64; 3]> {
+        self.origin
+    }
+
+    /// The positions, less the [origin](Self::origin).
     pub fn positions(&self) -> &[[f32; 3]] {
         self.positions.cast()
     }

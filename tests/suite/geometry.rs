@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use data_gen::{Style, generate_in_memory};
-use objrush::{ErrorKind, Label, Mesh, MeshBuilder, Options, Shading, Source};
+use objrush::{
+    ErrorKind, Label, Layout, Mesh, MeshBuilder, Options, Origin, Precision, Shading, Source, VertexAttribute,
+};
 
 use crate::support::{TRIANGLE, labels, load, positions, repository};
 
@@ -275,4 +277,42 @@ fn faces_without_normals_get_computed_ones() {
     let normals: Vec<[f32; 3]> = buffers.indices().iter().map(|&vertex| buffers.normals()[vertex as usize]).collect();
     assert_eq!(normals[..3], [[0.6, 0.0, 0.8]; 3]);
     assert_eq!(normals[3..], [[0.0, 1.0, 0.0]; 3]);
+}
+
+#[test]
+fn buffers_of_a_far_mesh_take_an_origin_and_keep_the_digits() {
+    let survey =
+        [[612345.671, 5432109.013, 231.457], [612346.672, 5432109.014, 231.5], [612345.673, 5432110.015, 232.0]];
+    let degrees =
+        [[8.54169401, 47.37688702, 408.0], [8.54179403, 47.37688704, 409.0], [8.54169405, 47.37698706, 450.0]];
+    for (points, tolerance) in [(survey, 1e-4), (degrees, 1e-9)] {
+        let mesh = MeshBuilder::new_f64(points.to_vec()).faces(vec![0, 1, 2], vec![]).build().unwrap();
+        let buffers = mesh.render_buffers().unwrap();
+        let origin = buffers.origin().unwrap();
+        for (near, point) in buffers.positions().iter().zip(points) {
+            assert!((0..2).all(|axis| (f64::from(near[axis]) + origin[axis] - point[axis]).abs() < tolerance));
+        }
+        let packed = mesh.pack(&Layout::new([VertexAttribute::Position])).unwrap();
+        let mut written = [[0f32; 3]; 3];
+        packed.write_vertices(bytemuck::cast_slice_mut(&mut written)).unwrap();
+        assert_eq!((packed.origin(), &written[..]), (Some(origin), buffers.positions()));
+    }
+}
+
+#[test]
+fn buffers_keep_a_chosen_origin_and_take_none_near_zero() {
+    let wide = Options::new().precision(Precision::F64);
+    assert_eq!(wide.load(Source::bytes(TRIANGLE)).unwrap().render_buffers().unwrap().origin(), None);
+    let chosen = [-50_000.0, 0.0, 0.0];
+    let buffers = wide.origin(Origin::At(chosen)).load(Source::bytes(TRIANGLE)).unwrap().render_buffers().unwrap();
+    assert_eq!((buffers.origin(), buffers.positions()[1]), (Some(chosen), [50_001.0, 0.0, 0.0]));
+}
+
+#[test]
+fn draw_ranges_keep_groups_apart() {
+    let mesh = load(format!("{TRIANGLE}o car\nf 1 2 3\ng door\nf 2 3 1\ng wheel\nf 1 3 2\ng door\nf 3 1 2\n"));
+    let packed = mesh.pack(&Layout::new([VertexAttribute::Position])).unwrap();
+    let name = |group: Option<usize>| mesh.names(Label::Group).get(group?);
+    let ranges: Vec<_> = packed.ranges().iter().map(|own| (name(own.group), own.indices.clone())).collect();
+    assert_eq!(ranges, [(None, 0..3), (Some(&b"door"[..]), 3..9), (Some(&b"wheel"[..]), 9..12)]);
 }

@@ -58,6 +58,11 @@ pub fn build(options: &Options, builder: MeshBuilder) -> Result<Mesh> {
     builder.build_with(&options.control)
 }
 
+/// What the mesh's render buffers would subtract from its positions.
+pub fn automatic_origin(mesh: &Mesh) -> Option<[f64; 3]> {
+    crate::geometry::automatic_origin(mesh)
+}
+
 /// A summary's names and materials.
 pub fn mesh_of(summary: &Summary) -> &Mesh {
     &summary.mesh

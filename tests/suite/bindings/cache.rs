@@ -20,6 +20,7 @@ fn load(options: &Options, folder: &Folder) -> Cached {
         (cached.buffers.indices(), cached.buffers.material_ranges()),
         (buffers.indices(), buffers.material_ranges())
     );
+    assert_eq!(cached.buffers.origin(), buffers.origin());
     assert!(cached.buffers.source_positions().eq(buffers.source_positions()));
     cached
 }
@@ -182,4 +183,13 @@ fn a_hit_converts_like_a_miss() {
         });
         assert!(miss == hit);
     }
+}
+
+#[test]
+fn a_hit_has_the_origin_of_the_buffers() {
+    let folder = Folder::new();
+    folder.write("a.obj", "v 612345.671 5432109.013 0\nv 612346 5432109 0\nv 612345 5432110 0\nf 1 2 3\n");
+    let options = Options::new().precision(Precision::F64);
+    assert_rebuilt(&options, &folder);
+    assert!(load(&options, &folder).buffers.origin().is_some());
 }
