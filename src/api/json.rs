@@ -32,13 +32,17 @@ impl Summary {
                 members[key] = properties.into();
             }
         }
-        if let Some(Measures { area, volume, components, boundary_edges, non_manifold_edges, watertight }) =
+        if let Some(Measures { area, volume, base, components, boundary_edges, non_manifold_edges, watertight }) =
             self.measures()
         {
             members["measures"] = json!({
                 "area": area, "volume": volume, "components": components, "boundary_edges": boundary_edges,
                 "non_manifold_edges": non_manifold_edges, "watertight": watertight,
             });
+            if let Some((up, height)) = base {
+                members["measures"]["base"] = json!(height);
+                members["measures"]["up"] = json!(up.name());
+            }
         }
         if let Some(Simplification { before, after, error, .. }) = self.simplification() {
             members["simplification"] = json!({"before": before, "after": after, "error": error});

@@ -17,4 +17,5 @@ pub(crate) mod options;
 mod preview;
 pub(crate) mod read;
 pub(crate) mod summary;
+mod transform;
 mod write;

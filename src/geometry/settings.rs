@@ -21,6 +21,13 @@ pub enum Up {
     Z,
 }
 
+impl Up {
+    /// `y` or `z`.
+    pub fn name(self) -> &'static str {
+        if self == Self::Z { "z" } else { "y" }
+    }
+}
+
 impl FromStr for Up {
     type Err = Error;
 
@@ -79,14 +86,18 @@ impl FromStr for Target {
     }
 }
 
-/// The size and the connectedness of a mesh's faces. Edges are between position indices.
+/// The size and the connectedness of a mesh's faces. Equal positions count as one, whatever else their vertices have.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Measures {
     /// The area of the faces whose positions are finite.
     pub area: f64,
-    /// The volume that those enclose, negative if they face inward. It means little unless the mesh is watertight.
-    pub volume: f64,
+    /// The volume that the faces enclose, negative if they face inward. There is none if the surface is open, or if
+    /// neighbouring faces are wound against each other. With a [base](crate::Options::base), it is the volume above
+    /// that level, which an open surface has too.
+    pub volume: Option<f64>,
+    /// The up axis and the height of the level that the volume lies above, if one was given.
+    pub base: Option<(Up, f64)>,
     /// The sets of faces that shared positions join.
     pub components: u64,
     /// Edges that have one face.
@@ -95,6 +106,20 @@ pub struct Measures {
     pub non_manifold_edges: u64,
     /// Whether there are edges, and each has two faces.
     pub watertight: bool,
+}
+
+/// The level above which a volume is measured.
+#[derive(Clone, Copy)]
+pub(crate) struct Base {
+    pub height: f64,
+    /// `None` leaves the axis to the mesh's shape.
+    pub up: Option<Up>,
+}
+
+/// The settings that travel with a [`Room`](super::room::Room).
+pub(crate) struct RoomSettings {
+    pub bytes: u64,
+    pub base: Option<Base>,
 }
 
 /// What simplifying did.
@@ -129,6 +154,7 @@ pub(crate) struct Settings {
     pub scale: Option<f64>,
     pub up: Option<Up>,
     pub to_up: Option<Up>,
+    pub base: Option<f64>,
     pub memory: Option<u64>,
     pub scratch: Option<PathBuf>,
 }
@@ -148,15 +174,26 @@ impl Settings {
             Err(invalid(format!("the scale must be a positive number, not {scale}"), &["scale"]))
         } else if let Some(error) = self.max_error.filter(|error| !error.is_finite() || *error < 0.0) {
             Err(invalid(format!("the largest error must be zero or a positive number, not {error}"), &["max_error"]))
-        } else if self.memory() < LEAST_MEMORY {
-            let message = format!("a budget of {} bytes is too small: the least is 16 MB", self.memory());
+        } else if let Some(base) = self.base.filter(|base| !base.is_finite()) {
+            Err(invalid(format!("the base must be a height, not {base}"), &["base"]))
+        } else if self.budget() < LEAST_MEMORY {
+            let message = format!("a budget of {} bytes is too small: the least is 16 MB", self.budget());
             Err(invalid(message, &["memory"]))
         } else {
             Ok(())
         }
     }
 
-    pub fn memory(&self) -> u64 {
+    pub fn memory(&self) -> RoomSettings {
+        RoomSettings { bytes: self.budget(), base: self.base() }
+    }
+
+    /// Measures come after the steps, so the axis is the one that those leave.
+    pub fn base(&self) -> Option<Base> {
+        Some(Base { height: self.base?, up: self.to_up.or(self.up) })
+    }
+
+    fn budget(&self) -> u64 {
         self.memory.unwrap_or(DEFAULT_MEMORY)
     }
 
@@ -177,7 +214,7 @@ impl Settings {
     /// The most bytes of input that are read into memory. Arrays can take six times their text, and the steps need
     /// most of the budget.
     pub fn largest_input(&self) -> u64 {
-        self.memory() / 32
+        self.budget() / 32
     }
 
     /// The size up to which an input is read into memory, if it would otherwise be `usual`.

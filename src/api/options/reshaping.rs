@@ -37,7 +37,7 @@ impl Options {
         self
     }
 
-    /// Multiplies the positions and the origin by a positive factor.
+    /// Multiplies the positions and the origin by a positive factor, and the sizes of Gaussian splats too.
     pub fn scale(mut self, factor: f64) -> Self {
         self.reshaping.scale = Some(factor);
         self
@@ -52,6 +52,15 @@ impl Options {
     /// The output's up axis. The default is y for glTF and OBJ8, and otherwise the input's.
     pub fn to_up(mut self, axis: Up) -> Self {
         self.reshaping.to_up = Some(axis);
+        self
+    }
+
+    /// Makes the [measured](Self::measure) volume that between the surface and a level, where the surface is above it.
+    ///
+    /// The height is in the file's own coordinates, along the [`up`](Self::up) axis. If none is given, that is whichever
+    /// of y and z an open surface faces along; for a closed one, it is z at map coordinates and else y.
+    pub fn base(mut self, height: f64) -> Self {
+        self.reshaping.base = Some(height);
         self
     }
 

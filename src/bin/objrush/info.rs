@@ -19,7 +19,7 @@ pub fn run(arguments: &InfoArguments) -> Outcome {
     let options = bar.follow(options);
     let source = files::source(&arguments.file);
     let summary =
-        if arguments.measuring.measure { options.summarize_measured(source) } else { options.summarize(source) };
+        if arguments.measuring.is_wanted() { options.summarize_measured(source) } else { options.summarize(source) };
     drop(options);
     drop(bar);
     let summary = summary?;
@@ -33,10 +33,22 @@ pub fn describe_simplification(done: Simplification) -> String {
     format!("simplified {} to {}, with an error of about {:.2e}", counted(done.before, noun), done.after, done.error)
 }
 
+fn describe_volume(measures: Measures) -> String {
+    match (measures.volume, measures.base) {
+        (Some(volume), Some((up, height))) => format!("{volume} above {} = {height}", up.name()),
+        (Some(volume), None) => volume.to_string(),
+        (None, _) if measures.area == 0.0 => "none: there is no surface".into(),
+        (None, None) if measures.boundary_edges > 0 => {
+            "none: the surface is open; --base HEIGHT gives the volume above a level".into()
+        }
+        (None, _) => "none: faces are wound against their neighbours, or have positions that are not finite".into(),
+    }
+}
+
 fn describe_measures(measures: Measures) -> String {
     let edges = format!("{} open, {} non-manifold", measures.boundary_edges, measures.non_manifold_edges);
     row("area", measures.area)
-        + &row("volume", measures.volume)
+        + &row("volume", describe_volume(measures))
         + &row("components", measures.components)
         + &row("edges", edges)
         + &row("watertight", if measures.watertight { "yes" } else { "no" })

@@ -18,6 +18,13 @@ use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Mesh, Precision};
 use crate::storage::bytes::{Bytes, blocks};
 
+impl Mesh {
+    /// For a mesh that has been verified.
+    pub(in crate::geometry) fn welded(self, room: &Room) -> Result<Mesh> {
+        welded(self, room)
+    }
+}
+
 pub(super) fn welded(mut mesh: Mesh, room: &Room) -> Result<Mesh> {
     let count = mesh.positions().len();
     if count == 0 {

@@ -16,6 +16,7 @@ pub(super) use self::bins::{Bins, Sorted};
 pub(super) use self::lookup::{CornerPositions, Lookup, gathered};
 pub(super) use self::selection::{Marks, Selection};
 pub(super) use self::shelf::{Shelf, Ticket};
+use super::settings::{Base, RoomSettings};
 use crate::diagnostics::error::Result;
 use crate::mesh::schema::{ArrayId, Shape};
 use crate::mesh::{Mesh, Span};
@@ -35,12 +36,13 @@ pub(crate) struct Room {
     /// With none, everything stays in memory.
     folder: Option<PathBuf>,
     memory: usize,
+    base: Option<Base>,
 }
 
 impl Room {
-    pub fn new(control: &Control, memory: u64, folder: Option<PathBuf>) -> Self {
-        let memory = usize::try_from(memory).unwrap_or(usize::MAX);
-        Self { control: control.clone(), folder, memory }.for_tasks_of(BYTES_A_THREAD)
+    pub fn new(control: &Control, settings: RoomSettings, folder: Option<PathBuf>) -> Self {
+        let memory = usize::try_from(settings.bytes).unwrap_or(usize::MAX);
+        Self { control: control.clone(), folder, memory, base: settings.base }.for_tasks_of(BYTES_A_THREAD)
     }
 
     /// The same room, with no more threads than can each have `bytes`. Only this may depend on the number of threads.
@@ -55,6 +57,10 @@ impl Room {
 
     pub(super) fn memory(&self) -> usize {
         self.memory
+    }
+
+    pub(super) fn base(&self) -> Option<Base> {
+        self.base
     }
 
     pub(super) fn control(&self) -> &Control {

@@ -35,7 +35,7 @@ fn crops_merge_back_into_a_closed_mesh() {
     let folder = with_torus(15_000);
     assert_eq!(run(&folder, "convert torus.obj west.ply --crop -inf,-9,-9,0.1,9,9").0, 0);
     assert_eq!(run(&folder, "convert torus.obj east.stl --crop 0.1,-9,-9,inf,9,9").0, 0);
-    let measures = &json(&folder, "info east.stl --measure --weld --json")["measures"];
+    let measures = &json(&folder, "info east.stl --measure --json")["measures"];
     assert_eq!([&measures["components"], &measures["watertight"]], [&json!(1), &json!(false)]);
     assert_eq!(run(&folder, "merge west.ply east.stl whole.rush --weld").0, 0);
     let whole = json(&folder, "info whole.rush --measure --json");
@@ -102,4 +102,15 @@ fn info_lists_properties_and_the_options_of_warnings() {
     assert_eq!(summary["position_properties"], json!([{"name": "in\"tensity", "type": "U16"}]));
     assert_eq!(summary["warnings"][0]["options"], json!(["precision", "origin"]));
     assert!(run(&folder, "info a.ply").1.contains("in\"tensity: u16 for each position"));
+}
+
+#[test]
+fn an_open_surface_has_a_volume_only_above_a_base() {
+    let folder = Folder::new();
+    folder.write("roof.obj", "v 0 0 3\nv 2 0 3\nv 2 2 3\nv 0 2 3\nf 1 2 3 4\n");
+    assert_eq!(json(&folder, "info roof.obj --measure --json")["measures"].get("volume"), Some(&Value::Null));
+    assert!(run(&folder, "info roof.obj --measure").1.contains("--base"));
+    let measures = &json(&folder, "info roof.obj --measure --base -1 --json")["measures"];
+    assert_eq!([&measures["volume"], &measures["base"], &measures["up"]], [&json!(16.0), &json!(-1.0), &json!("z")]);
+    assert!(run(&folder, "info roof.obj --base 1 --up y").1.contains("0 above y = 1"));
 }

@@ -7,6 +7,7 @@ mod measures;
 mod merge;
 mod simplify;
 mod steps;
+mod transforms;
 
 use data_gen::Torus;
 use objrush::{Mesh, MeshBuilder, Options, Reshaped};

@@ -45,9 +45,15 @@ pub struct Reshaping {
 pub struct Measuring {
     /// Also give the area, the volume, the components and the open edges
     #[arg(long)]
-    pub measure: bool,
-    /// Join equal positions before measuring, as STL needs
-    #[arg(long, requires = "measure")]
+    measure: bool,
+    /// Measure, and give the volume above this level, as for a stockpile
+    #[arg(long, value_name = "HEIGHT", value_parser = height, allow_hyphen_values = true)]
+    base: Option<f64>,
+    /// The axis of that height [default: the one that the surface faces along]
+    #[arg(long, value_name = "AXIS", value_parser = value(AXES), requires = "base")]
+    up: Option<Up>,
+    /// Join equal positions first, which measuring does anyway
+    #[arg(long, requires = "measure", hide = true)]
     weld: bool,
     #[command(flatten)]
     room: Room,
@@ -76,7 +82,17 @@ impl Reshaping {
 }
 
 impl Measuring {
-    pub fn apply(&self, options: Options) -> Result<Options, Failure> {
+    pub fn is_wanted(&self) -> bool {
+        self.measure || self.base.is_some()
+    }
+
+    pub fn apply(&self, mut options: Options) -> Result<Options, Failure> {
+        if let Some(height) = self.base {
+            options = options.base(height);
+        }
+        if let Some(axis) = self.up {
+            options = options.up(axis);
+        }
         self.room.apply(options.weld(self.weld))
     }
 }
@@ -104,6 +120,10 @@ fn target(text: &str) -> Result<Target, String> {
 
 fn distance(text: &str) -> Result<f64, &'static str> {
     finite(text).ok_or("expected a distance such as 0.005")
+}
+
+fn height(text: &str) -> Result<f64, &'static str> {
+    finite(text).ok_or("expected a height such as 102.5")
 }
 
 fn factor(text: &str) -> Result<f64, &'static str> {
