@@ -1,6 +1,6 @@
 //! Validates an input, and finds the flaws that are legal.
 
-use super::dispatch::Goal;
+use super::dispatch::{Goal, Reading};
 use super::options::Options;
 use super::summary::{Defects, Summary};
 use crate::assets::files::check_textures;
@@ -28,7 +28,10 @@ impl Options {
         let wide = self.clone().precision(Precision::F64);
         let twin = source.twin();
         let mut warnings = Warnings::default();
-        let (mesh, mut summary) = if twin.is_some() { self } else { &wide }.read_whole(source)?;
+        let reading = if twin.is_some() { self } else { &wide }.read_whole(source)?;
+        let precision =
+            self.reading.precision.unwrap_or(if reading.needs_f64 { Precision::F64 } else { Precision::F32 });
+        let (mesh, mut summary) = reading.into_mesh()?;
         let mut degenerate_faces = degenerate_faces(&mesh, &workspace)?;
         let unused_vertices = unused_positions(&mesh, &workspace)?;
         let missing_textures = check_textures(&mesh, summary.obj8(), &mut warnings);
@@ -36,10 +39,14 @@ impl Options {
         match twin {
             Some(twin) if was_rounded && degenerate_faces > 0 => {
                 drop(mesh);
-                degenerate_faces = self::degenerate_faces(&wide.read_whole(twin)?.0, &workspace)?;
+                degenerate_faces = self::degenerate_faces(&wide.read_whole(twin)?.into_mesh()?.0, &workspace)?;
             }
-            None if self.reading.precision != Some(Precision::F64) => {
-                narrow(mesh, &mut summary, &self.control, &mut warnings)?
+            None if precision == Precision::F32 => {
+                narrow(mesh, &mut summary, &self.control, &mut warnings)?;
+                // Far positions that are f32 by default were so in the file, and have lost nothing.
+                if self.reading.precision.is_none() {
+                    warnings.remove(WarningKind::LargeCoordinate);
+                }
             }
             _ => {}
         }
@@ -52,8 +59,8 @@ impl Options {
         Ok(summary)
     }
 
-    fn read_whole(&self, source: Source) -> Result<(Mesh, Summary)> {
-        self.read(source, Goal::Both { largest: LARGEST_IN_MEMORY, folder: &std::env::temp_dir() }, None)?.into_mesh()
+    fn read_whole(&self, source: Source) -> Result<Reading> {
+        self.read(source, Goal::Both { largest: LARGEST_IN_MEMORY, folder: &std::env::temp_dir() }, None)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
 use super::opening::Opened;
 use super::options::Options;
@@ -17,7 +18,7 @@ use crate::input::{Input, Source};
 use crate::kernel::Kernel;
 use crate::mesh::origin::is_finite;
 use crate::mesh::schema::{ArrayId, List, PerArray, Shape};
-use crate::mesh::{Batch, Mesh, Origin};
+use crate::mesh::{Batch, Mesh, Origin, Precision};
 use crate::pipeline::Workspace;
 use crate::storage::block::CAN_MAP;
 use crate::storage::bytes::Bytes;
@@ -58,6 +59,8 @@ impl Goal<'_> {
 /// An input that has been read.
 pub(crate) struct Reading {
     pub summary: Summary,
+    /// Whether the default precision for this input is f64, whichever it was read in.
+    pub needs_f64: bool,
     /// The large arrays and the properties that the summary's mesh lacks.
     arrays: PerArray<Stored>,
     properties: Option<Vec<Stored>>,
@@ -93,7 +96,11 @@ impl Options {
         let kernel = Kernel::select(self.backend)?;
         self.control.check_cancelled()?;
         let mut opened = self.open(source, goal)?;
-        let reading = self.read_opened(&mut opened, kernel, goal, consumer);
+        let needs_rereading = AtomicBool::new(false);
+        let mut reading = self.read_opened(&mut opened, kernel, goal, consumer, Some(&needs_rereading));
+        if needs_rereading.into_inner() {
+            reading = self.read_opened(&mut opened, kernel, goal, None, None);
+        }
         opened.raw.check_unchanged().and(reading).map_err(|error| {
             let error = error.in_file(&opened.name);
             let is_placed = error.excerpt().is_some() && error.byte_offset().is_some();
@@ -111,11 +118,13 @@ impl Options {
         kernel: Kernel,
         goal: Goal,
         mut consumer: Option<Consumer>,
+        needs_rereading: Option<&AtomicBool>,
     ) -> Result<Reading> {
         let Opened { raw, name, assets, .. } = opened;
         if self.reading.skip_invalid {
             raw.make_repeatable(|| goal.scratch_folder(), &self.control)?;
         }
+        let needs_rereading = needs_rereading.filter(|_| raw.is_repeatable() && consumer.is_none());
         let mut input = raw.input(&self.control)?;
         let format = self.format_of(&mut input, name)?;
         let kept = goal.destination(&input);
@@ -126,6 +135,7 @@ impl Options {
             kernel,
             destination: if matches!(goal, Goal::Summary | Goal::Document) { &Destination::Nowhere } else { &kept },
             wants_bounds: !matches!(goal, Goal::Mesh),
+            needs_rereading,
         };
         let mut request = Request {
             setup,
@@ -181,6 +191,19 @@ impl Options {
         }
     }
 
+    /// Applies the precision, the origin and the attributes to leave out to a mesh that is already whole. New arrays go
+    /// to temporary files in `folder`, if there is one.
+    pub(super) fn as_if_read(&self, mut mesh: Mesh, folder: Option<PathBuf>, warnings: &mut Warnings) -> Result<Mesh> {
+        let settings = &self.reading;
+        if matches!(settings.origin, Some(Origin::At(point)) if !is_finite(point)) {
+            return Err(Error::invalid("the origin is not finite"));
+        }
+        for id in settings.skipped.iter().flat_map(|&attribute| arrays_of(attribute)) {
+            mesh.arrays[id] = Bytes::default();
+        }
+        mesh.repositioned(settings.precision, settings.origin, &Workspace::new(&self.control, folder), warnings)
+    }
+
     /// Applies the options to a mesh that came whole, and summarises it.
     fn conclude_whole(
         &self,
@@ -190,20 +213,12 @@ impl Options {
         consumer: Option<Consumer>,
     ) -> Result<(Reading, Warnings)> {
         let Whole { mut mesh, document, mut warnings, tally } = whole;
-        let settings = &self.reading;
+        let needs_f64 = mesh.encoding.precision == Precision::F64;
         let wants_summary = request.setup.wants_bounds;
         if wants_summary {
             mesh.verify_with(&self.control)?;
         }
-        settings
-            .skipped
-            .iter()
-            .flat_map(|&attribute| arrays_of(attribute))
-            .for_each(|id| mesh.arrays[id] = Bytes::default());
-        if settings.precision.is_some() || settings.origin.is_some() {
-            let workspace = Workspace::new(&self.control, request.kept.folder());
-            mesh = mesh.repositioned(settings.precision, settings.origin, &workspace, &mut warnings)?;
-        }
+        mesh = self.as_if_read(mesh, request.kept.folder(), &mut warnings)?;
         if let Some(consumer) = consumer {
             // The whole mesh is one batch, so there is nothing left to stop.
             let _: ControlFlow<()> = consumer(&Batch::whole(&mesh));
@@ -214,13 +229,24 @@ impl Options {
         if let Some(document) = document {
             summary.set_document(document);
         }
-        Ok((Reading { summary, arrays: PerArray::default(), properties: None }, warnings))
+        Ok((Reading { summary, needs_f64, arrays: PerArray::default(), properties: None }, warnings))
     }
 }
 
 fn conclude_merged(format: InputFormat, merged: Merged) -> (Reading, Warnings) {
-    let Merged { mesh, arrays, properties, extent, has_colors, materials, bounds, warnings, is_complete, tally } =
-        merged;
+    let Merged {
+        mesh,
+        arrays,
+        properties,
+        extent,
+        has_colors,
+        materials,
+        bounds,
+        needs_f64,
+        warnings,
+        is_complete,
+        tally,
+    } = merged;
     let [positions, texcoords, normals] = extent.lists;
     let [faces, lines, points] = extent.elements;
     let colors = if has_colors { positions } else { 0 };
@@ -233,7 +259,7 @@ fn conclude_merged(format: InputFormat, merged: Merged) -> (Reading, Warnings) {
         tally,
         ..Summary::bare(format, mesh)
     };
-    (Reading { summary, arrays, properties: Some(properties) }, warnings)
+    (Reading { summary, needs_f64, arrays, properties: Some(properties) }, warnings)
 }
 
 fn arrays_of(attribute: Attribute) -> Vec<ArrayId> {

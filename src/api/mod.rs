@@ -13,6 +13,7 @@ mod json;
 mod merge;
 mod opening;
 pub(crate) mod options;
+mod placement;
 #[cfg(feature = "preview")]
 mod preview;
 pub(crate) mod read;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::api::dispatch::Goal;
 use crate::api::options::Options;
+use crate::api::placement::spool_folder;
 use crate::api::summary::Summary;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{Warning, WarningKind};
@@ -68,7 +69,9 @@ impl Options {
         let summary = &reading.summary;
         export.spare_named(&summary.resolver(), summary.mesh.materials.clone())?;
         export.warn_of_unused_settings(format);
-        let is_whole = !self.changes_mesh(format);
+        // Whether a turn is needed depends on the positions, unless they are X-Plane's, which are always y up.
+        let may_turn = self.reshaping.to_up.is_some() && summary.obj8().is_none();
+        let is_whole = !self.changes_mesh(format) && !may_turn;
         let is_animated = self.writing.animate && is_whole && matches!(format, Format::Glb | Format::Gltf);
         match (format, summary.obj8()) {
             (_, Some(document)) if is_animated => {
@@ -115,14 +118,17 @@ impl Options {
 
     /// Bakes, reshapes and writes.
     fn write_with(&self, export: &mut Export, mut mesh: Mesh, format: Format) -> Result<Findings> {
+        let options = self.with_up_axis_of(&mesh);
         let mut findings = Findings::default();
-        if self.changes_mesh(format) {
+        let is_shared = self.take_batch_origin(&mut mesh, format, export)?;
+        if options.changes_mesh(format) {
             // What is implied by the positions' count and order must be spelled out before they change.
             mesh = export.dress(&mesh)?;
         }
-        if self.reshapes(Some(format)) {
-            (mesh, findings) = self.reshaped(&mesh, Some(format), &export.scratch_folder(), export.warnings())?;
+        if options.reshapes(Some(format)) {
+            (mesh, findings) = options.reshaped(&mesh, Some(format), &export.scratch_folder(), export.warnings())?;
         }
+        let mesh = self.narrowed_for(mesh, format, is_shared, export)?;
         export.write_mesh(&mesh, format).map(|()| findings)
     }
 
@@ -131,11 +137,12 @@ impl Options {
         export.spare_assets(mesh)?;
         export.warn_of_unused_settings(format);
         self.warn_unless_animated(export);
-        self.write_with(export, mesh.clone(), format)
+        let mesh = self.as_if_read(mesh.clone(), spool_folder(mesh, export), export.warnings())?;
+        self.write_with(export, mesh, format)
     }
 
     /// Writes a mesh, as safely as [`convert`](Self::convert) and after the same steps, and returns what the format
-    /// could not hold.
+    /// could not hold. [`precision`](Self::precision), [`origin`](Self::origin) and [`without`](Self::without) apply too.
     pub fn save(&self, mesh: &Mesh, output: impl AsRef<Path>, format: Format) -> Result<Vec<Warning>> {
         self.save_mesh(mesh, output.as_ref(), format).map(|(warnings, _)| warnings)
     }

@@ -35,7 +35,7 @@ warning_kinds! {
     NonFinite = "non-finite",
     /// A number uses a comma as its decimal mark.
     DecimalComma = "decimal-comma",
-    /// A coordinate is too large for f32 to keep its fraction.
+    /// Positions far from 0 were rounded to f32.
     LargeCoordinate = "large-coordinate",
     /// The corners of one element have different forms.
     MixedCorners = "mixed-corners",

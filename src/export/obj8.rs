@@ -14,7 +14,7 @@ use crate::formats::obj8::write::Stretch;
 use crate::formats::obj8::{Document, Draft, Statement};
 use crate::geometry::MaterialRange;
 use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED, NORMAL_CHANNELS, X_PLANE};
-use crate::mesh::{Label, Material, Mesh, Precision, Property};
+use crate::mesh::{Label, Material, Mesh, Property};
 use crate::text::printable::quoted;
 
 /// The MTL keyword of each texture that an object can have, and what stands before its path in OBJ8.
@@ -106,7 +106,6 @@ impl Export<'_> {
         let mut lost = present(mesh, &[Content::Alphas, Content::Points, Content::Names(Label::Object)]);
         lost.extend((!mesh.colors().is_empty() && !mesh.faces().is_empty()).then_some("the vertex colours of faces"));
         lost.extend((mesh.is_point_cloud() && !mesh.positions().is_empty()).then_some("the points of the cloud"));
-        lost.extend((mesh.encoding.precision == Precision::F64).then_some("f64 precision"));
         lost.extend((!mesh.materials().iter().all(is_held)).then_some("all of the materials but their textures"));
         self.warn_lost("OBJ8", &lost);
 

@@ -8,7 +8,7 @@ use super::sections::Section;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::geometry::vector::{narrow, triangle_normal, unit};
 use crate::mesh::schema::Shape;
-use crate::mesh::{Label, Mesh, Precision};
+use crate::mesh::{Label, Mesh};
 
 const HEADER_BYTES: usize = 80;
 
@@ -23,7 +23,6 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
     let mut lost =
         present(mesh, &[Texcoords, Normals, Colors, Lines, Points, Names(Label::Object), Names(Label::Material)]);
     lost.extend((mesh.is_point_cloud() && !positions.is_empty()).then_some("the points of the cloud"));
-    lost.extend((mesh.encoding.precision == Precision::F64).then_some("f64 precision"));
     lost.extend(export.unused(mesh)?);
     let title = mesh.origin().map_or("objrush".to_owned(), |[x, y, z]| format!("objrush origin {x},{y},{z}"));
     let title = if title.len() > HEADER_BYTES { "objrush" } else { &title };

@@ -3,8 +3,8 @@
 use super::vector::{narrow, sub};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::mesh::far::{COARSE_COORDINATE, is_rounded_coarsely, largest_coordinate, reaches_far, rounding_message};
 use crate::mesh::origin::{is_finite, shifted};
-use crate::mesh::positions::LARGE_COORDINATE;
 use crate::mesh::schema::ArrayId;
 use crate::mesh::{Encoding, Mesh, Origin, Positions, Precision};
 use crate::pipeline::Workspace;
@@ -27,12 +27,22 @@ impl Mesh {
             Some(Origin::At(point)) => Some(point),
             _ => old.origin,
         };
-        let encoding = Encoding { precision: precision.unwrap_or(old.precision), origin, ..old };
+        let shift = sub(origin.unwrap_or_default(), old.origin.unwrap_or_default());
+        let mut encoding = Encoding { precision: precision.unwrap_or(old.precision), origin, ..old };
         if encoding == old {
             return Ok(self);
         }
         self.verify_with(workspace.control())?;
-        let shift = sub(origin.unwrap_or_default(), old.origin.unwrap_or_default());
+        let bounds = self.bounds_with(workspace.control())?.map(|bounds| bounds.map(|corner| shifted(corner, shift)));
+        let is_moved = shift != [0.0; 3];
+        if precision.is_none() && is_moved && bounds.is_some_and(reaches_far) {
+            encoding.precision = Precision::F64;
+        }
+        let is_coarse = if is_moved { reaches_far } else { is_rounded_coarsely };
+        let is_rounded = encoding.precision == Precision::F32 && (is_moved || old.precision == Precision::F64);
+        if let Some(bounds) = bounds.filter(|&bounds| is_rounded && is_coarse(bounds)) {
+            warnings.add(WarningKind::LargeCoordinate, None, || rounding_message(bounds));
+        }
         let moved = |index: usize| shifted(positions.at(index as u32), shift);
         let moved = match encoding.precision {
             Precision::F32 => workspace.collect(positions.len(), |index| narrow(moved(index)))?,
@@ -40,36 +50,32 @@ impl Mesh {
         };
         let mut mesh = Mesh { encoding, unverified: None, ..self };
         mesh.arrays[ArrayId::Positions] = moved;
-        mesh.warn_of_extremes(workspace, warnings, "f64 or an origin keeps the detail")?;
+        mesh.warn_of_non_finite(workspace, warnings)?;
         Ok(mesh)
     }
 
-    /// Warns, unless that has been done, of positions that are not finite or that f32 rounds coarsely.
-    pub(crate) fn warn_of_extremes(&self, workspace: &Workspace, warnings: &mut Warnings, advice: &str) -> Result<()> {
-        let limit = if self.encoding.precision == Precision::F32 { LARGE_COORDINATE.into() } else { f64::INFINITY };
-        let count = |block: Positions| {
-            let all = (0..block.len() as u32).map(|index| block.at(index));
-            let extreme = all.filter(|position| !position.iter().all(|coordinate| coordinate.abs() < limit));
-            extreme.fold(
-                [0, 0],
-                |[large, broken], own| if is_finite(own) { [large + 1, broken] } else { [large, broken + 1] },
-            )
-        };
-        let [large, broken] = self
-            .map_position_blocks(workspace.control(), count)?
-            .into_iter()
-            .fold([0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
-        let findings = [
-            (
-                WarningKind::LargeCoordinate,
-                large,
-                format!("f32 rounds coordinates of {limit} or more coarsely; {advice}"),
-            ),
-            (WarningKind::NonFinite, broken, "a position is not finite, or too large for its type".into()),
-        ];
-        for (kind, count, message) in findings {
-            warnings.add_many(kind, if warnings.get(kind).is_some() { 0 } else { count }, None, || message);
+    /// Warns of positions that are not finite, or that f32 has rounded coarsely, for the reason given.
+    pub(crate) fn warn_of_extremes(&self, workspace: &Workspace, warnings: &mut Warnings, reason: &str) -> Result<()> {
+        if self.encoding.precision == Precision::F32
+            && let Some(bounds) = self.bounds_with(workspace.control())?
+            && largest_coordinate(bounds) >= COARSE_COORDINATE
+        {
+            warnings.add(WarningKind::LargeCoordinate, None, || format!("{}; {reason}", rounding_message(bounds)));
         }
+        self.warn_of_non_finite(workspace, warnings)
+    }
+
+    /// Warns of positions that are not finite, unless that has been done.
+    fn warn_of_non_finite(&self, workspace: &Workspace, warnings: &mut Warnings) -> Result<()> {
+        if warnings.get(WarningKind::NonFinite).is_some() {
+            return Ok(());
+        }
+        let count =
+            |block: Positions| (0..block.len() as u32).filter(|&index| !is_finite(block.at(index))).count() as u64;
+        let count = self.map_position_blocks(workspace.control(), count)?.into_iter().sum();
+        warnings.add_many(WarningKind::NonFinite, count, None, || {
+            "a position is not finite, or too large for its type".into()
+        });
         Ok(())
     }
 }

@@ -14,7 +14,9 @@ pub(crate) struct Layout {
     pub color_scale: Option<ColorScale>,
     /// Materials that the header names. The first applies until another is named.
     pub materials: Vec<Vec<u8>>,
-    /// Whether the grammar warns of extreme positions itself, line by line.
+    /// Whether the file holds its positions as binary f32, so that f64 could add nothing.
+    pub stores_f32: bool,
+    /// Whether the grammar warns of positions that are not finite itself, line by line.
     pub warns_of_extremes: bool,
 }
 

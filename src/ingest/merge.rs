@@ -31,6 +31,8 @@ pub(crate) struct Merged {
     /// For each material, the line of its first use and its number of faces.
     pub materials: Vec<(u64, u64)>,
     pub bounds: Option<Bounds>,
+    /// Whether f32 would lose digits of the positions that the file holds.
+    pub needs_f64: bool,
     pub warnings: Warnings,
     /// False if the consumer stopped early.
     pub is_complete: bool,
@@ -41,6 +43,8 @@ pub(crate) struct Merged {
 pub(super) struct Columns<'a> {
     arrays: PerArray<Column<'a>>,
     packed_colors: Column<'a>,
+    /// The positions as f32, in a pass that keeps both precisions.
+    rounded: Column<'a>,
     pub sides: Vec<Column<'a>>,
 }
 
@@ -49,6 +53,7 @@ impl<'a> Columns<'a> {
         Self {
             arrays: PerArray::from_fn(|_| Column::for_input_of(input_bytes, destination)),
             packed_colors: Column::new(destination),
+            rounded: Column::for_input_of(input_bytes, destination),
             sides: (0..sides).map(|_| Column::new(destination)).collect(),
         }
     }
@@ -58,9 +63,14 @@ impl<'a> Columns<'a> {
             .iter()
             .map(|(_, column)| column)
             .chain(&self.sides)
-            .chain([&self.packed_colors])
+            .chain([&self.packed_colors, &self.rounded])
             .map(Column::len)
             .sum()
+    }
+
+    /// Makes the f32 positions the only ones, at the end of a pass that kept both precisions.
+    pub fn keep_rounded(&mut self) {
+        self.arrays[ArrayId::Positions] = replace(&mut self.rounded, Column::new(&Destination::Nowhere));
     }
 }
 
@@ -93,6 +103,7 @@ impl Extent {
 enum Share {
     Array(ArrayId),
     PackedColors,
+    Rounded,
     Side(usize),
 }
 
@@ -101,6 +112,7 @@ impl Share {
         match self {
             Self::Array(id) => part.array(id),
             Self::PackedColors => bytemuck::cast_slice(&part.packed_colors),
+            Self::Rounded => bytemuck::cast_slice(&part.rounded),
             Self::Side(index) => part.sides[index].bytes(),
         }
     }
@@ -200,7 +212,6 @@ impl Merge {
         part: &Part,
         columns: &'a Columns,
         layout: &Layout,
-        precision: Precision,
         placement: &mut Placement<'a>,
     ) -> Result<()> {
         let measured = |share: Share| (share, share.of(part).len() as u64);
@@ -209,7 +220,11 @@ impl Merge {
                 placement.claim(column, Share::Array(id), 16 * part.labels.joined_run_count(shape, label) as u64)?;
                 continue;
             }
-            let total = self.extent.rows_of(id) * id.row_bytes(precision) as u64;
+            if id == ArrayId::Positions {
+                placement.claim(column, Share::Array(id), measured(Share::Array(id)).1)?;
+                continue;
+            }
+            let total = self.extent.rows_of(id) * id.row_bytes(Precision::F32) as u64;
             if let ArrayId::Indices(Shape::Face, list @ (List::Texcoord | List::Normal)) = id {
                 let repeats = part.elements[Shape::Face as usize].repeats[list as usize];
                 let repeated = if repeats { part.array(id).len() as u64 } else { 0 };
@@ -229,6 +244,7 @@ impl Merge {
             };
             placement.claim_up_to(column, share, total, side.filler)?;
         }
+        placement.claim(&columns.rounded, Share::Rounded, measured(Share::Rounded).1)?;
         placement.claim(&columns.packed_colors, Share::PackedColors, measured(Share::PackedColors).1)
     }
 

@@ -13,6 +13,7 @@ mod layout;
 mod merge;
 mod part;
 mod pass;
+mod precision;
 mod settings;
 mod steps;
 

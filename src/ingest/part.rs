@@ -8,10 +8,8 @@ use super::labels::PartLabels;
 use super::{Attribute, Context, Layout, Side};
 use crate::diagnostics::error::{Result, reserve};
 use crate::diagnostics::warning::{WarningKind, Warnings};
-use crate::kernel::Kernel;
 use crate::mesh::names::Strings;
 use crate::mesh::origin::{is_finite, shifted};
-use crate::mesh::positions::LARGE_COORDINATE;
 use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{NO_INDEX, Positions, Precision};
@@ -21,6 +19,8 @@ pub(crate) struct Part {
     /// Positions, in the one of the two that the precision picks.
     pub narrow: Growing<f32>,
     pub wide: Growing<f64>,
+    /// `wide` as f32, in a pass that keeps both.
+    pub(super) rounded: Growing<f32>,
     pub texcoords: Growing<f32>,
     pub normals: Growing<f32>,
     // These four are padded only when a value arrives, so unused ones stay empty.
@@ -81,6 +81,7 @@ impl Default for Part {
         Self {
             narrow: Growing::default(),
             wide: Growing::default(),
+            rounded: Growing::default(),
             texcoords: Growing::default(),
             normals: Growing::default(),
             colors: Growing::default(),
@@ -180,6 +181,7 @@ impl Part {
         let Self { narrow, texcoords, normals, colors, alphas, weights, depths, .. } = self;
         [narrow, texcoords, normals, colors, alphas, weights, depths].into_iter().for_each(Growing::clear);
         self.wide.clear();
+        self.rounded.clear();
         self.deferred_texts.truncate(0);
         self.deferred_places.clear();
         self.demands = Demands::default();
@@ -240,28 +242,15 @@ impl Part {
         self.warnings.remove(super::index_warning(list));
     }
 
-    /// Warns of positions that are not finite, or that f32 rounds coarsely.
-    pub(super) fn warn_of_extremes(&mut self, precision: Precision, kernel: Kernel) {
-        let is_modest = kernel.enter(
-            #[inline(always)]
-            || {
-                self.narrow.iter().fold(true, |all, coordinate| all & (coordinate.abs() < LARGE_COORDINATE))
-                    & self.wide.iter().fold(true, |all, coordinate| all & coordinate.is_finite())
-            },
-        );
-        if is_modest {
-            return;
-        }
-        let positions = Positions::new(self.array(ArrayId::Positions), precision);
-        let all = (0..positions.len() as u32).map(|index| positions.at(index));
-        let broken = all.clone().filter(|&position| !is_finite(position)).count();
-        let is_large = |position: &[f64; 3]| position.iter().any(|own| own.abs() >= LARGE_COORDINATE.into());
-        let large = all.filter(|&own| precision == Precision::F32 && is_finite(own)).filter(is_large).count();
-        self.warnings.add_many(WarningKind::NonFinite, broken as u64, None, || {
+    pub(super) fn positions(&self, precision: Precision) -> Positions<'_> {
+        Positions::new(self.array(ArrayId::Positions), precision)
+    }
+
+    pub(super) fn warn_of_non_finite(&mut self, precision: Precision) {
+        let positions = self.positions(precision);
+        let count = (0..positions.len() as u32).filter(|&index| !is_finite(positions.at(index))).count();
+        self.warnings.add_many(WarningKind::NonFinite, count as u64, None, || {
             "a position is not finite, or too large for its type".into()
-        });
-        self.warnings.add_many(WarningKind::LargeCoordinate, large as u64, None, || {
-            format!("f32 rounds coordinates of {LARGE_COORDINATE} or more coarsely; f64 or an origin keeps the detail")
         });
     }
 

@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 use std::ops::ControlFlow;
+use std::sync::atomic::AtomicBool;
 
 use super::merge::{Columns, Merge, Merged};
+use super::precision::{Strategy, give_up};
 use super::steps::{FACE_POSITIONS, Gathered, Job, Steps, by_position};
 use super::{Context, Decoder, Deferred, Extent, Layout, Settings};
 use crate::diagnostics::error::Result;
@@ -11,9 +13,10 @@ use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::input::{self, Cut, Feed, Input};
 use crate::kernel::Kernel;
 use crate::kernel::scan::Tally;
+use crate::mesh::far::rounding_message;
 use crate::mesh::properties::PropertyArray;
 use crate::mesh::schema::{ArrayId, List, PerArray, Shape};
-use crate::mesh::{Batch, Bounds, ColorScale, Encoding, Label, Mesh, Origin};
+use crate::mesh::{Batch, Bounds, ColorScale, Encoding, Label, Mesh, Origin, Precision};
 use crate::pipeline::{Control, Next, Stage};
 use crate::storage::bytes::Bytes;
 use crate::storage::column::{Column, Destination};
@@ -29,6 +32,8 @@ pub(crate) struct Setup<'a> {
     pub kernel: Kernel,
     pub destination: &'a Destination,
     pub wants_bounds: bool,
+    /// For an input that can be read again: the flag by which a pass in f32 asks for that, to keep the digits.
+    pub needs_rereading: Option<&'a AtomicBool>,
 }
 
 pub(crate) struct Pass<'a, 'c> {
@@ -37,6 +42,7 @@ pub(crate) struct Pass<'a, 'c> {
     feed: Feed<'a>,
     columns: Columns<'a>,
     gathered: Gathered<'c>,
+    strategy: Strategy<'a>,
 }
 
 impl<'a, 'c> Pass<'a, 'c> {
@@ -44,10 +50,19 @@ impl<'a, 'c> Pass<'a, 'c> {
         let settings = setup.settings;
         let asked = settings.origin.and_then(|origin| origin.resolve(None));
         let recorded = layout.origin.unwrap_or_default();
+        let strategy = match settings.precision {
+            Some(precision) => Strategy::Fixed(precision),
+            // Subtracting a point from f32 can need more digits than f32 has.
+            None if layout.stores_f32 && !matches!(settings.origin, Some(Origin::At(_))) => {
+                Strategy::Fixed(Precision::F32)
+            }
+            None if consumer.is_some() => Strategy::PerBatch,
+            None => setup.needs_rereading.map_or(Strategy::KeepBoth, Strategy::TryF32),
+        };
         let context = Context {
             kernel: setup.kernel,
             fast_path: (!settings.is_grammar_only).then_some(setup.kernel),
-            precision: settings.precision.unwrap_or_default(),
+            precision: strategy.first_precision(),
             shift: asked
                 .filter(|_| asked != layout.origin)
                 .map(|asked| [0, 1, 2].map(|axis| asked[axis] - recorded[axis])),
@@ -64,12 +79,13 @@ impl<'a, 'c> Pass<'a, 'c> {
             origin: asked.or(layout.origin),
             seeks_origin: settings.origin == Some(Origin::Auto) && layout.origin.is_none(),
             bounds: None,
+            rounded_bounds: None,
             tally: Tally::default(),
             consumer,
             is_stopped: false,
         };
         let columns = Columns::new(setup.destination, layout.sides.len(), input.len().unwrap_or(0));
-        Ok(Self { setup, layout, feed: input.into_feed(setup.input), columns, gathered })
+        Ok(Self { setup, layout, feed: input.into_feed(setup.input), columns, gathered, strategy })
     }
 
     /// Starts after a header that has been examined.
@@ -111,8 +127,8 @@ impl<'a, 'c> Pass<'a, 'c> {
         decoder: &dyn Decoder,
         take: &mut dyn FnMut(Deferred, &mut Warnings) -> Result<()>,
     ) -> Result<()> {
-        let Self { setup, layout, feed, columns, gathered } = self;
-        let steps = Steps { setup: *setup, layout, columns, decoder };
+        let Self { setup, layout, feed, columns, gathered, strategy } = self;
+        let steps = Steps { setup: *setup, layout, columns, decoder, strategy: *strategy };
         let fetcher = feed.fetcher(&cut);
         let total = feed.total();
         let streams = gathered.consumer.is_some();
@@ -162,8 +178,33 @@ impl<'a, 'c> Pass<'a, 'c> {
         (self.columns.sides, self.gathered.merge.warnings, self.gathered.tally)
     }
 
+    /// Makes the final choice of precision, and says whether the positions need f64, whatever they have.
+    fn settle_precision(&mut self) -> Result<bool> {
+        let gathered = &mut self.gathered;
+        let evidence = gathered.evidence(None);
+        let is_as_stored = self.layout.stores_f32 && gathered.context.shift.is_none();
+        let needs_f64 = evidence.precision() == Precision::F64 && !is_as_stored;
+        match (self.strategy, evidence.bounds) {
+            (Strategy::TryF32(flag), _) if !evidence.allows_f32() => return Err(give_up(flag)),
+            (Strategy::KeepBoth, _) if evidence.precision() == Precision::F32 => {
+                self.columns.keep_rounded();
+                gathered.context.precision = Precision::F32;
+                gathered.bounds = gathered.rounded_bounds;
+            }
+            (Strategy::PerBatch, Some(bounds)) if gathered.context.precision == Precision::F32 => {
+                gathered.bounds = Some(bounds.map(|corner| corner.map(|coordinate| f64::from(coordinate as f32))));
+            }
+            (Strategy::Fixed(Precision::F32), Some(bounds)) if !is_as_stored && evidence.is_rounded_coarsely() => {
+                gathered.merge.warnings.add(WarningKind::LargeCoordinate, None, || rounding_message(bounds));
+            }
+            _ => {}
+        }
+        Ok(needs_f64)
+    }
+
     /// Checks and patches what only the end could tell. The materials are left for the format to define.
-    pub fn finish(self) -> Result<Merged> {
+    pub fn finish(mut self) -> Result<Merged> {
+        let needs_f64 = self.settle_precision()?;
         let Self { setup: Setup { settings, control, .. }, layout, mut columns, gathered, .. } = self;
         let Gathered { mut merge, context, origin, bounds, tally, is_stopped, .. } = gathered;
         let has_colors = merge.has_colors(&columns);
@@ -207,6 +248,7 @@ impl<'a, 'c> Pass<'a, 'c> {
             has_colors,
             materials,
             bounds,
+            needs_f64,
             warnings,
             is_complete: !is_stopped,
             tally,

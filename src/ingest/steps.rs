@@ -3,11 +3,13 @@
 use std::ops::ControlFlow;
 
 use super::merge::{Columns, Merge, Placement};
+use super::precision::{Evidence, Strategy, give_up, may_round_twice};
 use super::{Consumer, Context, Decoder, Deferred, Extent, Layout, Part, Settings, Setup};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::Warnings;
 use crate::input::{Chunk, Ending};
 use crate::kernel::scan::Tally;
+use crate::mesh::far::reaches_far;
 use crate::mesh::origin::is_finite;
 use crate::mesh::positions::union;
 use crate::mesh::schema::{ArrayId, List, PerArray, Shape};
@@ -21,7 +23,13 @@ pub(super) struct Job<'a> {
     pub guessed: Extent,
     pub part: Part,
     pub tally: Tally,
+    /// That in which the part was decoded.
+    pub precision: Precision,
     pub bounds: Option<Bounds>,
+    /// Those of the part's `rounded` positions.
+    pub rounded_bounds: Option<Bounds>,
+    /// Whether a coordinate is infinite in f32, which in f64 it might not be.
+    pub may_have_overflowed: bool,
     /// Held back, as it may rest on a wrong guess.
     pub error: Option<Error>,
     pub placement: Placement<'a>,
@@ -35,6 +43,7 @@ pub(super) struct Gathered<'c> {
     /// Until the first finite position has given the origin, each chunk is looked into before it is decoded.
     pub seeks_origin: bool,
     pub bounds: Option<Bounds>,
+    pub rounded_bounds: Option<Bounds>,
     pub tally: Tally,
     pub consumer: Option<Consumer<'c>>,
     pub is_stopped: bool,
@@ -49,6 +58,11 @@ pub(super) fn by_position(layout: &Layout, settings: &Settings) -> impl Iterator
 }
 
 impl Gathered<'_> {
+    /// What the positions so far, and those within `next`, say of the precision.
+    pub fn evidence(&self, next: Option<Bounds>) -> Evidence {
+        Evidence { bounds: union(self.bounds, next), has_origin: self.origin.is_some() }
+    }
+
     pub fn settled_context(&self) -> Option<Context> {
         (!self.seeks_origin).then_some(Context { before: self.merge.extent, ..self.context })
     }
@@ -59,10 +73,39 @@ pub(super) struct Steps<'a> {
     pub layout: &'a Layout,
     pub columns: &'a Columns<'a>,
     pub decoder: &'a dyn Decoder,
+    pub strategy: Strategy<'a>,
 }
 
 impl<'a> Steps<'a> {
     pub fn decode(&self, job: &mut Job, context: &Context) -> Result<()> {
+        self.decode_once(job, context)?;
+        job.rounded_bounds = None;
+        if !matches!(self.strategy, Strategy::KeepBoth) || job.bounds.is_some_and(reaches_far) {
+            return Ok(());
+        }
+        let mut rounded = std::mem::take(&mut job.part.rounded);
+        let is_unsure = context.kernel.enter(
+            #[inline(always)]
+            || {
+                let wide = &job.part.wide;
+                for (slot, &value) in rounded.lengthen(wide.len()).iter_mut().zip(wide.iter()) {
+                    *slot = value as f32;
+                }
+                wide.iter().fold(false, |any, &value| any | may_round_twice(value))
+            },
+        );
+        if is_unsure {
+            self.decode_once(job, &Context { precision: Precision::F32, ..*context })?;
+            std::mem::swap(&mut rounded, &mut job.part.narrow);
+            self.decode_once(job, context)?;
+        }
+        job.rounded_bounds = Positions::F32(rounded.as_chunks().0).bounds();
+        job.part.rounded = rounded;
+        Ok(())
+    }
+
+    fn decode_once(&self, job: &mut Job, context: &Context) -> Result<()> {
+        job.precision = context.precision;
         job.part.clear(self.layout.sides.len());
         job.guessed = context.before;
         (job.tally, job.error) = match self.decoder.decode(&job.chunk, context, &mut job.part) {
@@ -73,11 +116,19 @@ impl<'a> Steps<'a> {
             Err(error) => (Tally::default(), Some(error)),
         };
         job.part.seal(job.chunk.bytes(), self.layout, &self.setup.settings.skipped)?;
-        if !self.layout.warns_of_extremes {
-            job.part.warn_of_extremes(context.precision, context.kernel);
+        let positions = job.part.positions(context.precision);
+        job.bounds = context.kernel.enter(
+            #[inline(always)]
+            || positions.bounds_if_finite(),
+        );
+        job.may_have_overflowed = false;
+        if job.bounds.is_none() && !positions.is_empty() {
+            job.bounds = positions.bounds();
+            job.may_have_overflowed = job.part.narrow.iter().any(|coordinate| coordinate.is_infinite());
+            if !self.layout.warns_of_extremes {
+                job.part.warn_of_non_finite(context.precision);
+            }
         }
-        let positions = Positions::new(job.part.array(ArrayId::Positions), context.precision);
-        job.bounds = if self.setup.wants_bounds { positions.bounds() } else { None };
         Ok(())
     }
 
@@ -86,7 +137,7 @@ impl<'a> Steps<'a> {
         let before = gathered.merge.extent;
         if gathered.seeks_origin {
             // An error is met again below; the positions before it still count.
-            self.decode(job, &Context { precision: Precision::F64, before, ..gathered.context })?;
+            self.decode_once(job, &Context { precision: Precision::F64, before, ..gathered.context })?;
             if let Some(&first) = job.part.wide.as_chunks().0.iter().find(|&&position| is_finite(position)) {
                 gathered.seeks_origin = false;
                 gathered.origin = Origin::Auto.resolve(Some(first));
@@ -94,8 +145,40 @@ impl<'a> Steps<'a> {
             }
             self.decode(job, &Context { before, ..gathered.context })?;
         }
-        if job.error.is_some() || !self.decoder.holds(&job.part, &job.guessed, &before) {
-            self.decode(job, &Context { before, is_exact: true, ..gathered.context })?;
+        let is_exact = job.error.is_some() || !self.decoder.holds(&job.part, &job.guessed, &before);
+        let context = Context { before, is_exact, ..gathered.context };
+        if is_exact {
+            self.decode(job, &context)?;
+        }
+        self.choose_precision(job, gathered, &context)
+    }
+
+    fn choose_precision(&self, job: &mut Job, gathered: &mut Gathered, context: &Context) -> Result<()> {
+        match self.strategy {
+            Strategy::Fixed(_) => {}
+            Strategy::TryF32(has_given_up) => {
+                let positions = context.before.lists[List::Position as usize];
+                if job.may_have_overflowed || !gathered.evidence(job.bounds).may_allow_f32(positions) {
+                    return Err(give_up(has_given_up));
+                }
+            }
+            Strategy::KeepBoth => {
+                if gathered.evidence(job.bounds).is_certainly_f64() {
+                    job.part.rounded.clear();
+                }
+                gathered.rounded_bounds = union(gathered.rounded_bounds, job.rounded_bounds);
+            }
+            Strategy::PerBatch if job.part.count(List::Position) == 0 => {}
+            Strategy::PerBatch => {
+                let is_doubtful = job.may_have_overflowed || !gathered.evidence(job.bounds).allows_f32();
+                if job.precision == Precision::F32 && is_doubtful {
+                    self.decode(job, &Context { precision: Precision::F64, ..*context })?;
+                }
+                if job.precision == Precision::F64 && gathered.evidence(job.bounds).precision() == Precision::F32 {
+                    self.decode(job, &Context { precision: Precision::F32, ..*context })?;
+                }
+                gathered.context.precision = job.precision;
+            }
         }
         Ok(())
     }
@@ -119,7 +202,7 @@ impl<'a> Steps<'a> {
             return Err(error.after(before.lines, job.chunk.offset()));
         }
         job.placement.before = before;
-        merge.claim(&job.part, self.columns, self.layout, gathered.context.precision, &mut job.placement)?;
+        merge.claim(&job.part, self.columns, self.layout, &mut job.placement)?;
         let Some(limit) = self.setup.settings.memory_limit else { return Ok(()) };
         let names: usize = merge.labels.views().iter().map(|names| names.text.len() + 24 * names.len()).sum();
         let arrays = if matches!(self.setup.destination, Destination::Memory) { self.columns.bytes() } else { 0 };

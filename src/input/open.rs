@@ -117,6 +117,10 @@ impl<'a> Raw<'a> {
         Ok(())
     }
 
+    pub fn is_repeatable(&self) -> bool {
+        !matches!(self.store, Store::Once(..))
+    }
+
     /// Starts a pass from the beginning.
     pub fn input(&mut self, control: &Control) -> Result<Input<'_>> {
         let layer = if matches!(self.store, Store::Once(..)) { None } else { decode::layer(&self.mark()?) };

@@ -1,39 +1,108 @@
 //! Decides when positions lie too far from 0 for f32, and which origin brings them near.
 
-use super::origin::is_finite;
+use super::origin::{is_finite, shifted};
 use super::positions::{Bounds, Positions};
 
 /// From here on, neighbouring f32 are about a thousandth apart.
 const FAR_COORDINATE: f64 = 1e4;
 
+/// From here on, they are about a hundredth apart.
+pub(crate) const COARSE_COORDINATE: f64 = 1e5;
+
 /// At this many times its size from 0, a mesh keeps only five of f32's seven digits for its own shape.
 const FAR_RATIO: f64 = 100.0;
+
+/// Covers what rounding to f32 can change in a box's size and distance.
+const MARGIN: f64 = 0.9999;
+
+/// The highest ground, in feet.
+const GREATEST_HEIGHT: f64 = 30_000.0;
 
 /// How many positions are looked at to choose an origin.
 const SAMPLE: usize = 4096;
 
 /// Whether f32 would lose digits that matter of positions within `bounds`.
 pub(crate) fn is_far(bounds: Bounds) -> bool {
-    // The test in plan finds longitudes and latitudes, whose heights in metres make the mesh seem large in space.
-    reaches_far(bounds) || is_remote(bounds, 3) || is_remote(bounds, 2)
+    reaches_far(bounds) || is_remote(bounds)
 }
 
 pub(crate) fn reaches_far(bounds: Bounds) -> bool {
-    bounds.as_flattened().iter().any(|coordinate| coordinate.abs() >= FAR_COORDINATE)
+    largest_coordinate(bounds) >= FAR_COORDINATE
 }
 
-/// Whether the box, seen along its first `axes` axes, is small beside its distance from 0. A point has no size to
-/// compare with.
-fn is_remote([low, high]: Bounds, axes: usize) -> bool {
-    let length = |along: &dyn Fn(usize) -> f64| (0..axes).map(along).fold(0.0, f64::hypot);
-    let size = length(&|axis| high[axis] - low[axis]);
-    let distance = length(&|axis| 0f64.clamp(low[axis], high[axis]));
-    size > 0.0 && distance > FAR_RATIO * size
+/// Like [`is_far`], for bounds that have been rounded to f32, where a lone point's digits are gone.
+pub(crate) fn is_rounded_coarsely(bounds: Bounds) -> bool {
+    let is_remote = |axes: usize| size(bounds, axes) > 0.0 && distance(bounds, axes) > FAR_RATIO * size(bounds, axes);
+    reaches_far(bounds) || is_remote(3) || is_remote(2)
+}
+
+/// Whether bounds that were rounded to f32 are sure not to have been [far](is_far) before.
+pub(crate) fn is_clearly_near(bounds: Bounds) -> bool {
+    let is_near = |axes: usize| distance(bounds, axes) <= MARGIN * FAR_RATIO * size(bounds, axes);
+    is_clearly_below_limit(bounds) && is_near(3) && is_near(2)
+}
+
+pub(crate) fn is_clearly_below_limit(bounds: Bounds) -> bool {
+    largest_coordinate(bounds) < MARGIN * FAR_COORDINATE
+}
+
+pub(crate) fn largest_coordinate(bounds: Bounds) -> f64 {
+    bounds.as_flattened().iter().fold(0.0, |largest, coordinate| coordinate.abs().max(largest))
+}
+
+/// Whether the box is small beside its distance from 0, in space or in plan. The test in plan finds longitudes and
+/// latitudes, whose heights in metres make the mesh seem large in space.
+fn is_remote(bounds: Bounds) -> bool {
+    [3, 2].into_iter().any(|axes| match size(bounds, axes) {
+        // A lone point has no size to compare with, so its digits decide.
+        0.0 => bounds[0][..axes].iter().any(|&own| (own as f32).to_string().parse() != Ok(own)),
+        size => distance(bounds, axes) > FAR_RATIO * size,
+    })
+}
+
+/// The diagonal of the box, over its first `axes` axes.
+fn size([low, high]: Bounds, axes: usize) -> f64 {
+    (0..axes).map(|axis| high[axis] - low[axis]).fold(0.0, f64::hypot)
+}
+
+/// From 0 to the nearest point of the box, over its first `axes` axes.
+fn distance([low, high]: Bounds, axes: usize) -> f64 {
+    (0..axes).map(|axis| 0f64.clamp(low[axis], high[axis])).fold(0.0, f64::hypot)
+}
+
+/// Whether these look like map coordinates whose third axis is the height. `bounds` include any origin.
+pub(crate) fn is_z_up_map(bounds: Bounds) -> bool {
+    let [low, high] = bounds;
+    let northing = 0f64.clamp(low[1], high[1]).abs();
+    let height = low[2].abs().max(high[2].abs());
+    let is_grid = northing >= FAR_COORDINATE.max(high[1] - low[1]) && height < GREATEST_HEIGHT.min(northing / 4.0);
+    let plan = size(bounds, 2);
+    let is_on_globe = low[0] >= -180.0 && high[0] <= 360.0 && low[1] >= -90.0 && high[1] <= 90.0;
+    let is_degrees = plan > 0.0 && distance(bounds, 2) > FAR_RATIO * plan && high[2] - low[2] > FAR_RATIO * plan;
+    is_grid || (is_on_globe && is_degrees && height < GREATEST_HEIGHT)
+}
+
+/// What f32 does to positions within `bounds`, on the axis where it does most.
+pub(crate) fn rounding_message(bounds: Bounds) -> String {
+    let largest = [0, 1, 2].map(|axis| bounds[0][axis].abs().max(bounds[1][axis].abs()) as f32);
+    // In degrees the plan suffers most, though the heights are larger numbers.
+    let axes = if reaches_far(bounds) || distance(bounds, 3) > FAR_RATIO * size(bounds, 3) { 3 } else { 2 };
+    let axis = (0..axes).max_by(|&a, &b| largest[a].total_cmp(&largest[b])).unwrap_or(0);
+    let (name, coordinate) = (["x", "y", "z"][axis], largest[axis]);
+    format!("f32 rounds {name}, which reaches {coordinate}, to steps of {}", coordinate.next_up() - coordinate)
 }
 
 /// The point to subtract before `positions` are rounded to f32, or `None` if that would gain little.
 pub(crate) fn origin_for_f32(positions: Positions) -> Option<[f64; 3]> {
-    origin_near(bounds_of_bulk(positions.as_f64()?)?)
+    positions.as_f64()?;
+    origin_near(bounds_of_bulk(positions)?)
+}
+
+/// Whether positions within `bounds` keep enough digits in f32 once `origin`, which others share, is subtracted.
+pub(crate) fn can_share_origin(bounds: Bounds, origin: [f64; 3]) -> bool {
+    let moved = bounds.map(|corner| shifted(corner, origin));
+    let plan = size(moved, 2);
+    distance(moved, 3) < COARSE_COORDINATE && (plan == 0.0 || distance(moved, 2) < FAR_RATIO * FAR_RATIO * plan)
 }
 
 /// The roundest point that lies near `bounds`, if they are far from 0.
@@ -51,15 +120,20 @@ pub(crate) fn origin_near(bounds: Bounds) -> Option<[f64; 3]> {
         centre.map(|own| if decimals < 0 { (own / power).round() * power } else { (own * power).round() / power } + 0.0)
     };
     let is_near = |origin: &[f64; 3]| {
-        let moved = bounds.map(|corner| [0, 1, 2].map(|axis| corner[axis] - origin[axis]));
-        !is_remote(moved, 3) && !is_remote(moved, 2)
+        let moved = bounds.map(|corner| shifted(corner, *origin));
+        [3, 2].into_iter().all(|axes| distance(moved, axes) <= FAR_RATIO * size(moved, axes))
     };
     Some((-3..=12).map(rounded).find(is_near).unwrap_or(centre))
 }
 
 /// The box around nine tenths of the positions on each axis, so that a stray vertex at 0 does not decide the origin.
-fn bounds_of_bulk(positions: &[[f64; 3]]) -> Option<Bounds> {
-    let finite = |stride: usize| positions.iter().step_by(stride).copied().filter(|&position| is_finite(position));
+pub(crate) fn bounds_of_bulk(positions: Positions) -> Option<Bounds> {
+    let finite = |stride: usize| {
+        (0..positions.len() as u32)
+            .step_by(stride)
+            .map(|index| positions.at(index))
+            .filter(|&position| is_finite(position))
+    };
     let mut sample: Vec<[f64; 3]> = finite(positions.len() / SAMPLE + 1).collect();
     if sample.is_empty() {
         sample.extend(finite(1).take(SAMPLE));

@@ -1,21 +1,21 @@
 //! Positions in either precision, and their bounds.
 
+use std::ops::{Add, Mul};
+
+use super::origin::is_finite;
 use super::schema::Precision;
 use crate::storage::bytes::cast;
-
-/// From here on, neighbouring f32 are about a hundredth apart.
-pub(crate) const LARGE_COORDINATE: f32 = 1e5;
 
 /// The least and the greatest coordinates.
 pub type Bounds = [[f64; 3]; 2];
 
-/// The positions of a mesh or batch, in the precision that was asked for.
+/// The positions of a mesh or batch, in f32 or f64; see [`Options::precision`](crate::Options::precision).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Positions<'a> {
-    /// The default.
+    /// Those of a mesh near 0.
     F32(&'a [[f32; 3]]),
-    /// With [`Precision::F64`].
+    /// Those of a mesh that f32 would round too much, such as a survey in map coordinates.
     F64(&'a [[f64; 3]]),
 }
 
@@ -82,31 +82,61 @@ impl<'a> Positions<'a> {
 
     /// The bounds of those whose three coordinates are finite.
     pub(crate) fn bounds(self) -> Option<Bounds> {
+        self.bounds_if_finite().or_else(|| match self {
+            Self::F32(positions) => bounds_of_finite(positions),
+            Self::F64(positions) => bounds_of_finite(positions),
+        })
+    }
+
+    /// The bounds, if there are positions and all are finite.
+    #[inline(always)]
+    pub(crate) fn bounds_if_finite(self) -> Option<Bounds> {
         match self {
-            Self::F32(positions) => bounds_of(positions),
-            Self::F64(positions) => bounds_of(positions),
+            Self::F32(positions) => bounds_if_finite(positions),
+            Self::F64(positions) => bounds_if_finite(positions),
         }
     }
 }
 
-fn bounds_of<F: Copy + PartialOrd + Into<f64>>(positions: &[[F; 3]]) -> Option<Bounds> {
-    let is_finite = |position: &&[F; 3]| position.iter().all(|&coordinate| coordinate.into().is_finite());
-    let first = *positions.iter().find(is_finite)?;
-    let mut low = first;
-    let mut high = first;
-    for position in positions {
-        // Most positions move no bound, and a NaN fails this test too.
-        let inside =
-            (0..3).fold(true, |inside, axis| inside & (low[axis] <= position[axis]) & (position[axis] <= high[axis]));
-        if !inside && is_finite(&position) {
-            for axis in 0..3 {
-                low[axis] = if position[axis] < low[axis] { position[axis] } else { low[axis] };
-                high[axis] = if position[axis] > high[axis] { position[axis] } else { high[axis] };
+/// Every load runs this on every position, so it is written for the compiler to vectorise.
+#[inline(always)]
+fn bounds_if_finite<F>(positions: &[[F; 3]]) -> Option<Bounds>
+where
+    F: Copy + Default + PartialOrd + Into<f64> + Add<Output = F> + Mul<Output = F>,
+{
+    // A whole number of positions and of vectors, so each lane stays on one axis.
+    const LANES: usize = 24;
+    let first = positions.first()?;
+    let start: [F; LANES] = std::array::from_fn(|lane| first[lane % 3]);
+    let (blocks, rest) = positions.as_flattened().as_chunks::<LANES>();
+    let mut last = start;
+    last[..rest.len()].copy_from_slice(rest);
+    let zero = F::default();
+    let (mut low, mut high, mut zeros) = (start, start, [zero; LANES]);
+    for blocks in [blocks, &[last]] {
+        for block in blocks {
+            for lane in 0..LANES {
+                low[lane] = if low[lane] < block[lane] { low[lane] } else { block[lane] };
+                high[lane] = if high[lane] > block[lane] { high[lane] } else { block[lane] };
+                // Zero times infinity or NaN is NaN, which then stays.
+                zeros[lane] = zeros[lane] + block[lane] * zero;
             }
         }
     }
-    // Adding zero turns -0 into 0, so that the order of the positions cannot show.
-    Some([low, high].map(|corner| corner.map(|coordinate| coordinate.into() + 0.0)))
+    if !zeros.iter().all(|&own| own == zero) {
+        return None;
+    }
+    let along = |lanes: &[F; LANES], pick: fn(f64, f64) -> f64| {
+        // Adding zero turns -0 into 0, so that the order of the positions cannot show.
+        [0, 1, 2]
+            .map(|axis| lanes[axis..].iter().step_by(3).map(|&own| own.into()).fold(lanes[axis].into(), pick) + 0.0)
+    };
+    Some([along(&low, f64::min), along(&high, f64::max)])
+}
+
+fn bounds_of_finite<F: Copy + Into<f64>>(positions: &[[F; 3]]) -> Option<Bounds> {
+    let finite = positions.iter().map(|position| position.map(Into::into)).filter(|&position| is_finite(position));
+    finite.fold(None, |bounds, position| union(bounds, Some([position.map(|coordinate| coordinate + 0.0); 2])))
 }
 
 pub(crate) fn union(first: Option<Bounds>, second: Option<Bounds>) -> Option<Bounds> {

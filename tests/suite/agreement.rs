@@ -8,6 +8,11 @@ use objrush::{Backend, Format, NO_INDEX, Options, Origin, Precision, Source};
 
 use crate::support::{Folder, backends, kinds, load, outcome, random_text, reference};
 
+/// The naive reader knows only f32.
+fn f32_options() -> Options {
+    Options::new().precision(Precision::F32)
+}
+
 #[test]
 fn every_chunk_edge_and_thread_count_matches_the_reference() {
     let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(16).build().unwrap());
@@ -17,7 +22,7 @@ fn every_chunk_edge_and_thread_count_matches_the_reference() {
         for &backend in backends() {
             for chunk in 1..=text.len() {
                 let options =
-                    Options::new().backend(backend).chunk_size(chunk).pool(pool.clone()).threads(1 + chunk % 16);
+                    f32_options().backend(backend).chunk_size(chunk).pool(pool.clone()).threads(1 + chunk % 16);
                 let source = if seed == 0 { Source::reader(text.as_bytes()) } else { Source::bytes(&text) };
                 assert_eq!(
                     reference::of(&options.load(source).unwrap()),
@@ -35,7 +40,7 @@ fn long_runs_match_the_reference() {
         let text = random_text::mesh(seed, 60, 120);
         let expected = reference::read(&text);
         for &backend in backends() {
-            let options = Options::new().backend(backend).chunk_size(5000 << (seed % 6)).threads(1 + seed as usize % 4);
+            let options = f32_options().backend(backend).chunk_size(5000 << (seed % 6)).threads(1 + seed as usize % 4);
             assert!(reference::of(&options.load(Source::bytes(&text)).unwrap()) == expected, "seed {seed}, {backend}");
         }
     }

@@ -28,7 +28,9 @@ fn each_case_gives_its_expected_result() {
     for ((name, expected), &backend) in
         listing.as_object().unwrap().iter().flat_map(|case| backends().iter().map(move |backend| (case, backend)))
     {
-        let (path, options) = (repository("tests/cases").join(name), Options::new().backend(backend).chunk_size(40));
+        let path = repository("tests/cases").join(name);
+        // The checksums are those of f32.
+        let options = Options::new().backend(backend).chunk_size(40).precision(objrush::Precision::F32);
         if let Some(line) = expected.get("error_line") {
             assert_eq!(options.load(&path).unwrap_err().line(), line.as_u64(), "{name}");
             continue;

@@ -198,10 +198,10 @@ fn messages_name_the_flags_that_would_help() {
     let (_, out, err) = run(&folder, "check bad.obj --json");
     let help = serde_json::from_str::<Value>(&out).unwrap()["error"]["help"].as_str().unwrap().to_owned();
     assert!(help.ends_with("(--skip-invalid)") && err.contains(&format!("\n  help: {help}\n")), "{err}");
-    for arguments in ["info far.obj", "convert far.obj - --to ply"] {
-        assert!(run(&folder, arguments).2.contains("(see --precision f64 or --origin auto)"), "{arguments}");
+    for arguments in ["info far.obj --precision f32", "convert far.obj - --to ply --precision f32"] {
+        assert!(run(&folder, arguments).2.contains("(see --precision auto or --origin auto)"), "{arguments}");
     }
-    assert!(run(&folder, "info far.obj --strict").2.contains("--strict"));
+    assert!(run(&folder, "info far.obj --precision f32 --strict").2.contains("--strict"));
 }
 
 #[test]
@@ -212,18 +212,17 @@ fn a_search_says_what_it_passed_over_and_can_include_it() {
         assert_eq!(run(&folder, &format!("convert in/a.obj {name}")).0, 0);
     }
     folder.write("in/d.xyz", "1 2 3\n");
+    folder.write("in/e.csv", "1,2,3\n");
+    folder.write("in/f.txt", "1 2 3\n");
     folder.write("in/notes.md", "no mesh");
     let searched = |arguments: &str| {
         let (status, out, err) = run(&folder, arguments);
         assert_eq!(status, 0, "{err}");
         (out.lines().count(), err.split_once("passed over ").map(|said| said.1.lines().next().unwrap().to_owned()))
     };
-    assert_eq!(searched("check in"), (1, Some("3 mesh files (see --include ply,stl,xyz or --include all)".into())));
-    assert_eq!(
-        searched("check in --include ply,stl"),
-        (3, Some("1 mesh file (see --include xyz or --include all)".into()))
-    );
-    assert_eq!(searched("convert in --include all --out-dir out --to rush"), (4, None));
+    assert_eq!(searched("check in"), (4, Some("1 possible mesh file (see --include csv or --include all)".into())));
+    assert_eq!(searched("check in --include csv"), (5, None));
+    assert_eq!(searched("convert in --include all --out-dir out --to rush"), (6, None));
 }
 
 #[test]
@@ -272,4 +271,37 @@ fn no_output_of_a_batch_replaces_what_another_input_names() {
     folder.write("in/b.obj", format!("mtllib ../out/a.mtl\n{TRIANGLE}"));
     assert!(run(&folder, "convert in --out-dir out --to obj").1.contains("b.obj: ok"));
     assert_eq!(folder.read("out/a.mtl"), edited);
+}
+
+#[test]
+fn merge_replaces_a_file_only_when_the_output_flag_names_it() {
+    let folder = Folder::new();
+    let tile = format!("{TRIANGLE}f 1 2 3\n");
+    for name in ["a.obj", "b.obj", "c.obj"] {
+        folder.write(name, &tile);
+    }
+    let (status, _, errors) = run(&folder, "merge a.obj b.obj c.obj");
+    assert!(status == 2 && errors.contains("-o c.obj"), "{errors}");
+    assert_eq!(folder.read("c.obj"), tile.as_bytes());
+    for (arguments, output, faces) in [
+        ("merge a.obj b.obj new.obj", "new.obj", 2),
+        ("merge a.obj b.obj c.obj -o new.obj", "new.obj", 3),
+        ("convert -o one.ply a.obj", "one.ply", 1),
+    ] {
+        assert_eq!(run(&folder, arguments).0, 0, "{arguments}");
+        assert_eq!(objrush::load(folder.path(output)).unwrap().faces().len(), faces);
+    }
+    assert_eq!(run(&folder, "convert a.obj b.obj -o c.obj").0, 2);
+}
+
+#[test]
+fn a_folder_is_searched_for_every_mesh_format() {
+    let folder = Folder::new();
+    folder.write("in/good.obj", TRIANGLE);
+    folder.write("in/broken.PLY", "ply\nformat ascii 1.0\nelement vertex 3\n");
+    folder.write("in/prices.csv", "name,price\nclay,high\n");
+    let (status, out, errors) = run(&folder, "check in");
+    assert!(status == 1 && out.contains("broken.PLY: failed") && !out.contains("prices"), "{out}");
+    assert!(errors.contains("--include csv"), "{errors}");
+    assert!(run(&folder, "check in --include csv").1.contains("prices.csv: failed"));
 }

@@ -110,7 +110,8 @@ fn foreign_files_are_named() {
 
 #[test]
 fn values_that_are_not_finite_keep_their_slots() {
-    let mesh = load("v -nan(ind) 0 0\nv 1e39 0 0\nv -1.#INF00 0 0 # x\nv 1.#QNAN0 0 0\nv 1 2 3.#note\n");
+    let text = "v -nan(ind) 0 0\nv 1e39 0 0\nv -1.#INF00 0 0 # x\nv 1.#QNAN0 0 0\nv 1 2 3.#note\n";
+    let mesh = try_load_with(&Options::new().precision(Precision::F32), text).unwrap();
     let first: Vec<f32> = positions(&mesh).iter().map(|position| position[0]).collect();
     assert_eq!(format!("{first:?}"), "[NaN, inf, -inf, NaN, 1.0]");
     assert_eq!((kinds(mesh.warnings()), mesh.bounds()), (vec![("non-finite", 4, Some(1))], Some([[1.0, 2.0, 3.0]; 2])));
@@ -226,8 +227,8 @@ fn skip_invalid_drops_elements_and_keeps_vertex_slots() {
 #[test]
 fn map_coordinates_survive_in_f64_or_with_an_origin() {
     let text = format!("v nan 7 7\n{}", "v 612345.671 5432109.013 231.457\n".repeat(400));
-    let warnings = load(&text).warnings().to_vec();
-    assert_eq!(kinds(&warnings)[1], ("large-coordinate", 400, Some(2)));
+    let warnings = try_load_with(&Options::new().precision(Precision::F32), &text).unwrap().warnings().to_vec();
+    assert_eq!(kinds(&warnings)[1], ("large-coordinate", 1, None));
     assert_eq!(warnings[1].related_options(), ["precision", "origin"]);
     let wide = try_load_with(&Options::new().precision(Precision::F64), &text).unwrap();
     assert_eq!((wide.positions().get(400), wide.warnings().len()), (Some([612345.671, 5432109.013, 231.457]), 1));

@@ -19,6 +19,7 @@ mod losses;
 mod materials;
 mod obj8;
 mod origins;
+mod precision;
 #[cfg(feature = "preview")]
 mod preview;
 mod reshape;

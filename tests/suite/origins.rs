@@ -9,7 +9,7 @@ const TILE: &str = "v 612345.671 5432109.013 231.5\nv 612346 5432109 231\nv 6123
 #[test]
 fn a_recorded_origin_comes_back_with_the_arrays_unchanged() {
     let folder = Folder::new();
-    let auto = Options::new().origin(Origin::Auto);
+    let auto = Options::new().origin(Origin::Auto).up(objrush::Up::Y);
     let expected = auto.load(Source::bytes(TILE)).unwrap();
     for format in [Format::Obj, Format::Ply, Format::Stl, Format::Dump, Format::Obj8] {
         auto.convert(Source::bytes(TILE), folder.path("out"), format).unwrap();

@@ -80,8 +80,9 @@ fn a_run_keeps_its_values_lines_and_warnings() {
     for odd in ["f 100 000 100\n", "f 100 101 100\n"] {
         assert_eq!(try_load_with(&Options::new(), around("f 100 100 100\n", odd)).unwrap_err().line(), Some(2301));
     }
-    let large = try_load_with(&Options::new(), around("v 099999 0 0\n", &"v 100000 0 0\n".repeat(900))).unwrap();
-    assert_eq!(kinds(large.warnings()), [("large-coordinate", 900, Some(2301))]);
+    let overflowing = around("v 1e37 0 0\n", &"v 1e39 0 0\n".repeat(900));
+    let mesh = try_load_with(&Options::new().precision(Precision::F32), overflowing).unwrap();
+    assert_eq!(kinds(mesh.warnings())[0], ("non-finite", 900, Some(2301)));
 
     let text = vertices() + &"f 123456789 000000001 987654321\n".repeat(2000);
     for &backend in backends() {

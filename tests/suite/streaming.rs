@@ -14,10 +14,11 @@ use crate::support::{TRIANGLE, labels, positions, random_text};
 #[test]
 fn batches_add_up_to_the_mesh() {
     let text = random_text::mesh(9, 300, 20);
-    let mesh = objrush::load(Source::bytes(&text)).unwrap();
+    let options = Options::new().precision(objrush::Precision::F32);
+    let mesh = options.load(Source::bytes(&text)).unwrap();
     let (mut points, mut indices, mut normals, mut groups, mut batches) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new(), 0);
-    let summary = Options::new().chunk_size(900).threads(4).stream(Source::bytes(&text), |batch| {
+    let summary = options.chunk_size(900).threads(4).stream(Source::bytes(&text), |batch| {
         let faces = batch.faces();
         assert_eq!(
             [batch.first_position(), faces.first_corner(), faces.first_element()],

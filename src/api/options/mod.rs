@@ -39,10 +39,11 @@ pub struct Options {
     pub(crate) backend: Backend,
     pub(crate) pose: Pose,
     pub(crate) strict: bool,
+    pub(crate) batch_origin: Option<Arc<dyn Fn() -> Option<[f64; 3]> + Send + Sync>>,
 }
 
 impl Options {
-    /// The defaults: all cores, the best back end, f32, and warnings that do not fail.
+    /// The defaults: all cores, the best back end, the precision that the positions need, and warnings that do not fail.
     pub fn new() -> Self {
         Self::default()
     }
@@ -98,7 +99,11 @@ impl Options {
         self
     }
 
-    /// The type of the positions. The default is f32, or what a dump holds.
+    /// Forces the type of the positions.
+    ///
+    /// By default they are f64 if a coordinate reaches 10,000, or if the mesh lies further from 0 than a hundred times its
+    /// size, in space or in x and y alone. Otherwise they are f32, as are those of a file that stores binary f32. A dump
+    /// keeps what it has. Each streamed [`Batch`](crate::Batch) has what the positions up to its end need.
     pub fn precision(mut self, precision: Precision) -> Self {
         self.reading.precision = Some(precision);
         self
@@ -107,6 +112,16 @@ impl Options {
     /// Subtracts a point from the positions, in f64, and records it in the mesh.
     pub fn origin(mut self, origin: Origin) -> Self {
         self.reading.origin = Some(origin);
+        self
+    }
+
+    /// Makes the outputs of a batch line up. glTF, STL and OBJ8 hold only f32, so a mesh far from 0 takes an origin on its
+    /// way there. With this, it takes the one that `choose` gives, unless that is too far away to keep its digits.
+    ///
+    /// `choose` is called for each mesh that needs an origin, so a batch of ordinary meshes never pays for it. See
+    /// [`Summary::origin_for_f32`](crate::Summary::origin_for_f32).
+    pub fn batch_origin(mut self, choose: impl Fn() -> Option<[f64; 3]> + Send + Sync + 'static) -> Self {
+        self.batch_origin = Some(Arc::new(choose));
         self
     }
 

@@ -22,7 +22,7 @@ fn flag(method: &str) -> Option<String> {
         "io" => "io read",
         "origin" => "origin auto",
         "pose" => "dataref",
-        "precision" => "precision f64",
+        "precision" => "precision auto",
         _ => return FLAGS.get(&method.replace('_', "-")).map(|name| format!("--{name}")),
     };
     Some(format!("--{spelled}"))

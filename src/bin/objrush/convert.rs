@@ -12,11 +12,11 @@ use crate::terminal::{self, Failure, Outcome, shown_path};
 use crate::{batch, files, truncation};
 
 pub fn run(arguments: &ConvertArguments) -> Outcome {
-    match (&arguments.out_dir, arguments.to, &arguments.paths[..]) {
-        (Some(folder), Some((word, format)), _) => {
+    match (&arguments.out_dir, arguments.to, &arguments.paths[..], &arguments.output) {
+        (Some(folder), Some((word, format)), ..) => {
             convert_many(arguments, folder, format, if word == "safetensors" { word } else { format.extension() })
         }
-        (_, _, [input, output]) if !input.is_dir() => {
+        (_, _, [input, output], None) | (_, _, [input], Some(output)) if !input.is_dir() => {
             truncation::watch(&[input], || convert_one(arguments, input, output))
         }
         _ => Err(Failure::Usage("give one input file and one output, or use --out-dir DIR --to FORMAT".into())),
@@ -57,6 +57,9 @@ fn convert_many(arguments: &ConvertArguments, folder: &Path, format: Format, ext
     let clashes = clashes(&entries, &outputs);
     if entries.len() > 1 && arguments.reading.shares_origin() {
         options = survey::share_origin(&entries, options)?;
+    }
+    if entries.len() > 1 {
+        options = survey::with_batch_origin(&entries, options);
     }
     // Finding what the inputs name means reading them all, which is needless if there is nothing to replace.
     if entries.len() > 1 && outputs.iter().any(|output| output.exists()) {

@@ -9,7 +9,8 @@ use walkdir::{DirEntry, WalkDir};
 use crate::files::is_stream;
 use crate::terminal::{self, Failure, counted, shown_path};
 
-const USUAL: [&str; 3] = ["obj", "rush", "safetensors"];
+/// Extensions that a mesh can have, but that most often belong to other files.
+const AMBIGUOUS: [&str; 3] = ["zip", "csv", "txt"];
 
 /// A file to work on.
 #[derive(Clone)]
@@ -28,8 +29,8 @@ pub fn uncompressed(path: &Path) -> PathBuf {
     if matches!(&*extension(path), "gz" | "zst") { path.with_extension("") } else { path.to_owned() }
 }
 
-fn is_mesh(path: &Path) -> bool {
-    InputFormat::from_path(path).is_some() || extension(path) == "zip"
+fn may_be_mesh(path: &Path) -> bool {
+    InputFormat::from_path(path).is_some() || AMBIGUOUS.contains(&&*extension(path))
 }
 
 /// The files, and the meshes in the folders, in a fixed order. `include` has further extensions to look for, or `all`.
@@ -66,9 +67,11 @@ fn search(root: &Path, include: &[String], skipped: Option<&Path>) -> Vec<Entry>
             Ok(entry) => {
                 let plain = uncompressed(entry.path());
                 let extension = extension(&plain);
-                if USUAL.contains(&&*extension) || is_included(&extension) || (is_included("all") && is_mesh(&plain)) {
+                let is_wanted = is_included("all") || !AMBIGUOUS.contains(&&*extension);
+                if is_included(&extension) || (is_wanted && may_be_mesh(&plain)) {
                     paths.push(entry.into_path());
-                } else if is_mesh(&plain) {
+                } else if may_be_mesh(&plain) && extension != "txt" {
+                    // Text files are in most folders, and hardly ever meshes, so they earn no warning.
                     passed_over += 1;
                     other_extensions.insert(extension);
                 }
@@ -78,7 +81,7 @@ fn search(root: &Path, include: &[String], skipped: Option<&Path>) -> Vec<Entry>
         }
     }
     if passed_over > 0 {
-        let files = counted(passed_over, "mesh file");
+        let files = counted(passed_over, "possible mesh file");
         let extensions = Vec::from_iter(other_extensions).join(",");
         let root = shown_path(root);
         terminal::note(&format!("warning: {root}: passed over {files} (see --include {extensions} or --include all)"));

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use objrush::{ErrorKind, Options, Origin, Summary};
 
@@ -35,6 +36,16 @@ pub fn share_origin(entries: &[Entry], options: Options) -> Result<Options, Fail
         }
     }
     Ok(options)
+}
+
+/// Gives the outputs that need an origin to fit f32 that of the first input that needs one.
+pub fn with_batch_origin(entries: &[Entry], options: Options) -> Options {
+    let (entries, reader) = (entries.to_vec(), options.clone().strict(false));
+    let origin = LazyLock::new(move || {
+        // A bad input gets its verdict when its turn comes.
+        regular(&entries).iter().find_map(|entry| reader.summarize(&entry.path).ok()?.origin_for_f32())
+    });
+    options.batch_origin(move || *origin)
 }
 
 /// The libraries and textures that any of the inputs names, bad inputs too as far as they can be read.

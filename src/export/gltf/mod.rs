@@ -26,11 +26,10 @@ use super::looks::{FaceColors, Gallery, Surface};
 use super::losses::{Content, present_of};
 use super::{Export, Format, Nodes};
 use crate::diagnostics::error::Result;
-use crate::diagnostics::warning::WarningKind;
 use crate::formats::obj8::rig::Rig;
 use crate::geometry::Shading;
 use crate::mesh::schema::Shape;
-use crate::mesh::{Label, Mesh, Precision};
+use crate::mesh::{Label, Mesh};
 use crate::pipeline::Stage;
 use crate::storage::block::Buffer;
 
@@ -210,15 +209,10 @@ fn warn(export: &mut Export, mesh: &Mesh, shows_face_colors: bool, palette: &Pal
     lost.extend(
         (shows_face_colors && !mesh.colors().is_empty()).then_some("vertex colours, as the faces have their own"),
     );
-    let is_wide = mesh.encoding.precision == Precision::F64;
-    lost.extend(is_wide.then_some("f64 precision (an origin keeps the detail)"));
     lost.extend(tally.hid_colors.then_some("vertex colours under a texture, which they would darken"));
     lost.extend(export.unused(mesh)?);
     lost.extend(palette.losses());
     export.warn_lost("glTF", &lost);
-    if is_wide {
-        export.warnings.suggest(WarningKind::NotWritten, &["origin"]);
-    }
     export.warn_replaced(tally.dropped, "elements dropped for a position that is not finite");
     export.warn_replaced(tally.replaced, "normals and texture coordinates replaced as invalid");
     export.warn_replaced(tally.clamped, "colour and alpha values clamped to 0–1");

@@ -9,7 +9,7 @@ use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::formats::{Decoded, Reader, Request, Whole};
 use crate::ingest::{Consumer, Deferred, Layout, Pass, Settings, Setup, Side};
 use crate::input::{Cut, Input, LineRule};
-use crate::mesh::Mesh;
+use crate::mesh::{Mesh, Precision};
 use crate::pipeline::Workspace;
 use crate::storage::column::Column;
 use crate::text::lines::lines;
@@ -79,7 +79,13 @@ fn read(request: &Request, mut input: Input, _: Option<Consumer>) -> Result<Deco
     let Settings { skip_invalid, memory_limit, color_scale, is_grammar_only, .. } = *request.setup.settings;
     let control = request.setup.control;
     // The other settings apply to the baked mesh.
-    let settings = Settings { skip_invalid, memory_limit, is_grammar_only, ..Settings::default() };
+    let settings = Settings {
+        skip_invalid,
+        memory_limit,
+        is_grammar_only,
+        precision: Some(Precision::F32),
+        ..Settings::default()
+    };
     let setup = Setup { settings: &settings, destination: request.kept, ..request.setup };
     let layout = Layout { sides: (0..TABLE_COUNT).map(|_| Side::table()).collect(), ..Layout::default() };
     let mut pass = Pass::new(setup, input, &layout, None)?;

@@ -5,20 +5,21 @@ mod plan;
 
 use self::header::{Encoding, Header};
 use super::rows::text::{Dialect, TextRows};
-use super::rows::{binary, check_counts};
+use super::rows::{Member, Table, Target, binary, check_counts};
 use super::{Decoded, Reader, Request};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::WarningKind;
 use crate::ingest::{Consumer, Pass};
 use crate::input::{Cut, Input, LineRule};
-use crate::mesh::{Label, Material};
+use crate::mesh::{DataType, Label, Material};
 
 pub(super) const READER: Reader =
     Reader { name: "ply", extensions: &["ply"], recognise: header::recognise, rehearse: None, read };
 
 fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
     let mut header = input.examine(header::LONGEST, Header::parse)?;
-    let (tables, layout) = plan::tables(&mut header, request.assets)?;
+    let (tables, mut layout) = plan::tables(&mut header, request.assets)?;
+    layout.stores_f32 = header.encoding != Encoding::Text && tables.iter().any(has_f32_positions);
     let mut pass = Pass::new(request.setup, input, &layout, consumer)?;
     pass.skip_header(header.bytes, header.lines);
     pass.warnings().absorb(&mut header.warnings, 0);
@@ -47,4 +48,9 @@ fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Resu
     let materials: Vec<Material> = merged.mesh.names(Label::Material).iter().map(material).collect();
     merged.mesh.set_materials(materials)?;
     Ok(request.conclude(merged))
+}
+
+fn has_f32_positions(table: &Table) -> bool {
+    let is_f32 = |&member: &u16| table.members[usize::from(member)] == Member::Scalar(DataType::F32);
+    table.groups.iter().any(|group| group.target == Target::Positions && group.members.iter().all(is_f32))
 }

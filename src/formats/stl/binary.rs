@@ -61,7 +61,7 @@ pub(super) fn read(request: &Request, mut input: Input, consumer: Option<Consume
     // Some writers never go back to fill in the count.
     let is_whole_triangles = |length: u64| (length - HEADER_BYTES as u64).is_multiple_of(TRIANGLE_BYTES as u64);
     let is_uncounted = declared == 0 && input.len().is_none_or(is_whole_triangles);
-    let layout = Layout { origin, ..Layout::default() };
+    let layout = Layout { origin, stores_f32: true, ..Layout::default() };
     let mut pass = Pass::new(request.setup, input, &layout, consumer)?;
     pass.skip_header(HEADER_BYTES, 0);
     pass.run(Cut::Records { size: TRIANGLE_BYTES, left: if is_uncounted { u64::MAX } else { declared } }, &Triangles)?;

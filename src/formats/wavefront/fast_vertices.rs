@@ -1,10 +1,8 @@
 //! The fast path for `v`, `vt` and `vn`, in any order.
 
 use super::parser::Parser;
-use crate::diagnostics::warning::WarningKind;
 use crate::ingest::{Context, Part};
 use crate::kernel::{Form, MOST_ROWS, NumberRows, Reader, Simd, Stretch};
-use crate::mesh::positions::LARGE_COORDINATE;
 use crate::mesh::schema::{ArrayId, List};
 use crate::text::fields::words;
 use crate::text::lines::Cursor;
@@ -55,13 +53,13 @@ impl VertexRows {
             true => part.push_wide_positions(rows.values(0).as_chunks().0, context),
             false => part.narrow.extend_from_slice(rows.values(0)),
         }
-        let are_finite = part.wide[wide_start..].iter().fold(true, |all, coordinate| all & coordinate.is_finite());
-        let Some(large) = count_large(part, narrow_start).filter(|_| are_finite) else {
+        let are_finite = part.wide[wide_start..].iter().fold(true, |all, coordinate| all & coordinate.is_finite())
+            & part.narrow[narrow_start..].iter().fold(true, |all, coordinate| all & coordinate.is_finite());
+        if !are_finite {
             part.narrow.truncate(narrow_start);
             part.wide.truncate(wide_start);
             return None;
-        };
-        part.warnings.add_many(WarningKind::LargeCoordinate, large, None, String::new);
+        }
         let companions: &[ArrayId] = match self.widths[List::Position as usize] {
             4 => &[ArrayId::Weights],
             6 => &[ArrayId::Colors],
@@ -90,21 +88,6 @@ impl VertexRows {
             slots.iter_mut().zip(triples).for_each(|(slot, &[_, _, depth])| *slot = depth);
         }
     }
-}
-
-/// The positions, from coordinate `start` on, that earn the precision warning. `None` declines them.
-#[inline(always)]
-fn count_large(part: &Part, start: usize) -> Option<u64> {
-    let added = &part.narrow[start..];
-    let magnitude = |coordinate: &f32| coordinate.abs().to_bits() as i32;
-    let largest = added.iter().map(magnitude).fold(0, i32::max);
-    if largest < magnitude(&LARGE_COORDINATE) {
-        return Some(0);
-    }
-    // The grammar words the chunk's first such warning; later ones are only counted.
-    part.warnings.get(WarningKind::LargeCoordinate).filter(|_| largest < magnitude(&f32::INFINITY))?;
-    let is_large = |position: &&[f32]| position.iter().any(|coordinate| coordinate.abs() >= LARGE_COORDINATE);
-    Some(added.chunks_exact(3).filter(is_large).count() as u64)
 }
 
 impl Parser<'_> {

@@ -7,7 +7,6 @@ use crate::kernel::scalar::{Real, decimal_prefix};
 use crate::kernel::spelling::{self, Spelling};
 use crate::mesh::Precision;
 use crate::mesh::origin::shifted;
-use crate::mesh::positions::LARGE_COORDINATE;
 use crate::mesh::schema::{ArrayId, List};
 use crate::text::fields::{is_blank, offset_in, split_word, trim_start, words};
 use crate::text::printable::quoted;
@@ -154,15 +153,8 @@ impl Parser<'_> {
         if self.context.precision == Precision::F64 {
             return self.part.wide.extend_from_slice(&numbers.wide);
         }
-        let position = &numbers.narrow[..3];
-        position.iter().for_each(|&value| self.part.narrow.push(value));
-        if let Some(large) =
-            position.iter().find(|coordinate| (LARGE_COORDINATE..f32::INFINITY).contains(&coordinate.abs()))
-        {
-            let step = large.abs().next_up() - large.abs();
-            self.warn(WarningKind::LargeCoordinate, || {
-                format!("f32 rounds the coordinate {large} to steps of {step}; f64 or an origin keeps the detail")
-            });
+        for &value in &numbers.narrow[..3] {
+            self.part.narrow.push(value);
         }
     }
 }

@@ -86,7 +86,7 @@ fn bad_values_are_faults_of_usage() {
 fn small_triangles_at_map_coordinates_are_not_degenerate() {
     let text = "v 612345.67 5432109.01 0\nv 612345.68 5432109.01 0\nv 612345.67 5432109.02 0\nf 1 2 3\nf 1 2 2\n";
     for source in [objrush::Source::bytes(text), objrush::Source::reader(text.as_bytes())] {
-        let summary = objrush::Options::new().check(source).unwrap();
+        let summary = objrush::Options::new().precision(objrush::Precision::F32).check(source).unwrap();
         assert_eq!((summary.defects().unwrap().degenerate_faces, summary.precision()), (1, objrush::Precision::F32));
         assert_eq!(summary.warnings()[0].kind().name(), "large-coordinate");
         assert_eq!(summary.bounds().unwrap()[0][1], 5432109.0);
@@ -98,7 +98,7 @@ fn info_lists_properties_and_the_options_of_warnings() {
     let folder = Folder::new();
     let header = "ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nproperty float y\nproperty float z\n";
     folder.write("a.ply", format!("{header}property ushort in\"tensity\nend_header\n612345 0 0 7\n"));
-    let summary = json(&folder, "info a.ply --json");
+    let summary = json(&folder, "info a.ply --json --precision f32");
     assert_eq!(summary["position_properties"], json!([{"name": "in\"tensity", "type": "U16"}]));
     assert_eq!(summary["warnings"][0]["options"], json!(["precision", "origin"]));
     assert!(run(&folder, "info a.ply").1.contains("in\"tensity: u16 for each position"));

@@ -52,15 +52,15 @@ pub enum Command {
         override_usage = "objrush convert [OPTIONS] IN OUT\n       objrush convert [OPTIONS] IN... --out-dir DIR --to FORMAT",
         after_help = "Examples:
   objrush convert scan.obj scan.rush
-  objrush convert survey.obj survey.glb --origin auto
+  objrush convert survey.obj -o survey.glb
   objrush convert door.obj open.stl --dataref demo/door=1
   objrush convert models/ --out-dir out --to ply"
     )]
     Convert(ConvertArguments),
     /// Join meshes into one
     #[command(
-        override_usage = "objrush merge [OPTIONS] IN... OUT",
-        after_help = "Example:\n  objrush merge tiles/*.obj site.glb --origin auto --up z --simplify 500000"
+        override_usage = "objrush merge [OPTIONS] IN... -o OUT",
+        after_help = "Example:\n  objrush merge tiles/*.obj -o site.glb --simplify 500000"
     )]
     Merge(MergeArguments),
     /// Draw a shaded picture
@@ -89,14 +89,14 @@ pub struct InfoArguments {
 
 #[derive(Args)]
 pub struct Search {
-    /// Search folders for these extensions too, such as ply,stl; `all` is every mesh format
+    /// Search folders for these extensions too, such as zip,csv,txt; `all` is every one that can be a mesh
     #[arg(long, value_name = "EXTENSIONS", value_delimiter = ',', value_parser = extension)]
     pub include: Vec<String>,
 }
 
 #[derive(Args)]
 pub struct CheckArguments {
-    /// Files, or folders to search for .obj, .rush and .safetensors files, compressed or not
+    /// Files, or folders to search for meshes, compressed or not
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Print one JSON object a line, one line a file
@@ -113,6 +113,9 @@ pub struct ConvertArguments {
     /// The input and the output, where `-` is a standard stream; or, with --out-dir, files and folders
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// The output, in place of the second path
+    #[arg(short, long, value_name = "OUT", conflicts_with = "out_dir")]
+    pub output: Option<PathBuf>,
     /// The output format [default: from the output's extension]
     #[arg(long, value_name = "FORMAT", value_parser = format_word())]
     pub to: Option<(&'static str, Format)>,
@@ -131,9 +134,12 @@ pub struct ConvertArguments {
 
 #[derive(Args)]
 pub struct MergeArguments {
-    /// The inputs and then the output, where `-` is a standard stream
-    #[arg(required = true, num_args = 2.., value_name = "PATH")]
+    /// The inputs, where `-` is standard input; without -o, the last path is the output and must be new
+    #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// The output, which may replace an existing file; `-` is standard output
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
     /// The output format [default: from the output's extension]
     #[arg(long, value_name = "FORMAT", value_parser = format_word())]
     pub to: Option<(&'static str, Format)>,
@@ -177,5 +183,5 @@ fn format_word() -> impl TypedValueParser<Value = (&'static str, Format)> {
 fn extension(text: &str) -> Result<String, &'static str> {
     let word = text.trim().trim_start_matches('.');
     let is_extension = !word.is_empty() && word.chars().all(|own| own.is_ascii_alphanumeric());
-    is_extension.then(|| word.to_ascii_lowercase()).ok_or("expected `all`, or extensions such as ply,stl")
+    is_extension.then(|| word.to_ascii_lowercase()).ok_or("expected `all`, or extensions such as zip,csv")
 }

@@ -33,9 +33,12 @@ pub struct Reading {
     /// Point text: the columns' names, such as x,y,z,r,g,b,intensity; `_` passes one over
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     columns: Vec<String>,
-    /// Of the positions [default: f32, or what a dump holds]
-    #[arg(long, value_parser = value(&[("f32", Precision::F32), ("f64", Precision::F64)]))]
-    precision: Option<Precision>,
+    /// Of the positions; `auto` is f64 for a mesh far from 0, such as a survey, and f32 for any other
+    #[arg(long, default_value = "auto", value_parser = value(&[
+        ("auto", None), ("f32", Some(Precision::F32)), ("f64", Some(Precision::F64)),
+    ]))]
+    // Spelled in full, so that clap takes the whole `Option` from the parser.
+    precision: std::option::Option<Precision>,
     /// Subtract a point from the positions, in f64, and record it in the output; `shared` is one `auto` for all inputs
     #[arg(long, value_name = "auto|shared|X,Y,Z", value_parser = origin, allow_hyphen_values = true)]
     origin: Option<OriginChoice>,

@@ -1,0 +1,107 @@
+//! Gives a mesh in map coordinates the up axis and the origin that its output needs.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use super::options::Options;
+use super::summary::Summary;
+use crate::diagnostics::error::Result;
+use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::export::{Export, Format};
+use crate::formats::InputFormat;
+use crate::geometry::Up;
+use crate::mesh::far::{
+    COARSE_COORDINATE, bounds_of_bulk, can_share_origin, is_z_up_map, largest_coordinate, origin_for_f32, origin_near,
+};
+use crate::mesh::{Mesh, Origin, Precision};
+use crate::pipeline::Workspace;
+
+/// Above this many bytes, a copy of the positions goes to a temporary file.
+const LARGEST_COPY_IN_MEMORY: usize = 64 << 20;
+
+fn holds_only_f32(format: Format) -> bool {
+    matches!(format, Format::Stl | Format::Glb | Format::Gltf | Format::Obj8)
+}
+
+fn sum(point: [f64; 3], origin: Option<[f64; 3]>) -> [f64; 3] {
+    [0, 1, 2].map(|axis| point[axis] + origin.unwrap_or_default()[axis])
+}
+
+pub(super) fn spool_folder(mesh: &Mesh, export: &Export) -> Option<PathBuf> {
+    let is_large = mesh.positions().as_bytes().len() > LARGEST_COPY_IN_MEMORY;
+    (is_large && cfg!(not(target_family = "wasm"))).then(|| export.scratch_folder())
+}
+
+impl Options {
+    /// These options, with z as the input's up axis if none is given and the mesh is in map coordinates.
+    pub(super) fn with_up_axis_of(&self, mesh: &Mesh) -> Cow<'_, Self> {
+        if self.reshaping.up.is_some() || mesh.format() == Some(InputFormat::Obj8) {
+            return Cow::Borrowed(self);
+        }
+        match bounds_of_bulk(mesh.positions()) {
+            Some(bounds) if is_z_up_map(bounds.map(|corner| sum(corner, mesh.origin()))) => {
+                Cow::Owned(self.clone().up(Up::Z))
+            }
+            _ => Cow::Borrowed(self),
+        }
+    }
+
+    /// The point that the positions lose on their way to f32, unless the caller has chosen the origin.
+    fn origin_needed(&self, mesh: &Mesh, format: Format) -> Option<[f64; 3]> {
+        let is_chosen = matches!(self.reading.origin, Some(Origin::At(_)));
+        if is_chosen || !holds_only_f32(format) { None } else { origin_for_f32(mesh.positions()) }
+    }
+
+    /// Moves a mesh that needs an origin to that of its batch, and says whether it did.
+    pub(super) fn take_batch_origin(&self, mesh: &mut Mesh, format: Format, export: &mut Export) -> Result<bool> {
+        let Some(choose) = &self.batch_origin else { return Ok(false) };
+        let Some(shared) = self.origin_needed(mesh, format).and_then(|_| choose()) else { return Ok(false) };
+        let bounds = bounds_of_bulk(mesh.positions()).unwrap_or_default();
+        if !can_share_origin(bounds.map(|corner| sum(corner, mesh.origin())), shared) {
+            let [x, y, z] = shared;
+            export.warnings().add(WarningKind::LargeCoordinate, None, || {
+                format!("the mesh is too far from the batch's origin {x},{y},{z} for f32, so it has one of its own")
+            });
+            return Ok(false);
+        }
+        let workspace = Workspace::new(&self.control, spool_folder(mesh, export));
+        *mesh = mesh.clone().repositioned(None, Some(Origin::At(shared)), &workspace, &mut Warnings::default())?;
+        Ok(true)
+    }
+
+    /// The mesh in f32 if the format holds nothing else, under an origin if that keeps more digits.
+    pub(super) fn narrowed_for(
+        &self,
+        mesh: Mesh,
+        format: Format,
+        has_origin: bool,
+        export: &mut Export,
+    ) -> Result<Mesh> {
+        if !holds_only_f32(format) || mesh.encoding.precision == Precision::F32 {
+            return Ok(mesh);
+        }
+        let needed = if has_origin { None } else { self.origin_needed(&mesh, format) };
+        let origin = needed.map(|point| Origin::At(sum(point, mesh.origin())));
+        let workspace = Workspace::new(&self.control, spool_folder(&mesh, export));
+        let mut warnings = Warnings::default();
+        let mesh = mesh.repositioned(Some(Precision::F32), origin, &workspace, &mut warnings)?;
+        // The writers report what is not finite.
+        warnings.remove(WarningKind::NonFinite);
+        // No option could do better for a mesh that is merely large, so only a coarse step is worth a word.
+        if mesh.bounds_with(&self.control)?.is_some_and(|bounds| largest_coordinate(bounds) >= COARSE_COORDINATE) {
+            warnings.suggest(WarningKind::LargeCoordinate, &[]);
+            export.warnings().absorb(&mut warnings, 0);
+        }
+        Ok(mesh)
+    }
+}
+
+impl Summary {
+    /// A round point near the mesh, if it is so far from 0 that it needs an origin in a format that holds only f32.
+    pub fn origin_for_f32(&self) -> Option<[f64; 3]> {
+        if self.precision() == Precision::F32 {
+            return None;
+        }
+        origin_near(self.bounds()?).map(|point| sum(point, self.origin()))
+    }
+}
