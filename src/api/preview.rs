@@ -38,7 +38,7 @@ impl Options {
         let goal = Goal::Both { largest: LARGEST_DRAWN_IN_MEMORY, folder: &export.scratch_folder() };
         let (mesh, summary) = options.read(source, goal, None)?.into_mesh()?;
         export.spare_named(&summary.resolver(), mesh.materials.clone())?;
-        export.write_preview(&mesh, preview)?;
+        export.write_preview(&mesh, &preview.or_up(self.reshaping.up))?;
         self.conclude(export, summary)
     }
 
@@ -56,6 +56,7 @@ impl Options {
         preview.check()?;
         mesh.verify_with(&self.control)?;
         let mut warnings = Warnings::default();
+        let preview = preview.or_up(self.reshaping.up);
         let png = preview.render(mesh, &Workspace::new(&self.control, None), &mut warnings)?;
         if self.strict {
             warnings.deny()?;

@@ -1,41 +1,58 @@
 //! Decodes and encodes images.
 
-use std::io;
+use std::io::{self, Cursor, Seek};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{ExtendedColorType, ImageDecoder, ImageEncoder, ImageFormat, ImageReader, Limits};
+use image::{ExtendedColorType, ImageDecoder, ImageEncoder, ImageReader, Limits};
 
+use super::clean::{ImageFormat, clean, no_image};
 use super::images::{Kind, LARGEST_FILE, check_size, head};
 use super::pixels::{Opacity, Pixels, to_byte, zeroed};
-use super::store::Contents;
-use super::{Asset, dds, rare_tiff};
+use super::store::{Contents, read_whole};
+use super::tiff::Tiff;
+use super::{Asset, dds};
 
 /// The most bytes that one image's values may take: 16,384² in RGBA of 16 bits.
 const LARGEST_DECODED: u64 = 2 << 30;
 const JPEG_QUALITY: u8 = 90;
 
-fn decoder(asset: &Asset, contents: Box<dyn Contents>) -> io::Result<impl ImageDecoder + use<>> {
-    let mut reader = ImageReader::new(contents).with_guessed_format()?;
-    let is_known = reader.format().is_some();
-    if !is_known {
-        // TGA alone has no signature.
-        reader.set_format(ImageFormat::Tga);
+/// Turns a decoder's panic into an error, so that a fault in another crate costs one texture and no more.
+fn catching_panics<R>(decode: impl FnOnce() -> io::Result<R>) -> io::Result<R> {
+    // The decoder and its buffers are dropped with the panic, so nothing half done is seen again.
+    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(io::Error::other("its decoder failed")))
+}
+
+fn check_decoded_length(bytes: u64) -> io::Result<()> {
+    match bytes {
+        0 => Err(io::Error::other("it has no pixels")),
+        1..=LARGEST_DECODED => Ok(()),
+        _ => Err(io::Error::other(format!("decoded it is past the limit of {} GiB", LARGEST_DECODED >> 30))),
     }
+}
+
+/// For the formats that the `image` crate reads.
+fn decoder(mut contents: Box<dyn Contents>, format: ImageFormat) -> io::Result<impl ImageDecoder> {
+    // Its decoder takes bytes after the end for a further chunk, and fails on that.
+    if format == ImageFormat::WebP {
+        contents = Box::new(Cursor::new(clean(&read_whole(contents, 0)?)?.0));
+    }
+    let format = image::ImageFormat::from_extension(format.extensions()[0]).ok_or_else(no_image)?;
+    let mut reader = ImageReader::with_format(contents, format);
     let mut limits = Limits::default();
     limits.max_alloc = Some(2 * LARGEST_DECODED);
     reader.limits(limits);
-    let is_tga = asset.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tga"));
-    let decoder = reader.into_decoder().map_err(|error| match is_known || is_tga {
-        true => io::Error::other(error),
-        false => io::Error::other("it is not a PNG, JPEG, TGA, BMP, TIFF, GIF, WebP or DDS image"),
-    })?;
+    let decoder = reader.into_decoder().map_err(io::Error::other)?;
     check_size(size(&decoder))?;
-    match decoder.total_bytes() {
-        0 => Err(io::Error::other("it has no pixels")),
-        1..=LARGEST_DECODED => Ok(decoder),
-        _ => Err(io::Error::other(format!("decoded it is past the limit of {} GiB", LARGEST_DECODED >> 30))),
-    }
+    check_decoded_length(decoder.total_bytes())?;
+    Ok(decoder)
+}
+
+fn open_tiff(contents: &mut Box<dyn Contents>) -> io::Result<Tiff> {
+    let tiff = Tiff::open(contents)?;
+    check_decoded_length(tiff.decoded_length())?;
+    Ok(tiff)
 }
 
 fn size(decoder: &impl ImageDecoder) -> [u64; 2] {
@@ -43,26 +60,34 @@ fn size(decoder: &impl ImageDecoder) -> [u64; 2] {
 }
 
 /// Its size, whether it may have alpha, and the bytes of its values.
-pub(super) fn measure(asset: &Asset, mut contents: Box<dyn Contents>) -> io::Result<([u64; 2], bool, u64)> {
-    if head(&mut contents)?.starts_with(dds::SIGNATURE) {
-        return dds::size(contents).map(|[width, height]| ([width, height], true, 4 * width * height));
-    }
-    if let Some(size) = rare_tiff::size(&mut contents)? {
-        return Ok((size, true, 3 * size[0] * size[1]));
-    }
-    decoder(asset, contents).map(|decoder| (size(&decoder), decoder.color_type().has_alpha(), decoder.total_bytes()))
+pub(super) fn measure(mut contents: Box<dyn Contents>, format: ImageFormat) -> io::Result<([u64; 2], bool, u64)> {
+    catching_panics(|| match format {
+        ImageFormat::Dds => dds::size(contents).map(|[width, height]| ([width, height], true, 4 * width * height)),
+        ImageFormat::Tiff => {
+            let tiff = open_tiff(&mut contents)?;
+            Ok((tiff.size().map(|side| side as u64), tiff.has_alpha(), tiff.decoded_length()))
+        }
+        _ => {
+            let decoder = decoder(contents, format)?;
+            Ok((size(&decoder), decoder.color_type().has_alpha(), decoder.total_bytes()))
+        }
+    })
 }
 
 pub(crate) fn decode(asset: &Asset) -> io::Result<Pixels> {
-    let mut contents = asset.open(LARGEST_FILE)?.0;
-    let head = head(&mut contents)?;
-    let mut pixels = match head.starts_with(dds::SIGNATURE) {
-        true => dds::decode(contents)?,
-        false if rare_tiff::size(&mut contents)?.is_some() => rare_tiff::decode(contents).map_err(io::Error::other)?,
-        false => read_pixels(decoder(asset, contents)?)?,
-    };
+    let (mut contents, length) = asset.open(LARGEST_FILE)?;
+    let format = ImageFormat::of(&head(&mut contents)?).ok_or_else(no_image)?;
+    let mut pixels = catching_panics(|| match format {
+        ImageFormat::Dds => dds::decode(contents),
+        ImageFormat::Tiff => {
+            let tiff = open_tiff(&mut contents)?;
+            contents.rewind()?;
+            tiff.decode(read_whole(contents, length)?)
+        }
+        _ => read_pixels(decoder(contents, format)?),
+    })?;
     // Programs that write 32 bits a pixel often leave the fourth byte zero. In a PNG it is meant.
-    if !head.starts_with(b"\x89PNG") && pixels.alphas().all(|alpha| alpha == 0) {
+    if format != ImageFormat::Png && pixels.alphas().all(|alpha| alpha == 0) {
         pixels.drop_alpha();
     }
     Ok(pixels)
@@ -92,13 +117,15 @@ fn read_pixels(decoder: impl ImageDecoder) -> io::Result<Pixels> {
 pub(crate) fn png_opacity(asset: &Asset) -> io::Result<Opacity> {
     let mut decoder = png::Decoder::new(asset.open(LARGEST_FILE)?.0);
     decoder.set_transformations(png::Transformations::normalize_to_color8());
-    let mut reader = decoder.read_info()?;
-    let channels = reader.output_color_type().0.samples();
-    let mut opacity = Opacity::Opaque;
-    while let Some(row) = reader.next_row()? {
-        opacity = opacity.max(Opacity::of(row.data(), channels));
-    }
-    Ok(opacity)
+    catching_panics(|| {
+        let mut reader = decoder.read_info()?;
+        let channels = reader.output_color_type().0.samples();
+        let mut opacity = Opacity::Opaque;
+        while let Some(row) = reader.next_row()? {
+            opacity = opacity.max(Opacity::of(row.data(), channels));
+        }
+        Ok(opacity)
+    })
 }
 
 /// As a JPEG, which takes no alpha, or else as a PNG.
@@ -121,4 +148,34 @@ pub(crate) fn encode(pixels: &Pixels, kind: Kind) -> io::Result<Vec<u8>> {
         ),
     };
     written.map(|()| bytes).map_err(io::Error::other)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufReader, Read, SeekFrom};
+
+    use super::*;
+
+    /// Panics in the middle of whichever decoder reads it.
+    struct Panicking;
+
+    impl Read for Panicking {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            panic!("a fault inside the decoder")
+        }
+    }
+
+    impl Seek for Panicking {
+        fn seek(&mut self, _: SeekFrom) -> io::Result<u64> {
+            Ok(100)
+        }
+    }
+
+    #[test]
+    fn a_panic_in_a_decoder_is_an_error() {
+        for format in [ImageFormat::Tiff, ImageFormat::Png, ImageFormat::Dds] {
+            let error = measure(Box::new(BufReader::new(Panicking)), format).unwrap_err();
+            assert_eq!(error.to_string(), "its decoder failed");
+        }
+    }
 }

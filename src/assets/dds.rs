@@ -8,7 +8,7 @@ use super::clean::cut_short;
 use super::images::check_size;
 use super::pixels::{Pixels, normal_blue, zeroed};
 
-pub(super) const SIGNATURE: &[u8] = b"DDS ";
+const SIGNATURE: &[u8] = b"DDS ";
 
 #[derive(Clone, Copy)]
 enum Layout {

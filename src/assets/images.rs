@@ -3,7 +3,7 @@
 use std::io::{self, Read, Seek};
 
 use super::Asset;
-use super::clean::jpeg;
+use super::clean::{ImageFormat, jpeg, no_image};
 #[cfg(feature = "images")]
 pub(crate) use super::codecs::{decode, encode, png_opacity};
 #[cfg(not(feature = "images"))]
@@ -19,6 +19,7 @@ const LONGEST_SIDE: u64 = 1 << 16;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     Png,
+    /// Of 8 bits, in grey or three colours, and Huffman coded as baseline or progressive.
     Jpeg,
     Other,
 }
@@ -40,20 +41,15 @@ pub(crate) struct Header {
 pub(crate) fn inspect(asset: &Asset) -> io::Result<Header> {
     let (mut contents, length) = asset.open(LARGEST_FILE)?;
     let head = head(&mut contents)?;
-    let kind = match head[..] {
-        [0x89, b'P', b'N', b'G', b'\r', b'\n', 0x1A, b'\n', _, _, _, _, b'I', b'H', b'D', b'R', ..] => Kind::Png,
-        [0xFF, 0xD8, 0xFF, ..] => Kind::Jpeg,
-        _ => Kind::Other,
+    let format = ImageFormat::of(&head).ok_or_else(no_image)?;
+    let (kind, copies) = match format {
+        ImageFormat::Png => (Kind::Png, 1),
+        ImageFormat::Jpeg => survey_jpeg(&read_whole(&mut contents, length)?)?,
+        _ => (Kind::Other, 2),
     };
-    let mut copies = if kind == Kind::Other { 2 } else { 1 };
-    if kind == Kind::Jpeg {
-        let is_progressive = survey_jpeg(&read_whole(&mut contents, length)?)?;
-        // Its coefficients are all kept until the end.
-        copies = if is_progressive { 3 } else { 1 };
-        contents.rewind()?;
-    }
+    contents.rewind()?;
     #[cfg(feature = "images")]
-    let ([width, height], has_alpha, bytes) = super::codecs::measure(asset, contents)?;
+    let ([width, height], has_alpha, bytes) = super::codecs::measure(contents, format)?;
     #[cfg(not(feature = "images"))]
     let ([width, height], has_alpha, bytes) = match kind {
         Kind::Other => return Err(no_decoders()),
@@ -71,18 +67,38 @@ pub(super) fn head(contents: &mut Box<dyn Contents>) -> io::Result<Vec<u8>> {
 }
 
 pub(super) fn check_size([width, height]: [u64; 2]) -> io::Result<()> {
-    if width * height > MOST_PIXELS || width.max(height) > LONGEST_SIDE {
+    if width.saturating_mul(height) > MOST_PIXELS || width.max(height) > LONGEST_SIDE {
         let limit = format!("the limit of {MOST_PIXELS} pixels and {LONGEST_SIDE} a side");
         return Err(io::Error::other(format!("at {width} × {height} it is past {limit}")));
     }
     Ok(())
 }
 
-/// Whether a JPEG is progressive.
-fn survey_jpeg(file: &[u8]) -> io::Result<bool> {
-    let mut is_progressive = false;
-    jpeg::for_each_segment(file, |segment| is_progressive |= segment.marker == 0xC2 && !segment.data.is_empty())?;
-    Ok(is_progressive)
+/// Whether glTF can hold a JPEG, and how many times the size of its pixels decoding takes. Fails for a kind that can
+/// neither be held nor be converted.
+fn survey_jpeg(file: &[u8]) -> io::Result<(Kind, u64)> {
+    const BASELINE: u8 = 0xC0;
+    const PROGRESSIVE: u8 = 0xC2;
+    const LOSSLESS: u8 = 0xC3;
+    let mut frame = None;
+    jpeg::for_each_segment(file, |segment| {
+        // The three gaps are the markers of tables and of an extension.
+        let is_frame = matches!(segment.marker, 0xC0..=0xC3 | 0xC5..=0xC7 | 0xC9..=0xCB | 0xCD..=0xCF);
+        if let (true, &[bits, _, _, _, _, components, ..]) = (is_frame, segment.data) {
+            frame.get_or_insert((segment.marker, bits, components));
+        }
+    })?;
+    let unsupported = |what: String| Err(io::Error::other(format!("a JPEG with {what} is not supported")));
+    match frame {
+        Some((BASELINE..=LOSSLESS, bits, _)) if bits != 8 => unsupported(format!("{bits} bits a sample")),
+        // A progressive image's coefficients are all kept until the end.
+        Some((PROGRESSIVE, _, 1 | 3)) => Ok((Kind::Jpeg, 3)),
+        Some((BASELINE..PROGRESSIVE, _, 1 | 3)) => Ok((Kind::Jpeg, 1)),
+        // CMYK, and lossless.
+        Some((BASELINE..=PROGRESSIVE, _, 4) | (LOSSLESS, _, 1 | 3)) => Ok((Kind::Other, 4)),
+        Some((BASELINE..=LOSSLESS, _, components)) => unsupported(format!("{components} components")),
+        _ => unsupported("arithmetic, hierarchical or JPEG-LS coding".into()),
+    }
 }
 
 #[cfg(not(feature = "images"))]

@@ -13,10 +13,10 @@ mod listing;
 mod mtl;
 pub(crate) mod paths;
 pub(crate) mod pixels;
-#[cfg(feature = "images")]
-mod rare_tiff;
 mod resolver;
 mod store;
+#[cfg(feature = "images")]
+mod tiff;
 
 pub(crate) use finder::{Finder, Found, Sought};
 pub(crate) use resolver::{Home, Resolver, Settings};

@@ -107,7 +107,7 @@ impl Export<'_> {
         let header = images::inspect(&file.asset)?;
         let name = Path::new(file.asset.path().file_name().unwrap_or_default());
         let Some(most) = self.settings.max_texture.filter(|_| self.is_too_large(file)) else {
-            return Ok(Copy { bytes: file.asset.read(LARGEST_FILE)?, name: name.to_owned() });
+            return Ok(Copy { bytes: crate::assets::clean::clean(&file.asset.read(LARGEST_FILE)?)?.0, name: name.to_owned() });
         };
         let pixels = images::decode(&file.asset)?.shrunk(most.get() as usize, light).map_err(io::Error::other)?;
         let name = if header.kind == Kind::Other { name.with_extension("png") } else { name.to_owned() };

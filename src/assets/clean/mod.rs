@@ -51,7 +51,6 @@ impl ImageFormat {
     }
 
     /// The extensions that such files have, in lower case. The usual one is first.
-    #[allow(dead_code)]
     pub fn extensions(self) -> &'static [&'static str] {
         match self {
             Self::Png => &["png"],
@@ -116,11 +115,11 @@ fn take<'a>(rest: &mut &'a [u8], length: u64) -> io::Result<&'a [u8]> {
     Ok(front)
 }
 
-fn big_endian(bytes: &[u8]) -> u64 {
+pub(super) fn big_endian(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
 #[cfg(feature = "images")]
-fn little_endian(bytes: &[u8]) -> u64 {
+pub(super) fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))
 }

@@ -12,7 +12,13 @@ pub fn run(arguments: &PreviewArguments) -> Outcome {
     }
     let options = arguments.reading.start()?;
     let (width, height) = arguments.size;
-    let preview = Preview::new().size(width, height).view(arguments.view).z_up(arguments.up == "z");
+    let mut preview = Preview::new().size(width, height).view(arguments.view);
+    if let Some(up) = &arguments.up {
+        preview = preview.z_up(up == "z");
+    }
+    if let Some(property) = &arguments.color_by {
+        preview = preview.color_by(property);
+    }
     files::write_to(&arguments.output, options, |options, output| {
         options.preview(files::source(&arguments.input), output, &preview)
     })

@@ -6,7 +6,7 @@ use super::plan::Piece;
 use super::record::{Features, Record, has_short_indices};
 use crate::assets::pixels::to_linear;
 use crate::diagnostics::error::Result;
-use crate::export::looks::FaceColors;
+use crate::export::looks::{FaceColors, SplatColors};
 use crate::geometry::vector::{narrow, triangle_normal, unit};
 use crate::mesh::schema::{List, Shape};
 use crate::mesh::{Elements, Mesh, NO_INDEX, Positions};
@@ -185,7 +185,9 @@ impl Primitive {
 
     fn gather_normals(&mut self, normals: &[[f32; 3]], shape: Shape) {
         self.normals.clear();
-        if !self.uses(List::Normal) {
+        // Splats and many clouds have zeros for normals. Any other value in their place would light them wrongly.
+        let is_zero = |(source, _): &([u32; 3], u32)| normals.get(source[2] as usize) == Some(&[0.0; 3]);
+        if !self.uses(List::Normal) || (shape == Shape::Point && self.sources.iter().all(is_zero)) {
             return;
         }
         let mut unusable = 0;
@@ -259,9 +261,13 @@ impl Primitive {
             }
             return;
         }
+        let rows = self.sources.iter().map(|(source, _)| source[0] as usize);
+        if let Some(splat) = SplatColors::of(mesh).filter(|_| !under_texture) {
+            self.colors.extend(rows.flat_map(|row| splat.at(row).map(to_linear)));
+            return;
+        }
         let colors = mesh.colors();
         let alphas = mesh.alphas();
-        let rows = self.sources.iter().map(|(source, _)| source[0] as usize);
         let has_alphas = !alphas.is_empty() && rows.clone().any(|row| alphas[row] < 1.0);
         if !alphas.is_empty() {
             self.tally.clamped += rows.clone().filter(|&row| !(0.0..=1.0).contains(&alphas[row])).count() as u64;

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{FaceColors, Gallery, Surface, Texture};
-use crate::assets::pixels::Pixels;
+use super::{FaceColors, Gallery, SplatColors, Surface, Texture};
+use crate::assets::pixels::{Pixels, to_linear, to_srgb};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::mesh::material::DOUBLE_SIDED;
@@ -24,18 +24,24 @@ const MOST_SAMPLES: u64 = 1 << 20;
 struct Paint {
     texture: Option<Texture>,
     has_color_image: bool,
-    /// Without and with the texture.
-    factors: [[f32; 4]; 2],
+    /// In sRGB: the colour where there is no texture.
+    plain: [f32; 4],
+    /// What multiplies the texture's light. It is linear, as `Kd` is everywhere.
+    factor: [f32; 4],
 }
 
 impl Paint {
-    const WHITE: Self = Self { texture: None, has_color_image: false, factors: [[1.0; 4]; 2] };
+    const WHITE: Self = Self { texture: None, has_color_image: false, plain: [1.0; 4], factor: [1.0; 4] };
 
     fn of_all(mesh: &Mesh, gallery: &mut Gallery, warnings: &mut Warnings) -> Vec<Self> {
         let paint = |material| {
             let surface = Surface::of(material, gallery, warnings);
-            let factors = [false, true].map(|has_texture| surface.base_factor(has_texture));
-            Self { texture: surface.base, has_color_image: surface.has_color_image(), factors }
+            Self {
+                texture: surface.base,
+                has_color_image: surface.has_color_image(),
+                plain: tinted([1.0; 4], surface.base_factor(false)),
+                factor: surface.base_factor(true),
+            }
         };
         mesh.materials().iter().map(paint).collect()
     }
@@ -48,12 +54,21 @@ impl Paint {
     fn color(&self, pixels: Option<&Pixels>, uv: Option<[f32; 2]>, own: Option<[f32; 4]>) -> [f32; 4] {
         let place = self.texture.zip(uv.filter(|uv| uv.iter().all(|coordinate| coordinate.is_finite())));
         let texel = pixels.zip(place).map(|(pixels, (texture, uv))| pixels.sample(texture.place(uv), texture.clamp));
-        let mut color = self.factors[usize::from(texel.is_some())];
-        if let Some([red, green, blue, alpha]) = own.filter(|_| texel.is_none() || !self.has_color_image) {
-            color = [red, green, blue, alpha * color[3]];
+        let color = texel.map_or(self.plain, |texel| tinted(texel, self.factor));
+        match own.filter(|_| texel.is_none() || !self.has_color_image) {
+            Some([red, green, blue, alpha]) => [red, green, blue, alpha * color[3]],
+            None => color,
         }
-        texel.map_or(color, |texel| [0, 1, 2, 3].map(|channel| color[channel] * texel[channel]))
     }
+}
+
+/// An sRGB colour times a linear factor, in sRGB.
+fn tinted(color: [f32; 4], factor: [f32; 4]) -> [f32; 4] {
+    let [red, green, blue] = [0, 1, 2].map(|channel| match factor[channel] {
+        1.0 => color[channel],
+        factor => to_srgb(factor * to_linear(color[channel])),
+    });
+    [red, green, blue, color[3] * factor[3]]
 }
 
 /// The base colours of a [dressed](Mesh::dressed) mesh's materials, with all their pictures in memory.
@@ -106,10 +121,13 @@ impl Mesh {
     pub(crate) fn with_baked_colors(&self, workspace: &Workspace, warnings: &mut Warnings) -> Result<Mesh> {
         let face_colors = FaceColors::of(self);
         if self.materials().is_empty() && face_colors.is_none() {
-            if self.colors().is_empty() {
+            let mut mesh = self.clone();
+            if let Some(splat) = SplatColors::of(self) {
+                mesh.arrays[ArrayId::Colors] = workspace.collect(self.positions().len(), |own| splat.at(own))?;
+            } else if self.colors().is_empty() {
                 warnings.add_note(WarningKind::UnusedOption, "there are no materials or colours to bake".into());
             }
-            return Ok(self.clone());
+            return Ok(mesh);
         }
         let mut gallery = Gallery::new(&self.assets);
         let paints = Paint::of_all(self, &mut gallery, warnings);

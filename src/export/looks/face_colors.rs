@@ -3,6 +3,9 @@
 use crate::assets::pixels::to_byte;
 use crate::mesh::{DataType, Mesh, NamedArray};
 
+/// Fractions count to 255 if one reaches this.
+const LEAST_BYTE: f64 = 10.0;
+
 /// The face properties `red`, `green` and `blue`, and perhaps `alpha`.
 pub(crate) struct FaceColors<'a> {
     /// Each with its value for full brightness.
@@ -14,21 +17,28 @@ impl<'a> FaceColors<'a> {
 
     /// `None` if there are none, or if they are all alike and the vertices have colours to show instead.
     pub fn of(mesh: &'a Mesh) -> Option<Self> {
-        let arrays = Self::NAMES.map(|name| mesh.face_properties().find(|own| own.name.eq_ignore_ascii_case(name)));
+        let mut arrays = Self::NAMES.map(|name| mesh.face_properties().find(|own| own.name.eq_ignore_ascii_case(name)));
         if arrays[..3].iter().any(Option::is_none) {
             return None;
         }
         let faces = 0..mesh.faces().len();
-        // As for vertices: whole numbers, of which one is above 1, count to 255.
-        let full = |own: &[Option<NamedArray>]| {
-            let values = || own.iter().flatten().flat_map(|array| faces.clone().filter_map(|face| array.get(face)));
-            match own[0].map(|array| array.data_type) {
-                Some(DataType::U8 | DataType::I8) => 255.0,
-                Some(DataType::U16 | DataType::I16) => 65535.0,
-                _ if values().all(|value| value.fract() == 0.0) && values().any(|value| value > 1.0) => 255.0,
-                _ => 1.0,
-            }
+        let greatest = |own: &[Option<NamedArray>]| {
+            let values = own.iter().flatten().flat_map(|array| faces.clone().filter_map(|face| array.get(face)));
+            values.filter(|value| value.is_finite()).fold((0.0, true), |(greatest, are_whole), value: f64| {
+                (value.max(greatest), are_whole && value.fract() == 0.0)
+            })
         };
+        // The values decide, since programs put bytes into wider types. A fraction a little above 1 is only too bright.
+        let full = |own: &[Option<NamedArray>]| match own[0].map(|array| array.data_type) {
+            Some(DataType::U8 | DataType::I8) => 255.0,
+            _ => match greatest(own) {
+                (256.0.., _) => 65535.0,
+                (2.0.., true) | (LEAST_BYTE.., false) => 255.0,
+                _ => 1.0,
+            },
+        };
+        // An alpha that is 0 everywhere was never filled in.
+        arrays[3].take_if(|alphas| faces.clone().all(|face| alphas.get(face) == Some(0.0)));
         let scales = [full(&arrays[..3]), full(&arrays[3..])];
         let colors = Self { channels: [0, 1, 2, 3].map(|channel| Some((arrays[channel]?, scales[channel / 3]))) };
         let is_placeholder = !mesh.colors().is_empty() && faces.clone().all(|face| colors.at(face) == colors.at(0));

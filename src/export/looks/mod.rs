@@ -6,10 +6,12 @@ mod face_colors;
 mod gallery;
 mod picture;
 mod solid;
+mod splat_colors;
 mod surface;
 
 #[cfg(feature = "internals")]
 pub(crate) use bake::Sampler;
 pub(crate) use face_colors::FaceColors;
 pub(crate) use gallery::{Gallery, Image, warn_unusable};
+pub(crate) use splat_colors::SplatColors;
 pub(crate) use surface::{Surface, Texture};

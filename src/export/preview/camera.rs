@@ -1,11 +1,9 @@
 //! Projects a mesh so that it fills the picture, and lights it.
 
 use super::canvas::SAMPLES;
+use super::framing::Framed;
 use crate::diagnostics::error::Result;
 use crate::geometry::vector::{Vector, cross, dot, narrow, sub, unit};
-use crate::mesh::origin::is_finite;
-use crate::mesh::{Mesh, Positions};
-use crate::pipeline::Control;
 
 /// The share of the picture that the mesh takes along one axis.
 const FILL: f64 = 0.92;
@@ -60,7 +58,7 @@ pub(super) fn pixel_of(place: Vector) -> [u16; 2] {
 
 impl Camera {
     /// `size` is in samples.
-    pub fn framing(mesh: &Mesh, view: View, z_up: bool, size: [usize; 2], control: &Control) -> Result<Self> {
+    pub fn framing(framed: &Framed, view: View, z_up: bool, size: [usize; 2]) -> Result<Self> {
         let (towards, up) = match view {
             View::Corner => ([0.55, 0.6, 0.85], [0.0, 1.0, 0.0]),
             View::Front => ([0.0, 0.0, 1.0], [0.0, 1.0, 0.0]),
@@ -74,15 +72,7 @@ impl Camera {
         let axes = [right, cross(towards, right), towards].map(|axis| unit(axis).unwrap_or_default());
         let axes = axes.map(|[x, y, z]| if z_up { [x, -z, y] } else { [x, y, z] });
 
-        let empty = [[f64::INFINITY; 3], [f64::NEG_INFINITY; 3]];
-        let join = |a: [Vector; 2], b: [Vector; 2]| {
-            [[0, 1, 2].map(|axis| a[0][axis].min(b[0][axis])), [0, 1, 2].map(|axis| a[1][axis].max(b[1][axis]))]
-        };
-        let bounds = |block: Positions| {
-            let seen = (0..block.len() as u32).map(|index| axes.map(|axis| dot(axis, block.at(index))));
-            seen.filter(|&seen| is_finite(seen)).map(|seen| [seen, seen]).fold(empty, join)
-        };
-        let [low, high] = mesh.map_position_blocks(control, bounds)?.into_iter().fold(empty, join);
+        let [low, high] = framed.bounds_along(axes)?.unwrap_or_default();
         let extent = sub(high, low);
         let normal_or_one = |scale: f64| if scale.is_normal() { scale } else { 1.0 };
         Ok(Self {

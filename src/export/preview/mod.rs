@@ -2,7 +2,9 @@
 
 mod camera;
 mod canvas;
+mod color_by;
 mod facet;
+mod framing;
 mod layers;
 mod painter;
 mod swatch;
@@ -14,12 +16,17 @@ use image::{ExtendedColorType, ImageEncoder};
 use self::camera::Camera;
 pub use self::camera::View;
 use self::canvas::Canvas;
+use self::color_by::{PropertyName, colored};
+use self::framing::Framed;
 use self::painter::{Painter, count};
 use self::swatch::Swatches;
 use super::Export;
 use crate::diagnostics::error::{Error, Result, reserve};
 use crate::diagnostics::warning::Warnings;
+use crate::geometry::Up;
+use crate::geometry::vector::add;
 use crate::mesh::Mesh;
+use crate::mesh::far::is_z_up_map;
 use crate::mesh::schema::Shape;
 use crate::pipeline::{Stage, Workspace};
 use crate::storage::bytes::blocks;
@@ -37,17 +44,19 @@ pub struct Preview {
     width: u32,
     height: u32,
     view: View,
-    z_up: bool,
+    /// `None` leaves it to the coordinates.
+    z_up: Option<bool>,
+    color_by: Option<PropertyName>,
 }
 
 impl Default for Preview {
     fn default() -> Self {
-        Self { width: 1024, height: 768, view: View::default(), z_up: false }
+        Self { width: 1024, height: 768, view: View::default(), z_up: None, color_by: None }
     }
 }
 
 impl Preview {
-    /// 1024 × 768 pixels, seen from a corner, with Y up.
+    /// 1024 × 768 pixels, seen from a corner.
     pub fn new() -> Self {
         Self::default()
     }
@@ -62,22 +71,47 @@ impl Preview {
         Self { view, ..self }
     }
 
-    /// Whether Z is up, as in most scans and maps, instead of Y.
+    /// Whether Z is up, as in most scans and maps, instead of Y. Without this call [`Options::up`](crate::Options::up)
+    /// decides, and without that Z is up only in map coordinates.
     pub fn z_up(self, z_up: bool) -> Self {
-        Self { z_up, ..self }
+        Self { z_up: Some(z_up), ..self }
+    }
+
+    /// Colours the mesh by a property of its positions or faces, or by `x`, `y` or `z`, from violet for the least value
+    /// to yellow for the greatest. Drawing fails if there is no such property, or if the name is past 128 bytes.
+    pub fn color_by(self, property: &str) -> Self {
+        Self { color_by: Some(PropertyName::new(property)), ..self }
+    }
+
+    /// With the input's up axis, unless it has one of its own.
+    pub(crate) fn or_up(self, up: Option<Up>) -> Self {
+        Self { z_up: self.z_up.or(up.map(|axis| axis == Up::Z)), ..self }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
+        if let Some(name) = &self.color_by {
+            name.get()?;
+        }
         match [self.width, self.height].iter().all(|side| (1..=LARGEST_SIDE).contains(side)) {
             true => Ok(()),
             false => Err(Error::invalid(format!("a preview's sides must be from 1 to {LARGEST_SIDE} pixels"))),
         }
     }
 
+    fn camera(&self, mesh: &Mesh, size: [usize; 2], workspace: &Workspace, warnings: &mut Warnings) -> Result<Camera> {
+        let framed = Framed::of(mesh, workspace, warnings)?;
+        let origin = mesh.origin().unwrap_or_default();
+        let is_map = framed.bounds.is_some_and(|bounds| is_z_up_map(bounds.map(|corner| add(corner, origin))));
+        Camera::framing(&framed, self.view, self.z_up.unwrap_or(is_map), size)
+    }
+
     /// The PNG of a verified mesh.
     pub(crate) fn render(&self, mesh: &Mesh, workspace: &Workspace, warnings: &mut Warnings) -> Result<Vec<u8>> {
         let control = workspace.control();
-        let mesh = mesh.dressed(workspace, warnings)?;
+        let mesh = match &self.color_by {
+            Some(name) => colored(mesh, name.get()?, workspace)?.dressed(workspace, warnings)?,
+            None => mesh.dressed(workspace, warnings)?,
+        };
         let mesh = if mesh.faces().len() <= MOST_SMOOTHED { mesh.with_shading_normals(workspace)? } else { mesh };
         let mesh = &mesh.subdivided(Shape::Face, workspace)?.subdivided(Shape::Line, workspace)?;
         mesh.release_pages();
@@ -86,8 +120,8 @@ impl Preview {
         let size = [self.width as usize, self.height as usize];
         let mut samples = Canvas::allocate(size)?;
         let canvas = Canvas::new(samples.as_atomic(), size);
-        let camera = Camera::framing(mesh, self.view, self.z_up, canvas.size, control)?;
-        let painter = Painter::new(mesh, &swatches, camera, canvas);
+        let camera = self.camera(mesh, canvas.size, workspace, warnings)?;
+        let painter = Painter::new(mesh, &swatches, camera, canvas, self.color_by.is_some());
 
         let work = Shape::ALL.map(|shape| blocks(count(mesh, shape), BLOCK).map(move |block| (shape, block)));
         let work = work.into_iter().flatten();

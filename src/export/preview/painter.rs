@@ -9,8 +9,8 @@ use super::facet::Facet;
 use super::layers::Large;
 use super::swatch::{Swatch, Swatches};
 use super::triangle::Triangle;
-use crate::export::looks::FaceColors;
-use crate::geometry::vector::{Vector, triangle_normal};
+use crate::export::looks::{FaceColors, SplatColors};
+use crate::geometry::vector::{Vector, triangle_normal, unit};
 use crate::mesh::origin::is_finite;
 use crate::mesh::schema::{List, Shape};
 use crate::mesh::{Elements, Label, Mesh, Positions};
@@ -29,7 +29,31 @@ pub(super) struct Painter<'a> {
     positions: Positions<'a>,
     faces: Elements<'a>,
     face_colors: Option<FaceColors<'a>>,
+    splat_colors: Option<SplatColors<'a>>,
     point_radius: f64,
+    point_shading: PointShading<'a>,
+}
+
+/// What shows the shape of a point cloud.
+#[derive(Clone, Copy)]
+enum PointShading<'a> {
+    /// A scanned colour has its light in it.
+    Unlit,
+    Normals(&'a [[f32; 3]]),
+    /// What lies behind its neighbours is darkened.
+    Depth,
+}
+
+impl<'a> PointShading<'a> {
+    fn of(mesh: &'a Mesh, has_scanned_colors: bool) -> Self {
+        if !mesh.is_point_cloud() || has_scanned_colors {
+            return Self::Unlit;
+        }
+        let normals = mesh.by_position(List::Normal, mesh.normals());
+        // Programs that must write normals, and have none, write zeros.
+        let has_directions = normals.iter().any(|normal| unit(normal.map(f64::from)).is_some());
+        if has_directions { Self::Normals(normals) } else { Self::Depth }
+    }
 }
 
 /// The points of a cloud, or the elements of one shape.
@@ -38,7 +62,10 @@ pub(super) fn count(mesh: &Mesh, shape: Shape) -> usize {
 }
 
 impl<'a> Painter<'a> {
-    pub fn new(mesh: &'a Mesh, swatches: &'a Swatches, camera: Camera, canvas: Canvas<'a>) -> Self {
+    /// `shows_property` tells that the mesh's colours stand for values, and so have no light in them.
+    pub fn new(mesh: &'a Mesh, swatches: &'a Swatches, camera: Camera, canvas: Canvas<'a>, shows_property: bool) -> Self {
+        let splat_colors = SplatColors::of(mesh);
+        let has_scanned_colors = !shows_property && (splat_colors.is_some() || !mesh.colors().is_empty());
         // The fewer points there are, the larger each is drawn.
         let spacing = ((canvas.size[0] * canvas.size[1]) as f64 / count(mesh, Shape::Point) as f64).sqrt();
         Self {
@@ -49,6 +76,8 @@ impl<'a> Painter<'a> {
             positions: mesh.positions(),
             faces: mesh.faces(),
             face_colors: FaceColors::of(mesh),
+            splat_colors,
+            point_shading: PointShading::of(mesh, has_scanned_colors),
             point_radius: (0.5 * spacing).clamp(POINT_RADII[0], POINT_RADII[1]),
         }
     }
@@ -75,8 +104,9 @@ impl<'a> Painter<'a> {
     fn color(&self, swatch: &Swatch, position: u32) -> [f32; 4] {
         let [red, green, blue, opacity] = swatch.color;
         // White is what a vertex without a colour has.
-        let is_given = |own: &&[f32; 3]| !swatch.is_pictured && (**own != [1.0; 3] || !swatch.has_color);
-        let own = self.mesh.colors().get(position as usize).filter(is_given);
+        let is_given = |own: &[f32; 3]| !swatch.is_pictured && (*own != [1.0; 3] || !swatch.has_color);
+        let of_splat = || Some(self.splat_colors.as_ref()?.at(position as usize));
+        let own = self.mesh.colors().get(position as usize).copied().or_else(of_splat).filter(is_given);
         let [red, green, blue] = own.map_or([red, green, blue], |own| own.map(decoded));
         [red, green, blue, opacity * self.mesh.alphas().get(position as usize).unwrap_or(&1.0).min(1.0)]
     }
@@ -100,7 +130,7 @@ impl<'a> Painter<'a> {
         match self.face_colors.as_ref().filter(|_| !swatch.is_pictured) {
             Some(colors) => {
                 let [red, green, blue, opacity] = colors.at(face).map(|byte| f32::from(byte) / 255.0);
-                [[decoded(red), decoded(green), decoded(blue), opacity]; 3]
+                [[decoded(red), decoded(green), decoded(blue), opacity * swatch.color[3]]; 3]
             }
             None => self.indices(face).map(|position| self.color(swatch, position)),
         }
@@ -180,11 +210,9 @@ impl<'a> Painter<'a> {
         }
     }
 
-    /// A scanned colour has its light in it, so only a cloud without colours is lit.
     fn paint_points(&self, block: Range<usize>) {
         let points = self.mesh.points();
-        let is_lit = self.mesh.is_point_cloud() && self.mesh.colors().is_empty();
-        let normals = if is_lit { self.mesh.by_position(List::Normal, self.mesh.normals()) } else { &[] };
+        let normals = if let PointShading::Normals(normals) = self.point_shading { normals } else { &[] };
         for point in block {
             let position = points.position_indices().get(point).copied().unwrap_or(point as u32);
             let [red, green, blue, _] = self.color(self.swatch(&points, point).0, position);
@@ -195,9 +223,9 @@ impl<'a> Painter<'a> {
         }
     }
 
-    /// One row of the picture. A bare cloud gets its shape from darkening what lies behind its neighbours.
+    /// One row of the picture.
     pub fn pixels(&self, row: usize) -> Vec<[u8; 3]> {
-        if !(self.mesh.is_point_cloud() && self.mesh.colors().is_empty() && self.mesh.normals().is_empty()) {
+        if !matches!(self.point_shading, PointShading::Depth) {
             return self.canvas.pixels(row, |_| 1.0);
         }
         let reach = (2.0 * self.point_radius).ceil() as usize + 1;

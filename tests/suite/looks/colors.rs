@@ -2,7 +2,7 @@
 
 use objrush::{Format, Mesh, MeshBuilder, Options, Source};
 
-use super::{BLUE, RED, SQUARE, kinds, png, says};
+use super::{BLUE, Glb, RED, SQUARE, kinds, png, says};
 use crate::support::Folder;
 
 fn baked(library: &str, text: &str) -> Mesh {
@@ -23,16 +23,65 @@ fn baking_samples_the_texture_the_right_way_up_and_removes_the_seams() {
     assert_eq!(bytes(&mesh), [blue, blue, red, red]);
     assert!(mesh.texcoords().is_empty() && mesh.materials().is_empty() && mesh.alphas().is_empty());
     assert_eq!(mesh.faces().sizes(), [4]);
-    assert_eq!(bytes(&baked("newmtl a\nKd 1 0.5 0\nmap_Kd -o 0 2.75 t.png", SQUARE)), [[200, 20, 0]; 4]);
+    assert_eq!(bytes(&baked("newmtl a\nKd 1 0.5 0\nmap_Kd -o 0 2.75 t.png", SQUARE)), [[200, 26, 0]; 4]);
 }
 
 #[test]
 fn baking_blends_at_a_border_and_keeps_a_vertexs_own_colour() {
     let text = "v 0 0 0\nv 1 0 0\nv 1 1 0 0 1 0\nv 0 1 0\nv 5 5 5\nf 1 2 3\nusemtl b\nf 1 3 4\n";
     let mesh = baked("newmtl a\nKd 0.8 0 0\nnewmtl b\nKd 0 0 0.4\nd 0.5", text);
-    assert_eq!(bytes(&mesh), [[102, 0, 51], [204, 0, 0], [0, 255, 0], [0, 0, 102], [255; 3]]);
+    assert_eq!(bytes(&mesh), [[116, 0, 85], [231, 0, 0], [0, 255, 0], [0, 0, 170], [255; 3]]);
     assert_eq!(mesh.alphas(), [0.75, 1.0, 0.75, 0.5, 1.0]);
     assert_eq!(baked("newmtl a\nillum 0", SQUARE).materials()[0].number("illum"), Some(0.0));
+}
+
+#[test]
+fn baking_leaves_the_light_that_gltf_shows() {
+    let options = Options::new().asset("m.mtl", "newmtl a\nKd 0.5 0.2 0.02");
+    let text = format!("mtllib m.mtl\nusemtl a\n{SQUARE}");
+    let plain = Glb::of(&options, Source::bytes(&text));
+    let baked = Glb::of(&options.bake_colors(true), Source::bytes(&text)).attribute("COLOR_0");
+    for (channel, light) in [0.5, 0.2, 0.02].into_iter().enumerate() {
+        assert!((plain.finish()["baseColorFactor"][channel].as_f64().unwrap() - light).abs() < 1e-6);
+        assert!((f64::from(baked[channel]) - light).abs() < 1e-3, "{baked:?}");
+    }
+}
+
+#[test]
+fn a_splat_has_its_colour_in_gltf_and_no_invented_normals() {
+    let properties = ["x", "y", "z", "nx", "ny", "nz", "f_dc_0", "f_dc_1", "f_dc_2"];
+    let header = properties.map(|name| format!("property float {name}\n")).concat();
+    let ply = format!("ply\nformat ascii 1.0\nelement vertex 1\n{header}end_header\n1 2 3 0 0 0 0 9 -1\n");
+    for bakes in [false, true] {
+        let glb = Glb::of(&Options::new().bake_colors(bakes), Source::bytes(&ply));
+        // The sRGB values 0.5, 1 and 0.2179.
+        let errors = glb.attribute("COLOR_0").into_iter().zip([0.2140, 1.0, 0.0390]).map(|(own, right)| own - right);
+        assert_eq!(errors.filter(|error| error.abs() < 1e-4).count(), 3);
+        assert!(glb.primitives()[0]["attributes"]["NORMAL"].is_null() && kinds(&glb.warnings) == ["not-written"]);
+    }
+}
+
+#[test]
+fn the_values_decide_the_scale_of_face_colours_and_no_alpha_at_all_is_opaque() {
+    fn shown<T: objrush::Scalar>(values: [T; 4]) -> Vec<f32> {
+        let named = ["red", "green", "blue", "alpha"].into_iter().zip(values);
+        let mesh = named.fold(triangle(), |mesh, (name, value)| mesh.face_property(name, vec![value]));
+        let mut bytes = Vec::new();
+        Options::new().write(&mesh.build().unwrap(), &mut bytes, Format::Glb).unwrap();
+        Glb::parse(&bytes).attribute("COLOR_0")
+    }
+    let orange = shown([255u8, 51, 0, 255]);
+    assert_eq!((orange.len(), orange[0]), (9, 1.0));
+    for other in [
+        shown([255u8, 51, 0, 0]),
+        shown([255u16, 51, 0, 255]),
+        shown([65535u16, 13107, 0, 65535]),
+        shown([65535i32, 13107, 0, 0]),
+        shown([255f32, 51.2, 0.0, 1.0]),
+        shown([1f32, 0.2, 0.0, 1.0]),
+    ] {
+        assert_eq!(other, orange);
+    }
 }
 
 #[test]

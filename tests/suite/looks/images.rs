@@ -5,33 +5,22 @@ use objrush::{Options, Source};
 
 use super::{BLUE, Glb, RED, SQUARE, encoded, halves, kinds, png, says};
 
-fn shown(file: Vec<u8>) -> Glb {
+pub(super) fn shown(file: Vec<u8>) -> Glb {
     Glb::square("map_Kd t.jpg", &[("t.jpg", file)])
 }
 
-fn jpeg() -> Vec<u8> {
+pub(super) fn jpeg() -> Vec<u8> {
     encoded(RgbImage::from_fn(64, 32, |x, y| Rgb([4 * x as u8, 8 * y as u8, 0])), ImageFormat::Jpeg)
 }
 
 #[test]
 fn every_kind_is_known_by_its_content_and_becomes_png() {
     use ImageFormat::*;
-    let deep = encoded(DynamicImage::from(halves(RED, BLUE)).into_rgb16(), Tiff);
-    for file in [Tga, Bmp, Tiff, Gif, WebP].map(|format| encoded(halves(RED, BLUE), format)).into_iter().chain([deep]) {
+    for file in [Tga, Bmp, Gif, WebP].map(|format| encoded(halves(RED, BLUE), format)) {
         let glb = shown(file);
         assert_eq!((glb.base(), &glb.warnings[..]), (Some([RED, BLUE]), &[][..]));
         assert_eq!(glb.json["images"][0]["mimeType"], "image/png");
     }
-}
-
-#[test]
-fn a_tiff_of_luma_and_chroma_becomes_rgb() {
-    let mut file = std::io::Cursor::new(Vec::new());
-    let mut encoder = tiff::encoder::TiffEncoder::new(&mut file).unwrap();
-    let mut image = encoder.new_image::<tiff::encoder::colortype::YCbCr8>(2, 1).unwrap();
-    image.encoder().write_tag(tiff::tags::Tag::ChromaSubsampling, &[1u16, 1][..]).unwrap();
-    image.write_data(&[88, 101, 208, 50, 128, 128]).unwrap();
-    assert_eq!(shown(file.into_inner()).base(), Some([RED, [50, 50, 50, 255]]));
 }
 
 #[test]
@@ -43,8 +32,44 @@ fn png_and_jpeg_are_embedded_as_they_are_and_once() {
     }
 }
 
+/// One block of 8 × 8 pixels in which every sample has its middle value.
+fn flat_jpeg(marker: u8, bits: u8, components: u8) -> Vec<u8> {
+    let segment = |marker: u8, data: &[u8]| [&[0xFF, marker, 0, data.len() as u8 + 2], data].concat();
+    let frame: Vec<u8> = (1..=components).flat_map(|id| [id, 0x11, 0]).collect();
+    let scan: Vec<u8> = (1..=components).flat_map(|id| [id, 0]).collect();
+    // One code, of one bit, for a difference of 0 or the end of a block.
+    let huffman = |class: u8| segment(0xC4, &[&[class, 1][..], &[0; 16]].concat());
+    [
+        &[0xFF, 0xD8][..],
+        &segment(0xEE, b"Adobe\0\x64\0\0\0\0\0"),
+        &segment(0xDB, &[&[0][..], &[1; 64]].concat()),
+        &segment(marker, &[&[bits, 0, 8, 0, 8, components][..], &frame].concat()),
+        &huffman(0x00),
+        &huffman(0x10),
+        &segment(0xDA, &[&[components][..], &scan, &if marker == 0xC3 { [1, 0, 0] } else { [0, 63, 0] }].concat()),
+        &vec![0; if marker == 0xC3 { 8 * usize::from(components) } else { 1 }],
+        &[0xFF, 0xD9],
+    ]
+    .concat()
+}
+
+#[test]
+fn a_jpeg_that_gltf_forbids_is_converted_or_left_out() {
+    assert_eq!(shown(flat_jpeg(0xC0, 8, 3)).json["images"][0]["mimeType"], "image/jpeg");
+    // Half of each ink and half of black leave a quarter of the light.
+    for (file, grey) in [(flat_jpeg(0xC0, 8, 4), 64), (flat_jpeg(0xC3, 8, 3), 128)] {
+        let glb = shown(file);
+        assert_eq!(glb.base(), Some([[grey, grey, grey, 255]; 2]), "{:?}", glb.warnings);
+        assert_eq!(glb.json["images"][0]["mimeType"], "image/png");
+    }
+    for (file, cause) in [(flat_jpeg(0xC1, 12, 3), "12 bits"), (flat_jpeg(0xC9, 8, 3), "arithmetic")] {
+        let glb = shown(file);
+        assert!(glb.json["images"].is_null() && says(&glb.warnings, cause), "{:?}", glb.warnings);
+    }
+}
+
 /// `format` is the pixel format's flags, code, bits and four masks.
-fn dds([width, height]: [u32; 2], format: [u32; 7], data: &[u8]) -> Vec<u8> {
+pub(super) fn dds([width, height]: [u32; 2], format: [u32; 7], data: &[u8]) -> Vec<u8> {
     let words = [&[124, 0x1007, height, width][..], &[0; 14], &[32], &format, &[0x1000, 0, 0, 0, 0]].concat();
     [b"DDS ", bytemuck::cast_slice(&words), data].concat()
 }

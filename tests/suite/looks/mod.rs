@@ -6,9 +6,11 @@ mod colors;
 mod finding;
 mod images;
 mod materials;
+mod metadata;
 mod naming;
 mod primitives;
 mod safety;
+mod tiffs;
 
 use std::io::Cursor;
 

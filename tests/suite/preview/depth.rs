@@ -65,7 +65,7 @@ fn fine_triangles_and_slivers_leave_no_cracks() {
 fn scattered(count: usize) -> (Vec<[[f64; 3]; 3]>, String) {
     let mut random = fastrand::Rng::with_seed(7);
     let triangles: Vec<_> = (0..count).map(|_| [(); 3].map(|()| [(); 3].map(|()| random.f64()))).collect();
-    let mut text = "v 0 0 0\nv 1 1 1\n".to_owned();
+    let mut text = "v 0 0 0\nv 1 1 1\np 1 2\n".to_owned();
     for (index, triangle) in triangles.iter().enumerate() {
         let color = ["1 0 0", "0 1 0", "0 0 1"][index % 3];
         triangle.iter().for_each(|[x, y, z]| writeln!(text, "v {x} {y} {z} {color}").unwrap());

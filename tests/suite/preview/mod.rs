@@ -1,6 +1,8 @@
 //! What a preview shows.
 
+mod clouds;
 mod depth;
+mod framing;
 mod surfaces;
 
 use objrush::{Options, Preview, View, Warning};
@@ -22,7 +24,11 @@ impl Picture {
     }
 
     fn with(options: &Options, folder: &Folder, view: View) -> Self {
-        let preview = Preview::new().size(SIDE, SIDE).view(view);
+        Self::drawn(options, folder, Preview::new().view(view).z_up(false))
+    }
+
+    fn drawn(options: &Options, folder: &Folder, preview: Preview) -> Self {
+        let preview = preview.size(SIDE, SIDE);
         let summary = options.preview(folder.path("m.obj"), folder.path("out.png"), &preview).unwrap();
         let pixels = image::load_from_memory(&folder.read("out.png")).unwrap().into_rgb8();
         Self { pixels, warnings: summary.warnings().to_vec() }
@@ -32,6 +38,12 @@ impl Picture {
         let folder = Folder::new();
         folder.write("m.obj", text);
         Self::of(&folder, view)
+    }
+
+    fn of_text_with(text: &str, options: &Options, preview: Preview) -> Self {
+        let folder = Folder::new();
+        folder.write("m.obj", text);
+        Self::drawn(options, &folder, preview)
     }
 
     fn at(&self, x: u32, y: u32) -> [u8; 3] {

@@ -22,9 +22,12 @@ pub struct PreviewArguments {
         ("right", View::Right), ("top", View::Top), ("bottom", View::Bottom),
     ]))]
     pub view: View,
-    /// The axis that points up
-    #[arg(long, default_value = "y", value_parser = ["y", "z"])]
-    pub up: String,
+    /// The axis that points up [default: z for map coordinates, else y]
+    #[arg(long, value_parser = ["y", "z"])]
+    pub up: Option<String>,
+    /// Colour by a property of the positions or faces, such as intensity, or by x, y or z
+    #[arg(long, value_name = "PROPERTY")]
+    pub color_by: Option<String>,
     /// In pixels, up to 4096 a side
     #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1024x768", value_parser = size)]
     pub size: (u32, u32),
