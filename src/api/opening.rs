@@ -4,7 +4,7 @@ use super::dispatch::Goal;
 use super::options::Options;
 use crate::assets::{Home, Resolver};
 use crate::diagnostics::error::{Error, Result};
-use crate::diagnostics::warning::Warnings;
+use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::formats::{InputFormat, choose_entry, recognise};
 use crate::input::{Input, Raw, Source};
 use crate::text::printable::printable;
@@ -15,12 +15,18 @@ pub(super) struct Opened<'a> {
     /// What messages call it.
     pub name: String,
     pub assets: Resolver,
+    warnings: Warnings,
 }
 
 impl Opened<'_> {
     /// The warnings about the archive or the compression around the mesh. Call it once the mesh has been read.
     pub fn take_warnings(&mut self) -> Warnings {
-        Warnings::default()
+        let mut warnings = std::mem::take(&mut self.warnings);
+        if self.raw.has_trailing_bytes() {
+            warnings
+                .add(WarningKind::SurplusData, None, || "passed over bytes after the end of the gzip stream".into());
+        }
+        warnings
     }
 }
 
@@ -35,18 +41,24 @@ impl Options {
         let placed = |error: Error| error.in_file(&name);
         let mut raw = Raw::open(source, self.input.io).map_err(placed)?;
         let mut home = Home { path: raw.path.clone(), folder: raw.folder.clone(), archive: None };
-        if let Some(archive) = raw.archive(|| goal.scratch_folder(), &self.control).map_err(placed)? {
+        let mut warnings = Warnings::default();
+        let archive = raw.archive(self.assets.encoding, || goal.scratch_folder(), &self.control).map_err(placed)?;
+        if let Some(archive) = archive {
+            if archive.has_duplicates() {
+                let message = || "the archive has several files of the same name; the last of each is used".into();
+                warnings.add(WarningKind::DuplicateEntry, None, message);
+            }
             let index = choose_entry(archive.names(), self.input.entry.as_deref()).map_err(placed)?;
             let entry = archive.names()[index].clone();
             raw.enter(&archive, index);
             name = format!("{name}/{}", printable(entry.as_bytes()));
             home.archive = Some((archive, entry));
         }
-        Ok(Opened { raw, name, assets: Resolver::new(&self.assets, home) })
+        Ok(Opened { raw, name, assets: Resolver::new(&self.assets, home), warnings })
     }
 
     /// The format of the input that is called `name`.
     pub(super) fn format_of(&self, input: &mut Input, name: &str) -> Result<InputFormat> {
-        recognise(input, self.formats.hint.or(InputFormat::from_path(name)))
+        self.formats.hint.map_or_else(|| recognise(input, name), Ok)
     }
 }

@@ -180,6 +180,11 @@ impl Error {
         self.with_help("skipping what is invalid gets past this, with a warning").suggesting(&["skip_invalid"])
     }
 
+    pub(crate) fn without_help(mut self) -> Self {
+        self.0.help = None;
+        self.suggesting(&[])
+    }
+
     pub(crate) fn suggesting(mut self, options: &'static [&'static str]) -> Self {
         self.0.options = options;
         self

@@ -1,9 +1,12 @@
 //! Binary PLY. Faces are triangles, because common readers cannot read a binary list whose length varies.
 
+mod properties;
+
 use std::collections::{HashMap, HashSet};
 
 use bytemuck::bytes_of;
 
+use self::properties::{ascii, type_name, with_common_types, writable};
 use super::Export;
 use super::losses::{Content, present_of};
 use super::sections::Section;
@@ -12,7 +15,7 @@ use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::WarningKind;
 use crate::geometry::single_index::SingleIndex;
 use crate::mesh::schema::{ArrayId, List, Shape};
-use crate::mesh::{DataType, Label, Material, Mesh, NO_INDEX, NamedArray, Positions, Property};
+use crate::mesh::{Label, Material, Mesh, NO_INDEX, NamedArray, Positions, Property};
 use crate::storage::bytes::Bytes;
 use crate::text::printable::quoted;
 
@@ -59,7 +62,8 @@ struct Layout<'a> {
 }
 
 pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
-    let mesh = &mesh.subdivided(Shape::Face, &export.workspace)?;
+    let triangles = mesh.subdivided(Shape::Face, &export.workspace)?;
+    let mesh = &with_common_types(export, triangles)?;
     let layout = Layout::new(export, mesh)?;
     layout.warn(export);
     let header = layout.header(export);
@@ -79,18 +83,19 @@ impl Textures {
                 textures.numbers.push(NO_TEXTURE);
                 continue;
             };
-            // Some readers refuse a whole file whose header is not UTF-8.
             let path = String::from_utf8_lossy(&export.texture_reference(mesh, material, map)?)
-                .replace(|own: char| own.is_ascii_control(), "_")
-                .into_bytes();
+                .replace(|own: char| own.is_ascii_control(), "_");
             textures.numbers.push(*known.entry(path).or_insert_with_key(|path| {
-                if !path.iter().all(u8::is_ascii_graphic) {
+                if !path.bytes().all(|byte| byte.is_ascii_graphic()) {
                     let message = || {
-                        format!("MeshLab loses a path with blanks or letters outside ASCII, such as {}", quoted(path))
+                        format!(
+                            "MeshLab loses a path with blanks or letters outside ASCII, such as {}",
+                            quoted(path.as_bytes())
+                        )
                     };
                     export.warnings.add(WarningKind::UnusableTexture, None, message);
                 }
-                textures.paths.push(path.clone());
+                textures.paths.push(ascii(path).into_bytes());
                 textures.paths.len() as i32 - 1
             }));
         }
@@ -201,7 +206,7 @@ impl<'a> Layout<'a> {
             ];
             element("face", mesh.faces().len(), &of_faces, &self.face_properties);
         }
-        export.warn_replaced(renamed, "property names changed to be one word, and unlike the others");
+        export.warn_replaced(renamed, "property names changed to be one word of ASCII, and unlike the others");
         lines.extend([b"end_header".to_vec(), Vec::new()]);
         // assimp takes a first byte that looks like a line feed for the rest of a CRLF, and misreads all that follows.
         lines.join(if mesh.positions().as_bytes().first() == Some(&b'\n') { &b"\r\n"[..] } else { b"\n" })
@@ -264,31 +269,5 @@ fn write_properties(properties: &[NamedArray], row: usize, out: &mut Vec<u8>) {
     for property in properties {
         let size = property.data_type.size();
         out.extend_from_slice(&property.bytes[row * size..][..size]);
-    }
-}
-
-/// A name as one word of a header, unlike those that are `taken`.
-fn writable(name: &str, taken: &mut HashSet<String>) -> String {
-    let mut word = name.replace(|character: char| character.is_whitespace() || character.is_control(), "_");
-    // Readers that search for the header's last word would end it here.
-    word = word.replace("end_header", "end-header");
-    while word.is_empty() || !taken.insert(word.clone()) {
-        word.push('_');
-    }
-    word
-}
-
-fn type_name(data_type: DataType) -> &'static str {
-    match data_type {
-        DataType::U8 => "uchar",
-        DataType::I8 => "char",
-        DataType::U16 => "ushort",
-        DataType::I16 => "short",
-        DataType::U32 => "uint",
-        DataType::I32 => "int",
-        DataType::U64 => "uint64",
-        DataType::I64 => "int64",
-        DataType::F32 => "float",
-        DataType::F64 => "double",
     }
 }

@@ -1,17 +1,21 @@
 //! The grammars, one folder each. [`rows`] is what PLY, OFF and point text share.
 
 pub(crate) mod dump;
+mod entries;
+mod foreign;
 pub mod obj8;
 mod off;
 mod ply;
 mod points;
 mod recognise;
 mod rows;
+mod skipping;
 mod stl;
 mod wavefront;
 
+pub(crate) use entries::choose_entry;
 pub use recognise::InputFormat;
-pub(crate) use recognise::{choose_entry, recognise};
+pub(crate) use recognise::recognise;
 
 use crate::assets::Resolver;
 use crate::diagnostics::error::Result;
@@ -37,6 +41,7 @@ pub(crate) struct Reader {
 /// The caller's choices that only some formats heed.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
+    /// The format that the caller named, which is final.
     pub hint: Option<InputFormat>,
     /// The names of point text's columns.
     pub columns: Option<Vec<String>>,

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use super::{Reader, dump, obj8, off, ply, points, stl, wavefront};
-use crate::diagnostics::error::{Error, ErrorKind, Result};
-use crate::input::Input;
+use super::foreign::Foreign;
+use super::{Reader, dump, obj8, off, ply, points, skipping, stl, wavefront};
+use crate::diagnostics::error::{Error, Result};
+use crate::input::{Head, Input};
+use crate::text::lines::whole_lines;
 use crate::text::printable::quoted;
 
 /// How much of an input may decide its format.
@@ -25,7 +27,10 @@ macro_rules! formats {
 
             pub(crate) fn reader(self) -> &'static Reader {
                 match self {
-                    $(Self::$variant => &$folder::READER,)*
+                    $(Self::$variant => &Reader {
+                        read: |request, input, consumer| skipping::read(&$folder::READER, request, input, consumer),
+                        ..$folder::READER
+                    },)*
                 }
             }
         }
@@ -62,16 +67,16 @@ impl InputFormat {
 
     /// The format that a file name stands for, behind any `.gz` or `.zst`. `.obj` is Wavefront.
     pub fn from_path(path: impl AsRef<Path>) -> Option<Self> {
-        let name = path.as_ref().file_name()?.to_string_lossy().to_ascii_lowercase();
-        let plain = name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name);
-        let (_, extension) = plain.rsplit_once('.')?;
+        let name = plain_name(path);
+        let (_, extension) = name.rsplit_once('.')?;
         Self::ALL.iter().copied().find(|format| format.extensions().contains(&extension))
     }
+}
 
-    /// Whether it is known by its lines alone, so that a format with a header is asked first.
-    fn is_headless(self) -> bool {
-        matches!(self, Self::Wavefront | Self::Points)
-    }
+/// The last part of a path, in lower case and without any `.gz` or `.zst`.
+pub(super) fn plain_name(path: impl AsRef<Path>) -> String {
+    let name = path.as_ref().file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name).to_owned()
 }
 
 /// A format's name, or one of its extensions.
@@ -88,50 +93,61 @@ impl std::str::FromStr for InputFormat {
     }
 }
 
-/// The format that the content shows. Where it shows none, `hint` decides, unless there is no content to speak of.
-pub(crate) fn recognise(input: &mut Input, hint: Option<InputFormat>) -> Result<InputFormat> {
+/// The format of the input that is called `name`. The surest signs come first: a header or a statement, then an
+/// extension, and last a guess at rows of numbers.
+pub(crate) fn recognise(input: &mut Input, name: &str) -> Result<InputFormat> {
+    use InputFormat::{Dump, Obj8, Off, Ply, Points, Stl, Wavefront};
+    let by_name = InputFormat::from_path(name);
     input.examine(LONGEST_LOOK, |head| {
-        let among = |is_headless: bool| InputFormat::ALL.iter().filter(move |own| own.is_headless() == is_headless);
-        for &format in among(false).chain(among(true)) {
+        // The title of binary STL may be anything, the start of another format too.
+        if stl::fits_its_length(head) {
+            return Ok(Some(Stl));
+        }
+        if by_name == Some(Stl) {
+            match stl::has_binary_header(head) {
+                Some(false) => {}
+                verdict => return Ok(verdict.map(|_| Stl)),
+            }
+        }
+        for format in [Obj8, Dump, Ply, Stl, Off, Wavefront] {
+            // Without its keyword, OFF is only a guess at rows of numbers too.
+            if format == Off && by_name == Some(Points) && starts_with_number(head) {
+                continue;
+            }
             match (format.reader().recognise)(head)? {
                 Some(false) => {}
                 verdict => return Ok(verdict.map(|_| format)),
             }
         }
-        let is_blank = head.is_whole && head.bytes.trim_ascii().is_empty();
-        Ok(Some(hint.filter(|_| !is_blank).unwrap_or(InputFormat::Wavefront)))
+        if let Some(foreign) = Foreign::of_content(head) {
+            return Err(at_first_line(foreign.refusal(), head));
+        }
+        if head.is_whole && head.bytes.trim_ascii().is_empty() {
+            return Ok(Some(Wavefront));
+        }
+        if by_name.is_some() {
+            return Ok(by_name);
+        }
+        if let Some(foreign) = Foreign::of_name(&plain_name(name)) {
+            return Err(foreign.refusal());
+        }
+        // What is left may still be OBJ, whose first vertex can come late.
+        Ok((Points.reader().recognise)(head)?.map(|is_points| if is_points { Points } else { Wavefront }))
     })
 }
 
-/// Which of an archive's files is the mesh. `wanted` is its whole name, or the end of it.
-pub(crate) fn choose_entry(names: &[String], wanted: Option<&str>) -> Result<usize> {
-    let matching =
-        |test: &dyn Fn(&str) -> bool| (0..names.len()).filter(|&index| test(&names[index])).collect::<Vec<_>>();
-    let meshes = matching(&|name| InputFormat::from_path(name).is_some());
-    // Surveys come with tables of cameras and control points.
-    let surfaces = matching(&|name| InputFormat::from_path(name).is_some_and(|own| own != InputFormat::Points));
-    let is_table = |name: &str| Path::new(name).extension().is_some_and(|own| own.eq_ignore_ascii_case("csv"));
-    let choices = match wanted {
-        Some(wanted) => [
-            matching(&|name| name == wanted),
-            matching(&|name| name.strip_suffix(wanted).is_some_and(|folder| folder.ends_with('/'))),
-        ],
-        None if names.len() == 1 => return Ok(0),
-        None => {
-            [meshes.iter().copied().filter(|&own| surfaces.is_empty() || !is_table(&names[own])).collect(), Vec::new()]
-        }
-    };
-    let found = choices.into_iter().find(|found| !found.is_empty()).unwrap_or_default();
-    let (cause, listed) = match (&found[..], wanted) {
-        (&[only], _) => return Ok(only),
-        ([], Some(wanted)) => (format!("the archive has no file {}", quoted(wanted.as_bytes())), meshes),
-        ([], None) => ("the archive has no file whose name is a mesh's".to_owned(), (0..names.len()).collect()),
-        _ => (format!("the archive holds {} meshes", found.len()), found),
-    };
-    const MOST_LISTED: usize = 20;
-    let mut shown: Vec<String> = listed.iter().take(MOST_LISTED).map(|&own| quoted(names[own].as_bytes())).collect();
-    shown.extend((listed.len() > MOST_LISTED).then(|| format!("and {} more", listed.len() - MOST_LISTED)));
-    let list = if shown.is_empty() { String::new() } else { format!("; it has {}", shown.join(", ")) };
-    let error = Error::new(if wanted.is_some() { ErrorKind::Invalid } else { ErrorKind::Unsupported }, cause + &list);
-    Err(error.with_help("name the entry to read").suggesting(&["entry"]))
+/// Whether the first line that is no comment starts with a digit, and is not the keyword `4OFF`.
+fn starts_with_number(head: Head) -> bool {
+    let mut lines = whole_lines(head.bytes, head.is_whole).map(|(line, _)| line.trim_ascii());
+    let first = lines.find(|line| !matches!(line, [] | [b'#', ..]));
+    first.is_some_and(|line| line[0].is_ascii_digit() && !line.iter().any(u8::is_ascii_alphabetic))
+}
+
+/// Binary data has no line worth showing.
+fn at_first_line(error: Error, head: Head) -> Error {
+    let first = whole_lines(head.bytes, true).position(|(line, _)| !line.trim_ascii().is_empty());
+    match first.filter(|_| !head.bytes.contains(&0)) {
+        Some(index) => error.at_line(index as u64 + 1),
+        None => error,
+    }
 }

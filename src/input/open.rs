@@ -1,14 +1,17 @@
 //! Opens a source, and decides how its bytes will be reached.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use encoding_rs::Encoding;
+
 use super::archive::{Archive, Entry, Volume, is_zip};
 use super::body::{Direct, Input, drain};
-use super::decode::{self, MARK_BYTES, Reader};
+use super::decode::{self, LONGEST_MARK, Reader};
 use super::source::{Io, Kind, Source};
 use super::tap::{Gauge, Supply, stdin_supply};
 use super::{Chunk, Cut, LineRule};
@@ -43,6 +46,7 @@ pub(crate) struct Raw<'a> {
     pub path: Option<PathBuf>,
     /// Where its material libraries and textures are, unless the caller says otherwise.
     pub folder: Option<PathBuf>,
+    has_trailing_bytes: Rc<Cell<bool>>,
 }
 
 enum Store<'a> {
@@ -64,7 +68,7 @@ pub(super) fn truncated() -> Error {
 
 impl<'a> Raw<'a> {
     pub fn open(source: Source<'a>, io: Io) -> Result<Self> {
-        let unplaced = |store: Store<'a>| Self { store, path: None, folder: None };
+        let unplaced = |store: Store<'a>| Self { store, path: None, folder: None, has_trailing_bytes: Rc::default() };
         Ok(match source.kind {
             Kind::Bytes(bytes) => unplaced(Store::Memory(bytes.into())),
             Kind::Reader(reader) => unplaced(Store::once(reader, Supply::Unknown)),
@@ -73,13 +77,24 @@ impl<'a> Raw<'a> {
             }
             Kind::Path(path) => {
                 let file = File::open(&path).map_err(|error| Error::io("open the file", error))?;
-                Self { store: Store::of_file(file, io)?, folder: Some(folder_of(&path).to_owned()), path: Some(path) }
+                Self {
+                    folder: Some(folder_of(&path).to_owned()),
+                    path: Some(path),
+                    ..unplaced(Store::of_file(file, io)?)
+                }
             }
         })
     }
 
     /// The archive that the source is, if it is one. One that can be read only once is copied into `folder`.
-    pub fn archive(&mut self, folder: impl FnOnce() -> PathBuf, control: &Control) -> Result<Option<Archive>> {
+    ///
+    /// `encoding` is that of the names which the archive does not mark as UTF-8.
+    pub fn archive(
+        &mut self,
+        encoding: Option<&'static Encoding>,
+        folder: impl FnOnce() -> PathBuf,
+        control: &Control,
+    ) -> Result<Option<Archive>> {
         if !is_zip(&self.mark()?) {
             return Ok(None);
         }
@@ -91,7 +106,7 @@ impl<'a> Raw<'a> {
             }
             Store::Once(..) | Store::Entry(_) => return Ok(None),
         };
-        Archive::open(volume).map(Some)
+        Archive::open(volume, encoding).map(Some)
     }
 
     /// Turns to one file of the source's archive.
@@ -99,7 +114,7 @@ impl<'a> Raw<'a> {
         self.store = Store::Entry(archive.entry(index));
     }
 
-    /// The first few bytes, which stay to be read.
+    /// The first bytes, which stay to be read; or none, where they are known to be only the title of a binary STL.
     fn mark(&mut self) -> Result<Vec<u8>> {
         if let Store::Once(reader, _) = &mut self.store {
             let (mark, has_ended) = decode::read_mark(reader)?;
@@ -107,7 +122,8 @@ impl<'a> Raw<'a> {
             return Ok(mark);
         }
         let Some(direct) = self.store.direct() else { return Ok(Vec::new()) };
-        Ok(direct.view(0..direct.len().min(MARK_BYTES as u64), &mut Vec::new())?.to_vec())
+        let mark = direct.view(0..direct.len().min(LONGEST_MARK as u64), &mut Vec::new())?.to_vec();
+        Ok(if decode::has_length_of_stl(&mark, direct.len()) { Vec::new() } else { mark })
     }
 
     /// Copies a source that can be read only once into a temporary file in `folder`.
@@ -124,20 +140,30 @@ impl<'a> Raw<'a> {
     /// Starts a pass from the beginning.
     pub fn input(&mut self, control: &Control) -> Result<Input<'_>> {
         let layer = if matches!(self.store, Store::Once(..)) { None } else { decode::layer(&self.mark()?) };
+        let trailing = &self.has_trailing_bytes;
+        let of_stream = |reader, gauge, total, length: Option<u64>| {
+            let (reader, was_wrapped) = decode::unwrap_noting(reader, trailing)?;
+            Input::of_stream(reader, gauge, total, length.filter(|_| !was_wrapped))
+        };
         match &mut self.store {
-            Store::Once(reader, gauge) => Input::of_stream(Box::new(reader), gauge.clone(), None, None),
+            Store::Once(reader, gauge) => of_stream(Box::new(reader), gauge.clone(), None, None),
             Store::Entry(entry) => {
-                let (reader, length) = entry.reader().map_err(|error| Error::io("read the archive's entry", error))?;
+                let (reader, length) = entry.reader().map_err(read_error)?;
                 let gauge = Gauge::new(Supply::Steady);
-                Input::of_stream(gauge.watch(reader), gauge, Some(length), Some(length))
+                of_stream(gauge.watch(reader), gauge, Some(length), Some(length))
             }
             store => {
                 let direct = store.direct().expect("the other stores are streams");
                 let Some(layer) = layer else { return Ok(Input::of_direct(direct)) };
                 let gauge = Gauge::new(Supply::Steady);
-                Input::of_stream(decode::opened(direct, layer, control, &gauge)?, gauge, Some(direct.len()), None)
+                of_stream(decode::opened(direct, layer, control, &gauge, trailing)?, gauge, Some(direct.len()), None)
             }
         }
+    }
+
+    /// Whether a pass has met bytes after the end of a gzip stream.
+    pub fn has_trailing_bytes(&self) -> bool {
+        self.has_trailing_bytes.get()
     }
 
     /// Fails if a mapped file was cut during the pass: the rest of its last page then reads as zeros, with no fault.

@@ -1,15 +1,16 @@
 //! An array that grows in file order while threads fill it: in memory, in a temporary file, or nowhere.
 
-use std::fs::File;
+mod spool;
+
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use self::spool::Spool;
 use super::arena::{Arena, Claim};
 use super::block::Buffer;
-use super::file::{read_at, temporary, temporary_error, write_at};
-use super::mapping::Mapping;
+use super::file::temporary_error;
 use crate::diagnostics::error::{Error, Result};
 use crate::pipeline::Control;
 use crate::storage::bytes::{BLOCK_BYTES, Bytes, blocks};
@@ -37,7 +38,7 @@ pub(crate) struct Column<'a> {
 enum Sink<'a> {
     Nowhere,
     Memory(Arena),
-    Spool(&'a Path, OnceLock<File>),
+    Spool(&'a Path, OnceLock<Spool>),
 }
 
 /// A stretch of a column that one thread is to fill.
@@ -46,7 +47,7 @@ pub(crate) struct Slot<'a>(Target<'a>);
 enum Target<'a> {
     Nowhere,
     Memory(Claim<'a>),
-    Spool(&'a Path, &'a File, u64),
+    Spool(&'a Path, &'a Spool, u64),
 }
 
 impl<'a> Column<'a> {
@@ -77,7 +78,7 @@ impl<'a> Column<'a> {
             Sink::Memory(arena) => Target::Memory(arena.claim(length)?),
             Sink::Spool(folder, file) => match file.get() {
                 Some(file) => Target::Spool(folder, file, start),
-                None => Target::Spool(folder, temporary(folder).map(|made| file.get_or_init(|| made))?, start),
+                None => Target::Spool(folder, Spool::new(folder).map(|made| file.get_or_init(|| made))?, start),
             },
         }))
     }
@@ -96,9 +97,9 @@ impl<'a> Column<'a> {
                     (file.get().expect("a claim made the file"), |error| temporary_error(folder, error));
                 let mut words = vec![0u32; block.len() / 4];
                 let bytes = bytemuck::cast_slice_mut(&mut words);
-                read_at(file, bytes, block.start as u64).map_err(failed)?;
+                file.read_at(bytes, block.start as u64).map_err(failed)?;
                 change(block.start, bytes)?;
-                write_at(file, bytes, block.start as u64).map_err(failed)
+                file.write_at(bytes, block.start as u64).map_err(failed)
             }),
         }
     }
@@ -129,7 +130,7 @@ impl Slot<'_> {
             Target::Nowhere => Ok(()),
             Target::Memory(claim) => claim.write(bytes),
             Target::Spool(folder, file, offset) => {
-                write_at(file, bytes, *offset).map_err(|error| temporary_error(folder, error))?;
+                file.write_at(bytes, *offset).map_err(|error| temporary_error(folder, error))?;
                 *offset += bytes.len() as u64;
                 Ok(())
             }
@@ -151,7 +152,7 @@ impl Slot<'_> {
 #[derive(Clone)]
 pub(crate) enum Stored {
     Bytes(Bytes),
-    File(Arc<File>, usize),
+    File(Arc<Spool>, usize),
 }
 
 impl Default for Stored {
@@ -174,7 +175,7 @@ impl Stored {
             Self::Bytes(bytes) => Ok(bytes.visit(range, visit)),
             Self::File(file, _) => {
                 buffer.resize(range.len(), 0);
-                read_at(file, buffer, range.start as u64).map_err(|error| Error::io("read a temporary file", error))?;
+                file.read_at(buffer, range.start as u64).map_err(|error| Error::io("read a temporary file", error))?;
                 Ok(visit(buffer))
             }
         }
@@ -183,9 +184,7 @@ impl Stored {
     pub fn into_bytes(self) -> Result<Bytes> {
         match self {
             Self::Bytes(bytes) => Ok(bytes),
-            Self::File(file, _) => {
-                Mapping::new(&file).map(Bytes::new).map_err(|error| Error::io("map a temporary file", error))
-            }
+            Self::File(file, length) => file.map(length),
         }
     }
 }

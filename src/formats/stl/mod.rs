@@ -1,8 +1,11 @@
 //! STL: three positions a triangle, as written.
 
 mod binary;
+mod colors;
+mod lines;
 mod text;
 
+pub(super) use self::binary::{fits_its_length, has_binary_header};
 use super::{Decoded, Reader, Request};
 use crate::diagnostics::error::Result;
 use crate::ingest::{Consumer, Part};
@@ -15,17 +18,18 @@ pub(super) const READER: Reader = Reader { name: "stl", extensions: &["stl"], re
 const LONGEST_LOOK: usize = 64 << 10;
 
 fn recognise(head: Head) -> Result<Option<bool>> {
-    Ok(if binary::fits_its_length(head) { Some(true) } else { text::starts(head) })
+    Ok(if fits_its_length(head) { Some(true) } else { lines::starts(head) })
 }
 
 fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
     // A file that is only said to be STL is binary, unless it is all text.
     let is_text = input.examine(LONGEST_LOOK, |head| {
         let has_only_text = || head.bytes.iter().take(512).all(|&byte| byte >= b'\t');
-        Ok(if binary::fits_its_length(head) {
+        Ok(if fits_its_length(head) {
             Some(false)
         } else {
-            text::starts(head).map(|is_sure| is_sure || has_only_text())
+            let is_text = lines::starts(head).map(|is_sure| is_sure || has_only_text());
+            has_binary_header(head).zip(is_text).map(|(is_binary, is_text)| is_text && !is_binary)
         })
     })?;
     let merged = if is_text { text::read(request, input, consumer) } else { binary::read(request, input, consumer) }?;

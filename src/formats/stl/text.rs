@@ -1,22 +1,21 @@
 //! Text STL. Chunks end only after `endfacet`, so that no facet is split.
 
 use super::add_triangles;
+use super::lines::{color, facet_end, first_facet, is_comment, is_word, split_keyword, starts_solid};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::WarningKind;
 use crate::formats::Request;
 use crate::ingest::{Consumer, Context, Decoder, Layout, Merged, Part, Pass};
-use crate::input::{Chunk, Cut, Head, Input, LineRule};
+use crate::input::{Chunk, Cut, Input, LineRule};
 use crate::kernel::scalar::Real;
 use crate::kernel::scan::{Grammar, Tally, scan};
 use crate::kernel::spelling::{self, Spelling};
 use crate::kernel::{Form, MOST_ROWS, NumberRows, Reader, Simd, Stretch};
-use crate::mesh::Label;
-use crate::text::fields::{offset_in, split_word, trim, trim_padding, words};
+use crate::mesh::{Label, Material};
+use crate::text::fields::{offset_in, trim, trim_padding};
 use crate::text::holes::{HOLE, find_hole};
-use crate::text::lines::{Cursor, LONGEST_LINE, whole_lines};
+use crate::text::lines::{BYTE_ORDER_MARK, Cursor, LONGEST_LINE};
 use crate::text::printable::quoted;
-
-const CUTS: LineRule = LineRule::EndingIn("endfacet");
 
 /// The keyword and the number of numbers of each line of a facet.
 const USUAL_LINES: [(&str, u8); 7] = [
@@ -33,33 +32,13 @@ const USUAL_LINES: [(&str, u8); 7] = [
 const OPENS: u32 = 0;
 const CLOSES: u32 = 1;
 
-fn is_word(word: &[u8], keyword: &str) -> bool {
-    word.eq_ignore_ascii_case(keyword.as_bytes())
-}
-
-/// Whether `solid` is followed by `facet` or `endsolid`. `None` if `head` is too short to tell.
-pub(super) fn starts(head: Head) -> Option<bool> {
-    let mut lines = whole_lines(head.bytes, head.is_final).map(|(line, _)| line).filter(|line| !trim(line).is_empty());
-    let Some(first) = lines.next() else { return head.is_final.then_some(false) };
-    if !trim(first).get(..5).is_some_and(|start| is_word(start, "solid")) {
-        return Some(false);
-    }
-    let next = first_facet(first).map(|facet| &first[facet..]).or(lines.next()).map(|line| split_word(line).0);
-    next.map(|word| is_word(word, "facet") || is_word(word, "endsolid")).or(head.is_final.then_some(false))
-}
-
-/// Where a facet starts on the line of its `solid`, in a file that is all one line.
-fn first_facet(line: &[u8]) -> Option<usize> {
-    let mut pairs = words(line).zip(words(line).skip(1));
-    pairs.find(|(own, next)| is_word(own, "facet") && is_word(next, "normal")).map(|(own, _)| offset_in(line, own))
-}
-
-pub(super) fn read(request: &Request, input: Input, consumer: Option<Consumer>) -> Result<Merged> {
+pub(super) fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Result<Merged> {
+    let cuts = LineRule::EndingIn(input.examine(super::LONGEST_LOOK, |head| Ok(facet_end(head)))?);
     let layout = Layout::default();
     let mut pass = Pass::new(request.setup, input, &layout, consumer)?;
     let mut open_since = None;
     let unclosed = || "a `solid` has no `endsolid`: the file may be cut".to_owned();
-    pass.run_deferring(Cut::Lines(CUTS), &Facets, &mut |statement, warnings| {
+    pass.run_deferring(Cut::Lines(cuts), &Facets { cuts }, &mut |statement, warnings| {
         let earlier = std::mem::replace(&mut open_since, (statement.tag == OPENS).then_some(statement.line));
         if earlier.is_some() && statement.tag == OPENS {
             warnings.add(WarningKind::LooseSyntax, earlier, unclosed);
@@ -69,10 +48,18 @@ pub(super) fn read(request: &Request, input: Input, consumer: Option<Consumer>) 
     if open_since.is_some() && !pass.is_stopped() {
         pass.warnings().add(WarningKind::LooseSyntax, open_since, unclosed);
     }
-    pass.finish()
+    let mut merged = pass.finish()?;
+    let material = |name: &[u8]| Some(Material::new(name).with_color("Kd", color(split_keyword(name).1)?));
+    let materials: Vec<Material> = merged.mesh.names(Label::Material).iter().filter_map(material).collect();
+    if !materials.is_empty() {
+        merged.mesh.set_materials(materials)?;
+    }
+    Ok(merged)
 }
 
-struct Facets;
+struct Facets {
+    cuts: LineRule,
+}
 
 impl Decoder for Facets {
     fn decode(&self, chunk: &Chunk, context: &Context, part: &mut Part) -> Result<Tally> {
@@ -80,7 +67,7 @@ impl Decoder for Facets {
         let line =
             |(keyword, count)| Stretch::new(Form::new(keyword, count, true), keyword == "vertex" && context.is_wide());
         let usual = NumberRows::new(USUAL_LINES.map(line).into(), false);
-        let mut parser = Parser { text, context, part, usual, facet: None, numbers_due: 0 };
+        let mut parser = Parser { text, context, part, cuts: self.cuts, usual, facet: None, numbers_due: 0 };
         let tally = scan(context.fast_path, text, &mut parser)?;
         if parser.facet.is_some() {
             parser.reject(
@@ -105,6 +92,7 @@ struct Parser<'a> {
     text: &'a [u8],
     context: &'a Context,
     part: &'a mut Part,
+    cuts: LineRule,
     /// Facets that have the usual seven lines, in lower case.
     usual: NumberRows,
     facet: Option<Facet>,
@@ -164,12 +152,21 @@ impl Parser<'_> {
                 return (!facet.is_spoilt)
                     .then(|| format!("a facet needs 3 vertices, but this has {}", facet.count / 3));
             }
-            Some(_) if ["normal", "outer", "loop", "endloop"].iter().any(|own| is_word(word, own)) => {}
+            Some(_) if ["normal", "outer", "loop", "outerloop", "endloop"].iter().any(|own| is_word(word, own)) => {}
             // The normal is dropped, however it is spelled.
             Some(Facet { count: 0, .. }) if !is_word(word, "facet") && !is_word(word, "endsolid") => {}
             Some(_) => return Some(format!("{} does not belong in a facet", quoted(word))),
         }
         None
+    }
+
+    /// A colour holds until the next one or the next solid, as a material does, and so becomes one.
+    fn read_color(&mut self, numbers: &[u8], start: usize, line: u32) -> Result<()> {
+        let Some([red, green, blue]) = color(numbers) else {
+            return self.reject("a colour needs three numbers, from 0 to 1 or to 255".into(), start, line.into());
+        };
+        let name = format!("color {red} {green} {blue}");
+        self.part.labels.note_joined(Label::Material, name.as_bytes(), self.part.element_counts(), line)
     }
 
     fn read_line(&mut self, whole: &[u8], is_terminated: bool, cursor: &Cursor) -> Result<()> {
@@ -180,13 +177,18 @@ impl Parser<'_> {
         if let Some(hole) = find_hole(whole, is_terminated, line, &mut self.part.warnings) {
             return self.reject(HOLE.into(), offset_in(self.text, whole) + hole, line);
         }
-        let mut rest = trim(trim_padding(whole));
-        while !rest.is_empty() {
-            let (word, after) = split_word(rest);
+        // Files that were joined end to end have a byte order mark at each seam.
+        let mut rest = trim(trim_padding(whole.strip_prefix(BYTE_ORDER_MARK).unwrap_or(whole)));
+        while !rest.is_empty() && !is_comment(rest) {
+            let (word, after) = split_keyword(rest);
+            let start = offset_in(self.text, rest);
+            if self.numbers_due == 0 && (is_word(word, "color") || is_word(word, "colour")) {
+                return self.read_color(after, start, cursor.line);
+            }
             if self.facet.is_none() && is_word(word, "endsolid") {
                 return self.part.defer(b"", cursor.line, CLOSES);
             }
-            if self.facet.is_none() && word.get(..5).is_some_and(|start| is_word(start, "solid")) {
+            if self.facet.is_none() && starts_solid(word) {
                 let (name, facets) = rest[5..].split_at(first_facet(&rest[5..]).unwrap_or(rest.len() - 5));
                 let name = trim(name);
                 self.part.labels.note(
@@ -196,12 +198,13 @@ impl Parser<'_> {
                     self.part.element_counts(),
                     cursor.line,
                 );
+                self.part.labels.note(Label::Material, start, 0, self.part.element_counts(), cursor.line);
                 self.part.defer(b"", cursor.line, OPENS)?;
                 rest = facets;
                 continue;
             }
             if let Some(message) = self.read_word(word, line) {
-                self.reject(message, offset_in(self.text, word), line)?;
+                self.reject(message, start, line)?;
             }
             if is_word(word, "endfacet") {
                 self.facet = None;
@@ -229,7 +232,7 @@ impl Grammar for Parser<'_> {
             let (whole, is_terminated) = cursor.next_line(self.text);
             self.read_line(whole, is_terminated, cursor)?;
             // A chunk may end here, so whatever went wrong before, the next line starts afresh.
-            if CUTS.allows_after(whole) {
+            if self.cuts.allows_after(whole) {
                 self.numbers_due = 0;
                 if self.facet.is_some() {
                     let end = offset_in(self.text, whole) + whole.len();

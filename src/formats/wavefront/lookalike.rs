@@ -1,38 +1,56 @@
-//! Says what a file is when it is not OBJ.
+//! Says what a file is when it was read as OBJ, and is none.
 
-pub(super) const STL: &str = "an STL file";
-pub(super) const BINARY: &str = "binary data";
-
-/// An archive can hold an OBJ uncompressed, which would read with its first line lost.
-pub(super) fn is_archive(head: &[u8]) -> bool {
-    let is_tar = matches!(head.get(256..262), Some(b"\0ustar"));
-    is_tar || [&b"PK\x03\x04"[..], b"7z\xBC", b"Rar!\x1A"].iter().any(|magic| head.starts_with(magic))
-}
+use crate::diagnostics::error::{Error, ErrorKind};
 
 /// What the file that starts with `head` looks like.
-pub(super) fn resemblance(head: &[u8]) -> Option<&'static str> {
+pub(super) fn resemblance(head: &[u8]) -> Option<Likeness> {
     let text = head.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(head).trim_ascii_start().to_ascii_lowercase();
-    let holds = |word: &[u8]| memchr::memmem::find(&text, word).is_some();
     let is_binary = text.iter().rev().skip_while(|&&byte| byte == 0).any(|&byte| byte < 9);
     Some(match head {
-        _ if text.starts_with(b"version https://git-lfs") => "a Git LFS pointer; `git lfs pull` fetches the real file",
-        _ if text.starts_with(b"<") && (holds(b"<html") || holds(b"<!doctype html")) => "an HTML page",
-        _ if text.starts_with(b"<") => "XML or HTML",
-        _ if text.starts_with(b"solid") => STL,
-        _ if text.starts_with(b"ply") => "a PLY file",
-        _ if text.starts_with(b"{") => "JSON, such as glTF",
-        [b'g', b'l', b'T', b'F', ..] => "a GLB file",
-        _ if text.starts_with(b"kaydara fbx") || text.starts_with(b"; fbx") => "an FBX file",
-        [0x7F, b'E', b'L', b'F', ..] | [0xCE | 0xCF, 0xFA, 0xED, 0xFE, ..] | [b'B', b'C', 0xC0, 0xDE, ..] => {
-            "a compiler's object file"
-        }
-        [0x4C, 0x01, ..] | [0x64, 0x86 | 0xAA, ..] | [0, 0, 0xFF, 0xFF, ..] => "a compiler's object file",
-        [0xFD, b'7', b'z', ..] | [b'B', b'Z', b'h', ..] => "xz or bzip2; decompress it, or pipe it in",
+        _ if text.starts_with(b"<") => Likeness::Other("XML or HTML"),
+        _ if text.starts_with(b"{") => Likeness::Other("JSON"),
+        _ if text.starts_with(b"solid") => Likeness::Readable("an STL file"),
+        _ if text.starts_with(b"ply") => Likeness::Readable("a PLY file"),
+        [0x7F, b'E', b'L', b'F', ..]
+        | [0xCE | 0xCF, 0xFA, 0xED, 0xFE, ..]
+        | [b'B', b'C', 0xC0, 0xDE, ..]
+        | [0x4C, 0x01, ..]
+        | [0x64, 0x86 | 0xAA, ..]
+        | [0, 0, 0xFF, 0xFF, ..] => Likeness::Other("a compiler's object file"),
         [1..=127, 0, 1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, 0, 1..=127, ..] => {
-            "UTF-16 without a byte order mark"
+            Likeness::Other("UTF-16 without a byte order mark")
         }
-        _ if is_binary => BINARY,
-        _ if holds(b"newmtl") => "a material library",
+        _ if is_binary => Likeness::Readable("binary data"),
+        _ if memchr::memmem::find(&text, b"newmtl").is_some() => Likeness::Other("a material library"),
+        _ if is_table(&text) => Likeness::Readable("rows of numbers"),
         _ => return None,
     })
+}
+
+fn is_table(text: &[u8]) -> bool {
+    let lines =
+        || crate::text::lines::lines(text).map(<[u8]>::trim_ascii).filter(|line| !matches!(line, [] | [b'#', ..]));
+    2 * lines().filter(|line| matches!(line, [b'0'..=b'9' | b'-', ..])).count() > lines().count()
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Likeness {
+    /// What may be read once its format is named.
+    Readable(&'static str),
+    Other(&'static str),
+}
+
+/// The error for a file that has no vertices, and whose `line` is no statement. `is_said_to_be_obj` is false where OBJ
+/// was only the last thing to try.
+pub(super) fn refusal(likeness: Option<Likeness>, is_said_to_be_obj: bool, line: u64) -> Error {
+    let verdict = if is_said_to_be_obj { "this is not an OBJ mesh" } else { "this is in no format that objrush knows" };
+    let reason = match likeness {
+        Some(Likeness::Readable(name) | Likeness::Other(name)) => format!("it looks like {name}"),
+        None => "it has no vertices, and this line is no statement of OBJ".into(),
+    };
+    let error = Error::new(ErrorKind::Unsupported, format!("{verdict}: {reason}")).at_line(line);
+    if let Some(Likeness::Readable(_)) = likeness {
+        return error.with_help("if it is STL, PLY, OFF or point text, name its format").suggesting(&["input_format"]);
+    }
+    error
 }

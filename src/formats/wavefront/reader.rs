@@ -1,12 +1,13 @@
 //! Runs a Wavefront input through a pass, and gives it its materials.
 
 use super::fast::Batches;
-use super::lookalike::{is_archive, resemblance};
+use super::lookalike::{Likeness, refusal, resemblance};
 use super::parser::{Deferral, Parser, is_geometry};
 use crate::assets::libraries::{Requests, furnish};
-use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::{WarningKind, Warnings};
-use crate::formats::{Decoded, Request};
+use crate::formats::foreign::Foreign;
+use crate::formats::{Decoded, InputFormat, Request};
 use crate::ingest::{Consumer, Context, Decoder, Deferred, Extent, Layout, Part, Pass, Setup};
 use crate::input::{Chunk, Cut, Head, Input, LineRule};
 use crate::kernel::scan::{Tally, scan};
@@ -37,19 +38,21 @@ pub(super) fn recognise(head: Head) -> Result<Option<bool>> {
 /// What the start of a file tells.
 struct Preamble {
     origin: Option<[f64; 3]>,
-    looks_like: Option<&'static str>,
+    looks_like: Option<Likeness>,
 }
 
 fn preamble(input: &mut Input) -> Result<Preamble> {
     input.examine(PREAMBLE_BYTES, |head| {
-        if is_archive(head.bytes) {
-            let message = "this is not an OBJ mesh: it looks like an archive; unpack it first";
-            return Err(Error::new(ErrorKind::Unsupported, message));
+        let foreign = Foreign::of_content(head);
+        // An archive can hold an OBJ uncompressed, which would read with its first line lost.
+        if let Some(archive) = foreign.filter(|kind| kind.is_archive()) {
+            return Err(archive.refusal());
         }
         let lines = || whole_lines(head.bytes, head.is_whole).map(|(line, _)| trim(line));
         let has_begun = lines().any(is_geometry);
         let mut comments = lines().filter(|line| !line.is_empty()).map_while(|line| line.strip_prefix(b"#"));
-        let preamble = Preamble { origin: comments.find_map(origin::recorded), looks_like: resemblance(head.bytes) };
+        let looks_like = foreign.map(|kind| Likeness::Other(kind.0)).or_else(|| resemblance(head.bytes));
+        let preamble = Preamble { origin: comments.find_map(origin::recorded), looks_like };
         Ok((has_begun || head.is_final).then_some(preamble))
     })
 }
@@ -87,21 +90,14 @@ pub(super) fn count_positions(request: &Request, input: Input) -> Result<u64> {
     let first_skipped = skipped.iter().filter_map(|&kind| pass.warnings().get(kind)?.line()).min();
     let unknown = pass.warnings().get(WarningKind::UnknownStatement).is_some();
     match first_skipped.filter(|_| pass.bounds().is_none() && (unknown || looks_like.is_some())) {
-        Some(line) => Err(foreign(looks_like, line)),
+        Some(line) => Err(foreign(request, looks_like, line)),
         None => Ok(pass.extent().lists[List::Position as usize]),
     }
 }
 
-fn foreign(looks_like: Option<&str>, line: u64) -> Error {
-    let what = looks_like
-        .map_or("it has no vertices, and this line is no statement".to_owned(), |what| format!("it looks like {what}"));
-    let error = Error::new(ErrorKind::Unsupported, format!("this is not an OBJ mesh: {what}")).at_line(line);
-    match looks_like {
-        Some(super::lookalike::BINARY | super::lookalike::STL) => {
-            error.with_help("binary STL needs its format named if its length cannot tell").suggesting(&["input_format"])
-        }
-        _ => error,
-    }
+fn foreign(request: &Request, looks_like: Option<Likeness>, line: u64) -> Error {
+    let named = request.settings.hint.or(InputFormat::from_path(request.name));
+    refusal(looks_like, named == Some(InputFormat::Wavefront), line)
 }
 
 pub(super) fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
@@ -121,7 +117,7 @@ pub(super) fn read(request: &Request, mut input: Input, consumer: Option<Consume
         Err(error) => error.line().filter(|_| looks_like.is_some()).map(|line| unknown.unwrap_or(line)),
     };
     if let (Some(line), 0) = (foreign_line, pass.extent().lists[List::Position as usize]) {
-        return Err(foreign(looks_like, line));
+        return Err(foreign(request, looks_like, line));
     }
     let mut merged = outcome.and_then(|()| pass.finish())?;
     merged.mesh.assets = request.assets.clone();

@@ -11,8 +11,12 @@ use crate::input::decode::{Reader, lacking};
 pub(crate) struct Archive(std::convert::Infallible);
 
 impl Archive {
-    pub(in crate::input) fn open(_: Volume) -> Result<Self> {
+    pub(in crate::input) fn open(_: Volume, _: Option<&'static encoding_rs::Encoding>) -> Result<Self> {
         Err(lacking("zip").with_help("this is a zip archive; unpack it first"))
+    }
+
+    pub fn has_duplicates(&self) -> bool {
+        match self.0 {}
     }
 
     pub fn names(&self) -> &[String] {

@@ -1,10 +1,14 @@
 //! Reads an archive through the zip crate.
 
+use std::collections::HashMap;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use zip::ZipArchive;
+use encoding_rs::Encoding;
+use zip::read::ZipFileEntry;
+use zip::result::ZipResult;
+use zip::{CompressionMethod, ZipArchive};
 
 use super::Volume;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
@@ -91,6 +95,7 @@ struct Directory {
     names: Vec<String>,
     /// The archive's own number for each name.
     numbers: Vec<usize>,
+    has_duplicates: bool,
 }
 
 /// An open archive. Clones share it, and can read on any thread.
@@ -114,14 +119,51 @@ impl<R: Read> Read for Unpacked<R> {
 impl Entry {
     /// Its contents from the start, and the length that the archive claims for them.
     pub fn reader(&mut self) -> io::Result<(Reader<'_>, u64)> {
+        check_readable(&self.zip.by_index_data(self.number)?).map_err(io::Error::other)?;
         let file = self.zip.by_index(self.number)?;
         let length = file.size();
         Ok((Box::new(Unpacked(file)), length))
     }
 }
 
+fn check_readable(entry: &ZipFileEntry) -> Result<()> {
+    let methods = [
+        (CompressionMethod::BZIP2, "bzip2"),
+        (CompressionMethod::LZMA, "LZMA"),
+        (CompressionMethod::XZ, "xz"),
+        (CompressionMethod::ZSTD, "zstd"),
+        (CompressionMethod::PPMD, "PPMd"),
+    ];
+    let state = match entry.compression() {
+        _ if entry.encrypted() => "encrypted".to_owned(),
+        CompressionMethod::STORE | CompressionMethod::DEFLATE | CompressionMethod::DEFLATE64 => return Ok(()),
+        other => {
+            let name = methods.iter().find(|(method, _)| *method == other).map_or("a rare method", |(_, name)| name);
+            format!("compressed with {name}")
+        }
+    };
+    let message = format!("the archive's entry is {state}, which objrush does not read; unpack it first");
+    Err(Error::new(ErrorKind::Unsupported, message))
+}
+
+/// An entry's name, with `/` between its parts.
+fn name_of(entry: &ZipFileEntry, encoding: Option<&'static Encoding>) -> ZipResult<String> {
+    const MARKED_AS_UTF8: u16 = 1 << 11;
+    let raw = entry.name_raw();
+    // macOS writes UTF-8 without the mark. Pairs of GBK can pass for UTF-8 too, but hardly ever for its longer sequences.
+    let is_utf8 = |encoding: &&'static Encoding| {
+        entry.flags().as_u16() & MARKED_AS_UTF8 != 0
+            || str::from_utf8(raw)
+                .is_ok_and(|name| encoding.is_single_byte() || name.chars().any(|own| own.len_utf8() > 2))
+    };
+    let decoded = encoding
+        .filter(|encoding| !is_utf8(encoding))
+        .and_then(|encoding| encoding.decode_without_bom_handling_and_without_replacement(raw));
+    Ok(decoded.map_or_else(|| entry.name(), Ok)?.replace('\\', "/"))
+}
+
 impl Archive {
-    pub(in crate::input) fn open(volume: Volume) -> Result<Self> {
+    pub(in crate::input) fn open(volume: Volume, encoding: Option<&'static Encoding>) -> Result<Self> {
         let unreadable = |error: zip::result::ZipError| Error::io("read the zip archive", error.into());
         let zip = ZipArchive::new(Cursor::new(Arc::new(volume))).map_err(unreadable)?;
         if zip.len() > MOST_ENTRIES {
@@ -130,16 +172,30 @@ impl Archive {
         }
         let mut names = Vec::new();
         let mut numbers = Vec::new();
+        let mut places = HashMap::new();
+        let mut has_duplicates = zip.has_duplicate_names();
         for number in 0..zip.len() {
-            let name = zip.by_index_data(number).and_then(|entry| Ok(entry.name()?.replace('\\', "/")));
-            let name = name.map_err(unreadable)?;
+            let name = zip.by_index_data(number).and_then(|entry| name_of(&entry, encoding)).map_err(unreadable)?;
             let is_finder_note = name.split('/').any(|part| part == "__MACOSX" || part.starts_with("._"));
-            if !name.ends_with('/') && !is_finder_note {
+            if name.ends_with('/') || is_finder_note {
+                continue;
+            }
+            // Names that differ in the archive can be alike here. The last counts, as it would after unpacking.
+            let place = *places.entry(name.clone()).or_insert(names.len());
+            if place < names.len() {
+                has_duplicates = true;
+                numbers[place] = number;
+            } else {
                 names.push(name);
                 numbers.push(number);
             }
         }
-        Ok(Self(Arc::new(Directory { zip: AssertUnwindSafe(zip), names, numbers })))
+        Ok(Self(Arc::new(Directory { zip: AssertUnwindSafe(zip), names, numbers, has_duplicates })))
+    }
+
+    /// Whether a file is hidden by a later one of the same name.
+    pub fn has_duplicates(&self) -> bool {
+        self.0.has_duplicates
     }
 
     /// The names of its files, with `/` between their parts.

@@ -1,6 +1,8 @@
 //! gzip streams.
 
+use std::cell::Cell;
 use std::io::{self, BufRead, Read};
+use std::rc::Rc;
 
 use flate2::bufread::GzDecoder;
 
@@ -9,17 +11,24 @@ pub struct Stream<R> {
     /// The reader between members, or the decoder of one.
     between: Option<R>,
     member: Option<GzDecoder<R>>,
+    /// Set if bytes that are no member follow. They end the stream, as they do for `gzip -d`.
+    trailing: Rc<Cell<bool>>,
 }
 
 impl<R: BufRead> Stream<R> {
-    pub fn new(reader: R) -> Self {
-        Self { between: Some(reader), member: None }
+    pub fn new(reader: R, trailing: Rc<Cell<bool>>) -> Self {
+        Self { between: Some(reader), member: None, trailing }
     }
 
     fn decode(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             if let Some(mut reader) = self.between.take() {
-                self.member = skip_padding(&mut reader)?.then(|| GzDecoder::new(reader));
+                let has_more = skip_padding(&mut reader)?;
+                match if has_more { reader.fill_buf()? } else { &[] } {
+                    [] => {}
+                    [0x1F] | [0x1F, 0x8B, ..] => self.member = Some(GzDecoder::new(reader)),
+                    _ => self.trailing.set(true),
+                }
             }
             match self.member.as_mut().map(|member| member.read(buffer)).transpose()? {
                 Some(0) if !buffer.is_empty() => self.between = self.member.take().map(GzDecoder::into_inner),

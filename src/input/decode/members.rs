@@ -3,6 +3,7 @@
 //! Nothing says where a member starts, so each thread takes a place that looks like a start. Its result counts only if
 //! the one before it ends just there.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::rc::Rc;
@@ -26,6 +27,7 @@ pub(super) struct Members<'a> {
     layer: Layer,
     control: Control,
     gauge: Rc<Gauge>,
+    trailing: Rc<Cell<bool>>,
     position: u64,
     window: Vec<u8>,
     decoded: VecDeque<io::Cursor<Vec<u8>>>,
@@ -64,13 +66,20 @@ fn decode_share(layer: Layer, window: &[u8], start: usize, until: usize, out: &m
 }
 
 impl<'a> Members<'a> {
-    pub fn new(direct: Direct<'a>, layer: Layer, control: &Control, gauge: Rc<Gauge>) -> Self {
+    pub fn new(
+        direct: Direct<'a>,
+        layer: Layer,
+        control: &Control,
+        gauge: Rc<Gauge>,
+        trailing: Rc<Cell<bool>>,
+    ) -> Self {
         let control = control.clone();
         Self {
             direct,
             layer,
             control,
             gauge,
+            trailing,
             position: 0,
             window: Vec::new(),
             decoded: VecDeque::new(),
@@ -144,7 +153,7 @@ impl Read for Members<'_> {
             } else if !self.advance()? {
                 self.spare.clear();
                 let unread = self.gauge.watch(self.direct.reader_from(self.position).map_err(io::Error::other)?);
-                self.rest = Some(super::unwrap_layer(self.layer, unread).map_err(io::Error::other)?);
+                self.rest = Some(super::unwrap_layer(self.layer, unread, &self.trailing).map_err(io::Error::other)?);
             }
         }
     }
