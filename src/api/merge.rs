@@ -10,7 +10,7 @@ use crate::diagnostics::warning::Warnings;
 use crate::export::Format;
 use crate::geometry::reshape::merge::merged;
 use crate::input::Source;
-use crate::mesh::{Mesh, Origin};
+use crate::mesh::{Mesh, Origin, Precision};
 use crate::storage::output::scratch_folder;
 
 /// `tiles/a.obj.gz` gives `a`.
@@ -25,7 +25,8 @@ impl Options {
     /// Joins meshes end to end, under the first origin that one of them has. The other steps are not applied.
     ///
     /// Elements that are in no object go into one that has their mesh's name. Materials that share a name and differ
-    /// are kept apart, as `name`, `name.2` and so on. The result has the warnings of the merge.
+    /// are kept apart, as `name`, `name.2` and so on. Positions are f64 if those of any input are, or if f32 would round
+    /// them under the common origin. The result has the warnings of the merge.
     ///
     /// ```
     /// let cube = objrush::load("samples/cube.obj")?;
@@ -49,7 +50,7 @@ impl Options {
             // What an input leaves implied, such as the one material of its library, would be lost among the others.
             *mesh = mesh.dressed(&room.workspace(), &mut warnings)?;
         }
-        let mesh = merged(inputs, &room, &mut warnings)?;
+        let mesh = merged(inputs, self.reading.precision == Some(Precision::F32), &room, &mut warnings)?;
         if self.strict {
             warnings.deny()?;
         }
@@ -74,14 +75,24 @@ impl Options {
         let mut first_format = None;
         let mut warnings = Vec::new();
         let mut inputs = Vec::new();
+        let mut repeats = Vec::new();
         for source in sources {
             let name = object_name(&source);
+            repeats.push(source.twin().map(|twin| (twin, reader.clone())));
             let (mesh, summary) = reader.read(source, goal, None)?.into_mesh()?;
             // The later inputs are shifted as they are read, and so are rounded only once.
             reader = mesh.origin().map(Origin::At).into_iter().fold(reader, Options::origin);
             first_format.get_or_insert(summary.format);
             warnings.extend(summary.warnings);
             inputs.push((name, mesh));
+        }
+        // A tile that f32 suits by itself must keep the same digits as its neighbours, or their shared edge would open.
+        if inputs.iter().any(|(_, mesh)| mesh.encoding.precision == Precision::F64) {
+            for ((_, mesh), repeat) in inputs.iter_mut().zip(repeats) {
+                if let Some((source, reader)) = repeat.filter(|_| mesh.encoding.precision == Precision::F32) {
+                    *mesh = reader.precision(Precision::F64).read(source, goal, None)?.into_mesh()?.0;
+                }
+            }
         }
         let first_format = first_format.ok_or_else(|| Error::invalid("there is nothing to merge"))?;
         let mesh = self.merged(inputs, Some(folder))?;

@@ -7,6 +7,7 @@ use crate::api::dispatch::Goal;
 use crate::api::options::Options;
 use crate::api::placement::spool_folder;
 use crate::api::summary::Summary;
+use crate::assets::Finder;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{Warning, WarningKind};
 use crate::export::{Export, Format};
@@ -88,9 +89,10 @@ impl Options {
                 export.rewrite_document(document).map(|()| reading.summary)
             }
             (Format::Dump, None) if is_whole && !self.writing.double_sided => {
-                reading.summary.mesh = export.for_dump(&summary.mesh)?;
+                let dumped = export.for_dump(&summary.mesh)?;
+                let mesh = std::mem::replace(&mut reading.summary.mesh, dumped);
                 let (contents, summary) = reading.into_dump();
-                export.write_dump(&contents).map(|()| summary)
+                export.write_dump(&contents).map(|()| Summary { mesh, ..summary })
             }
             (_, document) => {
                 if document.is_some_and(has_more_than_geometry) {
@@ -180,7 +182,12 @@ impl Options {
             Default::default(),
         )?;
         document.validate_with(&self.control)?;
-        export.write_document(document)?;
+        // A document that was built in memory has no folder for its paths to start from.
+        if Finder::new(&document.assets).has_nowhere_to_look() {
+            export.write_document(document)?;
+        } else {
+            export.rewrite_document(document)?;
+        }
         export.commit(self.strict).map(drop)
     }
 

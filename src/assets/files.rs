@@ -24,7 +24,8 @@ pub(crate) fn named_textures<'a>(materials: impl IntoIterator<Item = &'a Materia
 
 impl Mesh {
     /// The file of one of a material's maps, if it is on a disk. It is looked for as every writer does: beside the
-    /// material's library and in the [asset folder](Self::asset_folder), by its path, then by guesses.
+    /// material's library and in the [asset folder](Self::asset_folder), by its path, then by guesses. A file that the
+    /// model [may not open](crate::Options::assets) is not found.
     pub fn find_texture(&self, material: &Material, map: TextureMap) -> Option<PathBuf> {
         let found = Finder::new(&self.assets).find(Sought::texture_of(material), material.folder(), map.path())?;
         found.asset.on_disk().map(PathBuf::from)
@@ -51,23 +52,24 @@ impl Resolver {
             let split = memchr::memrchr(b'\n', text)?;
             Some((Sought::Texture, &text[..split], &text[split + 1..]))
         });
-        // What may not be read must still not be replaced. An exact search opens nothing.
-        let mut unconfined = self.clone();
-        unconfined.settings.is_confined = false;
-        let exact = Finder::new(&unconfined);
+        // What may not be read must still not be replaced.
+        let mut anywhere = Finder::unbounded(self);
         let mut finder = Finder::new(self);
         let mut files = BTreeSet::new();
-        for (sought, folder, path) in libraries.chain(x_plane).chain(unused).chain(named_textures(materials)) {
-            let mut found = exact.find_exactly(folder, path);
-            found.extend(finder.find_tiles(sought, folder, path).into_iter().map(|(_, found)| found));
+        let used = named_textures(materials.iter().chain(self.implied_material()));
+        for (sought, folder, path) in libraries.chain(x_plane).chain(unused).chain(used) {
+            let mut found = anywhere.find_exactly(folder, path);
+            for finder in [&mut finder, &mut anywhere] {
+                found.extend(finder.find_tiles(sought, folder, path).into_iter().map(|(_, found)| found));
+            }
             if sought == Sought::XPlaneTexture {
                 // X-Plane prefers the DDS beside a PNG.
                 let stem = memchr::memrchr(b'.', path).map_or(path, |dot| &path[..dot]);
-                found.extend(exact.find_exactly(folder, &[stem, b".dds"].concat()));
+                found.extend(anywhere.find_exactly(folder, &[stem, b".dds"].concat()));
             }
             files.extend(found.into_iter().filter(|own| own.asset.on_disk().is_some()).map(|own| own.identity.2));
         }
-        for (_, input) in &record.inputs {
+        for input in &record.inputs.resolvers {
             files.extend(input.home.path.as_ref().and_then(|path| path.canonicalize().ok()));
             files.extend(input.named_files(&[]));
         }

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::Resolver;
+use super::boundary::{MATERIAL_FOLDER, TEXTURE_FOLDERS, here_if_empty};
 use super::listing::{Volume, folded};
 use super::paths::{is_absolute, is_tiled, spellings, tile_path, to_bytes, to_path};
 use super::store::{Asset, Store};
+use super::{Boundary, Resolver};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::mesh::Material;
 use crate::text::printable::{printable_path, quoted};
@@ -17,7 +18,8 @@ const LONGEST_PATH: usize = 4096;
 const LONGEST_TAIL: usize = 12;
 /// The most folders that one path is taken to mean when letter case does not count.
 const MOST_ALIKE: usize = 4;
-const TEXTURE_FOLDERS: [&str; 4] = ["textures", "tex", "maps", "images"];
+/// Files that were not opened are named one by one until the warning has this length.
+const LONGEST_WARNING: usize = 1000;
 /// The tiles that are looked for when no faces say which are needed.
 const TILES: std::ops::RangeInclusive<u32> = 1001..=1200;
 
@@ -50,21 +52,15 @@ pub(crate) struct Found {
     pub is_guess: bool,
     /// Equal for two ways to one file.
     pub identity: (usize, usize, PathBuf),
-    /// Whether it lies outside the asset folder and more than one level above the model.
-    is_outside: bool,
     /// The root that it was found from, and its path from there.
     pub(super) root: usize,
     pub(super) relative: Vec<u8>,
 }
 
 impl Found {
-    /// For a file whose contents go into an output.
-    pub fn warn_if_outside(&self, warnings: &mut Warnings) {
-        if self.is_outside {
-            warnings.add(WarningKind::OutsideAsset, None, || {
-                format!("took in `{}`, which lies outside the model's surroundings", printable_path(&self.identity.2))
-            });
-        }
+    /// Its path with links resolved, if it is on the disk.
+    pub fn real_path(&self) -> Option<&Path> {
+        self.asset.on_disk().and(Some(&self.identity.2))
     }
 }
 
@@ -81,22 +77,29 @@ pub(crate) struct Finder {
     resolver: Resolver,
     volumes: Vec<Volume>,
     roots: Vec<Root>,
-    surroundings: Vec<PathBuf>,
+    /// With none, any file is found, and none may be opened.
+    boundary: Option<Boundary>,
+    /// The same search with no boundary, which tells what the boundary kept out.
+    unbounded: Option<Box<Finder>>,
+    /// The real paths of the files that the boundary has kept out since the last report.
+    refused: Vec<PathBuf>,
     /// For a merged mesh, by the input's number.
     inputs: HashMap<usize, Finder>,
 }
 
 impl Finder {
     pub fn new(resolver: &Resolver) -> Self {
-        let Resolver { settings, home, .. } = resolver;
-        let own_folder = home.folder.as_deref().filter(|_| home.archive.is_none());
-        let real = |folder: Option<&Path>| here_if_empty(folder?).canonicalize().ok();
-        let real_assets = real(settings.folder.as_deref());
-        let real_own = real(own_folder);
-        let confines: Option<Vec<_>> =
-            settings.is_confined.then(|| real_assets.iter().chain(&real_own).cloned().collect());
-        let above = real_own.as_deref().map(|own| own.parent().unwrap_or(own).to_owned());
+        let folder = resolver.home.folder_on_disk();
+        Self::with(resolver, folder, Some(Boundary::new(&resolver.settings, folder)))
+    }
 
+    /// Finds files wherever they lie. They are only to be named, never opened.
+    pub(super) fn unbounded(resolver: &Resolver) -> Self {
+        Self::with(resolver, resolver.home.folder_on_disk(), None)
+    }
+
+    fn with(resolver: &Resolver, own_folder: Option<&Path>, boundary: Option<Boundary>) -> Self {
+        let Resolver { settings, home, .. } = resolver;
         let inner = home.archive.as_ref().and_then(|(_, entry)| Path::new(entry).parent());
         let archive = home.archive.clone().map(|(archive, _)| archive).map(Store::Archive);
         let on_disk = |folder: &Path| (Store::Disk, here_if_empty(folder).to_owned());
@@ -113,31 +116,70 @@ impl Finder {
             let known = volumes.iter().position(|volume| volume.is_disk() && matches!(store, Store::Disk));
             roots.push(Root { volume: known.unwrap_or(volumes.len()), folder });
             if known.is_none() {
-                volumes.push(Volume::new(store, confines.clone(), &settings.listings));
+                volumes.push(Volume::new(store, boundary.clone(), &settings.listings));
             }
         }
-        let surroundings = real_assets.into_iter().chain(above).collect();
-        Self { resolver: resolver.clone(), volumes, roots, surroundings, inputs: HashMap::new() }
+        let resolver = resolver.clone();
+        Self { resolver, volumes, roots, boundary, unbounded: None, refused: Vec::new(), inputs: HashMap::new() }
     }
 
-    pub(super) fn has_nowhere_to_look(&self) -> bool {
+    pub fn has_nowhere_to_look(&self) -> bool {
         self.roots.is_empty()
     }
 
     /// The file that `written` means to a library in `folder`, if need be by a guess.
     pub fn find(&mut self, sought: Sought, folder: &[u8], written: &[u8]) -> Option<Found> {
-        let inputs = self.resolver.record.inputs.iter().enumerate();
-        let owners = inputs.filter(|(_, (prefix, _))| folder.starts_with(prefix));
-        if let Some((number, (prefix, resolver))) = owners.max_by_key(|(_, (prefix, _))| prefix.len()) {
-            let finder = self.inputs.entry(number).or_insert_with(|| Finder::new(resolver));
-            let mut found = finder.find(sought, &folder[prefix.len()..], written)?;
+        let inputs = &self.resolver.record.inputs;
+        if let Some((number, folder)) = inputs.folders.get(folder) {
+            let new = if self.boundary.is_some() { Self::new } else { Self::unbounded };
+            let finder = self.inputs.entry(*number).or_insert_with(|| new(&inputs.resolvers[*number]));
+            let found = finder.find(sought, folder, written);
+            self.refused.append(&mut finder.refused);
+            let mut found = found?;
             found.identity.0 = if found.asset.on_disk().is_some() { 0 } else { number + 1 };
             return Some(found);
         }
         let spellings = self.spellings(written);
         let bases = self.bases(folder);
-        let exact = self.as_written(&bases, &spellings).next();
-        exact.or_else(|| self.guess(sought, &bases, &spellings))
+        if let Some(exact) = self.as_written(&bases, &spellings).next() {
+            return Some(exact);
+        }
+        let guess = self.guess(sought, &bases, &spellings);
+        self.note_refusal(sought, folder, written, guess.as_ref());
+        guess
+    }
+
+    /// Notes the file that `written` would have led to but for the boundary.
+    fn note_refusal(&mut self, sought: Sought, folder: &[u8], written: &[u8], guess: Option<&Found>) {
+        // A confined search tells nothing of the files outside, not even that they exist.
+        let Some(boundary) = self.boundary.as_ref().filter(|boundary| !boundary.is_confined) else { return };
+        if guess.is_some_and(|guess| !guess.is_guess || guess.asset.on_disk().is_none()) {
+            return;
+        }
+        // It also looks beside an archive.
+        let new = || Box::new(Self::with(&self.resolver, self.resolver.home.folder.as_deref(), None));
+        let found = self.unbounded.get_or_insert_with(new).find(sought, folder, written);
+        let meant = found.filter(|found| guess.is_none() || !found.is_guess);
+        let outside = meant.as_ref().and_then(Found::real_path).filter(|real| !boundary.allows(real));
+        self.refused.extend(outside.map(Path::to_owned));
+    }
+
+    /// Names the files that the boundary has kept out since the last call. False if there were none.
+    pub fn warn_of_refused(&mut self, line: Option<u64>, warnings: &mut Warnings) -> bool {
+        let any = !self.refused.is_empty();
+        for file in self.refused.drain(..) {
+            let message = format!(
+                "did not open `{}`, which is not in or beside the model: to allow it, pass `--assets {}`",
+                printable_path(&file),
+                printable_path(file.parent().unwrap_or(&file))
+            );
+            match warnings.get(WarningKind::OutsideAsset).map(|known| known.message()) {
+                Some(known) if known.contains(&message) => {}
+                Some(known) if known.len() < LONGEST_WARNING => warnings.add_note(WarningKind::OutsideAsset, message),
+                _ => warnings.add(WarningKind::OutsideAsset, line, || message),
+            }
+        }
+        any
     }
 
     /// Every file that `written` leads to with no guess.
@@ -154,8 +196,11 @@ impl Finder {
             .collect()
     }
 
-    /// Says that a texture is missing, or that its file was guessed.
-    pub fn report(&self, written: &[u8], found: Option<&Found>, warnings: &mut Warnings) {
+    /// Says that the texture just sought is missing or may not be opened, or that its file was guessed.
+    pub fn report(&mut self, written: &[u8], found: Option<&Found>, warnings: &mut Warnings) {
+        if self.warn_of_refused(None, warnings) && found.is_none() {
+            return;
+        }
         let Some(found) = found else {
             let within = if self.resolver.settings.is_confined { " where assets are confined to" } else { "" };
             let message = || format!("cannot find the texture {}{within}", quoted(written));
@@ -190,7 +235,9 @@ impl Finder {
     }
 
     fn as_written<'a>(&'a self, bases: &'a [Base], spellings: &'a [Vec<u8>]) -> impl Iterator<Item = Found> {
-        spellings.iter().flat_map(move |spelling| {
+        // Windows signs in to the server of a path such as `//host/share` merely to tell whether the file exists.
+        let local = spellings.iter().filter(|spelling| !(cfg!(windows) && spelling.starts_with(b"//")));
+        local.flat_map(move |spelling| {
             let takes_it = |(root, _): &&Base| {
                 let store = &self.volumes[self.roots[*root].volume].store;
                 !is_absolute(spelling) || matches!(store, Store::Disk | Store::Memory(_))
@@ -209,7 +256,6 @@ impl Finder {
         let identity = if volume.is_disk() { (0, 0, own.canonicalize().ok()?) } else { (0, number + 1, own.clone()) };
         Some(Found {
             is_guess: true,
-            is_outside: volume.is_disk() && !self.surroundings.iter().any(|folder| identity.2.starts_with(folder)),
             identity,
             root,
             relative: to_bytes(path.strip_prefix(folder).unwrap_or(path)),
@@ -248,7 +294,7 @@ impl Finder {
         for (root, base) in bases {
             let volume = &mut self.volumes[self.roots[*root].volume];
             for level in [base.clone(), base.join("..")] {
-                let materials = volume.like(&level, b"materials");
+                let materials = volume.like(&level, MATERIAL_FOLDER.as_bytes());
                 for parent in [&level].into_iter().chain(&materials) {
                     let folders = TEXTURE_FOLDERS.iter().flat_map(|name| volume.like(parent, name.as_bytes()));
                     nearby.extend(folders.map(|folder| (*root, folder)));
@@ -294,10 +340,6 @@ impl Resolver {
             warnings.add(WarningKind::NameEncoding, None, message);
         }
     }
-}
-
-fn here_if_empty(folder: &Path) -> &Path {
-    if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
 }
 
 fn parts(path: &[u8]) -> Vec<&[u8]> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use super::resolver::Record;
+use super::resolver::{Lookup, Record};
 use super::{Asset, Finder, Found, Resolver, Sought, mtl};
 use crate::diagnostics::error::{Error, Result, reserve};
 use crate::diagnostics::warning::{WarningKind, Warnings};
@@ -102,7 +102,7 @@ pub(crate) fn furnish(mesh: &mut Mesh, requests: &Requests, first_uses: &[u64], 
     } else {
         statements.for_each(|(text, &line)| librarian.fulfil(&text, line, warnings));
         if !requests.inline.is_empty() {
-            let read = librarian.shelf.stock(&requests.inline[..], &resolver, b"", "the model's own materials");
+            let read = librarian.shelf.stock(&requests.inline[..], &resolver, b"", "the model's own materials", true);
             read.map_err(|error| Error::io("read the model's own materials", error))?;
         } else if requests.lines.is_empty() {
             librarian.load_own("a library, since none is named", first_uses.first().copied(), warnings);
@@ -155,8 +155,15 @@ impl<'a> Shelf<'a> {
         })
     }
 
-    /// Reads one library, which lies in `folder`.
-    fn stock(&mut self, library: impl Read, resolver: &Resolver, folder: &[u8], shown: &str) -> io::Result<()> {
+    /// Reads one library, which lies in `folder`. See [`mtl::read`] for `is_mtl`.
+    fn stock(
+        &mut self,
+        library: impl Read,
+        resolver: &Resolver,
+        folder: &[u8],
+        shown: &str,
+        is_mtl: bool,
+    ) -> io::Result<()> {
         let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
             .encoding(resolver.settings.encoding)
             .bom_override(true)
@@ -165,7 +172,8 @@ impl<'a> Shelf<'a> {
             .build(library);
         self.folders.push(folder.to_vec());
         let mut warnings = Warnings::default();
-        let read = mtl::read(text, &mut warnings, |material, line, warnings| self.add(material, line, warnings));
+        let read =
+            mtl::read(text, is_mtl, &mut warnings, |material, line, warnings| self.add(material, line, warnings));
         warnings.in_file(shown);
         self.warnings.absorb(&mut warnings, 0);
         read.map_err(|error| io::Error::other(error.message().to_owned()))
@@ -254,7 +262,11 @@ impl Librarian<'_> {
     }
 
     fn load(&mut self, name: &[u8], line: u64, warnings: &mut Warnings) -> io::Result<()> {
-        let found = self.look_up(name)?;
+        let found = self.look_up(name);
+        if self.finder.warn_of_refused(Some(line), warnings) && found.is_err() {
+            return Ok(());
+        }
+        let found = found?;
         if found.is_guess {
             let message = || format!("took `{}` for the library {}", found.asset.shown(), quoted(name));
             warnings.add(WarningKind::GuessedLibrary, Some(line), message);
@@ -266,7 +278,9 @@ impl Librarian<'_> {
     fn load_own(&mut self, what: &str, line: Option<u64>, warnings: &mut Warnings) -> bool {
         let home = &self.resolver.home;
         let model = home.archive.as_ref().map(|(_, entry)| Path::new(entry)).or(home.path.as_deref());
-        let Some(found) = model.and_then(own_library).and_then(|own| self.look_up(&own).ok()) else { return false };
+        let found = model.and_then(own_library).and_then(|own| self.look_up(&own).ok());
+        self.finder.warn_of_refused(line, warnings);
+        let Some(found) = found else { return false };
         warnings
             .add(WarningKind::GuessedLibrary, line, || format!("read {} in place of {what}", quoted(&found.relative)));
         true
@@ -290,9 +304,12 @@ impl Librarian<'_> {
         if let Some(&known) = self.loaded.get(&found.identity) {
             return Ok(known);
         }
-        let folder = &found.relative[..memchr::memrchr(b'/', &found.relative).map_or(0, |slash| slash + 1)];
+        let folder = library_folder(found);
         self.shelf.record.library_roots.entry(folder.to_vec()).or_insert(found.root);
-        let stock = |library: &mut dyn Read| self.shelf.stock(library, self.resolver, folder, &found.asset.shown());
+        let is_mtl =
+            found.real_path().is_none_or(|real| real.extension().is_some_and(|own| own.eq_ignore_ascii_case("mtl")));
+        let stock =
+            |library: &mut dyn Read| self.shelf.stock(library, self.resolver, folder, &found.asset.shown(), is_mtl);
         let fingerprint = read_with_fingerprint(&found.asset, stock)?;
         self.loaded.insert(found.identity.clone(), fingerprint);
         Ok(fingerprint)
@@ -317,11 +334,28 @@ fn read_with_fingerprint(
 }
 
 impl Resolver {
-    /// What a load would now record for this name among its [lookups](Self::lookups).
-    pub fn library_fingerprint(&self, name: &[u8]) -> Option<(u64, u32)> {
-        let found = Finder::new(self).find(Sought::Library, b"", name).filter(|_| !self.settings.ignore_libraries)?;
-        read_with_fingerprint(&found.asset, |library| io::copy(library, &mut io::sink()).map(drop)).ok()
+    /// Takes over the [lookups](Self::lookups) of an earlier load. False if a library has since changed, come or gone.
+    pub fn restore_lookups(&mut self, lookups: Vec<Lookup>) -> bool {
+        let mut finder = Finder::new(self);
+        let record = Arc::make_mut(&mut self.record);
+        for (name, earlier) in &lookups {
+            let found = finder.find(Sought::Library, b"", name).filter(|_| !self.settings.ignore_libraries);
+            let skip = |library: &mut dyn Read| io::copy(library, &mut io::sink()).map(drop);
+            if found.as_ref().and_then(|found| read_with_fingerprint(&found.asset, skip).ok()) != *earlier {
+                return false;
+            }
+            if let Some(found) = found {
+                record.library_roots.entry(library_folder(&found).to_vec()).or_insert(found.root);
+            }
+        }
+        record.lookups = lookups;
+        true
     }
+}
+
+/// Its folder from the root that it was found under, with a slash at the end; or nothing.
+fn library_folder(library: &Found) -> &[u8] {
+    &library.relative[..memchr::memrchr(b'/', &library.relative).map_or(0, |slash| slash + 1)]
 }
 
 /// `scan.mtl` for `scan.obj` and `scan.obj.gz`.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
+use super::Boundary;
 use super::paths::normalised;
 use super::store::{Store, to_text};
 
@@ -71,8 +72,8 @@ impl Listings {
 /// A store, and what is known of its folders.
 pub(super) struct Volume {
     pub store: Store,
-    /// With some, the only real folders that may be looked into.
-    confines: Option<Vec<PathBuf>>,
+    /// With none, any file is found.
+    boundary: Option<Boundary>,
     shared: Listings,
     folders: HashMap<PathBuf, Arc<Listing>>,
     /// For a store that knows all its files: the place of each among its names.
@@ -82,7 +83,7 @@ pub(super) struct Volume {
 }
 
 impl Volume {
-    pub fn new(store: Store, confines: Option<Vec<PathBuf>>, shared: &Listings) -> Self {
+    pub fn new(store: Store, boundary: Option<Boundary>, shared: &Listings) -> Self {
         let mut entries = HashMap::new();
         let mut by_name = HashMap::new();
         let mut children = HashMap::<PathBuf, Vec<OsString>>::new();
@@ -98,27 +99,27 @@ impl Volume {
             entries.entry(path).or_insert(entry);
         }
         let folders = children.into_iter().map(|(folder, names)| (folder, Arc::new(Listing::new(names)))).collect();
-        Self { store, confines, shared: shared.clone(), folders, entries, by_name }
+        Self { store, boundary, shared: shared.clone(), folders, entries, by_name }
     }
 
     pub fn is_disk(&self) -> bool {
         matches!(self.store, Store::Disk)
     }
 
-    fn allows(&self, real: &Path) -> bool {
-        self.confines.as_ref().is_none_or(|folders| folders.iter().any(|folder| real.starts_with(folder)))
-    }
-
     /// If `path` is a file that may be opened: the path to open, and its place among the store's names.
     pub fn file(&self, path: &Path) -> Option<(PathBuf, usize)> {
         match &self.store {
-            Store::Disk if self.confines.is_none() => path.is_file().then(|| (path.to_owned(), 0)),
+            Store::Disk if !path.is_file() => None,
             Store::Disk => {
-                path.canonicalize().ok().filter(|real| self.allows(real) && real.is_file()).map(|real| (real, 0))
+                let Some(boundary) = &self.boundary else { return Some((path.to_owned(), 0)) };
+                let real = path.canonicalize().ok().filter(|real| boundary.allows(real))?;
+                // Only the resolved path stays true if a link changes before it is opened, but users know the other.
+                Some((if boundary.is_confined { real } else { path.to_owned() }, 0))
             }
             Store::Caller(source) => {
                 let path = normalised(path);
-                let may_ask = path.file_name().is_some() && (self.confines.is_none() || !path.starts_with(".."));
+                let is_confined = self.boundary.as_ref().is_some_and(|boundary| boundary.is_confined);
+                let may_ask = path.file_name().is_some() && !(is_confined && path.starts_with(".."));
                 (may_ask && source.contains(&to_text(&path))).then_some((path, 0))
             }
             _ => self.entries.get_key_value(&normalised(path)).map(|(path, &entry)| (path.clone(), entry)),
@@ -130,7 +131,8 @@ impl Volume {
             return self.folders.get(&normalised(folder)).cloned();
         }
         if !self.folders.contains_key(folder) {
-            let real = folder.canonicalize().ok().filter(|real| self.allows(real));
+            let may_list = |real: &PathBuf| self.boundary.as_ref().is_none_or(|boundary| boundary.may_list(real));
+            let real = folder.canonicalize().ok().filter(may_list);
             let listing = real.map(|real| {
                 let list = |real: &PathBuf| self.shared.of(real).unwrap_or_default();
                 self.folders.entry(real).or_insert_with_key(list).clone()

@@ -1,5 +1,6 @@
 //! Finds and decodes the files that a model names: material libraries and images.
 
+mod boundary;
 pub(crate) mod clean;
 #[cfg(feature = "images")]
 mod codecs;
@@ -10,6 +11,7 @@ mod finder;
 pub(crate) mod images;
 pub(crate) mod libraries;
 mod listing;
+mod merging;
 mod mtl;
 pub(crate) mod paths;
 pub(crate) mod pixels;
@@ -18,6 +20,7 @@ mod store;
 #[cfg(feature = "images")]
 mod tiff;
 
+pub(crate) use boundary::Boundary;
 pub(crate) use finder::{Finder, Found, Sought};
 pub(crate) use resolver::{Home, Resolver, Settings};
 pub(crate) use store::Asset;

@@ -37,8 +37,12 @@ struct Open {
 }
 
 /// Passes each material of a library to `found` with its line, in file order. A bad line costs only that line.
+///
+/// `mtllib` can name any file near the model. Unless `is_mtl` says that it is named as a library is, it may be somebody's
+/// notes, so a line that is no known statement is neither kept nor quoted.
 pub(super) fn read(
     mut library: impl Read,
+    is_mtl: bool,
     warnings: &mut Warnings,
     mut found: impl FnMut(Material, u64, &mut Warnings) -> Result<()>,
 ) -> Result<()> {
@@ -67,9 +71,16 @@ pub(super) fn read(
                 finish(open.replace(next), warnings)?;
                 continue;
             }
-            // The text of a line outside any material is not shown: `mtllib` could have named any file.
-            let added = open.as_mut().ok_or_else(|| "it comes before any `newmtl`".to_owned());
-            if let Err(reason) = added.and_then(|open| open.add(keyword, &value, line, warnings)) {
+            let is_unknown = || canonical(&String::from_utf8_lossy(keyword)).1 == Meaning::Unknown;
+            let added = match &mut open {
+                None => Err("it comes before any `newmtl`".to_owned()),
+                Some(open) if is_mtl => open.add(keyword, &value, line, warnings),
+                Some(_) if is_unknown() => {
+                    Err("it is no known statement, and the file's name does not end in .mtl".into())
+                }
+                Some(open) => open.add(keyword, &value, line, warnings).map_err(|_| "its value is not valid".into()),
+            };
+            if let Err(reason) = added {
                 warnings.add(WarningKind::MaterialSyntax, Some(line), || format!("skipped a line: {reason}"));
             }
         }

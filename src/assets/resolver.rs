@@ -9,8 +9,9 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 
 use super::listing::Listings;
-use super::paths::{is_absolute, to_bytes};
+use super::merging::Inputs;
 use super::store::Supplier;
+use crate::diagnostics::error::Result;
 use crate::input::archive::Archive;
 use crate::mesh::Material;
 use crate::mesh::names::Interner;
@@ -19,6 +20,8 @@ use crate::mesh::names::Interner;
 #[derive(Clone, Default)]
 pub(crate) struct Settings {
     pub folder: Option<PathBuf>,
+    /// The model's own folder, for a source that has no path but is known to lie there.
+    pub model_folder: Option<PathBuf>,
     pub ignore_libraries: bool,
     pub is_confined: bool,
     /// Of names and paths, unless that is UTF-8.
@@ -40,6 +43,7 @@ impl fmt::Debug for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Settings")
             .field("folder", &self.folder)
+            .field("model_folder", &self.model_folder)
             .field("ignore_libraries", &self.ignore_libraries)
             .field("is_confined", &self.is_confined)
             .field("encoding", &self.encoding)
@@ -58,6 +62,13 @@ pub(crate) struct Home {
     pub archive: Option<(Archive, String)>,
 }
 
+impl Home {
+    /// The folder that the model's paths start from, unless they are those of an archive.
+    pub fn folder_on_disk(&self) -> Option<&Path> {
+        self.folder.as_deref().filter(|_| self.archive.is_none())
+    }
+}
+
 /// A library's name, and the length and checksum of the file that it led to.
 pub(crate) type Lookup = (Vec<u8>, Option<(u64, u32)>);
 
@@ -73,8 +84,7 @@ pub(super) struct Record {
     pub unused_textures: Interner,
     /// The material that faces with none are likely meant to have.
     pub implied: Option<Material>,
-    /// For a merged mesh: the inputs, each with what its materials' folders start with.
-    pub inputs: Vec<(Vec<u8>, Resolver)>,
+    pub inputs: Inputs,
 }
 
 /// Travels with a mesh or document. A [`Finder`](super::Finder) does the looking.
@@ -87,11 +97,13 @@ pub(crate) struct Resolver {
 
 impl Resolver {
     pub fn new(settings: &Settings, home: Home) -> Self {
+        let home = Home { folder: home.folder.or_else(|| settings.model_folder.clone()), ..home };
         Self { settings: settings.clone(), home, record: Arc::default() }
     }
 
+    /// For a model in `folder` that is read with no options.
     pub fn in_folder(folder: PathBuf) -> Self {
-        Self::new(&Settings { folder: Some(folder), ..Settings::default() }, Home::default())
+        Self::new(&Settings::default(), Home { folder: Some(folder), ..Home::default() })
     }
 
     pub fn folder(&self) -> Option<&Path> {
@@ -118,6 +130,20 @@ impl Resolver {
         &self.record.lookups
     }
 
+    /// The textures that no output may replace though no material need have them: an OBJ8's, and those of unused
+    /// materials.
+    pub fn unshown_textures(&self) -> [Vec<&[u8]>; 2] {
+        let Record { x_plane_textures, unused_textures, .. } = &*self.record;
+        [x_plane_textures.iter().map(Vec::as_slice).collect(), unused_textures.names().iter().collect()]
+    }
+
+    /// Takes over what [`Self::unshown_textures`] gave after an earlier load.
+    pub fn restore_unshown_textures(&mut self, [x_plane, unused]: [Vec<Vec<u8>>; 2]) -> Result<()> {
+        let record = Arc::make_mut(&mut self.record);
+        record.x_plane_textures = x_plane;
+        unused.iter().try_for_each(|path| record.unused_textures.intern(path).map(drop))
+    }
+
     /// A library's material that has no name, or its only one if that is textured and the model selects none.
     pub fn implied_material(&self) -> Option<&Material> {
         self.record.implied.as_ref()
@@ -125,25 +151,6 @@ impl Resolver {
 
     pub fn set_implied_material(&mut self, material: impl Into<Option<Material>>) {
         Arc::make_mut(&mut self.record).implied = material.into();
-    }
-
-    /// Takes in one input of a merge. Returns its materials, whose textures this resolver then finds.
-    pub fn adopt(&mut self, input: &Resolver, materials: &[Material]) -> Vec<Material> {
-        let place = input.home.archive.as_ref().and(input.home.path.as_deref());
-        let place = place.or(input.home.folder.as_deref()).or(input.folder());
-        let real = place.and_then(|place| place.canonicalize().ok());
-        let prefix = real.map_or(Vec::new(), |real| [to_bytes(&real), b"/".to_vec()].concat());
-        let moved = |material: &Material| match material.maps().next() {
-            None => material.in_folder(b""),
-            Some(_) if is_absolute(material.folder()) => material.clone(),
-            Some(_) => material.in_folder(&[&prefix, material.folder()].concat()),
-        };
-        let materials = materials.iter().map(moved).collect();
-        let inputs = &mut Arc::make_mut(&mut self.record).inputs;
-        inputs.extend_from_slice(&input.record.inputs);
-        inputs.push((prefix, input.clone()));
-        self.settings = input.settings.clone();
-        materials
     }
 }
 

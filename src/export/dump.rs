@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::diagnostics::error::Result;
-use crate::formats::dump::{Array, CHECKSUM_PREFIX, Contents, PROPERTY_ORDER, VERSION};
+use crate::formats::dump::{Array, CHECKSUM_PREFIX, Contents, PROPERTY_ORDER, SMOOTHING, VERSION};
 use crate::pipeline::{Control, Stage};
 use crate::storage::bytes::blocks;
 use crate::storage::column::Stored;
@@ -107,10 +107,10 @@ fn header(contents: &Contents, entries: &[Entry]) -> Vec<u8> {
         member("version", VERSION.to_string().into()),
         member("color_scale", contents.encoding.color_scale.maximum().to_string().into()),
     ];
-    if let Some([x, y, z]) = contents.encoding.origin {
-        let origin = format!("{x},{y},{z}");
-        metadata
-            .extend([member("origin", origin.as_str().into()), checksum("origin", crc32fast::hash(origin.as_bytes()))]);
+    let origin = contents.encoding.origin.map(|[x, y, z]| ("origin", format!("{x},{y},{z}")));
+    let smoothing = contents.is_flat.then(|| (SMOOTHING, "off".to_owned()));
+    for (key, text) in origin.into_iter().chain(smoothing) {
+        metadata.extend([member(key, text.as_str().into()), checksum(key, crc32fast::hash(text.as_bytes()))]);
     }
     if !contents.property_order.is_empty() {
         metadata.push(member(PROPERTY_ORDER, json!(contents.property_order).to_string().into()));

@@ -1,5 +1,6 @@
 //! Writers, one a format. Each puts its output in place whole or not at all.
 
+mod copies;
 mod dump;
 mod format;
 mod gltf;
@@ -21,6 +22,7 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
+use self::copies::Copies;
 pub use self::format::Format;
 use self::guard::Guard;
 use self::references::References;
@@ -48,6 +50,7 @@ pub(crate) struct Export<'a> {
     settings: Settings,
     guard: Guard,
     references: References,
+    copies: Copies,
     workspace: Workspace,
     warnings: Warnings,
     /// The last one names the others.
@@ -72,6 +75,7 @@ impl<'a> Export<'a> {
             settings: Settings::default(),
             guard: Guard::new(None),
             references: References::default(),
+            copies: Copies::default(),
             workspace: Workspace::new(control, None),
             warnings: Warnings::default(),
             outputs: Vec::new(),
@@ -134,8 +138,11 @@ impl<'a> Export<'a> {
 
     pub fn write_mesh(&mut self, mesh: &Mesh, format: Format) -> Result<()> {
         self.prepare(mesh)?;
+        // Faces that are made two-sided get a material, which must be the implied one if there is any.
+        let needs_implied = self.settings.double_sided && mesh.assets.implied_material().is_some();
         let mesh = &match format {
-            Format::Dump | Format::Obj | Format::Stl => mesh.clone(),
+            Format::Stl => mesh.clone(),
+            Format::Dump | Format::Obj if !needs_implied => mesh.clone(),
             _ => mesh.dressed(&self.workspace, &mut self.warnings)?,
         };
         let mesh = &self.with_sides(mesh, format)?;

@@ -41,6 +41,9 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
         mesh.names(label).iter().for_each(|name| statement(&mut head, LABEL_KEYWORDS[label as usize], name));
         current[label as usize] = mesh.names(label).len().checked_sub(1);
     }
+    if mesh.states_smoothing && mesh.names(Label::Smoothing).is_empty() {
+        statement(&mut head, "s", b"off");
+    }
     warn_of_changes(export, mesh);
 
     let mut sections = vec![

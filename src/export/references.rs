@@ -1,36 +1,23 @@
 //! How an output that only names its textures reaches them: by a path from its folder, or by a copy beside it.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Export;
-use super::guard::file_name;
-use crate::assets::files::named_textures;
-use crate::assets::images::{self, Kind, LARGEST_FILE};
+use crate::assets::images::LARGEST_FILE;
 use crate::assets::paths::{is_absolute, is_tiled, portable, tiled_path, to_bytes};
 use crate::assets::pixels::Light;
-use crate::assets::{Finder, Found, Home, Resolver, Sought};
+use crate::assets::{Boundary, Finder, Found, Resolver, Sought};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::WarningKind;
 use crate::mesh::{Material, Mesh, TextureMap};
 use crate::storage::file::folder_of;
-use crate::text::printable::quoted;
 
 #[derive(Default)]
 pub(super) struct References {
     finder: Option<Finder>,
     /// By library folder and path as written.
     known: HashMap<(Vec<u8>, Vec<u8>), Vec<u8>>,
-    /// The checksum of each copy so far, by its name in lower case, since some file systems ignore case.
-    copies: HashMap<Vec<u8>, (usize, u32)>,
-}
-
-/// The contents of a copy, and the name that it would like.
-struct Copy {
-    bytes: Vec<u8>,
-    name: PathBuf,
 }
 
 impl Export<'_> {
@@ -67,8 +54,10 @@ impl Export<'_> {
         let reference = match self.reach(&files, light)? {
             Some(first) if is_tiled(written) => tiled_path(&first, tiles[0]),
             Some(path) => path,
-            None if folder.is_empty() || is_absolute(written) => written.to_vec(),
-            None => [folder, &portable(written)].concat(),
+            None => match resolver.folder_in_input(folder) {
+                folder if folder.is_empty() || is_absolute(written) => written.to_vec(),
+                folder => [folder, &portable(written)].concat(),
+            },
         };
         Ok(self.references.known.entry(key).or_insert(reference).clone())
     }
@@ -76,148 +65,114 @@ impl Export<'_> {
     /// The path from the output to the first of `files`, which are a texture or its tiles. `None` if there is no way.
     pub(super) fn reach(&mut self, files: &[Found], light: Light) -> Result<Option<Vec<u8>>> {
         let Some(first) = files.first() else { return Ok(None) };
-        let needs_copy = self.settings.copy_textures || files.iter().any(|file| self.is_too_large(file));
+        self.check_texture_settings()?;
+        let is_copy_asked = self.settings.copy_textures || files.iter().any(|file| self.is_too_large(file));
         if self.is_stream() {
-            if needs_copy {
+            if is_copy_asked {
                 self.warnings.add(WarningKind::UnusedOption, None, || "no texture can be put beside a stream".into());
             }
             return Ok(None);
         }
-        if needs_copy {
-            return self.copy(files, light);
+        let folder = folder_of(self.path);
+        let path = first.asset.on_disk().and_then(|file| path_between(folder, file));
+        let boundary = Boundary::new(&Default::default(), Some(folder));
+        let is_readable = path.as_deref().is_some_and(is_portable)
+            && files.iter().all(|file| file.real_path().is_some_and(|real| boundary.allows(real)));
+        if is_copy_asked || !(is_readable || self.settings.keep_texture_paths) {
+            // What cannot be copied, such as an EXR, may still serve another program where it lies.
+            return Ok(self.copy(files, light)?.or(path));
         }
-        let path = first.asset.on_disk().and_then(|file| path_between(folder_of(self.path), file));
         if path.is_none() {
             let shown = first.asset.shown();
-            let message = || format!("the texture `{shown}` is in no folder, so the output cannot point to it");
+            let message = || format!("the texture `{shown}` is in no folder, so only a copy could reach it");
             self.warnings.add(WarningKind::MissingTexture, None, message);
-            self.warnings.suggest(WarningKind::MissingTexture, &["copy_textures"]);
+            self.warnings.suggest(WarningKind::MissingTexture, &["keep_texture_paths"]);
         }
         Ok(path)
     }
 
-    fn is_too_large(&self, file: &Found) -> bool {
-        let passes =
-            |most: u32| images::inspect(&file.asset).is_ok_and(|own| own.size.iter().any(|&side| side > most as usize));
-        self.settings.max_texture.is_some_and(|most| passes(most.get()))
-    }
-
-    /// Only a real image is copied, so that a path cannot pull any other file into the output's folder.
-    fn contents_of_copy(&self, file: &Found, light: Light) -> io::Result<Copy> {
-        let header = images::inspect(&file.asset)?;
-        let name = Path::new(file.asset.path().file_name().unwrap_or_default());
-        let Some(most) = self.settings.max_texture.filter(|_| self.is_too_large(file)) else {
-            return Ok(Copy { bytes: crate::assets::clean::clean(&file.asset.read(LARGEST_FILE)?)?.0, name: name.to_owned() });
-        };
-        let pixels = images::decode(&file.asset)?.shrunk(most.get() as usize, light).map_err(io::Error::other)?;
-        let name = if header.kind == Kind::Other { name.with_extension("png") } else { name.to_owned() };
-        Ok(Copy { bytes: images::encode(&pixels, header.kind)?, name })
-    }
-
-    /// Nothing is replaced: a name that another picture has gets a number, which tiles share.
-    fn copy(&mut self, files: &[Found], light: Light) -> Result<Option<Vec<u8>>> {
-        // Other conversions into this folder must see the names that are taken here.
-        self.take_turn()?;
-        let mut copies = Vec::new();
-        for file in files {
-            self.control.check_cancelled()?;
-            match self.contents_of_copy(file, light) {
-                Ok(copy) => copies.push(copy),
-                Err(error) => {
-                    super::looks::warn_unusable(file, &error, &mut self.warnings);
-                    return Ok(None);
-                }
-            }
-            file.warn_if_outside(&mut self.warnings);
+    fn check_texture_settings(&self) -> Result<()> {
+        if self.settings.copy_textures && self.settings.keep_texture_paths {
+            let error = Error::invalid("textures cannot both be copied and keep their paths");
+            return Err(error.suggesting(&["copy_textures", "keep_texture_paths"]));
         }
-        let path_of = |copy: &Copy, number: u32| self.path.with_file_name(numbered(&copy.name, number));
-        let identity = |copy: &Copy| (copy.bytes.len(), crc32fast::hash(&copy.bytes));
-        let fits = |copy: &Copy, number: u32| {
-            let path = path_of(copy, number);
-            match self.references.copies.get(&file_name(&path).to_ascii_lowercase()) {
-                Some(&known) => known == identity(copy),
-                None => path != self.path && (path.symlink_metadata().is_err() || holds(&path, &copy.bytes)),
-            }
-        };
-        let number = (0..).find(|&number| copies.iter().all(|copy| fits(copy, number)));
-        let number = number.ok_or_else(|| Error::invalid("no name is free for the copy of a texture"))?;
-        let paths: Vec<PathBuf> = copies.iter().map(|copy| path_of(copy, number)).collect();
-        for (copy, path) in copies.iter().zip(&paths) {
-            let is_new = self.references.copies.insert(file_name(path).to_ascii_lowercase(), identity(copy)).is_none();
-            if is_new && path.symlink_metadata().is_err() {
-                let mut output = self.create(path)?;
-                output.write_at(&copy.bytes, 0)?;
-                output.close()?;
-                self.outputs.insert(0, output);
-            }
-        }
-        Ok(Some(file_name(&paths[0]).to_vec()))
+        Ok(())
     }
 
-    /// The mesh as a dump should hold it. Its bytes must not depend on where the input lay, so paths stay as written,
-    /// unless copies are made.
+    /// The mesh as a dump should hold it. A material stays as it is if its paths still lead to its textures.
     pub fn for_dump(&mut self, mesh: &Mesh) -> Result<Mesh> {
+        self.check_texture_settings()?;
         let mut mesh = mesh.clone();
-        if mesh.assets.implied_material().is_some() {
-            self.warn_lost("dump", &["the library's material that no face names"]);
-        }
-        if self.is_stream() {
+        let implied = mesh.assets.implied_material();
+        let has_textures = mesh.materials().iter().chain(implied).any(|material| material.maps().next().is_some());
+        if !has_textures || self.is_stream() {
             return Ok(mesh);
         }
-        if !self.settings.copy_textures && self.settings.max_texture.is_none() {
-            self.warn_of_stranded_textures(&mesh);
-            return Ok(mesh);
-        }
-        let materials = mesh.materials().iter().map(|material| {
-            let paths = material.maps().map(|map| self.texture_reference(&mesh, material, map));
-            Ok(material.with_paths(&paths.collect::<Result<Vec<_>>>()?).in_folder(b""))
-        });
-        let materials = materials.collect::<Result<_>>()?;
-        mesh.set_materials(materials).map(|()| mesh)
-    }
-
-    fn warn_of_stranded_textures(&mut self, mesh: &Mesh) {
-        let home = Home { folder: Some(folder_of(self.path).to_owned()), ..Home::default() };
-        let mut finders = None;
-        for (sought, folder, path) in named_textures(mesh.materials()) {
-            let finders = finders.get_or_insert_with(|| {
-                [Finder::new(&mesh.assets), Finder::new(&Resolver::new(&Default::default(), home.clone()))]
-            });
-            let [now, later] =
-                finders.each_mut().map(|finder| finder.find_tiles(sought, folder, path).into_iter().next());
-            let Some((_, now)) = now else { continue };
-            if !later.is_some_and(|(_, later)| later.identity == now.identity || is_copy(&later, &now)) {
-                let message = || {
-                    format!(
-                        "the dump keeps the path {}, which from its folder no longer leads to the texture",
-                        quoted(path)
-                    )
-                };
-                self.warnings.add(WarningKind::MissingTexture, None, message);
-                self.warnings.suggest(WarningKind::MissingTexture, &["copy_textures"]);
+        let mut check = PathCheck {
+            from_input: Finder::new(&mesh.assets),
+            from_dump: Finder::new(&Resolver::in_folder(folder_of(self.path).to_owned())),
+            known: HashMap::new(),
+        };
+        let mut materials = Vec::new();
+        for material in mesh.materials().iter().chain(implied) {
+            self.control.check_cancelled()?;
+            if material.maps().all(|map| self.may_stay(&mut check, material, map)) {
+                materials.push(material.clone());
+                continue;
             }
+            let paths = material.maps().map(|map| self.texture_reference(&mesh, material, map));
+            materials.push(material.with_paths(&paths.collect::<Result<Vec<_>>>()?).in_folder(b""));
         }
+        if implied.is_some() {
+            mesh.assets.set_implied_material(materials.pop());
+        }
+        if materials != mesh.materials() {
+            mesh.set_materials(materials)?;
+        }
+        Ok(mesh)
+    }
+
+    /// Whether a dump can keep this path as it is written.
+    fn may_stay<'m>(&mut self, check: &mut PathCheck<'m>, material: &'m Material, map: TextureMap<'m>) -> bool {
+        let (sought, folder, path) = (Sought::texture_of(material), material.folder(), map.path());
+        *check.known.entry((folder, path)).or_insert_with(|| {
+            let now = check.from_input.find_tiles(sought, folder, path);
+            check.from_input.warn_of_refused(None, &mut self.warnings);
+            if self.settings.copy_textures || now.iter().any(|(_, file)| self.is_too_large(file)) {
+                return false;
+            }
+            if self.settings.keep_texture_paths {
+                return true;
+            }
+            // The materials of a merge have absolute folders, which would tie the dump to this machine.
+            if is_absolute(folder) {
+                return false;
+            }
+            let later = check.from_dump.find_tiles(sought, folder, path);
+            now.iter().all(|(tile, now)| later.iter().any(|(own, later)| own == tile && serves_for(later, now)))
+        })
     }
 }
 
-fn is_copy(copy: &Found, original: &Found) -> bool {
-    copy.asset.on_disk().is_some_and(|path| original.asset.read(LARGEST_FILE).is_ok_and(|bytes| holds(path, &bytes)))
+/// Compares where paths lead from the input with where they will lead from its dump.
+struct PathCheck<'m> {
+    from_input: Finder,
+    from_dump: Finder,
+    /// By library folder and path as written.
+    known: HashMap<(&'m [u8], &'m [u8]), bool>,
 }
 
-fn holds(path: &Path, bytes: &[u8]) -> bool {
-    path.metadata().is_ok_and(|own| own.is_file() && own.len() == bytes.len() as u64)
-        && std::fs::read(path).is_ok_and(|own| own == bytes)
+/// Whether `later` is the same picture as `now`, and takes no new guess to find.
+fn serves_for(later: &Found, now: &Found) -> bool {
+    let contents = |file: &Found| file.asset.read(LARGEST_FILE).ok();
+    let is_same = || later.identity == now.identity || contents(later).is_some_and(|own| Some(own) == contents(now));
+    (now.is_guess || !later.is_guess) && is_same()
 }
 
-/// `wood.png`, then `wood_1.png`.
-fn numbered(name: &Path, number: u32) -> OsString {
-    if number == 0 {
-        return name.into();
-    }
-    let mut numbered = name.file_stem().unwrap_or_default().to_owned();
-    numbered.push(format!("_{number}."));
-    numbered.push(name.extension().unwrap_or("image".as_ref()));
-    numbered
+/// Whether every format can hold the path, and reads it back as the same.
+fn is_portable(path: &[u8]) -> bool {
+    str::from_utf8(path)
+        .is_ok_and(|text| text.trim() == text && !text.contains(|own: char| own.is_control() || own == '\\'))
 }
 
 /// The way from `folder` to `file`, with `/` between its parts. Between two drives it is absolute.

@@ -105,7 +105,8 @@ impl MeshBuilder {
         self
     }
 
-    /// The folder that texture paths are relative to.
+    /// The folder that texture paths are relative to. It counts as the model's own, which
+    /// [limits](crate::Options::assets) where they may lead.
     pub fn assets(mut self, folder: impl Into<PathBuf>) -> Self {
         self.mesh.assets = Resolver::in_folder(folder.into());
         self

@@ -36,17 +36,21 @@ pub(super) enum Text {
     Shared(Arc<Table>, usize),
 }
 
+fn own_strings<'a>(name: &[u8], folder: &[u8], entries: impl Iterator<Item = &'a [u8]>) -> Strings {
+    let mut strings = Strings::default();
+    let mut push = |string: &[u8]| {
+        strings.text.extend_from_slice(string);
+        strings.ends.push(strings.text.len() as u64);
+    };
+    push(name);
+    push(folder);
+    entries.for_each(push);
+    strings
+}
+
 impl Text {
     pub fn own<'a>(name: &[u8], folder: &[u8], entries: impl Iterator<Item = &'a [u8]>) -> Self {
-        let mut strings = Strings::default();
-        let mut push = |string: &[u8]| {
-            strings.text.extend_from_slice(string);
-            strings.ends.push(strings.text.len() as u64);
-        };
-        push(name);
-        push(folder);
-        entries.for_each(push);
-        Self::Own(Box::new(strings))
+        Self::Own(Box::new(own_strings(name, folder, entries)))
     }
 
     pub fn name(&self) -> &[u8] {
@@ -104,6 +108,18 @@ pub(crate) fn encode(materials: &[Material]) -> Result<(Strings, Vec<u64>)> {
         ends.push(strings.ends.len() as u64);
     }
     Ok((strings, ends))
+}
+
+/// One material by itself: its name, its folder, then its properties.
+pub(crate) fn encode_one(Material(text): &Material) -> Strings {
+    own_strings(text.name(), text.folder(), text.entries().flatten())
+}
+
+pub(crate) fn decode_one(strings: Names) -> Result<Material> {
+    if !strings.is_well_formed() || strings.len() % 3 != 2 {
+        return Err(Error::corrupt("the arrays of the implied material do not agree"));
+    }
+    Ok(Material(Text::Own(Box::new(Strings { text: strings.text.to_vec(), ends: strings.ends.to_vec() }))))
 }
 
 pub(crate) fn decode(names: Names, strings: Names, ends: &[u64]) -> Result<Vec<Material>> {

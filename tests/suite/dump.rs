@@ -114,3 +114,55 @@ fn precision_and_origin_apply_to_a_dump_too() {
         Options::new().precision(Precision::F64).origin(Origin::At([0.0; 3])).load(Source::bytes(&fixture())).unwrap();
     assert_eq!(mesh.positions().as_f64().unwrap()[2], [1001.0, 2001.0, 3000.0]);
 }
+
+/// Has `s off` and no smoothing group, and a material that no face names.
+fn flat() -> objrush::Mesh {
+    objrush::load(repository("tests/fixtures/flat.obj")).unwrap()
+}
+
+fn as_text(mesh: &objrush::Mesh) -> [String; 2] {
+    let folder = Folder::new();
+    mesh.save(folder.path("a.obj"), Format::Obj).unwrap();
+    ["a.obj", "a.mtl"].map(|name| String::from_utf8(folder.read(name)).unwrap())
+}
+
+#[test]
+fn a_dump_keeps_flat_shading_and_the_material_that_no_face_names() {
+    let fixture = std::fs::read(repository("tests/fixtures/flat-0.2.rush")).unwrap();
+    let mut dump = Vec::new();
+    Options::new().write(&flat(), &mut dump, Format::Dump).unwrap();
+    assert!(dump == fixture);
+    let opened = objrush::load(Source::bytes(&fixture)).unwrap();
+    let buffers = opened.render_buffers().unwrap();
+    assert_eq!((buffers.positions().len(), buffers.normals()), (6, flat().render_buffers().unwrap().normals()));
+    let [model, library] = as_text(&opened);
+    assert!(model.contains("\ns off\n") && library.contains("newmtl roof\nKd 1 0.5 0.25\nmap_Kd -s 2 2 roof.png\n"));
+}
+
+#[test]
+fn damage_to_the_shading_or_the_implied_material_is_noticed() {
+    let fixture = std::fs::read(repository("tests/fixtures/flat-0.2.rush")).unwrap();
+    for text in ["\"smoothing\"", "\"off\"", "\"implied_material_text\"", "\"implied_material_text_ends\"", "roof.png"]
+    {
+        let mut damaged = fixture.clone();
+        damaged[memchr::memmem::find(&fixture, text.as_bytes()).unwrap() + 1] ^= 1;
+        assert!(objrush::load(Source::bytes(&damaged)).and_then(|mesh| mesh.verify()).is_err(), "{text}");
+    }
+}
+
+#[test]
+fn a_dump_of_the_first_release_opens_whole() {
+    let mesh = objrush::load(repository("tests/fixtures/flat-0.1.rush")).unwrap();
+    mesh.verify().unwrap();
+    assert!(mesh.arrays().map(|array| array.bytes).eq(flat().arrays().map(|array| array.bytes)));
+}
+
+#[test]
+fn a_cache_hit_has_the_buffers_and_materials_of_a_miss() {
+    let folder = Folder::new();
+    for is_hit in [false, true] {
+        let cached = Options::new().load_cached(repository("tests/fixtures/flat.obj"), folder.path("cache")).unwrap();
+        assert_eq!((cached.is_hit, as_text(&cached.mesh)), (is_hit, as_text(&flat())));
+        assert_eq!(cached.mesh.render_buffers().unwrap().normals(), cached.buffers.normals());
+    }
+}

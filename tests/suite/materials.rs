@@ -116,3 +116,15 @@ fn a_long_library_keeps_its_continuations_and_line_numbers() {
 fn a_definition_that_is_only_repeated_is_no_fault() {
     assert_eq!(read("newmtl m\nKd 1 0 0\nnewmtl m\nkd 1.0 0 0\n").1.warnings(), []);
 }
+
+#[test]
+fn a_text_file_that_is_named_as_a_library_gives_up_none_of_its_other_lines() {
+    let folder = Folder::new();
+    folder.write("notes.txt", "pin hunter2\nnewmtl m\nNs 5\npassword hunter2\nKd hunter2\n");
+    let input = folder.write("in/a.obj", format!("mtllib ../notes.txt\nusemtl m\n{TRIANGLE}"));
+    let mesh = objrush::load(input).unwrap();
+    assert_eq!(mesh.materials()[0].properties().collect::<Vec<_>>(), [("Ns", Property::Number(5.0))]);
+    assert_eq!(kinds(mesh.warnings()), [("material-syntax", 3, Some(1))]);
+    folder.write("notes.txt", "newmtl m\nKd hunter2\n");
+    assert!(!objrush::load(folder.path("in/a.obj")).unwrap().warnings()[0].message().contains("hunter2"));
+}

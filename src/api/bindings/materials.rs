@@ -16,7 +16,7 @@ pub fn missing_libraries(mesh: &Mesh) -> Vec<String> {
 /// A name, a folder, and the keyword, value and options of each property.
 pub type MaterialParts = (Vec<u8>, Vec<u8>, Vec<(String, Vec<u8>, String)>);
 
-/// The material that faces show without naming it. A dump does not hold it.
+/// The material that faces show without naming it.
 pub fn implied_material(mesh: &Mesh) -> Option<&Material> {
     mesh.assets.implied_material()
 }

@@ -43,9 +43,9 @@ pub fn refuse_reshaping(options: &Options) -> Result<()> {
     }
 }
 
-/// Looks for libraries and textures in `folder`, unless the caller has chosen one.
+/// Takes `folder` for the model's own, if the source has no path.
 pub fn or_assets(mut options: Options, folder: Option<PathBuf>) -> Options {
-    options.assets.folder = options.assets.folder.or(folder);
+    options.assets.model_folder = folder;
     options
 }
 

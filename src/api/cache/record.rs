@@ -10,8 +10,7 @@ use crate::assets::Resolver;
 use crate::diagnostics::warning::Warning;
 use crate::formats::dump::Extras;
 use crate::geometry::RenderBuffers;
-use crate::mesh::material::Entry;
-use crate::mesh::{DataType, Material, Mesh};
+use crate::mesh::{DataType, Mesh};
 use crate::storage::bytes::Bytes;
 
 /// The metadata key of the record's checksum.
@@ -37,16 +36,12 @@ pub(super) fn extras(mesh: &Mesh, buffers: &RenderBuffers, key: &str) -> Extras 
         }
     }
     let warning = |own: &Warning| json!([own.kind().name(), own.count(), own.file(), own.line(), own.message()]);
-    let material = |own: &Material| {
-        let entries: Vec<_> = own.entries().map(|entry| (entry.keyword, entry.value, entry.options)).collect();
-        json!([own.name(), own.folder(), entries])
-    };
     let record = json!({
         "key": key,
         "libraries": mesh.assets.lookups(),
         "format": mesh.format().map(|format| format.name()),
         "warnings": mesh.warnings().iter().map(warning).collect::<Value>(),
-        "implied_material": mesh.assets.implied_material().map(material),
+        "unshown_textures": mesh.assets.unshown_textures(),
         "shared": shared,
     });
     let record = record.to_string().into_bytes();
@@ -66,14 +61,15 @@ pub(super) fn restore(
     let text = array(RECORD).filter(|text| extras.metadata.contains(&mark(text)))?;
     let record = serde_json::from_slice::<Value>(&text).ok().filter(|record| record["key"] == key)?;
 
+    let implied = mesh.assets.implied_material().cloned();
     mesh.assets = resolver()?;
-    let libraries: Vec<(Vec<u8>, _)> = member(&record, "libraries")?;
-    if libraries.iter().any(|(name, fingerprint)| mesh.assets.library_fingerprint(name) != *fingerprint) {
+    mesh.assets.set_implied_material(implied);
+    mesh.assets.restore_unshown_textures(member(&record, "unshown_textures")?).ok()?;
+    if !mesh.assets.restore_lookups(member(&record, "libraries")?) {
         return None;
     }
     mesh.format = record["format"].as_str()?.parse().ok();
     mesh.warnings = warnings(&record)?;
-    mesh.assets.set_implied_material(implied_material(&record));
 
     let part = |name: &str| match record["shared"][name].as_str() {
         Some(own) => mesh.arrays.iter().find(|(id, _)| id.name() == own).map(|(_, bytes)| bytes.clone()),
@@ -90,11 +86,4 @@ fn member<T: DeserializeOwned>(record: &Value, name: &str) -> Option<T> {
 fn warnings(record: &Value) -> Option<Vec<Warning>> {
     let stored: Vec<(String, _, _, _, _)> = member(record, "warnings")?;
     stored.into_iter().map(|(kind, count, file, line, text)| Warning::restore(&kind, count, file, line, text)).collect()
-}
-
-fn implied_material(record: &Value) -> Option<Material> {
-    type Entries = Vec<(String, Vec<u8>, String)>;
-    let (name, folder, entries): (Vec<u8>, Vec<u8>, Entries) = member(record, "implied_material")?;
-    let entries = entries.iter().map(|(keyword, value, options)| Entry { keyword, value, options });
-    Some(Material::from_parts(&name, &folder, entries))
 }

@@ -14,13 +14,19 @@ use crate::text::printable::quoted;
 
 impl Options {
     /// A folder in which material libraries and textures are looked for, besides the input's own.
+    ///
+    /// A model can name any file on the machine, so only these are opened, once links are resolved: files in or below
+    /// this folder or the model's, directly in the model's parent folder, or in a texture folder there, such as
+    /// `../textures`. A model in an archive opens only the archive's files and this folder's. Any other file earns a
+    /// warning that names it.
     pub fn assets(mut self, folder: impl Into<PathBuf>) -> Self {
         self.assets.folder = Some(folder.into());
         self
     }
 
-    /// Opens no library or texture that, links resolved, lies outside the input's folder and [`assets`](Self::assets).
-    /// A service that converts strangers' models needs this, since a model can name any picture on the machine.
+    /// Narrows what a model may open to its own folder and [`assets`](Self::assets), without the parent folder and its
+    /// texture folders. Warnings then do not tell whether a file outside exists, and an [`AssetSource`] is asked for no
+    /// path that starts with `../`. It suits a service that keeps the uploads of several people side by side.
     pub fn confine_assets(mut self, confine: bool) -> Self {
         self.assets.is_confined = confine;
         self

@@ -8,7 +8,8 @@ use super::Options;
 use crate::export::Nodes;
 
 impl Options {
-    /// Puts copies of the textures beside an output that only names them. No file is replaced by one.
+    /// Puts copies of all textures beside an output that only names them. By default only those are copied that it
+    /// [could not open](Self::assets) from its folder. No file is replaced by a copy.
     pub fn copy_textures(mut self, copy: bool) -> Self {
         self.writing.copy_textures = copy;
         self

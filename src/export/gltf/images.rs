@@ -124,9 +124,6 @@ impl Images {
             }
             (None, None, None) => return Ok(()),
         };
-        if matches!(source, Source::View(..)) {
-            gallery.sources(picture).for_each(|image| image.found.warn_if_outside(&mut export.warnings));
-        }
         self.taken.extend(stored.map(|(index, _)| (index, self.sources.len())));
         self.shown[picture] = Some(Shown { image: self.sources.len(), opacity });
         self.sources.push(source);

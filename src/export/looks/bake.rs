@@ -146,8 +146,6 @@ impl Mesh {
         };
         let mut pictures: Vec<usize> = stretches.keys().flatten().copied().collect();
         pictures.sort_unstable();
-        let sources = pictures.iter().flat_map(|&picture| gallery.sources(picture));
-        sources.for_each(|image| image.found.warn_if_outside(warnings));
         let take = |picture, pixels: Pixels| bake(stretches.remove(&Some(picture)).unwrap_or_default(), Some(&pixels));
         gallery.decode(control, pictures, warnings, |_, pixels| Ok(pixels), take)?;
         bake(stretches.into_values().flatten().collect(), None)?;

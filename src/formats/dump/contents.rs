@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use super::{IMPLIED_ENDS, IMPLIED_TEXT};
 use crate::mesh::properties::PropertyArray;
 use crate::mesh::schema::PerArray;
-use crate::mesh::{DataType, Encoding, Mesh};
+use crate::mesh::{DataType, Encoding, Label, Mesh, material_text};
 use crate::storage::bytes::Bytes;
 use crate::storage::column::Stored;
 
@@ -14,6 +15,8 @@ pub(crate) struct Contents {
     pub(crate) encoding: Encoding,
     /// The properties' names in the dump, in their order.
     pub(crate) property_order: Vec<String>,
+    /// Whether the source turned smoothing off and has no smoothing group to show it.
+    pub(crate) is_flat: bool,
     pub extras: Extras,
 }
 
@@ -54,8 +57,20 @@ impl Contents {
             width: 1,
             stored,
         });
+        let implied = mesh.assets.implied_material().map(material_text::encode_one).unwrap_or_default();
+        let implied = [
+            (IMPLIED_TEXT, DataType::U8, Bytes::new(implied.text)),
+            (IMPLIED_ENDS, DataType::U64, Bytes::new(implied.ends)),
+        ]
+        .map(|(name, data_type, bytes)| Array {
+            name: name.into(),
+            data_type,
+            width: 1,
+            stored: Stored::Bytes(bytes),
+        });
         Self {
-            arrays: usual.chain(named).filter(|array| array.stored.len() > 0).collect(),
+            is_flat: mesh.states_smoothing && mesh.names(Label::Smoothing).is_empty(),
+            arrays: usual.chain(named).chain(implied).filter(|array| array.stored.len() > 0).collect(),
             encoding: mesh.encoding,
             property_order: mesh.properties.iter().map(PropertyArray::name_in_dump).collect(),
             extras: Extras::default(),

@@ -16,5 +16,12 @@ pub(crate) const CHECKSUM_PREFIX: &str = "crc32.";
 /// The metadata key of a JSON array with the properties' names, in their order.
 pub(crate) const PROPERTY_ORDER: &str = "property_order";
 
+/// The metadata key that has the value `off` if faces are flat though the mesh has no smoothing groups.
+pub(crate) const SMOOTHING: &str = "smoothing";
+
+/// The arrays of the material that faces show without naming it: its strings end to end, and where each ends.
+const IMPLIED_TEXT: &str = "implied_material_text";
+const IMPLIED_ENDS: &str = "implied_material_text_ends";
+
 #[cfg(target_endian = "big")]
 compile_error!("dumps are little-endian and are mapped without conversion");

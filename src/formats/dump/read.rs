@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value};
 
-use super::{CHECKSUM_PREFIX, Extras, LARGEST_HEADER, PROPERTY_ORDER, VERSION};
+use super::{CHECKSUM_PREFIX, Extras, IMPLIED_ENDS, IMPLIED_TEXT, LARGEST_HEADER, PROPERTY_ORDER, SMOOTHING, VERSION};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::formats::{Decoded, Reader, Request, Whole};
@@ -36,7 +36,9 @@ fn read(request: &Request, input: Input, _: Option<Consumer>) -> Result<Decoded>
     let copy_limit = settings.memory_limit.filter(|_| matches!(request.kept, Destination::Memory));
     let (mut mesh, _) =
         open_with_extras(input.into_bytes(request.kept, copy_limit, request.setup.control)?, request.name)?;
+    let implied = mesh.assets.implied_material().cloned();
     mesh.assets = request.assets.clone();
+    mesh.assets.set_implied_material(implied);
     let mut warnings = Warnings::default();
     if settings.color_scale.is_some() {
         warnings.add_note(WarningKind::UnusedOption, "a dump's colours are on the 0–1 scale already".into());
@@ -52,10 +54,12 @@ pub(crate) fn open_with_extras(file: Bytes, name: &str) -> Result<(Mesh, Extras)
     let checksum = |name: &str| {
         metadata(&format!("{CHECKSUM_PREFIX}{name}")).and_then(|digits| u32::from_str_radix(digits, 16).ok())
     };
-    if checksum("origin")
-        .is_some_and(|stored| metadata("origin").map(|origin| crc32fast::hash(origin.as_bytes())) != Some(stored))
-    {
-        return Err(Error::corrupt("the checksum of the origin does not match"));
+    for key in ["origin", SMOOTHING] {
+        if checksum(key)
+            .is_some_and(|stored| metadata(key).map(|text| crc32fast::hash(text.as_bytes())) != Some(stored))
+        {
+            return Err(Error::corrupt(format!("the checksum of the {key} does not match")));
+        }
     }
     let is_wide =
         header.get("positions").and_then(|entry| entry.get("dtype")).is_some_and(|data_type| data_type == "F64");
@@ -70,14 +74,20 @@ pub(crate) fn open_with_extras(file: Bytes, name: &str) -> Result<(Mesh, Extras)
     check_coverage(&header, data.len())?;
 
     let mut mesh = Mesh { encoding, ..Mesh::default() };
+    mesh.states_smoothing = metadata(SMOOTHING) == Some("off");
+    let named_array = |name: &str, data_type: DataType, width: usize| match header.get(name) {
+        Some(entry) => array(&data, name, entry, data_type, width),
+        None if checksum(name).is_some() => Err(Error::corrupt(format!("`{name}` is missing"))),
+        None => Ok(Bytes::default()),
+    };
     for id in ArrayId::all() {
-        match header.get(id.name()) {
-            Some(entry) => {
-                mesh.arrays[id] = array(&data, id.name(), entry, id.data_type(encoding.precision), id.width())?
-            }
-            None if checksum(id.name()).is_some() => return Err(Error::corrupt(format!("`{}` is missing", id.name()))),
-            None => {}
-        }
+        mesh.arrays[id] = named_array(id.name(), id.data_type(encoding.precision), id.width())?;
+    }
+    let implied_text = named_array(IMPLIED_TEXT, DataType::U8, 1)?;
+    let implied_ends = named_array(IMPLIED_ENDS, DataType::U64, 1)?;
+    if !implied_ends.is_empty() {
+        let strings = Names { text: &implied_text, ends: implied_ends.cast() };
+        mesh.assets.set_implied_material(material_text::decode_one(strings)?);
     }
     let order: Vec<String> =
         metadata(PROPERTY_ORDER).and_then(|names| serde_json::from_str(names).ok()).unwrap_or_default();

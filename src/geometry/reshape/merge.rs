@@ -3,36 +3,44 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::keep::is_by_position;
+use super::merge_properties::{common_type, converted};
 use crate::assets::Resolver;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::geometry::labels::Changes;
 use crate::geometry::room::{PIECE, Room, read, read_positions};
 use crate::geometry::vector::{narrow, sub};
-use crate::mesh::names::Interner;
-use crate::mesh::origin::shifted;
-use crate::mesh::properties::{Owner, PropertyArray, with_scalar};
+use crate::mesh::names::{Interner, Strings};
+use crate::mesh::origin::{is_finite, shifted};
+use crate::mesh::properties::{Owner, PropertyArray};
 use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, Shape};
-use crate::mesh::{ColorScale, DataType, Label, Material, Mesh, NO_INDEX, Precision};
+use crate::mesh::{ColorScale, Label, Material, Mesh, NO_INDEX, Precision};
 use crate::storage::bytes::{Bytes, blocks};
 use crate::text::printable::quoted;
 
-/// Each input is verified, and comes with the name of the object that it becomes, where it has none of its own.
-pub(crate) fn merged(inputs: Vec<(Vec<u8>, Mesh)>, room: &Room, warnings: &mut Warnings) -> Result<Mesh> {
+/// Each input is verified, and comes with the name of the object that it becomes, where it has none of its own. Only with
+/// `may_round` do f32 positions stay f32 when a change of origin takes digits from them.
+pub(crate) fn merged(
+    inputs: Vec<(Vec<u8>, Mesh)>,
+    may_round: bool,
+    room: &Room,
+    warnings: &mut Warnings,
+) -> Result<Mesh> {
     let (names, mut meshes): (Vec<_>, Vec<_>) = inputs.into_iter().unzip();
     let by_position = make_alike(&mut meshes, room)?;
+    spell_out_smoothing(&mut meshes)?;
     let merger = Merger { meshes: &meshes, room };
     let mut mesh = Mesh { states_smoothing: meshes.iter().any(Mesh::states_smoothing), ..Mesh::default() };
-    merger.join_vertices(&mut mesh, &by_position)?;
+    merger.join_vertices(&mut mesh, &by_position, may_round)?;
     Shape::ALL.into_iter().try_for_each(|shape| merger.join_elements(&mut mesh, shape))?;
     merger.join_properties(&mut mesh, warnings)?;
     for label in Label::ALL {
         merger.join_runs(&mut mesh, label, &names)?;
     }
-    if meshes.iter().any(|input| !input.positions().is_empty() && input.origin() != mesh.origin()) {
+    if may_round && meshes.iter().any(|input| !input.positions().is_empty() && input.origin() != mesh.origin()) {
         mesh.warn_of_extremes(&room.workspace(), warnings, "the inputs lie far apart, and f64 keeps the detail")?;
     }
     Ok(mesh)
@@ -63,6 +71,28 @@ fn make_alike(meshes: &mut [Mesh], room: &Room) -> Result<Vec<List>> {
     Ok(by_position)
 }
 
+/// A mesh with no normals that says nothing of smoothing, as a scan, is smooth. Beside one that has either, its faces
+/// would count as flat, so they get a smoothing group that no other input has.
+fn spell_out_smoothing(meshes: &mut [Mesh]) -> Result<()> {
+    let has_shading = |mesh: &Mesh| mesh.states_smoothing() || !mesh.faces().normal_indices().is_empty();
+    if !meshes.iter().any(has_shading) {
+        return Ok(());
+    }
+    let taken: HashSet<&[u8]> = meshes.iter().flat_map(|mesh| mesh.names(Label::Smoothing).iter()).collect();
+    let mut number = 1u64;
+    while taken.contains(number.to_string().as_bytes()) {
+        number += 1;
+    }
+    drop(taken);
+    for mesh in meshes.iter_mut().filter(|mesh| !has_shading(mesh) && !mesh.faces().is_empty()) {
+        let mut names = Strings::default();
+        names.push(number.to_string().as_bytes())?;
+        mesh.set_names(Label::Smoothing, names);
+        mesh.arrays[ArrayId::Runs(Shape::Face, Label::Smoothing)] = Bytes::new(vec![[0u64, 0]]);
+    }
+    Ok(())
+}
+
 struct Merger<'a> {
     meshes: &'a [Mesh],
     room: &'a Room,
@@ -89,7 +119,7 @@ impl Merger<'_> {
         self.joined(rows, |input, own| or_else(read(&self.meshes[input].arrays[id], own.clone()), default, own))
     }
 
-    fn join_vertices(&self, mesh: &mut Mesh, by_position: &[List]) -> Result<()> {
+    fn join_vertices(&self, mesh: &mut Mesh, by_position: &[List], may_round: bool) -> Result<()> {
         let meshes = self.meshes;
         let rows = |list: List| {
             let leader = if by_position.contains(&list) { List::Position } else { list };
@@ -108,7 +138,16 @@ impl Merger<'_> {
             read_positions(&meshes[input], own).into_iter().map(move |position| shifted(position, shift))
         };
         mesh.encoding.origin = origin;
-        if meshes.iter().any(|mesh| mesh.encoding.precision == Precision::F64) {
+        let mut needs_f64 = meshes.iter().any(|mesh| mesh.encoding.precision == Precision::F64);
+        for (input, source) in meshes.iter().enumerate() {
+            if !needs_f64 && !may_round && source.origin() != origin {
+                let is_rounded = |own: [f64; 3]| is_finite(own) && narrow(own).map(f64::from) != own;
+                let pieces = blocks(positions(source), PIECE);
+                needs_f64 =
+                    self.room.workspace().map(pieces, |own| Ok(moved(input, own).any(is_rounded)))?.contains(&true);
+            }
+        }
+        if needs_f64 {
             mesh.encoding.precision = Precision::F64;
             mesh.arrays[ArrayId::Positions] = self.joined(positions, |input, own| moved(input, own).collect())?;
         } else {
@@ -155,7 +194,6 @@ impl Merger<'_> {
         Ok(())
     }
 
-    /// A property that the inputs give different types becomes f64.
     fn join_properties(&self, mesh: &mut Mesh, warnings: &mut Warnings) -> Result<()> {
         let mut places = HashMap::new();
         let mut all: Vec<Vec<Option<&PropertyArray>>> = Vec::new();
@@ -174,17 +212,18 @@ impl Merger<'_> {
             warnings.add_many(WarningKind::ValueReplaced, is_lacking.into(), None, || {
                 format!("the property {} is 0 for the inputs that lack it", quoted(first.name.as_bytes()))
             });
-            let is_uniform = of_inputs.iter().flatten().all(|own| own.data_type == first.data_type);
-            let data_type = if is_uniform { first.data_type } else { DataType::F64 };
+            let present: Vec<&PropertyArray> = of_inputs.iter().flatten().copied().collect();
+            let (data_type, rounded) = common_type(&present, self.room)?;
+            if rounded > 0 {
+                let name = quoted(first.name.as_bytes());
+                let note = format!("no type holds every value of the property {name}, so f64 rounds {rounded} of them");
+                warnings.add_note(WarningKind::ValueReplaced, note);
+            }
             let bytes = self.joined(
                 |mesh| rows(mesh) * data_type.size(),
                 |input, bytes| match of_inputs[input] {
                     None => vec![0u8; bytes.len()],
-                    Some(own) if is_uniform => read(&own.bytes, bytes),
-                    Some(own) => with_scalar!(own.data_type, T => {
-                        let values = read::<T>(&own.bytes, bytes.start / 8..bytes.end / 8);
-                        values.into_iter().flat_map(|value| (value as f64).to_ne_bytes()).collect()
-                    }),
+                    Some(own) => converted(own, data_type, bytes),
                 },
             )?;
             mesh.properties.push(PropertyArray { data_type, bytes, ..first.clone() });

@@ -3,6 +3,7 @@
 mod crop;
 mod keep;
 pub(crate) mod merge;
+mod merge_properties;
 #[cfg(feature = "simplify")]
 mod simplify;
 #[cfg(feature = "simplify")]

@@ -82,29 +82,6 @@ fn a_backslash_inside_a_shift_jis_character_is_no_separator() {
     assert!(Options::new().encoding("klingon").is_err() && Options::new().encoding("utf-16le").is_err());
 }
 
-#[cfg(unix)]
-#[test]
-fn a_file_from_outside_is_reported_and_confining_keeps_it_out() {
-    let folder = Folder::new();
-    let private = folder.write("private.png", png(RED, RED));
-    folder.write("a/b/textures/near.png", png(RED, RED));
-    std::fs::create_dir_all(folder.path("a/b/c")).unwrap();
-    std::os::unix::fs::symlink(&private, folder.path("a/b/c/link.png")).unwrap();
-    let confined = Options::new().confine_assets(true);
-    for written in ["../../../private.png", private.to_str().unwrap(), "link.png", "LINK.tga", "near.png"] {
-        let input = model(&folder, "a/b/c/", format!("map_Kd {written}"));
-        let open = Glb::of(&Options::new(), &input);
-        assert!(open.base().is_some());
-        assert_eq!(kinds(&open.warnings).contains(&"outside-asset"), written != "near.png", "{written}");
-        assert_eq!(Glb::of(&confined, &input).base(), None, "{written}");
-        let allowed = Glb::of(&confined.clone().assets(folder.path("")), &input);
-        assert!(allowed.base().is_some() && !kinds(&allowed.warnings).contains(&"outside-asset"), "{written}");
-    }
-    folder.write("secret.mtl", "newmtl a\nNs 1\n");
-    let input = folder.write("a/m.obj", format!("mtllib ../secret.mtl\nusemtl a\n{SQUARE}"));
-    assert_eq!(confined.load(&input).unwrap().materials()[0].number("Ns"), None);
-}
-
 #[test]
 fn the_callers_source_serves_libraries_and_textures_by_relative_paths() {
     let asked = Arc::new(Mutex::new(Vec::new()));

@@ -1,6 +1,7 @@
 //! Finding textures, and how a converted model looks.
 #![cfg(feature = "images")]
 
+mod boundary;
 mod cases;
 mod colors;
 mod finding;
@@ -127,4 +128,14 @@ impl Glb {
     fn base(&self) -> Option<[[u8; 4]; 2]> {
         self.corners(&self.finish()["baseColorTexture"])
     }
+}
+
+#[cfg(feature = "zip")]
+fn zipped(entries: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, contents) in entries {
+        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut archive, contents).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
 }

@@ -1,6 +1,6 @@
 //! Merging.
 
-use objrush::{Format, Label, Material, MeshBuilder, NO_INDEX, Options, Origin};
+use objrush::{Format, Label, Material, Mesh, MeshBuilder, NO_INDEX, Options, Origin, Scalar};
 
 use super::reshape;
 use crate::support::{Folder, TRIANGLE, kinds, labels, load, positions};
@@ -67,4 +67,62 @@ fn tiles_line_up_and_keep_their_own_textures() {
     for taken in ["east/tile.obj", "west/t.png"] {
         assert!(options.merge(&inputs, folder.path(taken), Format::Ply).is_err(), "{taken}");
     }
+}
+
+#[test]
+fn each_input_is_shaded_as_it_is_alone() {
+    let roof = |head: &str, normal: &str| {
+        load(format!("{head}\n{TRIANGLE}v 1 1 1\nf 1{normal} 2{normal} 3{normal}\nf 3{normal} 2{normal} 4{normal}\n"))
+    };
+    let corner_normals = |mesh: &Mesh| {
+        let buffers = mesh.render_buffers().unwrap();
+        buffers.indices().iter().map(|&vertex| buffers.normals()[vertex as usize]).collect::<Vec<_>>()
+    };
+    let scan = roof("", "");
+    assert_ne!(corner_normals(&scan), corner_normals(&roof("s off", "")));
+    for other in [roof("s off", ""), roof("s 1", ""), roof("vn 1 0 0", "//1"), scan.clone()] {
+        let merged = Options::new().merge_meshes([("scan", &scan), ("other", &other)]).unwrap();
+        assert_eq!(corner_normals(&merged), [corner_normals(&scan), corner_normals(&other)].concat());
+    }
+}
+
+#[test]
+fn properties_of_different_types_keep_their_values_or_say_that_they_do_not() {
+    fn merge(first: impl Scalar, second: impl Scalar) -> Mesh {
+        let point = || MeshBuilder::new(vec![[0.0; 3]]);
+        let first = point().position_property("id", vec![first]).build().unwrap();
+        let second = point().position_property("id", vec![second]).build().unwrap();
+        Options::new().merge_meshes([("a", &first), ("b", &second)]).unwrap()
+    }
+    fn values<T: Scalar>(mesh: Mesh) -> (Vec<T>, usize) {
+        (mesh.position_properties().next().unwrap().as_slice().unwrap().to_vec(), mesh.warnings().len())
+    }
+    let odd = (1i64 << 53) + 1;
+    assert_eq!(values(merge(odd as u64, -1i8)), (vec![odd, -1], 0));
+    assert_eq!(values(merge(odd, 2f32)), (vec![odd, 2], 0));
+    assert_eq!(values(merge(u64::MAX, 7i32)), (vec![u64::MAX, 7], 0));
+    assert_eq!(values(merge(3u64, 0.5f32)), (vec![3.0, 0.5], 0));
+    for rounded in [merge(odd, 0.5f64), merge(u64::MAX, -1i64), merge(odd, f32::NAN)] {
+        assert!(rounded.warnings()[0].message().contains("`id`, so f64 rounds 1 "), "{:?}", rounded.warnings());
+    }
+}
+
+#[test]
+fn no_position_is_rounded_to_suit_another_input() {
+    let narrow = MeshBuilder::new(vec![[0.1, 0.0, 0.0]]).build().unwrap();
+    let wide = MeshBuilder::new_f64(vec![[612_499.123, 0.0, 0.0]]).build().unwrap();
+    let shifted = MeshBuilder::new(vec![[0.0; 3]]).origin([-612_000.0, 0.0, 0.0]).build().unwrap();
+    let xs = |other: &Mesh| {
+        let merged = Options::new().merge_meshes([("a", &narrow), ("b", other)]).unwrap();
+        merged.positions().as_f64().unwrap().iter().map(|position| position[0]).collect::<Vec<_>>()
+    };
+    assert_eq!(xs(&wide), [f64::from(0.1f32), 612_499.123]);
+    assert_eq!(xs(&shifted), [612_000.0 + f64::from(0.1f32), 0.0]);
+
+    let folder = Folder::new();
+    wide.save(folder.path("wide.rush"), Format::Dump).unwrap();
+    let inputs = [folder.write("near.obj", "v 0 0 0\nv 9999.123 0 0\n"), folder.path("wide.rush")];
+    Options::new().merge(&inputs, folder.path("all.rush"), Format::Dump).unwrap();
+    let merged = objrush::load(folder.path("all.rush")).unwrap();
+    assert_eq!(merged.positions().as_f64().unwrap()[1..], [[9999.123, 0.0, 0.0], [612_499.123, 0.0, 0.0]]);
 }

@@ -10,10 +10,10 @@ use crate::terminal::Failure;
 #[derive(Args)]
 #[command(next_help_heading = "Libraries and textures")]
 pub struct Assets {
-    /// A folder to look for material libraries and textures in, besides the input's own
+    /// One more folder in which material libraries and textures are looked for and may be opened
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     assets: Option<PathBuf>,
-    /// Open no library or texture outside the input's folder and --assets, as a service should
+    /// Open libraries and textures only in the input's folder and --assets, not in the parent or ../textures
     #[arg(long)]
     confine_assets: bool,
     /// The encoding of names and paths, such as gbk, shift_jis or windows-1252 [default: utf-8]
