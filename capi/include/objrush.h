@@ -454,7 +454,7 @@ struct objrush_counts objrush_batch_offsets(const struct objrush_batch *batch);
 // Like `objrush_mesh_origin`.
 bool objrush_batch_origin(const struct objrush_batch *batch, struct objrush_point *origin);
 
-// The written value of full brightness, 1 or 255; or 0 if only the summary will know.
+// The written value of full brightness, 1, 255 or 65535; or 0 if only the summary will know.
 uint32_t objrush_batch_color_scale(const struct objrush_batch *batch);
 
 // Like `objrush_mesh_runs`. The elements are counted within the batch.
@@ -468,7 +468,7 @@ const char *objrush_batch_name(const struct objrush_batch *batch, uint32_t label
 
 struct objrush_counts objrush_summary_counts(const struct objrush_summary *summary);
 
-// The written value of full brightness: 1 or 255.
+// The written value of full brightness: 1, 255 or 65535.
 uint32_t objrush_summary_color_scale(const struct objrush_summary *summary);
 
 const struct objrush_materials *objrush_summary_materials(const struct objrush_summary *summary);

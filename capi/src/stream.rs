@@ -153,7 +153,7 @@ pub extern "C" fn objrush_batch_origin(
     store_some(origin, batch.and_then(|own| own.batch.origin()).map(point))
 }
 
-/// The written value of full brightness, 1 or 255; or 0 if only the summary will know.
+/// The written value of full brightness, 1, 255 or 65535; or 0 if only the summary will know.
 #[unsafe(no_mangle)]
 pub extern "C" fn objrush_batch_color_scale(batch: Option<&objrush_batch>) -> u32 {
     batch.and_then(|own| own.batch.color_scale()).map_or(0, |scale| scale.maximum())
@@ -189,7 +189,7 @@ pub extern "C" fn objrush_summary_counts(summary: Option<&objrush_summary>) -> o
     objrush_counts { positions, texcoords, normals, faces, corners, lines, points }
 }
 
-/// The written value of full brightness: 1 or 255.
+/// The written value of full brightness: 1, 255 or 65535.
 #[unsafe(no_mangle)]
 pub extern "C" fn objrush_summary_color_scale(summary: Option<&objrush_summary>) -> u32 {
     summary.map_or(1, |own| own.summary.color_scale().maximum())

@@ -17,7 +17,7 @@ export interface Options {
   /** Subtracted from the positions before they are rounded, so that map coordinates keep their detail. */
   origin?: "auto" | Point;
   /** The written value of full brightness. */
-  colorScale?: "auto" | 1 | 255;
+  colorScale?: "auto" | 1 | 255 | 65535;
   without?: ("texcoords" | "normals" | "colors")[];
   /** Makes a warning an error. */
   strict?: boolean;

@@ -24,7 +24,7 @@ class Options(Control, total=False):
     chunk_size: int
     precision: Literal["f32", "f64"]
     origin: Literal["auto"] | Sequence[float]
-    color_scale: Literal["auto", 1, 255]
+    color_scale: Literal["auto", 1, 255, 65535]
     assets: str | PathLike[str]
     load_materials: bool
     material_libraries: Mapping[str, bytes]

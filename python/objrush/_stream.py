@@ -17,7 +17,7 @@ class Batch(Geometry):
         """How many positions, texcoords, normals, faces, corners, lines and points earlier batches had."""
         self.origin = native.origin
         self.color_scale = native.color_scale
-        """1 or 255 if the scale of the colours is known already, else None."""
+        """1, 255 or 65535 if the scale of the colours is known already, else None."""
         self._runs = native.runs
 
     def runs(self, label: Label, elements: Elements = "faces") -> list[Run]:

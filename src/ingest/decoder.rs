@@ -17,7 +17,7 @@ pub(crate) struct Context {
     /// To subtract from the positions.
     pub shift: Option<[f64; 3]>,
     pub skip_invalid: bool,
-    /// Whether colours whose type gives their scale are to be brought to 0–1 at once.
+    /// Whether colours of 8 bits are to be brought to 0–1 at once.
     pub scales_colors: bool,
     /// What precedes the chunk. At first this is only what preceded an earlier one.
     pub before: Extent,

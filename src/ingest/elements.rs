@@ -6,6 +6,13 @@ use crate::mesh::NO_INDEX;
 use crate::mesh::schema::Shape;
 use crate::storage::growing::Growing;
 
+/// The most corners that a face may have. A face is held whole while it is read, and a compressed one can be tiny.
+pub(crate) const MOST_CORNERS: usize = 1 << 22;
+
+pub(crate) fn too_many_corners_message(noun: &str, corners: u64) -> String {
+    format!("a {noun} has {corners} corners, more than the limit of {MOST_CORNERS}")
+}
+
 pub(crate) struct PartElements {
     least_corners: u32,
     count: usize,

@@ -1,7 +1,8 @@
 //! What a format knows from its header, before any chunk is read.
 
+use super::colors::NO_COLOR;
+use crate::mesh::DataType;
 use crate::mesh::properties::Owner;
-use crate::mesh::{ColorScale, DataType};
 
 #[derive(Default)]
 pub(crate) struct Layout {
@@ -10,14 +11,27 @@ pub(crate) struct Layout {
     pub sides: Vec<Side>,
     /// The lists that a face's corners index with their position's index.
     pub by_position: [bool; 3],
-    /// The scale of the colours, where their type gives it.
-    pub color_scale: Option<ColorScale>,
+    /// The greatest value of the colours' type, where that has 8 or 16 bits.
+    pub color_limit: Option<u16>,
+    /// The same for their opacities.
+    pub alpha_limit: Option<u16>,
+    /// The first of four side arrays, for faces' colours whose scale is settled at the end.
+    pub face_colors: Option<usize>,
     /// Materials that the header names. The first applies until another is named.
     pub materials: Vec<Vec<u8>>,
     /// Whether the file holds its positions as binary f32, so that f64 could add nothing.
     pub stores_f32: bool,
     /// Whether the grammar warns of positions that are not finite itself, line by line.
     pub warns_of_extremes: bool,
+}
+
+impl Layout {
+    pub fn add_face_colors(&mut self) {
+        self.face_colors = Some(self.sides.len());
+        for name in ["red", "green", "blue", "alpha"] {
+            self.sides.push(Side { filler: NO_COLOR, ..Side::property(Owner::Face, name, DataType::F32) });
+        }
+    }
 }
 
 /// An array beside those that every mesh can have.

@@ -316,6 +316,9 @@ impl Merge {
             column.claim(12 * positions)?.repeat(NO_COLOR, 12 * positions)?;
             self.evidence.has_gaps = true;
         }
+        if self.evidence.alphas.are_zero() && !self.evidence.has_gaps {
+            columns[ArrayId::Alphas] = Column::new(&Destination::Nowhere);
+        }
         for (id, scale, zbrush) in [(ArrayId::Colors, scale, zbrush), (ArrayId::Alphas, alpha_scale, Stored::default())]
         {
             if self.evidence.has_gaps || scale != ColorScale::Unit {

@@ -18,6 +18,7 @@ mod settings;
 mod steps;
 
 pub(crate) use decoder::{Context, Decoder, Deferred};
+pub(crate) use elements::{MOST_CORNERS, too_many_corners_message};
 pub(crate) use forward::{dropped_index_message, index_warning, out_of_range_message};
 pub(crate) use layout::{Layout, Side};
 pub(crate) use merge::{Extent, Merged};

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast_slice};
 
-use super::colors::{Evidence, NO_COLOR};
+use super::colors::{Evidence, Levels, NO_COLOR};
 use super::elements::{ElementsMark, PartElements};
 use super::labels::PartLabels;
 use super::{Attribute, Context, Layout, Side};
@@ -40,6 +40,8 @@ pub(crate) struct Part {
     pub rows: u64,
     /// Where decoding stopped, if the chunk proved to be cut in the wrong places.
     pub stop: Option<usize>,
+    /// Where a row starts that the chunk does not finish. The text from there on is put before the next chunk.
+    pub unfinished: Option<usize>,
     pub(super) deferred_texts: Strings,
     /// The line and the tag of each.
     pub(super) deferred_places: Vec<[u32; 2]>,
@@ -96,6 +98,7 @@ impl Default for Part {
             warnings: Warnings::default(),
             rows: 0,
             stop: None,
+            unfinished: None,
             deferred_texts: Strings::default(),
             deferred_places: Vec::new(),
             evidence: Evidence::default(),
@@ -149,6 +152,17 @@ impl Part {
         array
     }
 
+    /// Gives the face that is added next three or four channels, as written.
+    pub fn color_next_face(&mut self, color: &[f32], layout: &Layout) {
+        let Some(first) = layout.face_colors else { return };
+        let faces = self.faces().count();
+        for (index, &value) in (first..).zip(color) {
+            self.padded_side(index, &layout.sides[index], faces).lengthen(1)[0] = value;
+        }
+        self.evidence.face_colors.include(Levels::of(&color[..3], 3));
+        self.evidence.face_alphas.include(Levels::of(&color[3..], 1));
+    }
+
     /// Adds positions that were read in f64: shifts them, and narrows them if that is asked for.
     #[inline(always)]
     pub fn push_wide_positions(&mut self, positions: &[[f64; 3]], context: &Context) {
@@ -194,6 +208,7 @@ impl Part {
         self.evidence = Evidence::default();
         self.warnings = Warnings::default();
         self.stop = None;
+        self.unfinished = None;
     }
 
     /// Brings the arrays to their final form: each is whole or empty, and empty if it says nothing.
@@ -218,7 +233,11 @@ impl Part {
                 None => continue,
             };
         }
-        self.evidence.examine(&self.colors, &self.alphas);
+        // The scale of bytes is known without a look at them.
+        if layout.color_limit != Some(255) {
+            self.evidence.colors = Levels::of(&self.colors, 3);
+        }
+        self.evidence.alphas = Levels::of(&self.alphas, 1);
         self.labels.seal(text, self.element_counts())
     }
 

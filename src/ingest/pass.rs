@@ -83,6 +83,7 @@ impl<'a, 'c> Pass<'a, 'c> {
             tally: Tally::default(),
             consumer,
             is_stopped: false,
+            remainder: None,
         };
         let columns = Columns::new(setup.destination, layout.sides.len(), input.len().unwrap_or(0));
         Ok(Self { setup, layout, feed: input.into_feed(setup.input), columns, gathered, strategy })
@@ -170,7 +171,18 @@ impl<'a, 'c> Pass<'a, 'c> {
             },
         )?;
         stop.get().into_iter().for_each(|position| feed.seek(position));
-        Ok(())
+        // The input ends inside a row, which the decoder can now judge.
+        let Some(chunk) = gathered.remainder.take().filter(|_| !gathered.is_stopped) else { return Ok(()) };
+        let mut job = Job { chunk, ..Job::default() };
+        steps.decode(&mut job, &Context { before: gathered.merge.extent, ..gathered.context })?;
+        steps.commit(&mut job, gathered, take)?;
+        if steps.deliver(&mut job, gathered).is_break() {
+            return Ok(());
+        }
+        if !streams {
+            job.placement.globalise(&mut job.part);
+        }
+        job.placement.copy(&job.part)
     }
 
     /// For a format whose data are all tables of its own.
@@ -208,8 +220,15 @@ impl<'a, 'c> Pass<'a, 'c> {
         let Self { setup: Setup { settings, control, .. }, layout, mut columns, gathered, .. } = self;
         let Gathered { mut merge, context, origin, bounds, tally, is_stopped, .. } = gathered;
         let has_colors = merge.has_colors(&columns);
-        let stated_scale = settings.color_scale.or(layout.color_scale).filter(|_| has_colors);
-        let color_scale = stated_scale.unwrap_or(merge.evidence.scale());
+        let evidence = merge.evidence;
+        let color_scale = if has_colors {
+            settings.color_scale.unwrap_or(evidence.colors.scale(layout.color_limit))
+        } else {
+            ColorScale::Unit
+        };
+        if let Some(first) = layout.face_colors.filter(|_| !is_stopped) {
+            evidence.settle_faces(&mut columns.sides[first..first + 4], control)?;
+        }
         let mut mesh =
             Mesh { encoding: Encoding { precision: context.precision, origin, color_scale }, ..Mesh::default() };
         let mut properties = Vec::new();
@@ -223,9 +242,9 @@ impl<'a, 'c> Pass<'a, 'c> {
         let mut arrays = PerArray::default();
         if !is_stopped {
             merge.check_position_indices()?;
-            let is_scaled = context.scales_colors && layout.color_scale.is_some();
-            let scales =
-                [if is_scaled { ColorScale::Unit } else { color_scale }, merge.evidence.alpha_scale(color_scale)];
+            let alpha_scale = evidence.alphas.alpha_scale(layout.alpha_limit, color_scale);
+            let scales = [(layout.color_limit, color_scale), (layout.alpha_limit, alpha_scale)]
+                .map(|(limit, scale)| if context.scales_colors && limit == Some(255) { ColorScale::Unit } else { scale });
             arrays = merge.conclude(columns, scales, control)?;
             for list in by_position(layout, settings) {
                 arrays[ArrayId::Indices(Shape::Face, list)] = arrays[FACE_POSITIONS].clone();

@@ -47,6 +47,8 @@ pub(super) struct Gathered<'c> {
     pub tally: Tally,
     pub consumer: Option<Consumer<'c>>,
     pub is_stopped: bool,
+    /// The row that the last chunk did not finish.
+    pub remainder: Option<Chunk<'static>>,
 }
 
 pub(super) const FACE_POSITIONS: ArrayId = ArrayId::Indices(Shape::Face, List::Position);
@@ -135,6 +137,10 @@ impl<'a> Steps<'a> {
     /// Decodes the chunk again if its first decoding lacked something that is known now.
     fn confirm(&self, job: &mut Job, gathered: &mut Gathered) -> Result<()> {
         let before = gathered.merge.extent;
+        let starts_inside_row = gathered.remainder.is_some();
+        if let Some(remainder) = gathered.remainder.take() {
+            job.chunk.prepend(remainder);
+        }
         if gathered.seeks_origin {
             // An error is met again below; the positions before it still count.
             self.decode_once(job, &Context { precision: Precision::F64, before, ..gathered.context })?;
@@ -145,7 +151,7 @@ impl<'a> Steps<'a> {
             }
             self.decode(job, &Context { before, ..gathered.context })?;
         }
-        let is_exact = job.error.is_some() || !self.decoder.holds(&job.part, &job.guessed, &before);
+        let is_exact = starts_inside_row || job.error.is_some() || !self.decoder.holds(&job.part, &job.guessed, &before);
         let context = Context { before, is_exact, ..gathered.context };
         if is_exact {
             self.decode(job, &context)?;
@@ -190,6 +196,7 @@ impl<'a> Steps<'a> {
         take: &mut dyn FnMut(Deferred, &mut Warnings) -> Result<()>,
     ) -> Result<()> {
         self.confirm(job, gathered)?;
+        gathered.remainder = job.part.unfinished.map(|start| job.chunk.remainder(start));
         let merge = &mut gathered.merge;
         let before = merge.extent;
         merge.append(&mut job.part, job.tally.lines)?;
@@ -231,7 +238,7 @@ impl<'a> Steps<'a> {
         let properties = sides.filter_map(|(side, values)| {
             Some((side.owner?, NamedArray { name: &side.name, data_type: side.data_type, bytes: values.bytes() }))
         });
-        let stated_scale = self.setup.settings.color_scale.or(self.layout.color_scale);
+        let certain_scale = gathered.merge.evidence.colors.certain_scale(self.layout.color_limit);
         let flow = consumer(&Batch {
             arrays,
             encoding: Encoding {
@@ -239,7 +246,7 @@ impl<'a> Steps<'a> {
                 origin: gathered.origin,
                 ..Encoding::default()
             },
-            color_scale: stated_scale.or(gathered.merge.evidence.certain_scale()),
+            color_scale: self.setup.settings.color_scale.or(certain_scale),
             elements,
             properties: properties.collect(),
             names: gathered.merge.labels.views(),

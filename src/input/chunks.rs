@@ -3,6 +3,7 @@
 //! Where any offset can be reached, a ticket is just a stretch, and its worker finds the chunk: the statements that
 //! start within it. A stream is read and cut by the thread that issues the tickets.
 
+use std::io::Read;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -28,6 +29,8 @@ pub(crate) enum Ending {
     Whole,
     /// No cut came within the limit, so the last statement is incomplete.
     Overlong,
+    /// It is the unfinished row that the input ends with.
+    Last,
 }
 
 #[derive(Default)]
@@ -55,6 +58,22 @@ impl Chunk<'_> {
     /// The bytes of the source up to and including this chunk.
     pub fn consumed(&self) -> u64 {
         self.stretch.end
+    }
+
+    /// A copy from `start` on, as the last chunk of the input. It is [put before](Self::prepend) the next, if one comes.
+    pub fn remainder(&self, start: usize) -> Chunk<'static> {
+        let buffer = self.bytes()[start..].to_vec();
+        let base = self.offset() + start as u64;
+        Chunk { borrowed: None, range: 0..buffer.len(), buffer, base, stretch: self.stretch.clone(), ending: Ending::Last }
+    }
+
+    pub fn prepend(&mut self, remainder: Chunk) {
+        let Chunk { mut buffer, base, .. } = remainder;
+        buffer.extend_from_slice(self.bytes());
+        self.borrowed = None;
+        self.base = base;
+        self.range = 0..buffer.len();
+        self.buffer = buffer;
     }
 
     fn drop_byte_order_mark(&mut self) {
@@ -159,6 +178,22 @@ impl<'a> Feed<'a> {
             _ if cut.left() == 0 => Ok(Next::End),
             Body::Direct(direct) => self.next_stretch(direct, cut),
             Body::Stream(..) => self.next_of_stream(cut),
+        }
+    }
+
+    /// The next `length` bytes, or as many as the input has. Later chunks still hold them.
+    pub fn peek(&mut self, length: usize) -> Result<&[u8]> {
+        let Input { body, head, has_ended, .. } = &mut self.input;
+        match body {
+            Body::Direct(direct) => direct.view(self.position..direct.len().min(self.position + length as u64), head),
+            Body::Stream(reader, _) => {
+                let end = self.used + length;
+                if !*has_ended && head.len() < end {
+                    reader.take((end - head.len()) as u64).read_to_end(head).map_err(read_error)?;
+                    *has_ended = head.len() < end;
+                }
+                Ok(&head[self.used..end.min(head.len())])
+            }
         }
     }
 

@@ -46,12 +46,18 @@ pub enum ColorScale {
     Unit,
     /// From 0 to 255.
     Byte,
+    /// From 0 to 65,535.
+    Short,
 }
 
 impl ColorScale {
-    /// The written value of full brightness: 1 or 255.
+    /// The written value of full brightness: 1, 255 or 65,535.
     pub fn maximum(self) -> u32 {
-        if self == Self::Byte { 255 } else { 1 }
+        match self {
+            Self::Unit => 1,
+            Self::Byte => 255,
+            Self::Short => 65_535,
+        }
     }
 }
 

@@ -68,7 +68,11 @@ pub(crate) fn open_with_extras(file: Bytes, name: &str) -> Result<(Mesh, Extras)
         origin: metadata("origin")
             .map(|text| origin::parse(text).ok_or_else(|| Error::corrupt("its origin is not three numbers")))
             .transpose()?,
-        color_scale: if metadata("color_scale") == Some("255") { ColorScale::Byte } else { ColorScale::Unit },
+        color_scale: match metadata("color_scale") {
+            Some("255") => ColorScale::Byte,
+            Some("65535") => ColorScale::Short,
+            _ => ColorScale::Unit,
+        },
     };
     let data = file.slice(start..file.len());
     check_coverage(&header, data.len())?;

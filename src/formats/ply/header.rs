@@ -28,6 +28,8 @@ pub(super) struct Element {
     pub line: u64,
     /// A list's role is still to be found.
     pub properties: Vec<(String, Member)>,
+    /// The properties whose `U16` holds a half-precision float.
+    pub halves: Vec<u16>,
 }
 
 pub(super) struct Header {
@@ -59,14 +61,14 @@ pub(super) fn recognise(head: Head) -> Result<Option<bool>> {
 fn data_type(word: &[u8]) -> Result<DataType> {
     Ok(match &word.to_ascii_lowercase()[..] {
         b"char" | b"int8" => DataType::I8,
-        b"uchar" | b"uint8" => DataType::U8,
+        b"uchar" | b"uint8" | b"bool" => DataType::U8,
         b"short" | b"int16" => DataType::I16,
         b"ushort" | b"uint16" => DataType::U16,
         b"int" | b"int32" => DataType::I32,
         b"uint" | b"uint32" => DataType::U32,
         b"int64" => DataType::I64,
         b"uint64" => DataType::U64,
-        b"float" | b"float32" => DataType::F32,
+        b"float" | b"float32" | b"half" | b"float16" => DataType::F32,
         b"double" | b"float64" => DataType::F64,
         _ => return Err(syntax(format!("{} is not a type of PLY", quoted(word)))),
     })
@@ -152,7 +154,7 @@ impl Header {
                 let rows = str::from_utf8(trim(others)).ok().and_then(|digits| digits.parse().ok());
                 let rows = rows.ok_or_else(|| syntax(format!("{} is not a count of rows", quoted(trim(others)))))?;
                 let name = String::from_utf8_lossy(first).into_owned();
-                self.elements.push(Element { name, rows, line: self.lines, properties: Vec::new() });
+                self.elements.push(Element { name, rows, line: self.lines, properties: Vec::new(), halves: Vec::new() });
             }
             b"property" => return self.add_property(first, others),
             [b'0'..=b'9' | b'-', ..] if !self.elements.is_empty() => {
@@ -167,15 +169,18 @@ impl Header {
     }
 
     fn add_property(&mut self, first: &[u8], mut rest: &[u8]) -> Result<()> {
-        let mut next_type = || {
+        let mut next_word = || {
             let word;
             (word, rest) = split_word(rest);
-            data_type(word)
+            word
         };
-        let member = match first.eq_ignore_ascii_case(b"list") {
-            true => Member::List { count: next_type()?, item: next_type()?, role: Role::Unused },
-            false => Member::Scalar(data_type(first)?),
-        };
+        let is_list = first.eq_ignore_ascii_case(b"list");
+        let count = if is_list { Some(data_type(next_word())?) } else { None };
+        let type_name = if is_list { next_word() } else { first };
+        let is_half = self.encoding != Encoding::Text
+            && (type_name.eq_ignore_ascii_case(b"half") || type_name.eq_ignore_ascii_case(b"float16"));
+        let item = if is_half { DataType::U16 } else { data_type(type_name)? };
+        let member = count.map_or(Member::Scalar(item), |count| Member::List { count, item, role: Role::Unused });
         if matches!(member, Member::List { count: DataType::F32 | DataType::F64, .. }) {
             return Err(syntax("the length of a list needs a type of whole numbers"));
         }
@@ -186,6 +191,9 @@ impl Header {
             return Err(over_limit("properties", MOST_PROPERTIES));
         }
         let element = self.elements.last_mut().ok_or_else(|| syntax("a property comes before any element"))?;
+        if is_half {
+            element.halves.push(element.properties.len() as u16);
+        }
         element.properties.push((String::from_utf8_lossy(trim(rest)).into_owned(), member));
         Ok(())
     }

@@ -4,11 +4,10 @@ mod header;
 mod plan;
 
 use self::header::{Encoding, Header};
-use super::rows::text::{Dialect, TextRows};
-use super::rows::{Member, Table, Target, binary, check_counts};
+use super::rows::text::TextRows;
+use super::rows::{Dialect, Table, Target, binary, check_counts};
 use super::{Decoded, Reader, Request};
 use crate::diagnostics::error::Result;
-use crate::diagnostics::warning::WarningKind;
 use crate::ingest::{Consumer, Pass};
 use crate::input::{Cut, Input, LineRule};
 use crate::mesh::{DataType, Label, Material};
@@ -24,10 +23,8 @@ fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Resu
     pass.skip_header(header.bytes, header.lines);
     pass.warnings().absorb(&mut header.warnings, 0);
     if header.encoding == Encoding::Text {
-        pass.run(
-            Cut::Lines(LineRule::Any),
-            &TextRows { tables: &tables, layout: &layout, dialect: Dialect { allows_surplus: true, ..Dialect::PLAIN } },
-        )?;
+        let dialect = Dialect { allows_surplus: true, has_ply_comments: true, ..Dialect::MESH };
+        pass.run(Cut::Lines(LineRule::Any), &TextRows { tables: &tables, layout: &layout, dialect })?;
     } else {
         let mut declared = 0u64;
         for table in &tables {
@@ -36,11 +33,7 @@ fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Resu
             }
             declared = declared.saturating_add(table.rows);
         }
-        if pass.extent().rows == declared && !pass.is_stopped() {
-            let (surplus, is_blank) = pass.feed().drain()?;
-            let message = || format!("passed over {surplus} bytes that the header does not declare");
-            pass.warnings().add_many(WarningKind::SurplusData, u64::from(!is_blank), None, message);
-        }
+        binary::check_surplus(&mut pass, &tables)?;
     }
     check_counts(&mut pass, &tables, request.setup.settings.skip_invalid)?;
     let mut merged = pass.finish()?;
@@ -51,6 +44,6 @@ fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Resu
 }
 
 fn has_f32_positions(table: &Table) -> bool {
-    let is_f32 = |&member: &u16| table.members[usize::from(member)] == Member::Scalar(DataType::F32);
+    let is_f32 = |&member: &u16| table.type_of(member) == DataType::F32;
     table.groups.iter().any(|group| group.target == Target::Positions && group.members.iter().all(is_f32))
 }

@@ -10,7 +10,7 @@ use crate::mesh::properties::Owner;
 use crate::mesh::schema::List;
 use crate::text::printable::quoted;
 
-const NORMALS: [[&str; 3]; 2] = [["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"]];
+const NORMALS: [[&str; 3]; 3] = [["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"], ["normalx", "normaly", "normalz"]];
 const COLORS: [[&str; 3]; 3] =
     [["red", "green", "blue"], ["r", "g", "b"], ["diffuse_red", "diffuse_green", "diffuse_blue"]];
 const ALPHAS: [[&str; 1]; 2] = [["alpha"], ["diffuse_alpha"]];
@@ -35,6 +35,7 @@ pub(super) fn tables(header: &mut Header, assets: &Resolver) -> Result<(Vec<Tabl
             noun: format!("{} elements", quoted(element.name.as_bytes())),
             rows: element.rows,
             members: element.properties.iter().map(|property| property.1).collect(),
+            halves: element.halves.clone(),
             vertex_count: vertices.map_or(0, |vertices| elements[vertices].rows),
             ..Table::default()
         };
@@ -44,6 +45,7 @@ pub(super) fn tables(header: &mut Header, assets: &Resolver) -> Result<(Vec<Tabl
             own if own == faces => plan.faces(&textures)?,
             own if own == strips && plan.take_list(&CORNERS, Role::Strips) => plan.leave_the_rest(None),
             own if own == edges && plan.take(&[["vertex1", "vertex2"]], Target::Ends) => plan.leave_the_rest(None),
+            own if own == edges && plan.take_list(&CORNERS, Role::Line) => plan.leave_the_rest(None),
             _ => plan.skip(&format!("the element {}", quoted(element.name.as_bytes()))),
         }
         tables.push(plan.table);
@@ -61,6 +63,10 @@ struct Plan<'a> {
 impl Plan<'_> {
     fn vertices(&mut self, has_corner_texcoords: bool) -> Result<()> {
         self.table.noun = "vertices".into();
+        if self.find(&[["packed_position"]]).is_some() {
+            let error = self.lacking("this is a packed (compressed) Gaussian splat, which is not supported");
+            return Err(error.with_help("save the splat as an uncompressed PLY"));
+        }
         if !self.take(&[["x", "y", "z"]], Target::Positions) {
             return Err(self.lacking("the vertices need the properties x, y and z"));
         }

@@ -1,11 +1,15 @@
 //! Point text: XYZ, PTS, ASC and CSV, as scanners and spreadsheets save them.
 
 mod columns;
+mod guess;
+mod marks;
+mod names;
 mod survey;
+mod titles;
 
 use self::survey::{Survey, is_comment, is_count};
-use super::rows::text::{Comma, Dialect, Line, TextRows};
-use super::rows::{Separator, cut_message};
+use super::rows::text::TextRows;
+use super::rows::{Dialect, Line, cut_message};
 use super::{Decoded, Reader, Request};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::{WarningKind, Warnings};
@@ -14,7 +18,7 @@ use crate::input::{Cut, Head, Input, LineRule};
 use crate::text::fields::trim;
 
 pub(super) const READER: Reader =
-    Reader { name: "points", extensions: &["xyz", "pts", "asc", "csv"], recognise, rehearse: None, read };
+    Reader { name: "points", extensions: &["xyz", "pts", "asc", "csv", "xyzrgb", "xyzn", "xyzi"], recognise, rehearse: None, read };
 
 /// How much may be looked at for the first thousand rows.
 const LONGEST_LOOK: usize = 4 << 20;
@@ -51,14 +55,7 @@ fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Resu
             }
         }
     };
-    let dialect = Dialect {
-        separator: form.separator,
-        point: form.point,
-        comma: if form.separator == Separator::Mark(b',') { Comma::Refused } else { Comma::Usual },
-        has_comments: form.has_comments,
-        allows_surplus: false,
-        classify: Some(&classify),
-    };
+    let dialect = Dialect { classify: Some(&classify), ..form.dialect() };
     let mut scans = Scans {
         open: form.first_count.map(|(declared, line)| Scan { declared, line, first_row: 0 }),
         skip_invalid: request.setup.settings.skip_invalid,

@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
-use crate::formats::rows::Separator;
+use super::marks;
+use crate::formats::rows::{Dialect, OtherMark, Separator};
 use crate::input::Head;
-use crate::kernel::spelling::{self, Spelling};
-use crate::text::fields::trim;
+use crate::kernel::spelling;
+use crate::text::fields::{trim, words};
+use crate::text::grouping::Grouped;
 use crate::text::lines::whole_lines;
 
 const SAMPLE_ROWS: usize = 1000;
@@ -19,6 +21,7 @@ pub(super) const SEPARATORS: [Separator; 5] =
 pub(super) struct Form {
     pub separator: Separator,
     pub point: u8,
+    pub other_mark: OtherMark,
     /// Whether `#` starts a comment inside a row. It does not where a row can have words.
     pub has_comments: bool,
     pub header_bytes: usize,
@@ -27,6 +30,19 @@ pub(super) struct Form {
     pub titles: Vec<Vec<u8>>,
     /// A PTS count before the rows, and its line.
     pub first_count: Option<(u64, u64)>,
+}
+
+impl Form {
+    pub fn dialect(&self) -> Dialect<'static> {
+        Dialect {
+            separator: self.separator,
+            point: self.point,
+            other_mark: Some(self.other_mark),
+            has_comments: self.has_comments,
+            wraps: false,
+            ..Dialect::MESH
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,10 +83,10 @@ pub(super) fn is_count<'a>(fields: impl Iterator<Item = &'a [u8]>) -> Option<u64
 }
 
 pub(super) fn is_numeric(field: &[u8]) -> bool {
-    spelling::number::<f32>(field).is_some()
+    spelling::number::<f32>(field).is_some() || Grouped::parse(field).is_some()
 }
 
-/// Whether a person would read it as a number, as they would `1,234.5`. Passing such a column over as words would give
+/// Whether a person would read it as a number, as they would `(1,234.5)`. Passing such a column over as words would give
 /// its meaning to the next.
 fn is_meant_as_number(field: &[u8]) -> bool {
     let text = String::from_utf8_lossy(field);
@@ -97,10 +113,11 @@ fn fit(lines: &[&[u8]], separator: Separator) -> Option<(usize, usize)> {
     let mut numbers_by_width = HashMap::<usize, (usize, usize)>::new();
     for line in lines {
         let fields = separator.split(line);
-        if let numbers @ 3.. = fields.clone().filter(|field| is_numeric(field)).count() {
-            let (rows, total) = numbers_by_width.entry(fields.count()).or_default();
+        if fields.clone().filter(|field| is_numeric(field)).count() >= 3 {
+            let (rows, total) = numbers_by_width.entry(fields.clone().count()).or_default();
             *rows += 1;
-            *total += numbers;
+            // `1 234,5` between tabs counts as two, or else blanks would seem to separate more numbers.
+            *total += fields.filter(|field| is_numeric(field)).map(|field| words(field).count()).sum::<usize>();
         }
     }
     numbers_by_width
@@ -146,14 +163,12 @@ impl<'a> Survey<'a> {
                 || line.contains(&0)
         };
 
-        let has_comma =
-            |field: &&[u8]| spelling::number::<f32>(field).is_some_and(|read| read.1 == Spelling::DecimalComma);
-        let point =
-            if separator != Separator::Mark(b',') && rows.iter().flatten().any(has_comma) { b',' } else { b'.' };
+        let (point, other_mark) = marks::decide(&rows, separator);
         let has_comments = columns.iter().all(|&own| own != Content::Words);
         let mut form = Form {
             separator,
             point,
+            other_mark,
             has_comments,
             header_bytes: 0,
             header_lines: 0,
@@ -177,6 +192,37 @@ impl<'a> Survey<'a> {
             .filter(|line| count(line, |field| !field.is_empty()) > 1)
             .count();
         Some(Self { form, columns, rows, lines })
+    }
+
+    /// The columns up to the last that has anything in it.
+    pub fn filled_width(&self) -> usize {
+        self.columns.iter().rposition(|&own| own != Content::Nothing).map_or(0, |last| last + 1)
+    }
+
+    /// The values of a column in the first rows. A field that is no number gives NaN.
+    pub fn values(&self, column: usize) -> impl Iterator<Item = f64> {
+        let dialect = self.form.dialect();
+        self.rows.iter().map(move |row| dialect.number(row[column]).map_or(f64::NAN, |read| read.0))
+    }
+
+    /// Whether a column is written as whole numbers that are not negative. `1.0` is not.
+    pub fn has_only_digits(&self, column: usize) -> bool {
+        let is_whole = |field: &[u8]| match Grouped::parse(field) {
+            Some(own) => own.decimal_mark.is_none() && own.separator != Some(self.form.point) && field[0] != b'-',
+            None => field.iter().all(u8::is_ascii_digit),
+        };
+        self.rows.iter().all(|row| is_whole(row[column]))
+    }
+
+    /// Whether a column numbers the rows, perhaps with gaps where points were deleted.
+    pub fn counts_up(&self, column: usize) -> bool {
+        let values: Vec<f64> = self.values(column).collect();
+        let steps = || values.windows(2).map(|pair| pair[1] - pair[0]);
+        let single_steps = steps().filter(|&step| step == 1.0).count();
+        // NumPy writes a count as `1.000e+00`. So it does a grid's x, but then the y stays the same.
+        let next_varies = self.rows.windows(2).any(|pair| pair[0].get(column + 1) != pair[1].get(column + 1));
+        let is_written_as_count = self.has_only_digits(column) || (values[0] <= 1.0 && values.len() > 2 && next_varies);
+        steps().all(|step| step >= 1.0) && 2 * single_steps >= values.len() && is_written_as_count
     }
 
     /// Whether the file is mostly such rows, and not some other text that has a few.

@@ -29,6 +29,29 @@ pub(crate) struct BinaryRows<'a> {
     guessed_size: Option<usize>,
 }
 
+/// Passes over what follows the last row, unless it shows that the rows were longer than `tables` say.
+pub(crate) fn check_surplus(pass: &mut Pass, tables: &[Table]) -> Result<()> {
+    if pass.is_stopped() || Table::at_row(tables, pass.extent().rows).is_some() {
+        return Ok(());
+    }
+    let (surplus, is_blank) = pass.feed().drain()?;
+    if is_blank {
+        return Ok(());
+    }
+    let cause = match tables.iter().find(|table| table.rows > 1 && surplus.is_multiple_of(table.rows)) {
+        Some(table) => format!("{} for each of the {} {}", surplus / table.rows, table.rows, table.noun),
+        // Where the faces are read from the wrong place, most bytes that pass for their counts are 0.
+        None if pass.warnings().get(WarningKind::ShortElement).is_some() => "and faces lack corners".into(),
+        None => {
+            let message = || format!("passed over {surplus} bytes that the header does not declare");
+            pass.warnings().add(WarningKind::SurplusData, None, message);
+            return Ok(());
+        }
+    };
+    let message = format!("the rows are longer than the header declares: {surplus} bytes are left over, {cause}");
+    Err(Error::new(ErrorKind::Syntax, message).with_help("the header lacks a property, or gives one too small a type"))
+}
+
 /// Reads the rows of `table`, or as many as the input has.
 pub(crate) fn read(pass: &mut Pass, table: &Table, layout: &Layout, is_big_endian: bool) -> Result<()> {
     let first_row = pass.extent().rows;
@@ -139,15 +162,17 @@ impl BinaryRows<'_> {
         }
     }
 
-    /// The size of the row that `bytes` start with, if they show its counts. A negative count stands for none here.
+    /// The size of the row that `bytes` start with, if they show its counts. A count that is negative or over the limit
+    /// stands for none here, so that its row is refused before it is read into memory.
     #[inline]
     fn measure(&self, bytes: &[u8], mut note: impl FnMut(Spot)) -> Option<usize> {
         self.table.members.iter().try_fold(0usize, |offset, member| {
             let (spot, item) = match *member {
                 Member::Scalar(item) => (Spot { offset, count: 1 }, item),
-                Member::List { count, item, .. } => {
+                Member::List { count, item, role } => {
                     let stated = self.number(bytes.get(offset..offset.checked_add(count.size())?)?, count).whole()?;
-                    (Spot { offset: offset + count.size(), count: stated.clamp(0, isize::MAX as i128) as usize }, item)
+                    let length = if (0..=role.longest()).contains(&stated) { stated as usize } else { 0 };
+                    (Spot { offset: offset + count.size(), count: length }, item)
                 }
             };
             note(spot);
@@ -204,10 +229,12 @@ impl BinaryRows<'_> {
                 (3..=64).contains(&spot.count) && item.size() <= 4 && item != DataType::F32
             }
             Member::List { role: Role::Texcoords, .. } => spot.count <= 128,
+            Member::List { role: Role::Color, .. } => spot.count == 0,
             Member::List { role, .. } => role == Role::Unused && spot.count > 0,
             Member::Scalar(_) => true,
         };
-        if block.rows() < 4 || table.has_target(Target::Ends) || !table.members.iter().zip(block.spots).all(is_usual) {
+        let is_rare = table.has_target(Target::Ends) || !table.halves.is_empty();
+        if block.rows() < 4 || is_rare || !table.members.iter().zip(block.spots).all(is_usual) {
             return Ok(false);
         }
         let corners = self.items(block.spots, Role::Corners);
@@ -299,19 +326,28 @@ impl BinaryRows<'_> {
         let row = &mut sink.row;
         row.start(self.table);
         for (place, (member, spot)) in self.table.members.iter().zip(spots).enumerate() {
+            let is_half = self.table.halves.contains(&(place as u16));
+            let value = |offset: usize, own: DataType| match self.number(&bytes[offset..], own) {
+                Number::Whole(bits) if is_half => Number::Narrow(half::f16::from_bits(bits as u16).to_f32()),
+                number => number,
+            };
             let (count, item, role) = match *member {
                 Member::List { count, item, role } => (count, item, role),
                 Member::Scalar(own) => {
-                    row.scalars[place] = self.number(&bytes[spot.offset..], own);
+                    row.scalars[place] = value(spot.offset, own);
                     continue;
                 }
             };
-            if let Some(stated @ ..0) = self.number(&bytes[spot.offset - count.size()..], count).whole() {
+            let stated = self.number(&bytes[spot.offset - count.size()..], count).whole().unwrap_or(0);
+            if stated < 0 {
                 return Ok(Some(Fault { kind: ErrorKind::Syntax, message: format!("a list has the length {stated}") }));
             }
-            let values = (0..spot.count).map(|own| self.number(&bytes[spot.offset + own * item.size()..], item));
+            if stated > role.longest() {
+                return Ok(Some(Fault::overlong_list(role, stated)));
+            }
+            let values = (0..spot.count).map(|own| value(spot.offset + own * item.size(), item));
             match role {
-                Role::Corners | Role::Strips => {
+                Role::Corners | Role::Line | Role::Strips => {
                     let index =
                         |value: Number| value.whole().and_then(|whole| whole.try_into().ok()).unwrap_or(i64::MAX);
                     reserve(&mut row.indices, spot.count)?;
@@ -319,6 +355,7 @@ impl BinaryRows<'_> {
                 }
                 Role::Texcoords => reserve(&mut row.texcoords, spot.count)
                     .map(|()| row.texcoords.extend(values.map(Number::narrow)))?,
+                Role::Color => row.color.extend(values.take(5).map(Number::narrow)),
                 Role::Unused => {}
             }
         }
@@ -336,6 +373,10 @@ impl BinaryRows<'_> {
             let number = sink.context.before.rows + sink.part.rows + own as u64 + 1 - self.first_row;
             let message =
                 format!("row {number} of the {}, at byte {}: {message}", self.table.noun, chunk.offset() + offset);
+            // The end of a row that is over the limit has not been looked for, so the next cannot be found.
+            if kind == ErrorKind::Limit {
+                return Err(Error::new(kind, message).at_byte(offset));
+            }
             if !sink.context.skip_invalid {
                 return Err(Error::new(kind, message).at_byte(offset).skippable());
             }

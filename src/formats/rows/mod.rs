@@ -3,15 +3,20 @@
 //! A format describes its rows as [`Table`]s. [`text`] and [`binary`] decode them.
 
 pub(super) mod binary;
+mod dialect;
 mod fast;
+mod fields;
 mod row;
 mod split;
 mod stretches;
 mod table;
 pub(super) mod text;
+mod wrapped;
 
+pub(super) use dialect::{Dialect, Line, OtherMark};
 pub(super) use split::Separator;
 pub(super) use table::{Group, Member, Role, Table, Target};
+pub(super) use wrapped::is_face;
 
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::WarningKind;

@@ -3,7 +3,7 @@
 use super::{Role, Table, Target};
 use crate::diagnostics::error::{ErrorKind, Result};
 use crate::diagnostics::warning::WarningKind;
-use crate::ingest::{Context, Layout, Part};
+use crate::ingest::{Context, Layout, Part, too_many_corners_message};
 use crate::mesh::properties::with_scalar;
 use crate::mesh::schema::{List, Shape};
 use crate::mesh::{DataType, Label, NO_INDEX};
@@ -57,16 +57,24 @@ pub(super) struct Fault {
     pub message: String,
 }
 
+impl Fault {
+    pub fn overlong_list(role: Role, length: i128) -> Self {
+        let corners = if role == Role::Texcoords { (length + 1) / 2 } else { length };
+        let noun = if role == Role::Line { "line" } else { "face" };
+        Self { kind: ErrorKind::Limit, message: too_many_corners_message(noun, corners as u64) }
+    }
+}
+
 /// The numbers of one row. Scratch, reused from row to row.
 #[derive(Default)]
 pub(super) struct Row {
     /// One for each member.
     pub scalars: Vec<Number>,
-    /// The corners or the strips.
+    /// Those of a face, a line or strips.
     pub indices: Vec<i64>,
     pub texcoords: Vec<f32>,
-    pub trailing_color: Option<[f32; 4]>,
-    pub has_alpha: bool,
+    /// A face's colour, as written.
+    pub color: Vec<f32>,
     /// The texture number of the last face, so that a material is named only where it changes.
     texture: Option<i128>,
 }
@@ -85,7 +93,7 @@ impl Row {
         self.scalars.resize(table.members.len(), Number::Whole(0));
         self.indices.clear();
         self.texcoords.clear();
-        self.trailing_color = None;
+        self.color.clear();
     }
 }
 
@@ -103,6 +111,9 @@ impl Sink<'_> {
             let message = format!("the index {index} is out of range: the file has {} vertices", table.vertex_count);
             return Some(Fault { kind: ErrorKind::Index, message });
         }
+        if matches!(row.color.len(), 2 | 5..) {
+            return Some(Fault { kind: ErrorKind::Syntax, message: "a face's colour needs 3 or 4 numbers".into() });
+        }
         (!row.texcoords.is_empty() && row.texcoords.len() != 2 * row.indices.len()).then(|| Fault {
             kind: ErrorKind::Syntax,
             message: format!("a face of {} corners has {} texture numbers", row.indices.len(), row.texcoords.len()),
@@ -117,12 +128,19 @@ impl Sink<'_> {
             self.part.warnings.add(WarningKind::ShortElement, line, || format!("skipped a face with {size} corners"));
             return Ok(());
         }
+        if table.has_role(Role::Line) {
+            self.keep_line(line);
+            return Ok(());
+        }
         self.part.faces().indices[0].reserve(3 * size)?;
         table.groups.iter().try_for_each(|group| self.keep_group(table, group.target, &group.members))?;
-        if let Some((first, color)) = table.trailing_color.zip(self.row.trailing_color) {
-            for (index, value) in (first..).zip(color).take(3 + usize::from(self.row.has_alpha)) {
-                self.keep_property(index, Number::Narrow(value));
+        match self.row.color.len() {
+            0 => {}
+            1 => {
+                let message = || "passed over a face's index into a colour map".into();
+                self.part.warnings.add(WarningKind::SkippedData, None, message);
             }
+            _ => self.part.color_next_face(&self.row.color, self.layout),
         }
         if is_face {
             self.keep_face();
@@ -139,10 +157,7 @@ impl Sink<'_> {
         }
         self.row.start(table);
         for group in &table.groups {
-            let blank = match group.target {
-                Target::Positions => f32::NAN,
-                other => other.full_brightness().unwrap_or(0.0),
-            };
+            let blank = if group.target == Target::Positions { f32::NAN } else { 0.0 };
             group.members.iter().for_each(|&member| self.row.scalars[usize::from(member)] = Number::Narrow(blank));
         }
         self.keep(table, None)
@@ -162,13 +177,22 @@ impl Sink<'_> {
             }
             Target::Side(index) => self.keep_property(index, value(0)),
             Target::Texture => self.set_texture(table, value(0).whole().unwrap_or(-1), 0)?,
-            _ => {
-                let lines = &mut self.part.elements[Shape::Line as usize];
-                self.row.indices.iter().for_each(|&index| lines.indices[0].push(index as u32));
-                lines.add(2, 1);
-            }
+            _ => self.keep_line(None),
         }
         Ok(())
+    }
+
+    fn keep_line(&mut self, line: Option<u64>) {
+        let size = self.row.indices.len();
+        if size < 2 {
+            self.part.warnings.add(WarningKind::ShortElement, line, || format!("skipped a line with {size} corners"));
+            return;
+        }
+        let lines = &mut self.part.elements[Shape::Line as usize];
+        for &index in &self.row.indices {
+            lines.indices[0].push(index as u32);
+        }
+        lines.add(size as u32, 1);
     }
 
     fn keep_property(&mut self, index: usize, value: Number) {

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::row::{Sink, range_of};
-use super::text::{Dialect, is_level};
-use super::{Group, Separator, Table, Target};
+use super::fields::is_level;
+use super::{Dialect, Group, Separator, Table, Target};
 use crate::kernel::scalar::Real;
 use crate::kernel::{Form, MOST_ROWS, NumberRows, Stretch};
 use crate::mesh::DataType;

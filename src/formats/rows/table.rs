@@ -1,8 +1,8 @@
 //! What the numbers of a row are, and where they go.
 
-use crate::ingest::{Context, Layout, Part, Side};
+use crate::ingest::{Context, Layout, MOST_CORNERS, Part, Side};
 use crate::mesh::properties::Owner;
-use crate::mesh::{ColorScale, DataType};
+use crate::mesh::DataType;
 use crate::storage::growing::Growing;
 
 /// Rows of one form.
@@ -19,8 +19,10 @@ pub(crate) struct Table {
     pub textures: Vec<Vec<u8>>,
     /// Whether an empty field in a property stands for NaN.
     pub allows_empty: bool,
-    /// The first of four side arrays, for a colour that may follow a row's members.
-    pub trailing_color: Option<usize>,
+    /// Whether a face's colour may follow a row's members, up to the end of the line.
+    pub has_trailing_color: bool,
+    /// The members of binary rows whose `U16` holds a half-precision float.
+    pub halves: Vec<u16>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,7 +42,23 @@ pub(crate) enum Role {
     /// Two numbers for each corner.
     Texcoords,
     Strips,
+    /// The points of a line.
+    Line,
+    /// A face's colour.
+    Color,
     Unused,
+}
+
+impl Role {
+    /// The most items that such a list may have.
+    #[inline(always)]
+    pub(super) fn longest(self) -> i128 {
+        match self {
+            Self::Corners | Self::Line => MOST_CORNERS as i128,
+            Self::Texcoords => 2 * MOST_CORNERS as i128,
+            _ => isize::MAX as i128,
+        }
+    }
 }
 
 /// Scalar members that go to one array.
@@ -54,7 +72,7 @@ pub(crate) enum Target {
     Positions,
     Normals,
     Texcoords,
-    /// With the value of full brightness, where the type gives it.
+    /// With the greatest value, where the type has 8 or 16 bits.
     Colors(Option<u16>),
     Alphas(Option<u16>),
     /// An index into the layout's side arrays.
@@ -82,12 +100,11 @@ impl Target {
         if let Self::Colors(full) | Self::Alphas(full) = self { full.map(f32::from) } else { None }
     }
 
-    /// Brings colours to the 0–1 scale. Bytes stay as written where the pass settles their scale itself.
+    /// Brings colours of 8 bits to the 0–1 scale, unless the pass does that. The scale of others depends on later rows.
     #[inline(always)]
     pub(super) fn scale(self, values: &mut [f32], context: &Context) {
-        let is_left = matches!(self, Self::Colors(Some(255)) | Self::Alphas(Some(255))) && !context.scales_colors;
-        if let Some(full) = self.full_brightness().filter(|_| !is_left) {
-            values.iter_mut().for_each(|value| *value /= full);
+        if matches!(self, Self::Colors(Some(255)) | Self::Alphas(Some(255))) && context.scales_colors {
+            values.iter_mut().for_each(|value| *value /= 255.0);
         }
     }
 }
@@ -119,6 +136,7 @@ impl Table {
     /// The type of a scalar member.
     pub fn type_of(&self, member: u16) -> DataType {
         match self.members[usize::from(member)] {
+            _ if self.halves.contains(&member) => DataType::F32,
             Member::Scalar(data_type) | Member::List { item: data_type, .. } => data_type,
         }
     }
@@ -136,18 +154,27 @@ impl Table {
         layout.sides.push(Side::property(owner, name, self.type_of(member)));
     }
 
-    /// Adds colours, and perhaps their opacity, on the scale that their types give.
+    /// Adds colours, and perhaps their opacity.
     pub fn add_colors(&mut self, colors: [u16; 3], alpha: Option<u16>, layout: &mut Layout) {
-        let full = |member: u16| match self.type_of(member) {
-            DataType::U8 | DataType::I8 => Some(255),
-            DataType::U16 | DataType::I16 => Some(u16::MAX),
+        // A writer that declares `char` means the same bits as one that declares `uchar`.
+        for member in colors.into_iter().chain(alpha) {
+            match &mut self.members[usize::from(member)] {
+                Member::Scalar(own @ DataType::I8) => *own = DataType::U8,
+                Member::Scalar(own @ DataType::I16) => *own = DataType::U16,
+                _ => {}
+            }
+        }
+        let greatest = |member: u16| match self.type_of(member) {
+            DataType::U8 => Some(255),
+            DataType::U16 => Some(u16::MAX),
             _ => None,
         };
-        let colors_full = full(colors[0]);
-        let alpha_full = alpha.and_then(full);
-        layout.color_scale = colors_full.map(|full| if full == 255 { ColorScale::Byte } else { ColorScale::Unit });
-        self.add_group(Target::Colors(colors_full), colors);
-        alpha.into_iter().for_each(|alpha| self.add_group(Target::Alphas(alpha_full), [alpha]));
+        layout.color_limit = greatest(colors[0]);
+        layout.alpha_limit = alpha.and_then(greatest);
+        self.add_group(Target::Colors(layout.color_limit), colors);
+        if let Some(alpha) = alpha {
+            self.add_group(Target::Alphas(layout.alpha_limit), [alpha]);
+        }
     }
 
     /// The rows that a side array of this table must have before one is added.

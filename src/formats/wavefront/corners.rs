@@ -3,11 +3,11 @@
 use super::parser::{Fault, Parsed, Parser, fault};
 use crate::diagnostics::error::ErrorKind;
 use crate::diagnostics::warning::WarningKind;
-use crate::ingest::{Demands, dropped_index_message, index_warning, out_of_range_message};
+use crate::ingest::{Demands, MOST_CORNERS, dropped_index_message, index_warning, out_of_range_message, too_many_corners_message};
 use crate::kernel::scalar::{decimal_prefix, digits};
 use crate::mesh::NO_INDEX;
 use crate::mesh::schema::{List, MOST_VERTICES, Shape};
-use crate::text::fields::{is_blank, offset_in, split_word, trim_start};
+use crate::text::fields::{is_blank, offset_in, split_word, trim_start, words};
 use crate::text::printable::quoted;
 
 /// What reading an element's corners found. It takes effect only if the element is kept.
@@ -87,6 +87,10 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn read_corners(&mut self, shape: Shape, arguments: &[u8], findings: &mut Findings) -> Parsed<()> {
+        // Only a long line can have too many, so ordinary faces are not counted twice.
+        if arguments.len() > MOST_CORNERS && shape == Shape::Face {
+            check_corner_count(arguments)?;
+        }
         let mut rest = trim_start(arguments);
         let mut first_form = None;
         while !rest.is_empty() {
@@ -204,6 +208,15 @@ impl Parser<'_> {
         self.part.demands.include(&findings.demands);
         Ok(true)
     }
+}
+
+#[cold]
+fn check_corner_count(arguments: &[u8]) -> Parsed<()> {
+    let corners = words(arguments).count();
+    if corners > MOST_CORNERS {
+        return Err(fault(ErrorKind::Limit, 0, too_many_corners_message("face", corners as u64)));
+    }
+    Ok(())
 }
 
 /// `available` is the number of positions that the index had to fit, where that is the trouble.

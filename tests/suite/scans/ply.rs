@@ -1,6 +1,8 @@
-use std::ops::ControlFlow;
+mod colors;
 
-use objrush::{ColorScale, ErrorKind, Format, InputFormat, Label, Mesh, NO_INDEX, Options, Source};
+use std::io::Read;
+
+use objrush::{ErrorKind, Format, InputFormat, Label, Mesh, NO_INDEX, Options, Source};
 
 use super::random_ply::Model;
 use super::{damage, property, read, read_with, refusal};
@@ -108,25 +110,75 @@ fn strips_turn_every_second_triangle() {
 }
 
 #[test]
-fn colours_are_scaled_by_their_type_and_a_batch_tells_its_scale() {
-    let file = |own: &str, row: &str| {
-        format!(
-            "ply\nformat ascii 1.0\nelement vertex 1\n{XYZ}property {own} r\nproperty {own} g\nproperty {own} b\nend_header\n0 0 0 {row}\n"
-        )
-    };
-    for (own, row) in [("uchar", "255 51 0"), ("ushort", "65535 13107 0"), ("float", "1 0.2 0"), ("int", "255 51 0")] {
-        assert_eq!(read(file(own, row)).colors(), [[1.0, 0.2, 0.0]], "{own}");
+fn text_rows_can_span_lines_and_have_comments_among_them() {
+    let clean = String::from_utf8(Model::new(6, 60).write("ascii")).unwrap();
+    let (header, rows) = clean.split_once("end_header\n").unwrap();
+    for rows in [
+        rows.replace(' ', " \r\n"),
+        rows.replacen(' ', "\ncomment 1 2\n", 150),
+        rows.replace('\n', " { a note }\n# 1 2 3\ncomment by hand\n"),
+    ] {
+        let mesh = read(format!("{header}end_header\n{rows}"));
+        assert!(mesh == read(&clean) && mesh.warnings().is_empty());
     }
-    assert!(refusal(file("uchar", "0.5 0 0")).message().contains("whole number"));
-    let mut seen = Vec::new();
-    let summary = Options::new().stream(Source::bytes(&file("uchar", "1 0 0")), |batch| {
-        seen.push((batch.colors()[0], batch.color_scale()));
-        ControlFlow::Continue(())
-    });
-    assert_eq!(
-        (seen, summary.unwrap().color_scale()),
-        (vec![([1.0, 0.0, 0.0], Some(ColorScale::Byte))], ColorScale::Byte)
-    );
+    assert_eq!(refusal(text("", "").replace("1 0 0", "1 0")).line(), Some(9));
+    assert_eq!(refusal(text("", "").replace("1 0 0", "1\n0\nx")).line(), Some(11));
+    let endless = text("", "").replace("1 0 0", &format!("1{}0 0", "\n".repeat(5 << 20)));
+    assert_eq!(objrush::load(Source::bytes(&endless)).unwrap_err().kind(), ErrorKind::Limit);
+}
+
+#[test]
+fn rare_names_and_types_are_read() {
+    let properties = |own: &str| ["x", "y", "z", "NormalX", "NormalY", "NormalZ"].map(|name| format!("property {own} {name}\n"));
+    let header = |encoding: &str| {
+        format!("ply\nformat {encoding} 1.0\nelement vertex 5\n{}property bool kept\nend_header\n", properties("half").concat())
+    };
+    let row = [0x00, 0x3C, 0x00, 0xC0, 0x00, 0x38, 0, 0, 0, 0, 0x00, 0x3C, 1];
+    let mesh = read([header("binary_little_endian").into_bytes(), row.repeat(5)].concat());
+    assert_eq!((positions(&mesh)[4], mesh.normals()[4]), ([1.0, -2.0, 0.5], [0.0, 0.0, 1.0]));
+    assert_eq!(property(&mesh, "kept"), [1.0; 5]);
+    assert!(mesh == read(header("ascii") + &"1 -2 0.5 0 0 1 1\n".repeat(5)));
+
+    let mesh = read(text(&format!("element edge 2\n{CORNERS}"), "2 0 1\n3 1 2 0\n"));
+    assert_eq!((mesh.lines().len(), mesh.lines().position_indices()), (2, &[0, 1, 1, 2, 0][..]));
+    let packed = "ply\nformat binary_little_endian 1.0\nelement vertex 1\nproperty uint packed_position\nend_header\n1234";
+    assert!(refusal(packed).message().contains("Gaussian splat"));
+}
+
+#[test]
+fn binary_rows_that_are_longer_than_declared_are_an_error() {
+    let file = |faces: &str, data: &[u8]| {
+        let header = format!("ply\nformat binary_little_endian 1.0\nelement vertex 5\n{XYZ}{faces}end_header\n");
+        [header.as_bytes(), data].concat()
+    };
+    assert!(refusal(file("", &[1; 5 * 16])).message().contains("4 for each of the 5 vertices"));
+    let faces = format!("element face 2\n{CORNERS}");
+    let data = [&[0; 5 * 13][..], &[3, 0, 0, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0].repeat(2)].concat();
+    assert!(refusal(file(&faces, &data)).message().contains("longer than the header declares"));
+    assert_eq!(kinds(read(file("", &[1; 5 * 12 + 7])).warnings()), [("surplus-data", 1, None)]);
+}
+
+#[test]
+fn a_face_has_a_limit_on_its_corners_in_every_format() {
+    const LIMIT: usize = 1 << 22;
+    let header = format!("ply\nformat binary_little_endian 1.0\nelement vertex 1\n{XYZ}element face 1\n")
+        + "property list uint uchar vertex_indices\nend_header\n";
+    let start = |corners: usize| [header.as_bytes(), &[0; 12], &(corners as u32).to_le_bytes()].concat();
+    // The input has no end, so it must be refused by the count alone.
+    let over = start(LIMIT + 1);
+    let mut errors = vec![objrush::load(Source::reader(over.chain(std::io::repeat(0)))).unwrap_err()];
+    for text in [
+        text(&format!("element face 1\n{CORNERS}"), "4194305 0 1 2\n"),
+        "OFF\n1 1 0\n0 0 0\n4194305 0 0 0\n".into(),
+        format!("v 0 0 0\nf{}\n", " 1".repeat(LIMIT + 1)),
+    ] {
+        errors.push(objrush::load(Source::bytes(&text)).unwrap_err());
+    }
+    for error in errors {
+        assert!(error.kind() == ErrorKind::Limit && error.message().contains("4194305 corners"), "{error}");
+    }
+    let most = [start(LIMIT), vec![0; LIMIT]].concat();
+    assert_eq!(objrush::load(Source::bytes(&most)).unwrap().faces().position_indices().len(), LIMIT);
 }
 
 #[test]

@@ -43,7 +43,7 @@ pub struct Reading {
     #[arg(long, value_name = "auto|shared|X,Y,Z", value_parser = origin, allow_hyphen_values = true)]
     origin: Option<OriginChoice>,
     /// The scale on which vertex colours are written
-    #[arg(long, default_value = "auto", value_parser = ["auto", "1", "255"])]
+    #[arg(long, default_value = "auto", value_parser = ["auto", "1", "255", "65535"])]
     color_scale: String,
     /// Make a warning an error
     #[arg(long)]
@@ -90,6 +90,7 @@ impl Reading {
         options = match self.color_scale.as_str() {
             "1" => options.color_scale(ColorScale::Unit),
             "255" => options.color_scale(ColorScale::Byte),
+            "65535" => options.color_scale(ColorScale::Short),
             _ => options,
         };
         // Left to start on first use, the pool would panic where threads or address space are short.
