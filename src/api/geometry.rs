@@ -7,14 +7,14 @@ use super::options::Options;
 use super::summary::Summary;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::Warnings;
-use crate::export::Format;
+use crate::export::{Format, Nodes};
 use crate::geometry::measure::measure;
-use crate::geometry::reshape::reshaped;
+use crate::geometry::reshape::{Dropped, reshaped};
 use crate::geometry::room::Room;
 use crate::geometry::{Findings, Layout, Measures, Packed, RenderBuffers, Reshaped, Shading, Simplification, Up};
 use crate::input::Source;
-use crate::mesh::Mesh;
 use crate::mesh::schema::Shape;
+use crate::mesh::{Label, Mesh};
 use crate::pipeline::Workspace;
 
 fn demanded_up(format: Option<Format>) -> Option<Up> {
@@ -60,7 +60,8 @@ impl Options {
     /// ```
     pub fn reshape(&self, mesh: &Mesh) -> Result<Reshaped> {
         let mut warnings = Warnings::default();
-        let (mesh, simplification) = reshaped(mesh, &self.reshaping, None, &self.room(None)?, &mut warnings)?;
+        let (mesh, simplification) =
+            reshaped(mesh, &self.reshaping, None, &Dropped::default(), &self.room(None)?, &mut warnings)?;
         if self.strict {
             warnings.deny()?;
         }
@@ -81,9 +82,33 @@ impl Options {
         folder: &Path,
         warnings: &mut Warnings,
     ) -> Result<(Mesh, Findings)> {
+        let dropped = format.map(|format| self.dropped_by(format, mesh)).unwrap_or_default();
         let (mesh, simplification) =
-            reshaped(mesh, &self.reshaping, demanded_up(format), &self.room(Some(folder))?, warnings)?;
+            reshaped(mesh, &self.reshaping, demanded_up(format), &dropped, &self.room(Some(folder))?, warnings)?;
         Ok((mesh, Findings { simplification, measures: None }))
+    }
+
+    fn dropped_by(&self, format: Format, mesh: &Mesh) -> Dropped {
+        let mut dropped = Dropped::default();
+        dropped.face_colors = matches!(format, Format::Stl | Format::Obj | Format::Obj8);
+        dropped.face_categories = !matches!(format, Format::Dump | Format::Ply);
+        dropped.colors = matches!(format, Format::Stl | Format::Obj8);
+        dropped.texcoords = format == Format::Stl;
+        dropped.normals = format == Format::Stl;
+        dropped.labels = match format {
+            Format::Dump | Format::Obj => Vec::new(),
+            Format::Stl => Label::ALL.to_vec(),
+            // A material shows in PLY only as its texture.
+            Format::Ply if mesh.texcoords().is_empty() => Label::ALL.to_vec(),
+            Format::Ply => vec![Label::Object, Label::Group, Label::Smoothing],
+            Format::Obj8 => vec![Label::Object, Label::Group],
+            Format::Glb | Format::Gltf => match self.writing.nodes {
+                Nodes::None => vec![Label::Object, Label::Group],
+                Nodes::Object => vec![Label::Group],
+                Nodes::Group => Vec::new(),
+            },
+        };
+        dropped
     }
 
     /// Measures the faces as they are, within the [`memory`](Self::memory).

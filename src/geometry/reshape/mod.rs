@@ -15,7 +15,7 @@ use super::room::Room;
 use super::settings::{Settings, Simplification, Up};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{Warning, Warnings};
-use crate::mesh::Mesh;
+use crate::mesh::{Label, Mesh};
 
 #[cfg(feature = "simplify")]
 use self::simplify::simplified;
@@ -33,11 +33,24 @@ pub struct Reshaped {
     pub simplification: Option<Simplification>,
 }
 
+/// What an output leaves out. Simplifying spends no triangles on it, and does not keep it right.
+#[derive(Default)]
+#[cfg_attr(not(feature = "simplify"), allow(dead_code))]
+pub(crate) struct Dropped {
+    pub texcoords: bool,
+    pub normals: bool,
+    pub colors: bool,
+    pub face_colors: bool,
+    pub face_categories: bool,
+    pub labels: Vec<Label>,
+}
+
 /// Applies the steps in their order. `demanded` is the up axis of the output's format, if that has one.
 pub(crate) fn reshaped(
     mesh: &Mesh,
     settings: &Settings,
     demanded: Option<Up>,
+    dropped: &Dropped,
     room: &Room,
     warnings: &mut Warnings,
 ) -> Result<(Mesh, Option<Simplification>)> {
@@ -54,7 +67,7 @@ pub(crate) fn reshaped(
     }
     if settings.simplifies() {
         let report;
-        (mesh, report) = simplified(mesh, settings, room, warnings)?;
+        (mesh, report) = simplified(mesh, settings, dropped, room, warnings)?;
         simplification = Some(report);
     }
     let mesh = transform::transformed(mesh, settings.scale.unwrap_or(1.0), settings.turn_to(demanded), room, warnings)?;
@@ -62,6 +75,6 @@ pub(crate) fn reshaped(
 }
 
 #[cfg(not(feature = "simplify"))]
-fn simplified(_: Mesh, _: &Settings, _: &Room, _: &mut Warnings) -> Result<(Mesh, Simplification)> {
+fn simplified(_: Mesh, _: &Settings, _: &Dropped, _: &Room, _: &mut Warnings) -> Result<(Mesh, Simplification)> {
     Err(crate::Error::new(crate::ErrorKind::Unsupported, "this build lacks the feature `simplify`"))
 }

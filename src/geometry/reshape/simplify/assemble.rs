@@ -1,6 +1,6 @@
 //! Makes the triangles that are left the faces of the mesh.
 
-use super::patch::{CLASS, Patch};
+use super::patch::Patch;
 use super::pile::Surface;
 use super::source::Survey;
 use crate::diagnostics::error::Result;
@@ -17,16 +17,17 @@ pub(super) fn assembled(survey: &Survey, surface: &Surface, room: &Room) -> Resu
     // A record is a triangle's class, its three indices in each list, and the face whose properties it takes.
     let lists: Vec<(List, usize)> =
         List::ALL.into_iter().filter_map(|list| Some((list, form.indices[list as usize]?))).collect();
-    let width = 1 + 3 * lists.len() + usize::from(form.face.is_some());
+    let width = 1 + 3 * lists.len() + usize::from(form.face_width > 0);
     let bin_count = survey.classes.len().min(Bins::most(room));
     let deal = |patch: Patch| {
-        let mut triangles = patch.corners.as_chunks::<3>().0.to_vec();
-        triangles.sort_by_key(|triangle| patch.vertex(triangle[0], form)[CLASS]);
+        let mut triangles: Vec<(u32, [u32; 3])> = (0..).zip(patch.corners.as_chunks().0.iter().copied()).collect();
+        triangles.sort_by_key(|(_, vertices)| patch.vertex(vertices[0], form)[form.class]);
         let mut records = Vec::with_capacity(width * triangles.len());
-        for corners in triangles.into_iter().map(|triangle| triangle.map(|vertex| patch.vertex(vertex, form))) {
-            records.push(corners[0][CLASS]);
+        for (triangle, vertices) in triangles {
+            let corners = vertices.map(|vertex| patch.vertex(vertex, form));
+            records.push(corners[0][form.class]);
             records.extend(lists.iter().flat_map(|&(_, word)| corners.map(|corner| corner[word])));
-            records.extend(form.face.map(|word| corners[0][word]));
+            records.extend(patch.face(triangle, form).first());
         }
         let bin_of = |record: &[u32]| (u64::from(record[0]) * bin_count as u64 / survey.classes.len() as u64) as usize;
         Sorted::new(&records, width, bin_count, bin_of)
@@ -46,7 +47,7 @@ pub(super) fn assembled(survey: &Survey, surface: &Surface, room: &Room) -> Resu
     for (number, &(list, _)) in lists.iter().enumerate() {
         mesh.arrays[ArrayId::Indices(Shape::Face, list)] = column(1 + 3 * number, 3)?;
     }
-    if form.face.is_some() {
+    if form.face_width > 0 {
         let faces = column(width - 1, 1)?;
         for property in mesh.properties.iter_mut().filter(|property| property.owner == Owner::Face) {
             property.bytes = with_scalar!(property.data_type, T => gathered::<T>(&property.bytes, &faces, room)?);

@@ -1,7 +1,9 @@
 //! One round: the triangles dealt into cells, which are simplified in parallel to a common error.
 
-use super::collapse::Collapser;
+use super::collapse::{Deviation, Limits, Measuring};
 use super::cut::Cut;
+use super::gaps::Gaps;
+use super::part::{Extent, Part};
 use super::patch::{Form, Joiner, Patch};
 use super::pile::{Pile, Surface};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
@@ -9,7 +11,10 @@ use crate::geometry::room::{Bins, Room};
 
 /// Cells have between half as many triangles and this many. Smaller ones stay in a faster cache, but lock more.
 const CELL_TRIANGLES: usize = 1 << 14;
-const SAMPLES_A_CELL: usize = 48;
+/// The positions by which a cell's bounds are chosen.
+const POSITIONS_A_CELL: usize = 48;
+/// The samples that a cell should have at most, under the least budget and under a large one.
+const CELL_SAMPLES: [usize; 2] = [100_000, 1_000_000];
 
 pub(super) struct Cells<'a> {
     form: &'a Form,
@@ -18,6 +23,8 @@ pub(super) struct Cells<'a> {
     triangles: usize,
     /// What working on one may take. A cell that the cut left larger is taken in parts.
     most_bytes: usize,
+    gaps: Gaps,
+    measuring: Measuring,
     room: Room,
 }
 
@@ -41,26 +48,31 @@ impl Ladder {
 }
 
 impl<'a> Cells<'a> {
-    pub fn new(surface: &Surface, form: &'a Form, round: usize, room: &Room) -> Result<Self> {
-        let count = surface.triangles().div_ceil(CELL_TRIANGLES).next_power_of_two().min(1 << Bins::most(room).ilog2());
+    pub fn new(surface: &Surface, form: &'a Form, round: usize, gaps: Gaps, room: &Room) -> Result<Self> {
+        let cell_samples = (room.memory() / 16 / form.working_bytes(0, 0, 1)).clamp(CELL_SAMPLES[0], CELL_SAMPLES[1]);
+        let count = surface.triangles().div_ceil(super::tune!("CELL", 16384) as usize).max(surface.samples().div_ceil(cell_samples));
+        let count = count.next_power_of_two().min(1 << Bins::most(room).ilog2());
         let triangles = surface.triangles().div_ceil(count);
         let most_bytes = room.memory() / 4 * 3;
-        if triangles > CELL_TRIANGLES && form.working_bytes(triangles, triangles) > most_bytes {
+        if triangles > CELL_TRIANGLES && form.working_bytes(triangles, triangles / 8 * 5, 0) > most_bytes {
             let message =
                 format!("a budget of {} bytes is too small for {} triangles", room.memory(), surface.triangles());
             return Err(Error::new(ErrorKind::Memory, message).suggesting(&["memory"]));
         }
-        let cut = Cut::new(surface.sample(count * SAMPLES_A_CELL, form, room)?, count, round);
+        let spread = surface.spread(count * POSITIONS_A_CELL, 2 * cell_samples / CELL_TRIANGLES, form, room)?;
+        let cut = Cut::new(spread, count, round);
         let mut bins = Bins::new(count, room);
         surface.read(room, |patch| cut.deal(&patch, form), |dealt| bins.add(&dealt))?;
         bins.close()?;
         let largest = (0..count).map(|cell| bins.bytes(cell)).max().unwrap_or(0);
-        let room = room.for_tasks_of(most_bytes.min(8 * largest) / 3 * 4);
-        Ok(Self { form, bins, triangles, most_bytes, room })
+        let room = room.for_tasks_of(most_bytes.min(12 * largest) / 3 * 4);
+        // Most collapses are in the first round, whose errors are too small to be worth measuring one by one.
+        let measuring = if matches!(surface, Surface::Mesh(_)) { Measuring::AtTheEnd } else { Measuring::EachCollapse };
+        Ok(Self { form, bins, triangles, most_bytes, gaps, measuring, room })
     }
 
     /// A cell, which nearly always is one part.
-    fn parts(&self, cell: usize) -> impl Iterator<Item = Result<Collapser<'a>>> {
+    fn parts(&self, cell: usize) -> impl Iterator<Item = Result<Part<'a>>> {
         let mut blocks = self.bins.blocks(cell);
         let mut is_partial = false;
         std::iter::from_fn(move || {
@@ -72,32 +84,31 @@ impl<'a> Cells<'a> {
                     Patch::all_in(&block?).for_each(|patch| joiner.add(patch));
                 }
                 is_partial |= blocks.len() > 0;
-                Ok(Collapser::new(joiner.finish(), self.form, is_partial))
+                let extent = if is_partial { Extent::PartOfCell } else { Extent::Cell };
+                Ok(Part::new(joiner.finish(), self.form, extent, self.gaps))
             })
         })
     }
 
     fn ladder(&self, cell: usize, share: f64) -> Result<Option<Ladder>> {
-        let Some(collapser) = self.parts(cell).next().transpose()? else { return Ok(None) };
-        let mut corners = collapser.patch().corners.clone();
-        let triangles = (corners.len() / 3) as f64;
+        let Some(mut part) = self.parts(cell).next().transpose()? else { return Ok(None) };
+        let triangles = part.triangles() as f64;
+        let limits = Limits { estimate: f64::INFINITY, distance: f64::INFINITY, unordered: 0.0 };
+        let mut collapser = part.collapser(limits, self.measuring);
         let mut rungs = vec![(0.0, triangles)];
-        let mut error = 0.0f64;
         let shares = (-8..=3).rev().map(|power| share * 2f64.powi(power)).filter(|&own| own < 1.0);
         for goal in shares.map(|own| (own * triangles) as usize) {
-            let (left, own) = collapser.collapse(&corners, goal, f32::MAX);
-            corners = left;
-            error = error.max(own.into());
-            rungs.push((error, (corners.len() / 3) as f64));
-            if corners.len() / 3 > goal {
+            let is_reached = collapser.collapse_to(goal);
+            rungs.push((collapser.cost(), collapser.triangles() as f64));
+            if !is_reached {
                 break;
             }
         }
-        Ok(Some(Ladder { rungs, locked_vertices: collapser.locked_vertices() as f64 }))
+        Ok(Some(Ladder { rungs, locked_vertices: collapser.locked_nodes() as f64 }))
     }
 
     /// The common error that leaves about this share of the triangles, as a sample of the cells shows.
-    pub fn error_for(&self, share: f64) -> Result<f32> {
+    pub fn error_for(&self, share: f64) -> Result<f64> {
         let count = self.bins.count();
         let taken = (count / 40).clamp(16, 96).min(count);
         let sample = (0..taken).map(|number| (2 * number + 1) * count / (2 * taken));
@@ -114,37 +125,31 @@ impl<'a> Cells<'a> {
         }
         let mut low = 0.0;
         let mut high = ladders.iter().flatten().flat_map(|ladder| &ladder.rungs).map(|rung| rung.0).fold(0.0, f64::max);
-        for _ in 0..60 {
-            let middle = f64::midpoint(low, high);
+        for _ in 0..64 {
+            // Halving the bits narrows any range of magnitudes.
+            let middle = f64::from_bits(f64::to_bits(low).midpoint(high.to_bits()));
             *if sum(&|ladder| ladder.triangles_at(middle)) > wanted { &mut low } else { &mut high } = middle;
         }
         // A little more, so that rounding cannot shut out the collapses that cost exactly this.
-        Ok(1.001 * high as f32)
+        Ok(1.001 * high)
     }
 
-    /// Simplifies every cell to `most_error`, but to no less than a share of its triangles. Also gives the error.
-    pub fn simplify(&self, most_error: f32, least_share: f64) -> Result<(Pile, f32)> {
-        self.change(|part| {
-            let patch = part.patch();
-            let (corners, error) =
-                part.collapse(&patch.corners, (least_share * patch.triangles() as f64) as usize, most_error);
-            (patch.with_corners(corners, self.form), error)
-        })
-    }
-
-    pub fn mend(&self, error: f64) -> Result<Pile> {
-        Ok(self.change(|part| (part.mended(part.patch().corners.clone(), error), 0.0))?.0)
-    }
-
-    fn change(&self, change: impl Fn(Collapser) -> (Patch, f32) + Sync) -> Result<(Pile, f32)> {
+    /// Simplifies every cell to the limits, but to no less than a share of its triangles.
+    pub fn simplify(&self, limits: Limits, least_share: f64) -> Result<(Pile, Deviation)> {
+        let simplify = |mut part: Part| {
+            part.simplified((least_share * part.triangles() as f64).ceil() as usize, limits, self.measuring)
+        };
+        let simplify_parts = |cell| self.parts(cell).map(|part| part.map(simplify)).collect::<Result<Vec<_>>>();
         let mut pile = Pile::new(&self.room);
-        let mut largest = 0f32;
-        let change_parts = |cell| self.parts(cell).map(|part| part.map(&change)).collect::<Result<Vec<_>>>();
-        self.room.in_order(0..self.bins.count(), change_parts, |parts| {
-            parts.into_iter().try_for_each(|(patch, error)| {
-                largest = largest.max(error);
-                pile.add(&patch, self.form)
-            })
+        let mut largest = Deviation::default();
+        self.room.in_order(0..self.bins.count(), simplify_parts, |parts| {
+            for (patch, deviation) in parts {
+                largest.estimate = largest.estimate.max(deviation.estimate);
+                largest.distance = largest.distance.max(deviation.distance);
+                largest.gap = largest.gap.max(deviation.gap);
+                pile.add(&patch, self.form)?;
+            }
+            Ok(())
         })?;
         Ok((pile, largest))
     }

@@ -2,18 +2,19 @@
 
 use super::patch::{Form, Patch};
 use crate::geometry::room::Sorted;
+use crate::geometry::vector::Vector;
 
 /// A k-d tree in a frame that is turned anew for each round, so that no two rounds cut along the same line.
 pub(super) struct Cut {
-    centre: [f32; 3],
-    frame: [[f32; 3]; 3],
+    centre: Vector,
+    frame: [Vector; 3],
     /// The axis and the place of each split. Node n has the children 2n and 2n + 1, and node 0 is unused.
-    nodes: Vec<(usize, f32)>,
+    nodes: Vec<(usize, f64)>,
 }
 
 /// The rotation of a quaternion of small integers, which needs no function that rounds differently on other systems.
-fn frame(round: usize) -> [[f32; 3]; 3] {
-    let [w, x, y, z] = [7, round * 2 % 11, round * 3 % 7, round * 4 % 13].map(|part| part as f32);
+fn frame(round: usize) -> [Vector; 3] {
+    let [w, x, y, z] = [7, round * 2 % 11, round * 3 % 7, round * 4 % 13].map(|part| part as f64);
     let rows = [
         [w * w + x * x - y * y - z * z, 2.0 * (x * y - w * z), 2.0 * (x * z + w * y)],
         [2.0 * (x * y + w * z), w * w - x * x + y * y - z * z, 2.0 * (y * z - w * x)],
@@ -22,9 +23,21 @@ fn frame(round: usize) -> [[f32; 3]; 3] {
     rows.map(|row| row.map(|entry| entry / (w * w + x * x + y * y + z * z)))
 }
 
+pub(super) fn longest_axis(points: impl Iterator<Item = Vector>) -> usize {
+    let mut low = [f64::MAX; 3];
+    let mut high = [f64::MIN; 3];
+    for point in points {
+        for axis in 0..3 {
+            low[axis] = low[axis].min(point[axis]);
+            high[axis] = high[axis].max(point[axis]);
+        }
+    }
+    (0..3).max_by(|&a, &b| (high[a] - low[a]).total_cmp(&(high[b] - low[b]))).unwrap_or(0)
+}
+
 impl Cut {
     /// `cells` is a power of two.
-    pub fn new(mut sample: Vec<[f32; 3]>, cells: usize, round: usize) -> Self {
+    pub fn new(mut sample: Vec<Vector>, cells: usize, round: usize) -> Self {
         let centre = sample.get(sample.len() / 2).copied().unwrap_or_default();
         let mut cut = Self { centre, frame: frame(round), nodes: vec![(0, 0.0); cells] };
         sample.iter_mut().for_each(|point| *point = cut.turned(*point));
@@ -32,31 +45,30 @@ impl Cut {
         cut
     }
 
-    fn split(&mut self, node: usize, points: &mut [[f32; 3]]) {
+    fn split(&mut self, node: usize, points: &mut [Vector]) {
         if node >= self.nodes.len() || points.is_empty() {
             return;
         }
-        let extent = |axis: usize| {
-            let values = points.iter().map(|point| point[axis]);
-            values.clone().fold(f32::MIN, f32::max) - values.fold(f32::MAX, f32::min)
-        };
-        let axis = (0..3).max_by(|&a, &b| extent(a).total_cmp(&extent(b))).unwrap_or(0);
+        let axis = longest_axis(points.iter().copied());
         let middle = points.len() / 2;
-        self.nodes[node] = (axis, points.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis])).1[axis]);
+        let (below, median, _) = points.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis]));
+        // A cut through the vertex itself would part it from copies that differ by a rounding.
+        let before = below.iter().map(|point| point[axis]).reduce(f64::max).unwrap_or(median[axis]);
+        self.nodes[node] = (axis, before.midpoint(median[axis]));
         let (low, high) = points.split_at_mut(middle);
         self.split(2 * node, low);
         self.split(2 * node + 1, high);
     }
 
     #[inline]
-    fn turned(&self, point: [f32; 3]) -> [f32; 3] {
+    fn turned(&self, point: Vector) -> Vector {
         let [x, y, z] = [point[0] - self.centre[0], point[1] - self.centre[1], point[2] - self.centre[2]];
         self.frame.map(|row| row[0] * x + row[1] * y + row[2] * z)
     }
 
     /// All vertices go down a level together, so that their loads overlap.
     fn cells_of(&self, patch: &Patch, form: &Form) -> Vec<u32> {
-        let points: Vec<[f32; 3]> = patch.positions(form).map(|point| self.turned(point)).collect();
+        let points: Vec<Vector> = patch.positions(form).map(|point| self.turned(point)).collect();
         let mut cells = vec![1; points.len()];
         for (nodes, points) in cells.chunks_mut(256).zip(points.chunks(256)) {
             for _ in 0..self.nodes.len().ilog2() {
@@ -98,6 +110,12 @@ impl Cut {
 
         let mut dealt = Sorted::default();
         dealt.words.reserve((patch.vertices.len() + patch.corners.len()) / 4 * 5);
+        let samples = Sorted::new(&patch.samples, form.sample_width(), self.nodes.len(), |sample| {
+            homes[sample[0] as usize] as usize
+        });
+        let mut samples = samples.bins().peekable();
+        // Each triangle's number in its cell.
+        let mut numbers = vec![0; triangles.len()];
         let mut piece = Patch::default();
         // The last cell that each vertex went to, and its number there.
         let mut sent = vec![(usize::MAX, 0); cells.len()];
@@ -117,9 +135,19 @@ impl Cut {
             for &item in items {
                 if let Some(&[a, b, c]) = triangles.get(item as usize) {
                     let triangle = [send(a, &mut piece), send(b, &mut piece), send(c, &mut piece)];
+                    numbers[item as usize] = piece.triangles() as u32;
                     piece.corners.extend(triangle);
+                    if form.face_width > 0 {
+                        piece.faces.extend_from_slice(patch.face(item, form));
+                    }
                 } else {
                     send(item - triangles.len() as u32, &mut piece);
+                }
+            }
+            if let Some((_, own)) = samples.next_if(|(bin, _)| *bin == cell) {
+                piece.samples.extend_from_slice(own);
+                for sample in piece.samples.chunks_exact_mut(form.sample_width()) {
+                    sample[0] = numbers[sample[0] as usize];
                 }
             }
             piece.write(&mut dealt.words);

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-/// The word of a vertex that says which names its faces have. The position comes before it.
-pub(super) const CLASS: usize = 3;
+use crate::geometry::vector::Vector;
+use crate::mesh::schema::List;
 
 /// Where a vertex keeps what, in words. An absent value has an empty range.
 ///
@@ -14,22 +14,58 @@ pub(super) const CLASS: usize = 3;
 /// those are one. The rest says where in the mesh the vertex came from.
 #[derive(Clone, Default)]
 pub(super) struct Form {
+    /// The word that says which names the vertex's faces have. The position comes before it, in f32 or f64.
+    pub class: usize,
     pub values: Range<usize>,
     pub texcoord: Range<usize>,
     pub normal: Range<usize>,
     pub color: Range<usize>,
     /// The index in each list that corners index.
     pub indices: [Option<usize>; 3],
-    /// One of the faces at the vertex, if faces have properties.
-    pub face: Option<usize>,
     pub width: usize,
+    /// The words of a triangle in [`Patch::faces`].
+    pub face_width: usize,
+    /// Whether triangles differ in colour or category.
+    pub has_face_borders: bool,
+    /// Whether vertices that differ can share a position.
+    pub has_wedges: bool,
+    /// Whether every removed vertex stays a sample from round to round, as a bound on the error needs.
+    pub keeps_all_samples: bool,
 }
 
 impl Form {
-    /// About the most bytes that simplifying takes: the patch, the simplifier's tables and the check of its result.
-    pub fn working_bytes(&self, triangles: usize, vertices: usize) -> usize {
-        let quadrics = if self.values.is_empty() { 0 } else { 48 + 20 * self.values.len() };
-        triangles.saturating_mul(80).saturating_add(vertices.saturating_mul(90 + 4 * self.width + quadrics))
+    /// From the words that a vertex starts with.
+    #[inline]
+    pub fn position(&self, words: &[u32]) -> Vector {
+        if self.class == 3 {
+            [f32::from_bits(words[0]).into(), f32::from_bits(words[1]).into(), f32::from_bits(words[2]).into()]
+        } else {
+            bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words[..6]))
+        }
+    }
+
+    #[inline]
+    pub fn sample_width(&self) -> usize {
+        1 + self.class
+    }
+
+    /// The words of the values that the mesh finds by the position's index.
+    pub fn values_by_position(&self) -> Vec<usize> {
+        let lists = [(List::Texcoord, &self.texcoord), (List::Normal, &self.normal)];
+        let unindexed = lists.into_iter().filter(|(list, _)| self.indices[*list as usize].is_none());
+        unindexed.flat_map(|(_, words)| words.clone()).chain(self.color.clone()).collect()
+    }
+
+    /// About the most bytes that simplifying takes: the patch, the collapser's tables and the result.
+    pub fn working_bytes(&self, triangles: usize, vertices: usize, samples: usize) -> usize {
+        let edges = if self.has_face_borders { 30 } else { 0 };
+        let attributes = if self.values.is_empty() { 0 } else { 88 + 32 * self.values.len() };
+        let bytes = [
+            triangles.saturating_mul(64 + 8 * self.face_width + edges),
+            vertices.saturating_mul(170 + 6 * self.width + attributes),
+            samples.saturating_mul(16 + 12 * self.sample_width()),
+        ];
+        bytes.into_iter().fold(0, usize::saturating_add)
     }
 }
 
@@ -41,7 +77,14 @@ pub(super) struct Patch {
     pub corners: Vec<u32>,
     /// The vertices that triangles elsewhere use too.
     pub locked: Vec<u32>,
+    /// What each triangle has from its face, if faces have properties.
+    pub faces: Vec<u32>,
+    /// The vertices that earlier rounds removed, each as a triangle near it and its position.
+    pub samples: Vec<u32>,
 }
+
+/// The fields of a patch, in their order.
+pub(super) type Fields<'a> = [&'a [u32]; 5];
 
 impl Patch {
     pub fn triangles(&self) -> usize {
@@ -53,42 +96,56 @@ impl Patch {
         &self.vertices[vertex as usize * form.width..][..form.width]
     }
 
-    pub fn positions(&self, form: &Form) -> impl ExactSizeIterator<Item = [f32; 3]> {
-        self.vertices.chunks_exact(form.width).map(|words| [words[0], words[1], words[2]].map(f32::from_bits))
+    #[inline]
+    pub fn face(&self, triangle: u32, form: &Form) -> &[u32] {
+        &self.faces[triangle as usize * form.face_width..][..form.face_width]
+    }
+
+    pub fn positions(&self, form: &Form) -> impl ExactSizeIterator<Item = Vector> {
+        self.vertices.chunks_exact(form.width).map(|words| form.position(words))
     }
 
     pub fn clear(&mut self) {
-        [&mut self.vertices, &mut self.corners, &mut self.locked].into_iter().for_each(Vec::clear);
+        for field in [&mut self.vertices, &mut self.corners, &mut self.locked, &mut self.faces, &mut self.samples] {
+            field.clear();
+        }
+    }
+
+    pub fn fields(&self) -> Fields<'_> {
+        [&self.vertices, &self.corners, &self.locked, &self.faces, &self.samples]
     }
 
     pub fn write(&self, words: &mut Vec<u32>) {
-        let parts = [&self.vertices, &self.corners, &self.locked];
-        words.extend(parts.map(|part| part.len() as u32));
-        parts.into_iter().for_each(|part| words.extend_from_slice(part));
+        words.extend(self.fields().map(|field| field.len() as u32));
+        for field in self.fields() {
+            words.extend_from_slice(field);
+        }
     }
 
-    /// The vertices, corners and locks of each patch that was written to `words`.
-    pub fn all_in(mut words: &[u32]) -> impl Iterator<Item = [&[u32]; 3]> {
+    /// Each patch that was written to `words`.
+    pub fn all_in(mut words: &[u32]) -> impl Iterator<Item = Fields<'_>> {
         std::iter::from_fn(move || {
-            let lengths: [u32; 3] = words.split_off(..3)?.try_into().ok()?;
+            let lengths: [u32; 5] = words.split_off(..5)?.try_into().ok()?;
             Some(lengths.map(|length| words.split_off(..length as usize).expect("patches are written whole")))
         })
     }
 
-    /// Other triangles over the same vertices, without those that they do not use.
-    pub fn with_corners(&self, mut corners: Vec<u32>, form: &Form) -> Self {
+    /// Some of the triangles, each with new vertices. Unused vertices, the locks and the samples are left out.
+    pub fn with_triangles(&self, triangles: impl Iterator<Item = (u32, [u32; 3])>, form: &Form) -> Self {
         let mut numbers = vec![u32::MAX; self.vertices.len() / form.width];
-        let mut vertices = Vec::new();
-        for corner in &mut corners {
-            let number = &mut numbers[*corner as usize];
-            if *number == u32::MAX {
-                *number = (vertices.len() / form.width) as u32;
-                vertices.extend_from_slice(self.vertex(*corner, form));
+        let mut patch = Self::default();
+        for (triangle, vertices) in triangles {
+            for vertex in vertices {
+                let number = &mut numbers[vertex as usize];
+                if *number == u32::MAX {
+                    *number = (patch.vertices.len() / form.width) as u32;
+                    patch.vertices.extend_from_slice(self.vertex(vertex, form));
+                }
+                patch.corners.push(*number);
             }
-            *corner = *number;
+            patch.faces.extend_from_slice(self.face(triangle, form));
         }
-        corners.shrink_to_fit();
-        Self { vertices, corners, locked: Vec::new() }
+        patch
     }
 }
 
@@ -108,7 +165,7 @@ impl<'a> Joiner<'a> {
         let patch = Patch {
             vertices: Vec::with_capacity(vertices * form.width),
             corners: Vec::with_capacity(3 * triangles),
-            locked: Vec::new(),
+            ..Patch::default()
         };
         Self {
             form,
@@ -119,7 +176,7 @@ impl<'a> Joiner<'a> {
         }
     }
 
-    pub fn add(&mut self, [vertices, corners, locked]: [&[u32]; 3]) {
+    pub fn add(&mut self, [vertices, corners, locked, faces, samples]: Fields) {
         let Self { form, patch, known, hasher, numbers } = self;
         let key = ..form.values.end;
         numbers.clear();
@@ -134,14 +191,20 @@ impl<'a> Joiner<'a> {
                 number
             }));
         }
-        let triangles =
-            corners.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|vertex| numbers[vertex as usize]));
-        triangles.filter(|[a, b, c]| a != b && b != c && c != a).for_each(|triangle| patch.corners.extend(triangle));
+        let triangles_before = patch.triangles() as u32;
+        let start = patch.samples.len();
+        patch.samples.extend_from_slice(samples);
+        for sample in patch.samples[start..].chunks_exact_mut(form.sample_width()) {
+            sample[0] += triangles_before;
+        }
+        patch.faces.extend_from_slice(faces);
+        patch.corners.extend(corners.iter().map(|&vertex| numbers[vertex as usize]));
         patch.locked.extend(locked.iter().map(|&vertex| numbers[vertex as usize]));
     }
 
     pub fn working_bytes(&self) -> usize {
-        self.form.working_bytes(self.patch.triangles(), self.known.len())
+        let samples = self.patch.samples.len() / self.form.sample_width();
+        self.form.working_bytes(self.patch.triangles(), self.known.len(), samples)
     }
 
     pub fn finish(self) -> Patch {

@@ -4,35 +4,44 @@ use super::patch::{Form, Patch};
 use super::source::Survey;
 use crate::diagnostics::error::Result;
 use crate::geometry::room::{Room, Shelf, Ticket, sampled};
+use crate::geometry::vector::Vector;
 use crate::mesh::schema::List;
 
 /// Patches, put aside.
 pub(super) struct Pile {
     shelf: Shelf,
-    /// Each patch, and the vertices before it.
-    patches: Vec<(Ticket, usize)>,
+    /// Each patch, and the vertices and samples before it.
+    patches: Vec<(Ticket, [usize; 2])>,
     pub triangles: usize,
     vertices: usize,
+    samples: usize,
 }
 
 impl Pile {
     pub fn new(room: &Room) -> Self {
-        Self { shelf: Shelf::new(room), patches: Vec::new(), triangles: 0, vertices: 0 }
+        Self { shelf: Shelf::new(room), patches: Vec::new(), triangles: 0, vertices: 0, samples: 0 }
     }
 
     pub fn add(&mut self, patch: &Patch, form: &Form) -> Result<()> {
         let mut words = Vec::new();
         patch.write(&mut words);
-        self.patches.push((self.shelf.put(&words)?, self.vertices));
+        self.patches.push((self.shelf.put(&words)?, [self.vertices, self.samples]));
         self.triangles += patch.triangles();
         self.vertices += patch.vertices.len() / form.width;
+        self.samples += patch.samples.len() / form.sample_width();
         Ok(())
+    }
+
+    /// With no more threads than can each hold a few copies of a patch.
+    fn room_to_read(&self, room: &Room) -> Room {
+        room.for_tasks_of(16 * self.patches.iter().map(|patch| patch.0.bytes()).max().unwrap_or(0))
     }
 
     fn patch(&self, ticket: Ticket) -> Result<Patch> {
         let words = self.shelf.get(ticket)?;
-        let [vertices, corners, locked] = Patch::all_in(&words).next().unwrap_or_default().map(<[u32]>::to_vec);
-        Ok(Patch { vertices, corners, locked })
+        let [vertices, corners, locked, faces, samples] =
+            Patch::all_in(&words).next().unwrap_or_default().map(<[u32]>::to_vec);
+        Ok(Patch { vertices, corners, locked, faces, samples })
     }
 }
 
@@ -61,16 +70,31 @@ impl Surface<'_> {
         }
     }
 
-    /// About `count` of the positions.
-    pub fn sample(&self, count: usize, form: &Form, room: &Room) -> Result<Vec<[f32; 3]>> {
+    pub fn samples(&self) -> usize {
+        match self {
+            Self::Mesh(_) => 0,
+            Self::Pile(pile) => pile.samples,
+        }
+    }
+
+    /// About `count` positions that show where the work is. `samples_a_vertex` samples weigh as much as a vertex.
+    pub fn spread(&self, count: usize, samples_a_vertex: usize, form: &Form, room: &Room) -> Result<Vec<Vector>> {
         let pile = match self {
-            Self::Mesh(survey) => return survey.sample(count, room),
+            Self::Mesh(survey) => return survey.spread(count, room),
             Self::Pile(pile) => pile,
         };
-        let sample = room.workspace().map(&pile.patches, |&(ticket, before)| {
-            let positions: Vec<[f32; 3]> = pile.patch(ticket)?.positions(form).collect();
-            let picked = sampled(before..before + positions.len(), (pile.vertices / count).max(1));
-            Ok(picked.map(|vertex| positions[vertex - before]).collect::<Vec<_>>())
+        let step = ((pile.vertices + pile.samples / samples_a_vertex) / count).max(1);
+        let sample = pile.room_to_read(room).workspace().map(&pile.patches, |&(ticket, [vertices, samples])| {
+            let patch = pile.patch(ticket)?;
+            let mut positions = Vec::new();
+            for vertex in sampled(vertices..vertices + patch.vertices.len() / form.width, step) {
+                positions.push(form.position(patch.vertex((vertex - vertices) as u32, form)));
+            }
+            let width = form.sample_width();
+            for sample in sampled(samples..samples + patch.samples.len() / width, step * samples_a_vertex) {
+                positions.push(form.position(&patch.samples[(sample - samples) * width + 1..]));
+            }
+            Ok(positions)
         })?;
         Ok(sample.concat())
     }
@@ -84,7 +108,9 @@ impl Surface<'_> {
     ) -> Result<()> {
         match self {
             Self::Mesh(survey) => survey.read(room, work, take),
-            Self::Pile(pile) => room.in_order(&pile.patches, |&(ticket, _)| pile.patch(ticket).map(&work), take),
+            Self::Pile(pile) => {
+                pile.room_to_read(room).in_order(&pile.patches, |&(ticket, _)| pile.patch(ticket).map(&work), take)
+            }
         }
     }
 }

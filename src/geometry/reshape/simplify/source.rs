@@ -6,14 +6,16 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use bytemuck::Pod;
 use hashbrown::HashMap;
 
-use super::patch::{CLASS, Form, Patch};
+use super::face_values::{FACE_WIDTH, FaceValues};
+use super::patch::{Form, Patch};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::geometry::labels::joint_runs;
 use crate::geometry::polygon::Cutter;
+use crate::geometry::reshape::Dropped;
 use crate::geometry::reshape::keep::is_by_position;
 use crate::geometry::room::{CornerPositions, Lookup, PIECE, Room, corners_in, read, read_positions, sampled, spans};
 use crate::geometry::triangulate::too_large;
-use crate::geometry::vector::{Vector, narrow, sub};
+use crate::geometry::vector::{Vector, narrow};
 use crate::mesh::origin::is_finite;
 use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, Shape};
@@ -36,35 +38,33 @@ pub(super) struct Survey<'a> {
     pub dropped: AtomicU64,
     class_numbers: HashMap<Class, u32>,
     spans: Vec<Span>,
-    /// Subtracted from f64 positions, so that f32 keeps their detail.
-    centre: Vector,
+    face_values: FaceValues<'a>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(mesh: &'a Mesh, room: &Room) -> Result<Self> {
+    pub fn new(mesh: &'a Mesh, dropped: &Dropped, is_error_bounded: bool) -> Result<Self> {
         let faces = mesh.faces();
         let mut classes = Vec::new();
+        let mut kept_numbers = HashMap::new();
         let mut class_numbers = HashMap::new();
-        for (class, _) in joint_runs(faces, Label::ALL, 0..faces.len()) {
-            class_numbers.entry(class).or_insert_with(|| {
+        for (names, _) in joint_runs(faces, Label::ALL, 0..faces.len()) {
+            let class = Label::ALL.map(|label| names[label as usize].filter(|_| !dropped.labels.contains(&label)));
+            let number = *kept_numbers.entry(class).or_insert_with(|| {
                 classes.push(class);
                 classes.len() as u32 - 1
             });
+            class_numbers.insert(names, number);
         }
-        let form = form_of(mesh);
-        if form.face.is_some() && u32::try_from(faces.len()).is_err() {
+        let face_values = FaceValues::new(mesh, !dropped.face_colors, !dropped.face_categories);
+        let mut form = form_of(mesh, dropped);
+        form.has_face_borders = face_values.has_borders();
+        form.has_wedges = classes.len() > 1 || !form.values.is_empty();
+        form.keeps_all_samples = is_error_bounded;
+        if form.face_width > 0 && u32::try_from(faces.len()).is_err() {
             return Err(Error::new(
                 ErrorKind::Limit,
                 format!("simplifying keeps the properties of at most {} faces", u32::MAX),
             ));
-        }
-        let mut centre = [0.0; 3];
-        if mesh.encoding.precision == Precision::F64 {
-            let mut sample = sample_positions(mesh, 1000, room)?;
-            for (axis, middle) in centre.iter_mut().enumerate() {
-                sample.sort_by(|a, b| a[axis].total_cmp(&b[axis]));
-                *middle = sample.get(sample.len() / 2).map_or(0.0, |median| median[axis]);
-            }
         }
         Ok(Self {
             mesh,
@@ -73,19 +73,19 @@ impl<'a> Survey<'a> {
             dropped: AtomicU64::new(0),
             class_numbers,
             spans: spans(mesh, Shape::Face),
-            centre,
+            face_values,
         })
     }
 
-    /// About `count` of the positions, as patches have them.
-    pub fn sample(&self, count: usize, room: &Room) -> Result<Vec<[f32; 3]>> {
-        Ok(sample_positions(self.mesh, count, room)?.into_iter().map(|position| self.placed(position)).collect())
-    }
-
-    /// Adding zero turns -0 into 0.
-    #[inline]
-    fn placed(&self, position: Vector) -> [f32; 3] {
-        narrow(sub(position, self.centre)).map(|coordinate| coordinate + 0.0)
+    /// About `count` of the positions.
+    pub fn spread(&self, count: usize, room: &Room) -> Result<Vec<Vector>> {
+        let rows = self.mesh.positions().len();
+        let sample = room.workspace().map(blocks(rows, PIECE), |piece| {
+            let positions = read_positions(self.mesh, piece.clone());
+            let picked = sampled(piece.clone(), (rows / count).max(1)).map(|row| positions[row - piece.start]);
+            Ok(picked.filter(|&position| is_finite(position)).collect::<Vec<_>>())
+        })?;
+        Ok(sample.concat())
     }
 
     /// Has `work` done on each span's patch in parallel, and hands `take` the results in order.
@@ -147,20 +147,24 @@ impl<'a> Survey<'a> {
         patch.corners.reserve(position_indices.len());
         let mut remembered = vec![u32::MAX; REMEMBERED];
         let mut count = 0;
-        let mut vertex_at = |vertices: &mut Vec<u32>, corner: usize, class: u32, face: usize| {
+        let mut vertex_at = |vertices: &mut Vec<u32>, corner: usize, class: u32| {
             let index = position_indices[corner];
             let slot = &mut remembered[index as usize % REMEMBERED];
             let is_same = |known: &[u32]| {
                 known[form.values.end] == index
-                    && known[CLASS] == class
+                    && known[form.class] == class
                     && other_indices.iter().all(|(word, indices)| known[*word] == indices[corner])
             };
             if *slot == u32::MAX || !is_same(&vertices[*slot as usize * form.width..]) {
-                let position = self.placed(positions.at(corner as u32));
-                if !position.iter().all(|coordinate| coordinate.is_finite()) {
+                // Adding zero turns -0 into 0.
+                let position = positions.at(corner as u32).map(|coordinate| coordinate + 0.0);
+                if !is_finite(position) {
                     return None;
                 }
-                vertices.extend(position.map(f32::to_bits));
+                match positions {
+                    Positions::F32(_) => vertices.extend(narrow(position).map(f32::to_bits)),
+                    Positions::F64(_) => vertices.extend(bytemuck::cast::<_, [u32; 6]>(position)),
+                }
                 vertices.push(class);
                 for Values { numbers, width } in values.iter().filter(|values| values.width > 0) {
                     let own = numbers[corner * width..][..*width].iter();
@@ -168,21 +172,26 @@ impl<'a> Survey<'a> {
                 }
                 vertices.push(index);
                 vertices.extend(other_indices.iter().map(|(_, indices)| indices[corner]));
-                vertices.extend(form.face.map(|_| face as u32));
                 *slot = count;
                 count += 1;
             }
             Some(*slot)
         };
+        let face_words = self.face_values.words(span.elements.clone());
         let mut cutter = Cutter::default();
         let mut faces = corners_in(self.mesh, Shape::Face, span);
         for (class, run) in joint_runs(self.mesh.faces(), Label::ALL, span.elements.clone()) {
             let class = self.class_numbers[&class];
             for (face, corners) in run.zip(&mut faces) {
                 let emit = |[a, b, c]: [usize; 3]| {
-                    let mut vertex = |corner| vertex_at(&mut patch.vertices, corners.start + corner, class, face);
+                    let mut vertex = |corner| vertex_at(&mut patch.vertices, corners.start + corner, class);
                     match (vertex(a), vertex(b), vertex(c)) {
-                        (Some(a), Some(b), Some(c)) => patch.corners.extend([a, b, c]),
+                        (Some(a), Some(b), Some(c)) => {
+                            patch.corners.extend([a, b, c]);
+                            if let Some(words) = face_words.get(face - span.elements.start) {
+                                patch.faces.extend(words);
+                            }
+                        }
                         _ => drop(self.dropped.fetch_add(1, Relaxed)),
                     }
                 };
@@ -206,28 +215,21 @@ fn values_of<const N: usize>(lookup: &Option<Lookup<[f32; N]>>, span: usize) -> 
     Ok(Values { numbers: lookup.rows(span)?.1.into_flattened(), width: N })
 }
 
-fn form_of(mesh: &Mesh) -> Form {
+fn form_of(mesh: &Mesh, dropped: &Dropped) -> Form {
     let is_indexed = |list: List| !mesh.faces().indices[list as usize].is_empty();
     let has = |list: List| is_indexed(list) || is_by_position(mesh, list);
-    let mut end = CLASS + 1;
+    let class = if mesh.encoding.precision == Precision::F32 { 3 } else { 6 };
+    let mut end = class + 1;
     let mut next = |words: usize| {
         end += words;
         end - words..end
     };
-    let texcoord = next(2 * usize::from(has(List::Texcoord)));
-    let normal = next(3 * usize::from(has(List::Normal)));
-    let color = next(3 * usize::from(!mesh.colors().is_empty()) + usize::from(!mesh.alphas().is_empty()));
+    let texcoord = next(2 * usize::from(has(List::Texcoord) && !dropped.texcoords));
+    let normal = next(3 * usize::from(has(List::Normal) && !dropped.normals));
+    let channels = 3 * usize::from(!mesh.colors().is_empty()) + usize::from(!mesh.alphas().is_empty());
+    let color = next(if dropped.colors { 0 } else { channels });
     let indices = List::ALL.map(|list| is_indexed(list).then(|| next(1).start));
-    let face = mesh.properties_of(Owner::Face).next().map(|_| next(1).start);
-    Form { values: texcoord.start..color.end, texcoord, normal, color, indices, face, width: end }
-}
-
-fn sample_positions(mesh: &Mesh, count: usize, room: &Room) -> Result<Vec<Vector>> {
-    let rows = mesh.positions().len();
-    let sample = room.workspace().map(blocks(rows, PIECE), |piece| {
-        let positions = read_positions(mesh, piece.clone());
-        let picked = sampled(piece.clone(), (rows / count).max(1)).map(|row| positions[row - piece.start]);
-        Ok(picked.filter(|&position| is_finite(position)).collect::<Vec<_>>())
-    })?;
-    Ok(sample.concat())
+    let face_width = if mesh.properties_of(Owner::Face).next().is_some() { FACE_WIDTH } else { 0 };
+    let values = texcoord.start..color.end;
+    Form { class, values, texcoord, normal, color, indices, width: end, face_width, ..Form::default() }
 }
