@@ -21,6 +21,9 @@ int main(int argc, char **argv) {
     objrush_mesh_position_indices(mesh, &corners);
     printf("%zu positions, %zu faces, %zu corners\n", positions, objrush_mesh_face_count(mesh), corners);
 
+    objrush_point origin;
+    if (objrush_mesh_origin(mesh, &origin)) printf("the positions count from %.17g %.17g %.17g\n", origin.x, origin.y, origin.z);
+
     const objrush_materials *materials = objrush_mesh_materials(mesh);
     for (size_t material = 0; material < objrush_materials_count(materials); material++) {
         objrush_property diffuse;

@@ -45,6 +45,11 @@ void upload(const char *path) {
     checked(objrush_packed_write_indices, packed.get(), indices.data(), indices.size() * sizeof(uint32_t));
     std::cout << vertices.size() << " vertices\n";
 
+    // A mesh far from 0 is moved near it, so that floats keep its digits. Its model matrix moves it back.
+    objrush_point origin;
+    if (objrush_packed_origin(packed.get(), &origin))
+        std::cout << std::fixed << "translate by " << origin.x << " " << origin.y << " " << origin.z << "\n";
+
     size_t count;
     const objrush_range *ranges = objrush_packed_ranges(packed.get(), &count);
     for (const objrush_range *range = ranges; range != ranges + count; range++) {

@@ -65,25 +65,34 @@ impl Catalogue {
 }
 
 fn catalogue(own: &objrush_mesh) -> &Catalogue {
-    own.catalogue.get_or_init(|| Catalogue::new(dump_arrays(&own.mesh)))
+    own.catalogue.get_or_init(|| {
+        let mut arrays: Vec<DumpArray> = dump_arrays(&own.mesh).collect();
+        if let Some(doubles) = own.positions.doubles(&own.mesh)
+            && let Some(array) = arrays.iter_mut().find(|array| array.name == "positions")
+        {
+            array.bytes = objrush::Positions::F64(doubles).as_bytes();
+        }
+        Catalogue::new(arrays.into_iter())
+    })
 }
 
-/// `count` positions, three floats each. NULL if they are doubles.
+/// `count` positions, three floats each, less `objrush_mesh_origin`. NULL if the option "precision" was "f64".
 #[unsafe(no_mangle)]
 pub extern "C" fn objrush_mesh_positions(
     mesh: Option<&objrush_mesh>,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> *const f32 {
-    lend(mesh.and_then(|own| own.mesh.positions().as_f32()), count)
+    lend(mesh.and_then(|own| own.positions.floats(&own.mesh)), count)
 }
 
-/// `count` positions, three doubles each, with the option "precision" at "f64" or from a dump that has such.
+/// `count` positions, three doubles each, less `objrush_mesh_origin`. NULL unless they were read as doubles: because the
+/// mesh lies far from 0, the option "precision" was "f64", or a dump has such.
 #[unsafe(no_mangle)]
 pub extern "C" fn objrush_mesh_positions_f64(
     mesh: Option<&objrush_mesh>,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> *const f64 {
-    lend(mesh.and_then(|own| own.mesh.positions().as_f64()), count)
+    lend(mesh.and_then(|own| own.positions.doubles(&own.mesh)), count)
 }
 
 /// `count` texture coordinates, two floats each.

@@ -5,9 +5,9 @@ use std::mem::MaybeUninit;
 use objrush::RenderBuffers;
 
 use crate::error::objrush_error;
-use crate::foreign::lend;
+use crate::foreign::{lend, store_some};
 use crate::labels::OBJRUSH_NONE;
-use crate::mesh::{objrush_mesh, with_mesh};
+use crate::mesh::{objrush_mesh, objrush_point, point, with_mesh};
 use crate::options::objrush_options;
 
 /// Triangles with one index a corner. Each vertex array is NULL or has one row a vertex.
@@ -57,7 +57,16 @@ pub extern "C" fn objrush_buffers_free(buffers: Option<Box<objrush_buffers>>) {
     drop(buffers);
 }
 
-/// `count` vertices, three floats each.
+/// What to add to the positions to get true coordinates. False if there is nothing to add.
+#[unsafe(no_mangle)]
+pub extern "C" fn objrush_buffers_origin(
+    buffers: Option<&objrush_buffers>,
+    origin: Option<&mut MaybeUninit<objrush_point>>,
+) -> bool {
+    store_some(origin, buffers.and_then(|own| own.buffers.origin()).map(point))
+}
+
+/// `count` vertices, three floats each, less `objrush_buffers_origin`.
 #[unsafe(no_mangle)]
 pub extern "C" fn objrush_buffers_positions(
     buffers: Option<&objrush_buffers>,

@@ -12,6 +12,7 @@ mod materials;
 mod mesh;
 mod options;
 mod packed;
+mod positions;
 mod stream;
 mod warnings;
 mod write;

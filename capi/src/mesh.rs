@@ -12,6 +12,7 @@ use crate::foreign::{c_string, optional_bytes, optional_slice, pointer, required
 use crate::labels::Labels;
 use crate::materials::objrush_materials;
 use crate::options::{for_call, objrush_options};
+use crate::positions::PositionViews;
 use crate::warnings::objrush_warnings;
 
 /// A mesh, in memory or in a mapped dump. It never changes.
@@ -23,18 +24,30 @@ pub struct objrush_mesh {
     pub(crate) catalogue: OnceLock<Catalogue>,
     pub(crate) materials: OnceLock<objrush_materials>,
     pub(crate) labels: Labels,
+    pub(crate) positions: PositionViews,
 }
 
 impl objrush_mesh {
-    fn new(mesh: Mesh) -> Box<Self> {
+    fn new(mesh: Mesh, has_auto_precision: bool) -> Box<Self> {
         Box::new(Self {
             format: mesh.format().map(|format| c_string(format.name())),
             warnings: objrush_warnings::new(mesh.warnings()),
             catalogue: OnceLock::new(),
             materials: OnceLock::new(),
             labels: Labels::default(),
+            positions: PositionViews::new(has_auto_precision),
             mesh,
         })
+    }
+
+    fn load(source: Source, options: Option<&objrush_options>) -> Result<Box<Self>> {
+        let options = for_call(options);
+        Ok(Self::new(internals::load(&options, source)?, internals::has_auto_precision(&options)))
+    }
+
+    /// A mesh that was made of this one.
+    fn derive(&self, mesh: Mesh) -> Box<Self> {
+        Self::new(mesh, self.positions.is_automatic)
     }
 }
 
@@ -52,7 +65,7 @@ pub unsafe extern "C" fn objrush_load(
 ) -> Option<Box<objrush_mesh>> {
     // SAFETY: it is null or a string, by the header's rules.
     let path = unsafe { optional_bytes(path) };
-    guarded(error, || Ok(internals::load(&for_call(options), to_path("path", path)?.into())?)).map(objrush_mesh::new)
+    guarded(error, || objrush_mesh::load(to_path("path", path)?.into(), options))
 }
 
 /// Like `objrush_load`. The bytes are not needed afterwards, and no file is opened unless the option "assets" is set.
@@ -65,8 +78,7 @@ pub unsafe extern "C" fn objrush_load_memory(
 ) -> Option<Box<objrush_mesh>> {
     // SAFETY: it is null or has `size` bytes.
     let data = unsafe { optional_slice(data, size) };
-    guarded(error, || Ok(internals::load(&for_call(options), Source::bytes(required("data", data)?))?))
-        .map(objrush_mesh::new)
+    guarded(error, || objrush_mesh::load(Source::bytes(required("data", data)?), options))
 }
 
 #[unsafe(no_mangle)]
@@ -96,13 +108,15 @@ pub fn point([x, y, z]: [f64; 3]) -> objrush_point {
     objrush_point { x, y, z }
 }
 
-/// What was subtracted from the positions. False if nothing was.
+/// What to add to the positions and the bounds to get true coordinates. False if there is nothing to add.
+///
+/// A mesh far from 0 takes an origin by itself, unless the option "precision" is set.
 #[unsafe(no_mangle)]
 pub extern "C" fn objrush_mesh_origin(
     mesh: Option<&objrush_mesh>,
     origin: Option<&mut MaybeUninit<objrush_point>>,
 ) -> bool {
-    store_some(origin, mesh.and_then(|own| own.mesh.origin()).map(point))
+    store_some(origin, mesh.and_then(|own| own.positions.origin(&own.mesh)).map(point))
 }
 
 /// Scans the positions for their least and greatest coordinates. False if no position is finite.
@@ -112,7 +126,7 @@ pub extern "C" fn objrush_mesh_bounds(
     least: Option<&mut MaybeUninit<objrush_point>>,
     greatest: Option<&mut MaybeUninit<objrush_point>>,
 ) -> bool {
-    let bounds = guarded(None, || Ok(mesh.and_then(|own| own.mesh.bounds()))).flatten();
+    let bounds = guarded(None, || Ok(mesh.and_then(|own| own.positions.bounds(&own.mesh)))).flatten();
     store_some(least, bounds.map(|bounds| point(bounds[0])))
         & store_some(greatest, bounds.map(|bounds| point(bounds[1])))
 }
@@ -145,7 +159,8 @@ pub extern "C" fn objrush_mesh_triangulated(
     options: Option<&objrush_options>,
     error: Option<&mut MaybeUninit<*mut objrush_error>>,
 ) -> Option<Box<objrush_mesh>> {
-    with_mesh(mesh, options, error, |options, mesh| Ok(options.triangulate(mesh)?)).map(objrush_mesh::new)
+    let made = with_mesh(mesh, options, error, |options, mesh| Ok(options.triangulate(mesh)?));
+    Some(mesh?.derive(made?))
 }
 
 /// A new mesh with computed normals. `shading` is one of `OBJRUSH_SHADING_*`.
@@ -165,5 +180,5 @@ pub extern "C" fn objrush_mesh_with_normals(
         };
         Ok(options.compute_normals(mesh, shading)?)
     });
-    made.map(objrush_mesh::new)
+    Some(mesh?.derive(made?))
 }

@@ -7,11 +7,12 @@ use objrush::{Layout, Packed, VertexAttribute};
 
 use crate::buffers::objrush_range;
 use crate::error::{Result, guarded, objrush_error};
-use crate::foreign::{lend, optional_slice, required, store};
-use crate::mesh::{objrush_mesh, with_mesh};
+use crate::foreign::{lend, optional_slice, required, store, store_some};
+use crate::labels::OBJRUSH_NONE;
+use crate::mesh::{objrush_mesh, objrush_point, point, with_mesh};
 use crate::options::objrush_options;
 
-/// Three floats.
+/// Three floats, less `objrush_packed_origin`.
 pub const OBJRUSH_POSITION: u32 = 0;
 /// Two floats.
 pub const OBJRUSH_TEXCOORD: u32 = 1;
@@ -46,6 +47,7 @@ pub struct objrush_layout {
 pub struct objrush_packed {
     packed: Packed,
     ranges: Vec<objrush_range>,
+    groups: Vec<usize>,
 }
 
 #[repr(C)]
@@ -89,7 +91,8 @@ pub unsafe extern "C" fn objrush_packed_new(
         let layout = layout.interleaved(!own.separate).short_indices(own.short_indices).flip_v(own.flip_v);
         let packed = options.pack(mesh, &if own.alignment > 0 { layout.alignment(own.alignment) } else { layout })?;
         let ranges = packed.ranges().iter().map(|own| objrush_range::new(&own.indices, own.material, own.object));
-        Ok(Box::new(objrush_packed { ranges: ranges.collect(), packed }))
+        let groups = packed.ranges().iter().map(|own| own.group.unwrap_or(OBJRUSH_NONE)).collect();
+        Ok(Box::new(objrush_packed { ranges: ranges.collect(), groups, packed }))
     })
 }
 
@@ -125,13 +128,31 @@ pub extern "C" fn objrush_packed_placement(
     true
 }
 
-/// One range for each object and material that have triangles together.
+/// What to add to the positions to get true coordinates. False if there is nothing to add.
+#[unsafe(no_mangle)]
+pub extern "C" fn objrush_packed_origin(
+    packed: Option<&objrush_packed>,
+    origin: Option<&mut MaybeUninit<objrush_point>>,
+) -> bool {
+    store_some(origin, packed.and_then(|own| own.packed.origin()).map(point))
+}
+
+/// One range for each object, group and material that have triangles together.
 #[unsafe(no_mangle)]
 pub extern "C" fn objrush_packed_ranges(
     packed: Option<&objrush_packed>,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> *const objrush_range {
     lend(packed.map(|own| &own.ranges[..]), count)
+}
+
+/// For each range, an index into the names of the mesh's groups, or `OBJRUSH_NONE`.
+#[unsafe(no_mangle)]
+pub extern "C" fn objrush_packed_range_groups(
+    packed: Option<&objrush_packed>,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> *const usize {
+    lend(packed.map(|own| &own.groups[..]), count)
 }
 
 /// The first `needed` bytes of `memory`, which must be null or have `size` bytes that nothing else uses during `'a`.

@@ -109,6 +109,8 @@ pub unsafe extern "C" fn objrush_stream_memory(
 }
 
 /// An array of vertex data, indices, sizes or properties, by its name in a dump. False if this batch has no entries.
+///
+/// Unless the option "precision" is set, "positions" can be "F32" in one batch and "F64" in the next.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn objrush_batch_array(
     batch: Option<&objrush_batch>,

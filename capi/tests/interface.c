@@ -95,7 +95,7 @@ static void arrays(void) {
     objrush_mesh_free(mesh);
 
     mesh = parse("x,y,z,heat\n1,2,3,0.25\n", NULL);
-    CHECK(objrush_mesh_array(mesh, "position_property.heat", &array) && *(const float *)array.data == 0.25f);
+    CHECK(objrush_mesh_array(mesh, "position_property.heat", &array) && *(const double *)array.data == 0.25);
     objrush_mesh_free(mesh);
 }
 
@@ -221,6 +221,52 @@ static void buffers(void) {
     objrush_buffers_free(buffers);
 }
 
+static bool is_near(double value, double expected) { return value - expected < 1e-4 && expected - value < 1e-4; }
+
+static void far_from_zero(void) {
+    const char *survey = "v 612345.671 5432109.013 231\nv 612346 5432109 231\nv 612345 5432110 231\n"
+                         "g road\nf 1 2 3\ng roof\nf 3 2 1\n";
+    size_t count;
+    objrush_point origin, own;
+    objrush_array array;
+    objrush_mesh *loaded = parse(survey, NULL);
+    objrush_mesh *mesh = objrush_mesh_triangulated(loaded, NULL, &error);
+    CHECK(objrush_mesh_positions(loaded, NULL));
+    objrush_mesh_free(loaded);
+    const float *floats = objrush_mesh_positions(mesh, &count);
+    const double *doubles = objrush_mesh_positions_f64(mesh, NULL);
+    CHECK(count == 3 && objrush_mesh_origin(mesh, &origin) && is_near(floats[1] + origin.y, 5432109.013));
+    CHECK(doubles[1] + origin.y == 5432109.013 && objrush_mesh_array(mesh, "positions", &array) && array.data == doubles);
+    CHECK(objrush_mesh_bounds(mesh, &own, NULL) && own.x + origin.x == 612345);
+
+    objrush_buffers *buffers = objrush_buffers_new(mesh, NULL, &error);
+    CHECK(objrush_buffers_origin(buffers, &own) && own.y == origin.y && objrush_buffers_positions(buffers, NULL)[1] == floats[1]);
+    objrush_buffers_free(buffers);
+    const uint32_t position = OBJRUSH_POSITION;
+    objrush_packed *packed = objrush_packed_new(mesh, &(objrush_layout){.attributes = &position, .attribute_count = 1}, NULL, &error);
+    const size_t *groups = objrush_packed_range_groups(packed, &count);
+    CHECK(count == 2 && SAME(objrush_mesh_name(mesh, OBJRUSH_LABEL_GROUP, groups[1]), "roof"));
+    CHECK(objrush_packed_origin(packed, &own) && own.y == origin.y);
+    objrush_packed_free(packed);
+
+    bytes text = {0};
+    objrush_warnings_free(objrush_write(mesh, "obj", append, &text, NULL, &error));
+    text.data[text.size] = 0;
+    CHECK(strstr(text.data, "v 612345.671 5432109.013 231"));
+    free(text.data);
+    objrush_mesh_free(mesh);
+
+    objrush_options *options = with("precision", "f64");
+    mesh = parse(survey, options);
+    CHECK(objrush_mesh_positions_f64(mesh, NULL)[1] == 5432109.013 && !objrush_mesh_origin(mesh, NULL));
+    objrush_mesh_free(mesh);
+    CHECK(objrush_options_set(options, "precision", "auto", &error));
+    mesh = parse(TRIANGLE, options);
+    CHECK(objrush_mesh_positions(mesh, NULL) && !objrush_mesh_positions_f64(mesh, NULL));
+    objrush_mesh_free(mesh);
+    objrush_options_free(options);
+}
+
 typedef struct {
     uint64_t batches, most, positions, clay;
 } tally;
@@ -293,6 +339,7 @@ int main(int argc, char **argv) {
     options();
     materials();
     buffers();
+    far_from_zero();
     streaming();
     saving(argv[1]);
     return 0;

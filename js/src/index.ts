@@ -117,7 +117,11 @@ export async function load(source: Source, options: Options = {}): Promise<Mesh>
 
 /** Like `load`, and gives triangles with one index a corner, as WebGL and WebGPU want them. */
 export async function loadBuffers(source: Source, options: Options = {}): Promise<Buffers> {
-  const [engine, reply] = await run<Described & Pick<Buffers, "ranges" | "colorSize">>("buffers", source, options);
+  const [engine, reply] = await run<Described & Pick<Buffers, "ranges" | "colorSize" | "tookOrigin">>(
+    "buffers",
+    source,
+    options,
+  );
   const arrays = new Arrays(engine, reply);
   return {
     ...described(engine, reply),
@@ -125,6 +129,7 @@ export async function loadBuffers(source: Source, options: Options = {}): Promis
     texcoords: arrays.floats("texcoords"),
     normals: arrays.floats("normals"),
     colors: arrays.floats("colors"),
+    tookOrigin: reply.tookOrigin,
     colorSize: reply.colorSize,
     indices: arrays.indices("indices"),
     ranges: reply.ranges,

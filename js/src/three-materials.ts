@@ -1,5 +1,6 @@
 import * as THREE from "three";
 
+import { alphaMode, moveOpacityToGreen, readPixels } from "./three-opacity.js";
 import type { Buffers, Material, Point, Texture, Warning } from "./types.js";
 
 /** The property of three.js's material for each map, and whether its pixels are colours. */
@@ -12,16 +13,19 @@ const SLOTS = {
   bump: ["bumpMap", false],
 } as const;
 
+type ImageTexture = THREE.Texture<HTMLImageElement>;
+
 /** Makes the materials that a mesh's triangles use, with their textures. */
 export class Materials {
   /** About textures that could not be loaded. */
   readonly warnings: Warning[] = [];
   readonly #buffers: Buffers;
   readonly #loader: THREE.TextureLoader;
-  readonly #address: ((path: string) => string) | undefined;
-  readonly #images = new Map<string, Promise<THREE.Texture | undefined>>();
+  readonly #address: ((path: string) => string | undefined) | undefined;
+  readonly #images = new Map<string, Promise<ImageTexture | undefined>>();
+  readonly #alphaModes = new Map<string, ReturnType<typeof alphaMode>>();
 
-  constructor(buffers: Buffers, loader: THREE.TextureLoader, address?: (path: string) => string) {
+  constructor(buffers: Buffers, loader: THREE.TextureLoader, address?: (path: string) => string | undefined) {
     this.#buffers = buffers;
     this.#loader = loader;
     this.#address = address;
@@ -42,7 +46,8 @@ export class Materials {
   #plain(given?: Material): THREE.MeshPhongMaterial {
     const { colors, colorSize } = this.#buffers;
     const made = new THREE.MeshPhongMaterial({ name: given?.name ?? "", vertexColors: colors.length > 0 });
-    setColor(made.color, given?.Kd);
+    const countsTo255 = given?.Kd?.every(Number.isInteger) && Math.max(...given.Kd) >= 10 && Math.max(...given.Kd) <= 255;
+    setColor(made.color, given?.Kd, countsTo255 ? 255 : 1);
     setColor(made.specular, given?.Ks);
     setColor(made.emissive, given?.Ke);
     made.shininess = given?.Ns ?? made.shininess;
@@ -55,22 +60,36 @@ export class Materials {
 
   async #apply(texture: Texture, given: Material, made: THREE.MeshPhongMaterial): Promise<void> {
     if (!this.#images.has(texture.path)) this.#images.set(texture.path, this.#image(texture));
-    const map = (await this.#images.get(texture.path))?.clone();
-    if (!map) return;
+    const image = await this.#images.get(texture.path);
+    if (!image) return;
     const [slot, isColor] = SLOTS[texture.keyword as keyof typeof SLOTS];
     const options = given.options?.[texture.keyword] ?? "";
+    if (slot === "alphaMap" && given.map_d === given.map_Kd) return this.#obeyAlpha(texture.path, image, made);
+    const map = slot === "alphaMap" ? asAlphaMap(image, options) : image.clone();
     map.colorSpace = isColor ? THREE.SRGBColorSpace : THREE.NoColorSpace;
     map.wrapS = map.wrapT = /-clamp on/i.test(options) ? THREE.ClampToEdgeWrapping : THREE.RepeatWrapping;
     map.repeat.fromArray(pair(options, "-s", 1));
     map.offset.fromArray(pair(options, "-o", 0));
     made[slot] = map;
     // Exporters leave a grey or black placeholder under a texture, and do not mean to darken it.
-    if (slot === "map" && new Set(given.Kd).size === 1) made.color.set(0xffffff);
-    if (slot === "emissiveMap" && !given.Ke?.some(Boolean)) made.emissive.set(0xffffff);
-    if (slot === "alphaMap") made.transparent = true;
+    const isXPlane = given.extra?.x_plane === "1";
+    if (slot === "map" && !isXPlane && new Set(given.Kd).size === 1) made.color.set(0xffffff);
+    if (slot === "emissiveMap" && (isXPlane ? !given.Ke : !given.Ke?.some(Boolean))) made.emissive.set(0xffffff);
+    if (slot === "alphaMap" && !made.alphaTest) made.transparent = true;
   }
 
-  async #image({ path, bytes }: Texture): Promise<THREE.Texture | undefined> {
+  /** A `map_d` that is also the `map_Kd`, as in every OBJ8, stands for that image's alpha, which `map` applies already. */
+  #obeyAlpha(path: string, { image }: ImageTexture, made: THREE.MeshPhongMaterial): void {
+    if (made.alphaTest || made.transparent) return;
+    if (!this.#alphaModes.has(path)) {
+      const pixels = readPixels(image);
+      this.#alphaModes.set(path, pixels ? alphaMode(pixels) : "blend");
+    }
+    made.transparent = this.#alphaModes.get(path) === "blend";
+    made.alphaTest = this.#alphaModes.get(path) === "mask" ? 0.5 : 0;
+  }
+
+  async #image({ path, bytes }: Texture): Promise<ImageTexture | undefined> {
     const url = bytes ? URL.createObjectURL(new Blob([bytes as BlobPart])) : this.#address?.(path);
     try {
       if (url) return await this.#loader.loadAsync(url);
@@ -85,8 +104,18 @@ export class Materials {
   }
 }
 
-function setColor(color: THREE.Color, given?: Point): void {
-  if (given) color.setRGB(...given, THREE.SRGBColorSpace);
+function asAlphaMap(texture: ImageTexture, options: string): THREE.Texture {
+  const pixels = readPixels(texture.image);
+  if (!pixels) return texture.clone();
+  moveOpacityToGreen(pixels, options);
+  const made = new THREE.Texture(pixels);
+  made.needsUpdate = true;
+  return made;
+}
+
+/** A material's colours are linear, as in glTF. */
+function setColor(color: THREE.Color, given?: Point, full = 1): void {
+  if (given) color.setRGB(...given, THREE.LinearSRGBColorSpace).multiplyScalar(1 / full);
 }
 
 /** The u and v of a map's option. */

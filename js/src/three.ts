@@ -1,12 +1,13 @@
 import * as THREE from "three";
 
 import { loadBuffers } from "./index.js";
+import { partsWithinReach, refusalWarnings } from "./reach.js";
 import { Materials } from "./three-materials.js";
 import type { Buffers, Options, Range, Source } from "./types.js";
 
 /**
- * Loads any of objrush's formats as a group: a `Mesh` for each object, and `LineSegments` and `Points` where the file
- * has them. Material libraries and textures are fetched from beside the model.
+ * Loads any of objrush's formats as a group: a `Mesh` for each object and group, and `LineSegments` and `Points` where
+ * the file has them. Material libraries and textures are fetched from beside the model.
  */
 export class ObjrushLoader extends THREE.Loader<THREE.Group> {
   options: Options = {};
@@ -37,15 +38,25 @@ export class ObjrushLoader extends THREE.Loader<THREE.Group> {
 
   /** With no `folder` and no resource path, nothing is fetched. */
   async parseAsync(source: Source, folder = this.resourcePath || undefined, name?: string): Promise<THREE.Group> {
-    const address = (path: string) => folder + path.split("/").filter(Boolean).map(encodeURIComponent).join("/");
-    const fetchLibrary = (path: string) => this.#fetch(address(path)).catch(() => undefined);
+    const refused = new Set<string>();
+    const address = (path: string) => {
+      const parts = partsWithinReach(path);
+      if (!parts) refused.add(path);
+      return parts && folder + parts.map(encodeURIComponent).join("/");
+    };
+    const fetchLibrary = (path: string) => {
+      const url = address(path);
+      return url === undefined ? undefined : this.#fetch(url).catch(() => undefined);
+    };
     const canFetch = folder !== undefined;
     const buffers = await loadBuffers(source, { name, fetchLibrary: canFetch ? fetchLibrary : undefined, ...this.options });
 
     const textures = new THREE.TextureLoader(this.manager).setCrossOrigin(this.crossOrigin);
     const materials = new Materials(buffers, textures, canFetch ? address : undefined);
     const group = assemble(buffers, await materials.all());
-    group.userData = { origin: buffers.origin, warnings: [...buffers.warnings, ...materials.warnings] };
+    // three.js multiplies matrices in f64, so the model can stand at its true place without losing digits.
+    if (buffers.tookOrigin && !this.options.origin) group.position.fromArray(buffers.origin!);
+    group.userData = { origin: buffers.origin, warnings: [...buffers.warnings, ...materials.warnings, ...refusalWarnings(refused)] };
     return group;
   }
 
@@ -87,8 +98,7 @@ function assemble(buffers: Buffers, materials: Map<number | null, THREE.Material
     return indices ? made.setIndex(new THREE.BufferAttribute(indices, 1)) : made;
   };
 
-  const group = new THREE.Group();
-  for (const ranges of byObject(buffers.ranges)) {
+  const meshOf = (ranges: Range[]): THREE.Mesh => {
     const own = geometry(indicesOf(ranges, buffers.indices));
     own.boundingBox = boundsOf(ranges);
     own.boundingSphere = own.boundingBox.getBoundingSphere(new THREE.Sphere());
@@ -99,8 +109,19 @@ function assemble(buffers: Buffers, materials: Map<number | null, THREE.Material
       start += count;
     }
     const mesh = new THREE.Mesh(own, used.length > 1 ? used : used[0]);
-    mesh.name = ranges[0]!.object ?? "";
-    group.add(mesh);
+    mesh.name = ranges[0]!.group ?? ranges[0]!.object ?? "";
+    return mesh;
+  };
+
+  const group = new THREE.Group();
+  for (const [name, ranges] of groupedBy(buffers.ranges, "object")) {
+    let parent = group;
+    if (name !== null && ranges.some((range) => range.group !== null)) {
+      parent = new THREE.Group();
+      parent.name = name;
+      group.add(parent);
+    }
+    for (const part of groupedBy(ranges, "group").values()) parent.add(meshOf(part));
   }
 
   const vertexColors = buffers.colors.length > 0;
@@ -114,13 +135,13 @@ function assemble(buffers: Buffers, materials: Map<number | null, THREE.Material
   return group;
 }
 
-function byObject(ranges: Range[]): Iterable<Range[]> {
-  const objects = new Map<string | null, Range[]>();
+function groupedBy(ranges: Range[], label: "object" | "group"): Map<string | null, Range[]> {
+  const grouped = new Map<string | null, Range[]>();
   for (const range of ranges) {
-    if (!objects.has(range.object)) objects.set(range.object, []);
-    objects.get(range.object)!.push(range);
+    if (!grouped.has(range[label])) grouped.set(range[label], []);
+    grouped.get(range[label])!.push(range);
   }
-  return objects.values();
+  return grouped;
 }
 
 /** The indices of the ranges end to end, with no copy if they are so already. */

@@ -12,9 +12,9 @@ export interface Options {
   assetFiles?: Record<string, Bytes | string>;
   /** Gets a material library that is not among `assetFiles`, or gives `undefined` if there is none. */
   fetchLibrary?: (name: string) => Promise<Source | undefined> | Source | undefined;
-  /** Of a mesh's positions. Default: f32. */
-  precision?: "f32" | "f64";
-  /** Subtracted from the positions before they are rounded, so that map coordinates keep their detail. */
+  /** Of a mesh's positions. Default: `auto`, which is f64 for a mesh far from 0, and otherwise f32. */
+  precision?: "auto" | "f32" | "f64";
+  /** Subtracted from the positions. Tiles that are loaded with the same point line up. */
   origin?: "auto" | Point;
   /** The written value of full brightness. */
   colorScale?: "auto" | 1 | 255 | 65535;
@@ -69,6 +69,7 @@ export interface Material {
   faces: number;
   /** The opacity. */
   d: number;
+  /** Linear, as are `Ks` and `Ke`. */
   Kd?: Point;
   Ks?: Point;
   Ke?: Point;
@@ -145,6 +146,7 @@ export interface Range {
   start: number;
   count: number;
   object: string | null;
+  group: string | null;
   /** An index into `materials`. */
   material: number | null;
   /** Of the vertices that it uses, or null if none is finite. */
@@ -153,6 +155,8 @@ export interface Range {
 
 /** A mesh ready to draw. Each vertex array is empty or has one row a vertex. */
 export interface Buffers extends Description {
+  /** Whether the buffers took the `origin` by themselves, because f32 would have rounded the mesh's coordinates. */
+  tookOrigin: boolean;
   positions: Float32Array;
   texcoords: Float32Array;
   /** Computed if the faces have none. */

@@ -6,6 +6,7 @@ import { gzipSync } from "node:zlib";
 
 import { NO_INDEX, ObjrushError, load, loadBuffers } from "objrush";
 import { ObjrushLoader } from "objrush/three";
+import { Box3 } from "three";
 import { OBJLoader } from "three/addons/loaders/OBJLoader.js";
 
 const TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
@@ -144,4 +145,43 @@ test("the three.js loader gives the triangles that OBJLoader gives", async () =>
   }
   const lastColor = ({ geometry }) => (geometry.index ? geometry.toNonIndexed() : geometry).attributes.color.array.slice(-3);
   assert.ok(Math.abs(lastColor(ours.children[1])[1] - lastColor(theirs.children[1])[1]) < 1e-6);
+});
+
+const SURVEY = "v 612345.671 5432109.013 231\nv 612346 5432109 231\nv 612345 5432110 231\nf 1 2 3\n";
+
+test("map coordinates keep their digits with no option", async () => {
+  for (const options of [{}, { precision: "auto" }]) {
+    const mesh = await load(bytes(SURVEY), options);
+    assert.deepEqual([mesh.positions[1], mesh.origin], [5432109.013, null]);
+    assert.ok((await load(cube, options)).positions instanceof Float32Array);
+  }
+  const { positions, origin } = await loadBuffers(bytes(SURVEY));
+  assert.ok(Math.abs(positions[1] + origin[1] - 5432109.013) < 1e-4);
+
+  const group = await new ObjrushLoader().parseAsync(bytes(SURVEY));
+  assert.deepEqual([group.position.toArray(), group.userData.origin], [origin, origin]);
+  assert.ok(Math.abs(new Box3().setFromObject(group, true).max.x - 612346) < 1e-4);
+  const moved = await new ObjrushLoader().setOptions({ origin: "auto" }).parseAsync(bytes(SURVEY));
+  assert.deepEqual([moved.position.toArray(), moved.userData.origin], [[0, 0, 0], [612000, 5432000, 0]]);
+});
+
+test("the three.js loader keeps groups, under their objects", async () => {
+  const text = `${TRIANGLE}g ground\nf 1 2 3\no car\ng door\nf 1 2 3\ng wheel\nf 1 2 3\ng door\nf 3 2 1\n`;
+  const [ground, car] = (await new ObjrushLoader().parseAsync(bytes(text))).children;
+  const parts = car.children.map((part) => [part.name, part.geometry.index.count]);
+  assert.deepEqual([ground.name, ground.isMesh, car.name, parts], ["ground", true, "car", [["door", 6], ["wheel", 3]]]);
+});
+
+test("Kd is linear", async () => {
+  for (const color of ["0.2 0.4 1", "51 102 255"]) {
+    const loader = new ObjrushLoader().setOptions({ assetFiles: { "a.mtl": `newmtl m\nKd ${color}` } });
+    const group = await loader.parseAsync(bytes(`mtllib a.mtl\nusemtl m\n${TRIANGLE}f 1 2 3\n`));
+    assert.deepEqual(group.children[0].material.color.toArray().map((own) => own.toFixed(5)), ["0.20000", "0.40000", "1.00000"]);
+  }
+});
+
+test("an option that a load would ignore is refused", async () => {
+  for (const options of [{ bakeColors: true }, { maxTexture: 64 }, { threads: 4 }, { assets: "textures" }]) {
+    await assert.rejects(load(cube, options), { name: "TypeError", message: new RegExp(Object.keys(options)[0]) });
+  }
 });

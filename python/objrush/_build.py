@@ -149,17 +149,30 @@ def material_runs(face_materials: ArrayLike | None, material_count: int, face_co
     return list(zip(starts.tolist(), chosen[starts].tolist(), strict=True))
 
 
-def normalized(positions: Array, into: str) -> Array:
-    """Positions that are not finite do not count, and stay so."""
+def affine_matrix(value: ArrayLike) -> Array:
+    """A 4 × 4 matrix of one that may lack its last row and column."""
+    given = numbers("matrix", value)
+    if given.shape not in [(4, 4), (3, 4), (3, 3)]:
+        raise ValueError(f"matrix must have the shape [4, 4], [3, 4] or [3, 3], not {list(given.shape)}")
+    matrix = np.eye(4)
+    matrix[: given.shape[0], : given.shape[1]] = given
+    return matrix
+
+
+def fitting_matrix(positions: Array, into: str) -> Array:
+    """The matrix that centres the finite positions and fits them into a unit cube or sphere."""
     is_finite = np.isfinite(positions).all(axis=1)
     if not is_finite.any():
-        return positions
+        return np.eye(4)
     # Column by column, which NumPy reduces many times faster.
     columns = (positions if is_finite.all() else positions[is_finite]).T
     low = np.array([column.min() for column in columns], np.float64)
     high = np.array([column.max() for column in columns], np.float64)
-    centred = positions - (low / 2 + high / 2)
-    size = (high - low).max() if into == "cube" else np.sqrt(np.einsum("ij,ij->i", centred, centred)[is_finite].max())
-    centred /= size or 1.0
-    fitted: Array = centred.astype(positions.dtype, copy=False)
-    return fitted
+    centre = low / 2 + high / 2
+    if into == "cube":
+        size = (high - low).max()
+    else:
+        centred = positions - centre
+        size = np.sqrt(np.einsum("ij,ij->i", centred, centred)[is_finite].max())
+    scale = 1 / (size or 1.0)
+    return affine_matrix(np.column_stack([np.eye(3) * scale, -centre * scale]))

@@ -16,7 +16,7 @@ from . import _build, _native
 from ._arrays import Array, Geometry, views
 from ._errors import Error, Notice
 from ._frozen import FrozenDict, frozen
-from ._options import Control, Options
+from ._options import Control, Drawing, Reshaping, Saving
 
 if TYPE_CHECKING:
     import trimesh
@@ -70,6 +70,8 @@ class Buffers:
     triangles: Array
     source_positions: Array
     material_ranges: list[MaterialRange]
+    origin: tuple[float, float, float] | None
+    """What to add to the float32 positions to get true coordinates. A mesh far from 0 takes one by itself."""
 
 
 class Mesh(Geometry):
@@ -173,9 +175,12 @@ class Mesh(Geometry):
         """Checks a dump's checksums and index ranges; loading one checks only its structure."""
         self._native.verify(control)
 
-    def measure(self, **options: "Unpack[Options]") -> dict[str, Any]:
-        """`area`, `volume`, `components`, `boundary_edges`, `non_manifold_edges` and `watertight`."""
-        return self._native.measure(options)
+    def measure(self, *, base: float | None = None, **options: "Unpack[Reshaping]") -> dict[str, Any]:
+        """`area`, `volume`, `components`, `boundary_edges`, `non_manifold_edges` and `watertight`.
+
+        An open surface has None for its volume. With `base`, the volume is that above this height.
+        """
+        return self._native.measure(base, options)
 
     def triangulated(self, **control: "Unpack[Control]") -> "Mesh":
         """The same mesh with every face cut into triangles."""
@@ -188,8 +193,13 @@ class Mesh(Geometry):
         return Mesh(self._native.with_normals(shading, control), self.warnings)
 
     def with_positions(self, positions: ArrayLike, **control: "Unpack[Control]") -> "Mesh":
-        """The same mesh with as many other positions. Its normals stay as they are."""
-        return self._moved(_build.points(positions, len(self.positions)), self.origin, control)
+        """The same mesh with as many other positions, which count from the same `origin`.
+
+        The normals of faces are computed again, and hard edges stay hard. A point cloud loses its normals; `transformed`
+        keeps them.
+        """
+        points = _build.points(positions, len(self.positions))
+        return Mesh(self._native.with_positions(points.tobytes(), points.itemsize == 8, control), self.warnings)
 
     def normalized(self, into: Literal["cube", "sphere"] = "cube", **control: "Unpack[Control]") -> "Mesh":
         """The same mesh with the centre of its bounds at 0 and no origin, scaled to just fit a unit cube or sphere.
@@ -197,14 +207,18 @@ class Mesh(Geometry):
         The cube has sides of 1, and the sphere a radius of 1.
         """
         check_choice("into", into, ["cube", "sphere"])
-        return self._moved(_build.normalized(self.positions, into), None, control)
+        matrix = _build.fitting_matrix(self.positions, into)
+        return Mesh(self._native.without_origin().transformed(matrix.tolist(), control), self.warnings)
 
-    def _moved(self, positions: Array, origin: tuple[float, float, float] | None, control: Control) -> "Mesh":
-        return Mesh(
-            self._native.with_positions(positions.tobytes(), positions.itemsize == 8, origin, control), self.warnings
-        )
+    def transformed(self, matrix: ArrayLike, **control: "Unpack[Control]") -> "Mesh":
+        """The mesh under a 4 × 4 affine matrix, with its translation in the last column, or under a 3 × 3 one.
 
-    def reshaped(self, **options: "Unpack[Options]") -> "Mesh":
+        The matrix applies to true coordinates, so it moves the `origin` too. Normals and Gaussian splats follow, and
+        under a matrix that mirrors, faces are reversed so that the outside stays the outside.
+        """
+        return Mesh(self._native.transformed(_build.affine_matrix(matrix).tolist(), control), self.warnings)
+
+    def reshaped(self, **options: "Unpack[Reshaping]") -> "Mesh":
         """The mesh after the steps that the options ask for: `crop`, `weld`, `simplify`, `scale`, `up` and `to_up`."""
         return self._derived(*self._native.reshaped(options))
 
@@ -221,10 +235,11 @@ class Mesh(Geometry):
     def buffers(self, **control: "Unpack[Control]") -> Buffers:
         """Triangulated single-index buffers. The first vertices are the positions, in order."""
         native = self._native.buffers(control)
-        return Buffers(**views(native), material_ranges=[MaterialRange(*own) for own in native.material_ranges()])
+        ranges = [MaterialRange(*own) for own in native.material_ranges()]
+        return Buffers(**views(native), material_ranges=ranges, origin=native.origin())
 
     def save(
-        self, path: str | PathLike[str] | IO[bytes], format: str | None = None, **options: "Unpack[Options]"
+        self, path: str | PathLike[str] | IO[bytes], format: str | None = None, **options: "Unpack[Saving]"
     ) -> list[Notice]:
         """Writes the mesh to a path or a binary file object, and returns what the format could not hold."""
         if not hasattr(path, "write"):
@@ -239,7 +254,7 @@ class Mesh(Geometry):
         return [Notice(*notice) for notice in notices]
 
     def preview(
-        self, *, size: tuple[int, int] = (1024, 768), view: View = "corner", **options: "Unpack[Options]"
+        self, *, size: tuple[int, int] = (1024, 768), view: View = "corner", **options: "Unpack[Drawing]"
     ) -> bytes:
         """A shaded picture, as a PNG."""
         return self._native.draw((size, view), options)
@@ -253,10 +268,10 @@ class Mesh(Geometry):
             return None
 
     def to_trimesh(self) -> "trimesh.Trimesh | trimesh.PointCloud":
-        """A copy for trimesh, less `origin`, with textures or else vertex colours. A mesh with no faces is a cloud."""
+        """A copy for trimesh, in true coordinates, with its textures or colours. A mesh with no faces is a cloud."""
         from ._trimesh import converted
 
-        return converted(self)
+        return converted(Mesh(self._native.dressed_triangles()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         dump, _ = self._native.to_bytes("dump", {})

@@ -1,4 +1,4 @@
-"""The keywords that the functions share. The native half checks them."""
+"""The keywords that each kind of function takes. The native half checks them, and refuses any other."""
 
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
@@ -18,18 +18,28 @@ class Control(TypedDict, total=False):
     progress: Callable[[Progress], object]
 
 
-class Options(Control, total=False):
+class Strictness(Control, total=False):
+    strict: bool
+
+
+class Drawing(Strictness, total=False):
+    up: Literal["y", "z"]
+
+
+class Storing(Strictness, total=False):
+    precision: Literal["auto", "f32", "f64"]
+    origin: Literal["auto"] | Sequence[float]
+    without: Sequence[Literal["texcoords", "normals", "colors"]]
+
+
+class Reading(Storing, total=False):
     backend: Literal["auto", "scalar", "avx2", "avx512", "neon"]
     io: Literal["auto", "mmap", "read"]
     chunk_size: int
-    precision: Literal["f32", "f64"]
-    origin: Literal["auto"] | Sequence[float]
     color_scale: Literal["auto", 1, 255, 65535]
     assets: str | PathLike[str]
     load_materials: bool
     material_libraries: Mapping[str, bytes]
-    without: Sequence[Literal["texcoords", "normals", "colors"]]
-    strict: bool
     skip_invalid: bool
     memory_limit: int
     lod: int
@@ -41,6 +51,9 @@ class Options(Control, total=False):
     encoding: str
     confine_assets: bool
     asset_files: Mapping[str, bytes]
+
+
+class Reshaping(Storing, Drawing, total=False):
     crop: Sequence[float] | Sequence[Sequence[float]]
     weld: bool
     simplify: int | str
@@ -48,12 +61,28 @@ class Options(Control, total=False):
     memory: int
     scratch: str | PathLike[str]
     scale: float
-    up: Literal["y", "z"]
     to_up: Literal["y", "z"]
+
+
+class Saving(Reshaping, total=False):
+    batch_origin: Sequence[float]
     max_texture: int
     copy_textures: bool
+    keep_texture_paths: bool
     bake_colors: bool
     double_sided: bool
     nodes: Literal["object", "group", "none"]
     animate: bool
     split_textures: bool
+
+
+class Loading(Reading, Reshaping, total=False):
+    pass
+
+
+class Previewing(Reading, Drawing, total=False):
+    pass
+
+
+class Options(Reading, Saving, total=False):
+    pass

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._errors import as_info
 from ._mesh import Mesh, View
-from ._options import Options
+from ._options import Loading, Options, Previewing, Reading
 from ._source import Source, prepared
 from ._stream import Stream
 
@@ -15,22 +15,24 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-def load(source: Source, **options: "Unpack[Options]") -> Mesh:
+def load(source: Source, **options: "Unpack[Loading]") -> Mesh:
     """Loads a mesh of any format, compressed or not, from a path, bytes or a file object, and reshapes it if asked."""
     return Mesh(_native.load(prepared(source), options))
 
 
-def stream(source: Source, **options: "Unpack[Options]") -> Stream:
+def stream(source: Source, **options: "Unpack[Reading]") -> Stream:
     """Iterates over a file of any size in batches, while later ones are parsed."""
     return Stream(_native.Stream(prepared(source), options))
 
 
-def info(source: Source, *, measure: bool = False, **options: "Unpack[Options]") -> dict[str, Any]:
-    """What `objrush info --json` prints. With `measure`, also area, volume and whether the mesh is watertight."""
-    return as_info(_native.info(prepared(source), bool(measure), options))
+def info(
+    source: Source, *, measure: bool = False, base: float | None = None, **options: "Unpack[Loading]"
+) -> dict[str, Any]:
+    """What `objrush info --json` prints. With `measure` or `base`, also what `Mesh.measure` gives, after any steps."""
+    return as_info(_native.info(prepared(source), bool(measure), base, options))
 
 
-def check(source: Source, **options: "Unpack[Options]") -> dict[str, Any]:
+def check(source: Source, **options: "Unpack[Reading]") -> dict[str, Any]:
     """Like `info`, with `degenerate_faces`, `unused_vertices` and `missing_textures`. Raises if the file is bad."""
     return as_info(_native.check(prepared(source), options))
 
@@ -48,7 +50,7 @@ def preview(
     *,
     size: tuple[int, int] = (1024, 768),
     view: View = "corner",
-    **options: "Unpack[Options]",
+    **options: "Unpack[Previewing]",
 ) -> dict[str, Any]:
     """Draws a file of any size as a shaded PNG, and returns its `info`."""
     return as_info(_native.preview(prepared(source), output, (size, view), options))

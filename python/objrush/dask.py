@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from distributed import Client, as_completed, get_client
 
-from . import _native, _read
+from . import _native, _read, _stamps
 from ._errors import Error
-from ._options import Options
+from ._options import Options, Reading
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -22,8 +22,7 @@ __all__ = ["Record", "convert"]
 
 # The scheduler slows down with millions of tasks, so only this many are handed to it at a time.
 _MOST_PENDING = 4096
-# A stream refuses these.
-_RESHAPING = {"crop", "weld", "simplify", "max_error", "scale", "up", "to_up"}
+_F32_FORMATS = {"glb", "gltf", "stl", "obj8"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,9 +50,9 @@ def convert(
 ) -> list[Record]:
     """Converts each file into `out_dir`, and returns one record a file, in order.
 
-    Outputs keep their paths below `root`, by default the folder that all the files share. One that is at least as new
-    as its input is skipped: outputs appear whole or not at all, so it is complete. With `shared_origin`, all files
-    get the automatic origin of the first, so that tiles line up.
+    Outputs keep their paths below `root`, by default the folder that all the files share. One that an earlier run made
+    from the same file with the same options is skipped. In a format that holds only f32, the meshes that need an origin
+    all take that of the first. With `shared_origin`, every file in any format gets the automatic origin of the first.
     """
     extension = _native.extension(format, options)
     if shared_origin and options.get("origin") is not None:
@@ -72,8 +71,9 @@ def convert(
     task_options = {"threads": 1, **options}
     if shared_origin:
         task_options["origin"] = cluster.submit(_first_origin, inputs, task_options, pure=False).result()
+    placements: dict[int, _stamps.Placement] = {}
 
-    def attempt(indices: Iterable[int], most_pending: int) -> dict[int, Exception]:
+    def attempt(indices: Iterable[int], origin: list[float] | None, most_pending: int) -> dict[int, Exception]:
         """Records what becomes of these files, and returns those that Dask gave up on."""
         waiting = iter(indices)
         run = uuid.uuid4().hex
@@ -82,7 +82,7 @@ def convert(
 
         def submit() -> None:
             if (index := next(waiting, None)) is not None:
-                task = (inputs[index], outputs[index], format, overwrite, task_options)
+                task = (inputs[index], outputs[index], format, overwrite, origin, task_options)
                 pending.add(cluster.submit(_convert_one, *task, key=(f"objrush-{run}", index)))  # type: ignore[no-untyped-call]
 
         for _ in range(most_pending):
@@ -90,23 +90,39 @@ def convert(
         for future in pending:
             index = future.key[1]
             try:
-                records[index] = future.result()
+                records[index], placements[index] = future.result()
             except Exception as error:
                 lost[index] = error
             future.release()
             submit()
         return lost
 
-    # Dask blames every task of a worker that dies. Only a file that runs alone is surely the cause.
-    suspects = attempt([index for index in range(len(inputs)) if index not in records], _MOST_PENDING)
-    for index, error in attempt(sorted(suspects), 1).items():
-        records[index] = Record(input=inputs[index], output=outputs[index], status="failed", error=repr(error))
+    def run_all(indices: list[int], origin: list[float] | None) -> None:
+        # Dask blames every task of a worker that dies. Only a file that runs alone is surely the cause.
+        suspects = attempt(indices, origin, _MOST_PENDING)
+        for index, error in attempt(sorted(suspects), origin, 1).items():
+            records[index] = Record(input=inputs[index], output=outputs[index], status="failed", error=repr(error))
+
+    def batch_origin() -> list[float] | None:
+        return next((own.needed for _, own in sorted(placements.items()) if own.needed), None)
+
+    todo = [index for index in range(len(inputs)) if index not in records]
+    is_chosen = options.get("batch_origin") is not None or not isinstance(task_options.get("origin"), str | None)
+    if len(todo) < 2 or is_chosen or format.lower() not in _F32_FORMATS:
+        run_all(todo, None)
+    else:
+        # Only reading a file shows whether it needs an origin. The first one usually settles it for the rest, and those
+        # that were written before the origin was known are written again.
+        run_all(todo[:1], None)
+        run_all(todo[1:], batch_origin())
+        origin = batch_origin()
+        run_all([index for index, own in placements.items() if own.needed and own.shared != origin], origin)
     return [records[index] for index in range(len(inputs))]
 
 
 def _first_origin(inputs: list[Path], options: dict[str, Any]) -> tuple[float, float, float] | None:
     """What `origin="auto"` makes of the first file that has a position."""
-    reading = {name: value for name, value in options.items() if name not in _RESHAPING}
+    reading = {name: value for name, value in options.items() if name in Reading.__optional_keys__}
     reading["origin"] = "auto"
     for path in inputs:
         with suppress(Error), _read.stream(path, **reading) as batches:
@@ -133,13 +149,28 @@ def _clashes(inputs: list[Path], outputs: list[Path]) -> dict[int, Record]:
     return failed
 
 
-def _convert_one(source: Path, output: Path, format: str, overwrite: bool, options: dict[str, Any]) -> Record:
+def _convert_one(
+    source: Path, output: Path, format: str, overwrite: bool, origin: list[float] | None, options: dict[str, Any]
+) -> tuple[Record, _stamps.Placement]:
+    """`origin` is that of the batch, if it is known."""
     try:
-        if not overwrite and output.is_file() and output.stat().st_mtime_ns >= source.stat().st_mtime_ns:
-            return Record(input=source, output=output, status="skipped")
+        recipe = _stamps.recipe(source, format, options)
+        earlier = None if overwrite else _stamps.read(output, recipe)
+        if earlier and (earlier.needed is None or origin in (None, earlier.shared)):
+            return Record(input=source, output=output, status="skipped"), earlier
         output.parent.mkdir(parents=True, exist_ok=True)
-        return Record(
-            input=source, output=output, status="converted", info=_read.convert(source, output, format, **options)
-        )
+        info = _read.convert(source, output, format, **(options if origin is None else options | {"batch_origin": origin}))
+        placement = _stamps.Placement(_needed_origin(info), origin)
+        _stamps.record(output, recipe, placement)
+        return Record(input=source, output=output, status="converted", info=info), placement
     except (Error, OSError) as error:
-        return Record(input=source, output=output, status="failed", error=str(error), line=getattr(error, "line", None))
+        line = getattr(error, "line", None)
+        failure = Record(input=source, output=output, status="failed", error=str(error), line=line)
+        return failure, _stamps.Placement(None, None)
+
+
+def _needed_origin(info: dict[str, Any]) -> list[float] | None:
+    if info["precision"] != "f64" or info["bounds"] is None:
+        return None
+    point = _native.origin_near(info["bounds"])
+    return None if point is None else [a + b for a, b in zip(point, info["origin"] or [0, 0, 0], strict=True)]

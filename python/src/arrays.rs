@@ -62,6 +62,10 @@ impl Buffers {
         ]
     }
 
+    fn origin(&self) -> Option<(f64, f64, f64)> {
+        self.buffers.origin().map(Into::into)
+    }
+
     fn material_ranges(&self) -> Vec<(usize, usize, Option<usize>)> {
         self.buffers
             .material_ranges()

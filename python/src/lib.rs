@@ -10,8 +10,8 @@ mod sample;
 mod stream;
 mod worker;
 
-use objrush::internals::{self, refuse_reshaping};
-use objrush::{Format, Source};
+use objrush::internals::{self, Call, refuse_reshaping};
+use objrush::{Format, Options, Source};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -23,14 +23,17 @@ use crate::worker::read;
 
 #[pyfunction]
 fn load(py: Python, input: Input, keywords: &Bound<PyDict>) -> PyResult<NativeMesh> {
-    read(py, input, Keywords::parse(keywords)?, internals::load).map(NativeMesh::new)
+    read(py, input, Keywords::parse(keywords, Call::Load)?, internals::load).map(NativeMesh::new)
 }
 
 #[pyfunction]
-fn info(py: Python, input: Input, measure: bool, keywords: &Bound<PyDict>) -> PyResult<Info> {
-    read(py, input, Keywords::parse(keywords)?, move |options, source| {
+fn info(py: Python, input: Input, measure: bool, base: &Bound<PyAny>, keywords: &Bound<PyDict>) -> PyResult<Info> {
+    let base = options::base(base)?;
+    let measure = measure || base.is_some();
+    let call = if measure { Call::Load } else { Call::Read };
+    read(py, input, Keywords::parse(keywords, call)?, move |options, source| {
         let summary = match measure {
-            true => options.summarize_measured(source),
+            true => base.into_iter().fold(options.clone(), Options::base).summarize_measured(source),
             false => refuse_reshaping(options).and_then(|()| options.summarize(source)),
         };
         summary.map(messages::info)
@@ -39,7 +42,7 @@ fn info(py: Python, input: Input, measure: bool, keywords: &Bound<PyDict>) -> Py
 
 #[pyfunction]
 fn check(py: Python, input: Input, keywords: &Bound<PyDict>) -> PyResult<Info> {
-    read(py, input, Keywords::parse(keywords)?, |options, source| {
+    read(py, input, Keywords::parse(keywords, Call::Read)?, |options, source| {
         refuse_reshaping(options).and_then(|()| options.check(source)).map(messages::info)
     })
 }
@@ -54,7 +57,7 @@ fn convert(
 ) -> PyResult<Info> {
     let output = path("output", output)?;
     let format = options::format(format, Some(&output))?;
-    read(py, input, Keywords::parse(keywords)?, move |options, source| {
+    read(py, input, Keywords::parse(keywords, Call::Convert)?, move |options, source| {
         options.convert(source, output, format).map(messages::info)
     })
 }
@@ -68,7 +71,7 @@ fn preview(
     keywords: &Bound<PyDict>,
 ) -> PyResult<Info> {
     let output = path("output", output)?;
-    let keywords = Keywords::parse(keywords)?;
+    let keywords = Keywords::parse(keywords, Call::Preview)?;
     let picture = picture(&framing, &keywords.options)?;
     read(py, input, keywords, move |options, source| {
         refuse_reshaping(options)?;
@@ -87,7 +90,7 @@ fn merge(
     let inputs = inputs.iter().map(|input| path("each of sources", input)).collect::<PyResult<Vec<_>>>()?;
     let output = path("output", output)?;
     let format = options::format(format, Some(&output))?;
-    worker::run(py, Keywords::parse(keywords)?, move |options| {
+    worker::run(py, Keywords::parse(keywords, Call::Convert)?, move |options| {
         options.merge(inputs.iter().map(Source::path), output, format).map(messages::info)
     })
 }
@@ -95,14 +98,20 @@ fn merge(
 /// Checks a format's name and the options, and gives the format's extension.
 #[pyfunction]
 fn extension(format: &Bound<PyAny>, keywords: &Bound<PyDict>) -> PyResult<&'static str> {
-    Keywords::parse(keywords).and(options::format(format, None)).map(Format::extension)
+    Keywords::parse(keywords, Call::Convert).and(options::format(format, None)).map(Format::extension)
+}
+
+/// The origin that f64 positions within these bounds need in order to fit f32.
+#[pyfunction]
+fn origin_near(bounds: objrush::Bounds) -> Option<[f64; 3]> {
+    internals::origin_near(bounds)
 }
 
 #[pymodule]
 mod _native {
     #[pymodule_export]
     use super::{
-        arrays::Buffers, check, convert, extension, info, load, merge, mesh::NativeMesh, preview, stream::NativeBatch,
+        arrays::Buffers, check, convert, extension, info, load, merge, mesh::NativeMesh, origin_near, preview, stream::NativeBatch,
         stream::Stream,
     };
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use objrush::internals::{self, MaterialParts, materials_json};
-use objrush::{Material, Mesh, Options, Positions, Property, Shading, TextureMap};
+use objrush::internals::{self, Call, MaterialParts, materials_json};
+use objrush::{ErrorKind, Material, Mesh, Options, Positions, Property, Shading, TextureMap};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -14,7 +14,7 @@ use pyo3::types::PyDict;
 use crate::arrays::{self, Buffers, LABELS, Lent, Run};
 use crate::build::Parts;
 use crate::messages::{Notice, exception, notices};
-use crate::options::{self, Framing, Keywords, argument, control, picture};
+use crate::options::{self, Framing, Keywords, argument, picture};
 use crate::{sample, worker};
 
 #[pyclass(frozen, name = "Mesh", module = "objrush._native")]
@@ -28,10 +28,11 @@ impl NativeMesh {
     fn run<T: Send + 'static>(
         &self,
         keywords: &Bound<PyDict>,
+        call: Call,
         work: impl FnOnce(&Options, &Mesh) -> objrush::Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let mesh = self.0.clone();
-        worker::run(keywords.py(), Keywords::parse(keywords)?, move |options| work(options, &mesh))
+        worker::run(keywords.py(), Keywords::parse(keywords, call)?, move |options| work(options, &mesh))
     }
 
     fn map(&self, material: &Bound<PyAny>, keyword: &Bound<PyAny>) -> PyResult<Option<(&Material, TextureMap<'_>)>> {
@@ -49,7 +50,7 @@ impl NativeMesh {
     fn from_arrays(py: Python, parts: Parts) -> PyResult<Self> {
         let builder = parts.builder()?;
         let built =
-            worker::run(py, Keywords::parse(&PyDict::new(py))?, |options| Ok(internals::build(options, builder)));
+            worker::run(py, Keywords::parse(&PyDict::new(py), Call::Compute)?, |options| Ok(internals::build(options, builder)));
         built?.map(Self::new).map_err(|error| PyValueError::new_err(error.to_string()))
     }
 
@@ -58,7 +59,7 @@ impl NativeMesh {
         let named: Vec<_> = named.into_iter().map(|(name, mesh)| (name, mesh.0.clone())).collect();
         let merge =
             move |options: &Options| options.merge_meshes(named.iter().map(|(name, mesh)| (name.as_str(), &**mesh)));
-        worker::run(keywords.py(), Keywords::parse(control(keywords)?)?, merge).map(Self::new)
+        worker::run(keywords.py(), Keywords::parse(keywords, Call::Compute)?, merge).map(Self::new)
     }
 
     fn arrays(&self) -> Vec<Lent> {
@@ -128,11 +129,14 @@ impl NativeMesh {
     }
 
     fn verify(&self, keywords: &Bound<PyDict>) -> PyResult<()> {
-        self.run(control(keywords)?, Options::verify)
+        self.run(keywords, Call::Compute, Options::verify)
     }
 
-    fn measure<'py>(&self, keywords: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyDict>> {
-        let found = self.run(keywords, |options, mesh| options.measure(&options.reshape(mesh)?.mesh))?;
+    fn measure<'py>(&self, base: &Bound<PyAny>, keywords: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyDict>> {
+        let base = options::base(base)?;
+        let found = self.run(keywords, Call::Reshape, move |options, mesh| {
+            base.into_iter().fold(options.clone(), Options::base).measure(&options.reshape(mesh)?.mesh)
+        })?;
         let measures = PyDict::new(keywords.py());
         measures.set_item("area", found.area)?;
         measures.set_item("volume", found.volume)?;
@@ -140,29 +144,32 @@ impl NativeMesh {
         measures.set_item("boundary_edges", found.boundary_edges)?;
         measures.set_item("non_manifold_edges", found.non_manifold_edges)?;
         measures.set_item("watertight", found.watertight)?;
+        if let Some((up, height)) = found.base {
+            measures.set_item("base", height)?;
+            measures.set_item("up", up.name())?;
+        }
         Ok(measures)
     }
 
     fn reshaped(&self, keywords: &Bound<PyDict>) -> PyResult<(Self, Vec<Notice>)> {
-        let reshaped = self.run(keywords, Options::reshape)?;
+        let reshaped = self.run(keywords, Call::Reshape, Options::reshape)?;
         Ok((Self::new(reshaped.mesh), notices(&reshaped.warnings)))
     }
 
     fn triangulated(&self, keywords: &Bound<PyDict>) -> PyResult<Self> {
-        self.run(control(keywords)?, Options::triangulate).map(Self::new)
+        self.run(keywords, Call::Compute, Options::triangulate).map(Self::new)
     }
 
     fn with_normals(&self, shading: &Bound<PyAny>, keywords: &Bound<PyDict>) -> PyResult<Self> {
         let choices = [("groups", Shading::Groups), ("smooth", Shading::Smooth), ("flat", Shading::Flat)];
         let shading = argument("shading", shading, |shading| shading.choice(&choices))?;
-        self.run(control(keywords)?, move |options, mesh| options.compute_normals(mesh, shading)).map(Self::new)
+        self.run(keywords, Call::Compute, move |options, mesh| options.compute_normals(mesh, shading)).map(Self::new)
     }
 
     fn with_positions(
         &self,
         bytes: PyBackedBytes,
         is_f64: bool,
-        origin: Option<[f64; 3]>,
         keywords: &Bound<PyDict>,
     ) -> PyResult<Self> {
         let moved = move |options: &Options, mesh: &Mesh| {
@@ -172,13 +179,33 @@ impl NativeMesh {
                 true => Positions::F64(bytemuck::cast_slice(bytes)),
                 false => Positions::F32(bytemuck::cast_slice(bytes)),
             };
-            internals::with_positions(options, mesh, positions, origin)
+            internals::with_positions(options, mesh, positions)
         };
-        self.run(control(keywords)?, moved).map(Self::new)
+        self.run(keywords, Call::Compute, moved).map(Self::new)
+    }
+
+    fn transformed(&self, matrix: [[f64; 4]; 4], keywords: &Bound<PyDict>) -> PyResult<Self> {
+        let made = self.run(keywords, Call::Compute, move |options, mesh| match options.transform(mesh, matrix) {
+            Err(error) if error.kind() == ErrorKind::Invalid => Ok(Err(PyValueError::new_err(error.to_string()))),
+            other => other.map(Ok),
+        });
+        made?.map(Self::new)
+    }
+
+    fn without_origin(&self) -> Self {
+        Self::new(internals::without_origin(&self.0))
+    }
+
+    fn dressed_triangles(&self, py: Python) -> PyResult<Self> {
+        self.run(&PyDict::new(py), Call::Compute, internals::dressed_triangles).map(Self::new)
+    }
+
+    fn face_colors(&self) -> Option<Vec<u8>> {
+        internals::face_colors(&self.0).map(Vec::into_flattened)
     }
 
     fn buffers(&self, keywords: &Bound<PyDict>) -> PyResult<Buffers> {
-        self.run(control(keywords)?, |options, mesh| options.render_buffers(mesh).map(Buffers::new))
+        self.run(keywords, Call::Compute, |options, mesh| options.render_buffers(mesh).map(Buffers::new))
     }
 
     fn sample(
@@ -190,19 +217,19 @@ impl NativeMesh {
         let count = argument("n", count, |count| count.count::<u32>())?;
         let seed = argument("seed", seed, |seed| seed.count())?;
         let cloud =
-            self.run(control(keywords)?, move |options, mesh| sample::sample(options, mesh, count as usize, seed))??;
+            self.run(keywords, Call::Compute, move |options, mesh| sample::sample(options, mesh, count as usize, seed))??;
         Ok((Self::new(cloud.mesh), notices(&cloud.warnings)))
     }
 
     fn save(&self, path: &Bound<PyAny>, format: &Bound<PyAny>, keywords: &Bound<PyDict>) -> PyResult<Vec<Notice>> {
         let path = options::path("path", path)?;
         let format = options::format(format, Some(&path))?;
-        self.run(keywords, move |options, mesh| Ok(notices(&options.save(mesh, path, format)?)))
+        self.run(keywords, Call::Save, move |options, mesh| Ok(notices(&options.save(mesh, path, format)?)))
     }
 
     fn to_bytes(&self, format: &Bound<PyAny>, keywords: &Bound<PyDict>) -> PyResult<(Vec<u8>, Vec<Notice>)> {
         let format = options::format(format, None)?;
-        self.run(keywords, move |options, mesh| {
+        self.run(keywords, Call::Save, move |options, mesh| {
             let mut bytes = Vec::new();
             let warnings = options.write(mesh, &mut bytes, format)?;
             Ok((bytes, notices(&warnings)))
@@ -210,8 +237,8 @@ impl NativeMesh {
     }
 
     fn draw(&self, framing: Framing, keywords: &Bound<PyDict>) -> PyResult<Vec<u8>> {
-        let picture = picture(&framing, &Keywords::parse(keywords)?.options)?;
-        self.run(keywords, move |options, mesh| {
+        let picture = picture(&framing, &Keywords::parse(keywords, Call::Draw)?.options)?;
+        self.run(keywords, Call::Draw, move |options, mesh| {
             let mut png = Vec::new();
             internals::refuse_reshaping(options)?;
             options.draw(mesh, &picture, &mut png).map(|_| png)

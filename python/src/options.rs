@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use objrush::internals::serde_json::Value;
-use objrush::internals::{Argument, Refusal, set_keyword};
+use objrush::internals::{Argument, Call, Refusal, set_keyword};
 use objrush::{Format, Options, Preview, View};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -82,12 +82,9 @@ pub fn format(name: &Bound<PyAny>, path: Option<&Path>) -> PyResult<Format> {
     name.parse().map_err(|error: objrush::Error| PyValueError::new_err(format!("format: {error}")))
 }
 
-/// The keywords of a call that has no use for other options, and must not pass over one without a word.
-pub fn control<'a, 'py>(keywords: &'a Bound<'py, PyDict>) -> PyResult<&'a Bound<'py, PyDict>> {
-    match keywords.keys().iter().map(|key| key.to_string()).find(|key| key != "threads" && key != "progress") {
-        Some(other) => Err(PyTypeError::new_err(format!("this call takes threads and progress, but not {other}"))),
-        None => Ok(keywords),
-    }
+/// The height above which a volume is measured.
+pub fn base(value: &Bound<PyAny>) -> PyResult<Option<f64>> {
+    if value.is_none() { Ok(None) } else { argument("base", value, |height| height.number()).map(Some) }
 }
 
 /// The keywords of one call.
@@ -99,11 +96,13 @@ pub struct Keywords {
 }
 
 impl Keywords {
-    pub fn parse(keywords: &Bound<PyDict>) -> PyResult<Self> {
+    pub fn parse(keywords: &Bound<PyDict>, call: Call) -> PyResult<Self> {
         let mut options = Options::new();
         let mut progress = None;
         for (key, value) in keywords.iter().filter(|(_, value)| !value.is_none()) {
-            match key.extract::<String>()?.as_str() {
+            let key: String = key.extract()?;
+            call.check(&key, &key).map_err(refused)?;
+            match key.as_str() {
                 "progress" if value.is_callable() => progress = Some(value.unbind()),
                 "progress" => return Err(wrong_type("progress", "callable", &value)),
                 "assets" => options = options.assets(path("assets", &value)?),
@@ -119,7 +118,7 @@ impl Keywords {
                     }
                 }
                 keyword => {
-                    let unknown = || PyTypeError::new_err(format!("unknown option {keyword:?}"));
+                    let unknown = || PyTypeError::new_err(format!("there is no option {keyword}"));
                     options = argument(keyword, &value, |value| set_keyword(&options, keyword, value))?
                         .ok_or_else(unknown)?;
                 }

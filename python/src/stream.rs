@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
-use objrush::internals::{DumpArray, batch_arrays, refuse_reshaping};
+use objrush::internals::{Call, DumpArray, batch_arrays, refuse_reshaping};
 use objrush::{Batch, DataType};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -95,7 +95,7 @@ pub struct Stream(Job<Message>);
 impl Stream {
     #[new]
     fn new(py: Python, input: Input, keywords: &Bound<PyDict>) -> PyResult<Self> {
-        let keywords = Keywords::parse(keywords)?.reading(py, &input);
+        let keywords = Keywords::parse(keywords, Call::Read)?.reading(py, &input);
         let job = Job::start(py, keywords, move |options, outbox| {
             let pass_on = |batch: &Batch| match outbox.send(Ok(Message::Batch(NativeBatch::new(batch)))) {
                 true => ControlFlow::Continue(()),

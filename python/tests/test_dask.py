@@ -84,6 +84,51 @@ def test_a_file_that_kills_its_workers_fails_alone(tmp_path):
 
 def test_tiles_of_any_format_share_an_origin_and_take_the_steps(client, tmp_path):
     files = [write(tmp_path / f"{x}.xyz", f"{x} 0 0\n{x} 0 0\n") for x in (612345, 619999)]
-    records = objrush.dask.convert(files, tmp_path / "out", client=client, shared_origin=True, weld=True)
+    records = objrush.dask.convert(files, tmp_path / "out", client=client, shared_origin=True, weld=True, memory=1 << 26)
     tiles = [objrush.load(record.output) for record in records]
     assert [(tile.origin[0], tile.positions[:, 0].tolist()) for tile in tiles] == [(612000, [345]), (612000, [7999])]
+
+
+def statuses(records):
+    return [record.status for record in records]
+
+
+@pytest.mark.parametrize("has_attributes", [True, False])
+def test_only_an_output_of_the_same_options_is_skipped(tmp_path, monkeypatch, has_attributes):
+    if not has_attributes:
+        monkeypatch.delattr(os, "setxattr", raising=False)
+    files = [write(tmp_path / "a.obj", TRIANGLE)]
+    output = write(tmp_path / "out/a.ply", "newer, but made by something else")
+    with LocalCluster(n_workers=1, processes=False, **LOOPBACK) as cluster, Client(cluster, set_as_default=False) as own:
+
+        def run(format="ply", **options):
+            return statuses(objrush.dask.convert(files, tmp_path / "out", format, client=own, **options))[0]
+
+        assert [run(), run(), run(threads=2, weld=None)] == ["converted", "skipped", "skipped"]
+        assert [run(scale=2), run(scale=2)] == ["converted", "skipped"] and objrush.load(output).positions.max() == 2
+        assert [run(asset_files={"a": data}) for data in (b"1", b"1", b"2")] == ["converted", "skipped", "converted"]
+        assert [run("obj"), run("obj8")] == ["converted", "converted"]
+        run()
+        write(output, "changed")
+        assert [run(), run(overwrite=True)] == ["converted", "converted"]
+
+
+@pytest.mark.parametrize("names", [["west", "east", "near"], ["near", "west", "east"]])
+def test_tiles_in_an_f32_format_take_the_origin_of_the_first_that_needs_one(client, tmp_path, names):
+    places = {"west": (612345.671, 5432109.013), "east": (614345.671, 5432109.013), "near": (0, 0)}
+    texts = {name: f"v {x} {y} 0\nv {x + 50} {y} 0\nv {x} {y + 50} 0\nf 1 2 3\n" for name, (x, y) in places.items()}
+    for name, text in texts.items():
+        write(tmp_path / f"{name}.obj", text)
+
+    def run(names):
+        files = [tmp_path / f"{name}.obj" for name in names]
+        return statuses(objrush.dask.convert(files, tmp_path / "out", "stl", client=client))
+
+    def tile(name):
+        return objrush.load(tmp_path / f"out/{name}.stl")
+
+    assert run(names) == ["converted"] * 3 and run(names) == ["skipped"] * 3
+    assert [tile(name).origin for name in ["west", "east", "near"]] == [(612000, 5432000, 0)] * 2 + [None]
+    assert tile("east").positions[0, 0] == pytest.approx(2345.671, abs=1e-3)
+    assert run(["east", "west", "near"]) == ["converted", "converted", "skipped"]
+    assert tile("west").origin == tile("east").origin == (614000, 5432000, 0)

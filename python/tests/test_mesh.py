@@ -179,7 +179,7 @@ def test_trimesh_gets_the_textures(flag):
         assert [color_at(surface, triangle, [1 / 3] * 3) for triangle in (0, 1)] == [[0, 0, 255], [255, 0, 0]]
     assert color_at(both, 2, [1 / 3] * 3) == [0, 255, 0]
     (flag.parent / "m/a.mtl").write_text("newmtl flag\nKd 0.2 1 1\nmap_Kd flag.png\n")
-    assert color_at(objrush.load(flag).to_trimesh(), 1, [1 / 3] * 3) == [51, 0, 0]
+    assert color_at(objrush.load(flag).to_trimesh(), 1, [1 / 3] * 3) == [124, 0, 0]
     (flag.parent / "m/flag.png").write_bytes(b"no image")
     with pytest.warns(UserWarning, match="flag.png"):
         assert objrush.load(flag).to_trimesh().area == 2

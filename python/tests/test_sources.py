@@ -132,8 +132,8 @@ def test_messages_name_keywords():
         objrush.load(TRIANGLE + b"f 1 2 9\n")
     assert "skip_invalid=" in str(caught.value) and "skip_invalid=" in caught.value.help
     far = b"v 612345.671 0 0\n"
-    assert "origin=" in objrush.load(far).warnings[0].message
-    assert "origin=" in objrush.info(far)["warnings"][0]["message"]
+    assert "origin=" in objrush.load(far, precision="f32").warnings[0].message
+    assert "origin=" in objrush.info(far, precision="f32")["warnings"][0]["message"]
 
 
 @pytest.mark.parametrize(

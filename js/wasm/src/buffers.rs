@@ -49,11 +49,14 @@ pub fn describe(options: &Options, mesh: &Mesh, reply: &mut Reply) -> Result<Val
             "start": range.indices.start,
             "count": range.indices.len(),
             "object": range.object.and_then(|index| mesh.names(Label::Object).get(index)).map(text),
+            "group": range.group.and_then(|index| mesh.names(Label::Group).get(index)).map(text),
             "material": range.material,
             "bounds": bounds,
         })
     });
     let mut json = reply.description(mesh)?;
+    json["origin"] = json!(packed.origin());
+    json["tookOrigin"] = (packed.origin() != mesh.origin()).into();
     json["ranges"] = ranges.collect();
     json["arrays"] = arrays.into();
     json["colorSize"] = (color.size() / 4).into();

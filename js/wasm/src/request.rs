@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use objrush::internals::{self, Argument, Refusal, set_keyword};
+use objrush::internals::{self, Argument, Call, Refusal, set_keyword};
 use objrush::{Options, Result, Source};
 use serde_json::{Value, json};
 
@@ -26,6 +26,10 @@ fn options(request: &Value, blobs: &[Vec<u8>]) -> std::result::Result<Options, R
             true => format!("{keyword}_{}", letter.to_ascii_lowercase()),
             false => format!("{keyword}{letter}"),
         });
+        Call::Load.check(&keyword, name)?;
+        if ["threads", "io", "assets", "confine_assets", "memory"].contains(&keyword.as_str()) {
+            return Err(Refusal::Type(format!("there is no option {name} here: WebAssembly has no files or threads")));
+        }
         let unknown = || Refusal::Type(format!("there is no option {name}"));
         options = set_keyword(&options, &keyword, Argument::new(name, value))?.ok_or_else(unknown)?;
     }

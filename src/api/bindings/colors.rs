@@ -5,6 +5,16 @@ use crate::export::looks::{FaceColors, Sampler};
 use crate::pipeline::Workspace;
 use crate::{Mesh, Options, Result, Warning};
 
+/// The mesh as triangles, with the materials and texture coordinates that its file leaves implied.
+pub fn dressed_triangles(options: &Options, mesh: &Mesh) -> Result<Mesh> {
+    options.triangulate(mesh)?.dressed(&Workspace::new(&options.control, None), &mut Warnings::default())
+}
+
+/// The sRGB colour and opacity of each face, if the faces have their own.
+pub fn face_colors(mesh: &Mesh) -> Option<Vec<[u8; 4]>> {
+    FaceColors::of(mesh).map(|colors| (0..mesh.faces().len()).map(|face| colors.at(face)).collect())
+}
+
 pub struct SurfaceColors {
     mesh: Mesh,
     sampler: Sampler,

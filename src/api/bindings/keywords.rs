@@ -33,7 +33,11 @@ pub fn set_keyword(options: &Options, keyword: &str, argument: Argument) -> Resu
         }
         "io" => options.io(argument.choice(&[("auto", Io::Auto), ("mmap", Io::Mmap), ("read", Io::Read)])?),
         "chunk_size" => options.chunk_size(argument.count()?),
-        "precision" => options.precision(argument.choice(&[("f32", Precision::F32), ("f64", Precision::F64)])?),
+        "precision" => {
+            let precisions = [("auto", None), ("f32", Some(Precision::F32)), ("f64", Some(Precision::F64))];
+            options.reading.precision = argument.choice(&precisions)?;
+            options
+        }
         "origin" if argument.value == "auto" => options.origin(Origin::Auto),
         "origin" => {
             let point = argument.numbers().map_err(|_| argument.wrong_value("\"auto\" or three finite numbers"))?;
@@ -85,8 +89,13 @@ pub fn set_keyword(options: &Options, keyword: &str, argument: Argument) -> Resu
         "scale" => options.scale(argument.number()?),
         "up" => options.up(argument.parsed("one of y, z")?),
         "to_up" => options.to_up(argument.parsed("one of y, z")?),
+        "batch_origin" => {
+            let point = argument.numbers()?;
+            options.batch_origin(move || Some(point))
+        }
         "max_texture" => options.max_texture(argument.count()?),
         "copy_textures" => options.copy_textures(argument.flag()?),
+        "keep_texture_paths" => options.keep_texture_paths(argument.flag()?),
         "bake_colors" => options.bake_colors(argument.flag()?),
         "double_sided" => options.double_sided(argument.flag()?),
         "nodes" => options.nodes(argument.parsed("one of object, group, none")?),

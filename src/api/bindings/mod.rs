@@ -3,9 +3,11 @@
 
 mod argument;
 mod arrays;
+mod calls;
 mod colors;
 mod keywords;
 mod materials;
+mod positions;
 
 use std::path::PathBuf;
 
@@ -13,22 +15,22 @@ pub use serde_json;
 
 pub use self::argument::{Argument, Refusal};
 pub use self::arrays::{DumpArray, batch_arrays, dump_arrays};
-pub use self::colors::SurfaceColors;
+pub use self::calls::Call;
+pub use self::colors::{SurfaceColors, dressed_triangles, face_colors};
 pub use self::keywords::{related_keywords, set_keyword};
 pub use self::materials::{
     MaterialParts, implied_material, material_from_json, material_parts, missing_libraries, texture_path,
     with_implied_material,
 };
-use crate::mesh::schema::ArrayId;
+pub use self::positions::with_positions;
 use crate::pipeline::Workspace;
-use crate::storage::bytes::Bytes;
-use crate::{Error, Mesh, MeshBuilder, Options, Positions, Precision, Result, Source, Summary};
+use crate::{Error, Mesh, MeshBuilder, Options, Result, Source, Summary};
 
 /// Loads a mesh, and applies the steps that the options ask for.
 pub fn load(options: &Options, source: Source) -> Result<Mesh> {
     options.check_steps()?;
     let loaded = options.load(source)?;
-    if !options.reshapes(None) {
+    if !has_steps(options) {
         return Ok(loaded);
     }
     let reshaped = options.reshape(&loaded)?;
@@ -37,10 +39,20 @@ pub fn load(options: &Options, source: Source) -> Result<Mesh> {
 
 /// For calls that would pass over the steps without a word.
 pub fn refuse_reshaping(options: &Options) -> Result<()> {
-    match options.reshapes(None) {
-        true => Err(Error::invalid("this call reads the file as it is, and cannot reshape it")),
-        false => Ok(()),
+    if has_steps(options) {
+        return Err(Error::invalid("this call reads the file as it is, and cannot reshape it"));
     }
+    Ok(())
+}
+
+/// Whether `to_up` turns a mesh depends on its positions, so it always counts.
+fn has_steps(options: &Options) -> bool {
+    options.reshapes(None) || options.reshaping.to_up.is_some()
+}
+
+/// Whether the options leave the type of the positions to the reader.
+pub fn has_auto_precision(options: &Options) -> bool {
+    options.reading.precision.is_none()
 }
 
 /// Takes `folder` for the model's own, if the source has no path.
@@ -63,6 +75,18 @@ pub fn automatic_origin(mesh: &Mesh) -> Option<[f64; 3]> {
     crate::geometry::automatic_origin(mesh)
 }
 
+/// The origin that f64 positions within `bounds` need in order to fit f32.
+pub fn origin_near(bounds: crate::Bounds) -> Option<[f64; 3]> {
+    crate::mesh::far::origin_near(bounds)
+}
+
+/// The mesh with the same positions and no origin.
+pub fn without_origin(mesh: &Mesh) -> Mesh {
+    let mut mesh = mesh.clone();
+    mesh.encoding.origin = None;
+    mesh
+}
+
 /// A summary's names and materials.
 pub fn mesh_of(summary: &Summary) -> &Mesh {
     &summary.mesh
@@ -75,17 +99,4 @@ pub fn map_in_parallel<T: Send, R: Send>(
     work: impl Fn(T) -> R + Sync,
 ) -> Result<Vec<R>> {
     Workspace::new(&options.control, None).map(items, |item| Ok(work(item)))
-}
-
-/// The mesh with as many other positions, and another origin. All else is shared.
-pub fn with_positions(options: &Options, mesh: &Mesh, positions: Positions, origin: Option<[f64; 3]>) -> Result<Mesh> {
-    assert_eq!(positions.len(), mesh.positions().len());
-    options.verify(mesh)?;
-    let mut moved = Mesh { unverified: None, ..mesh.clone() };
-    moved.encoding.origin = origin;
-    (moved.encoding.precision, moved.arrays[ArrayId::Positions]) = match positions {
-        Positions::F32(positions) => (Precision::F32, Bytes::new(positions.to_vec())),
-        Positions::F64(positions) => (Precision::F64, Bytes::new(positions.to_vec())),
-    };
-    Ok(moved)
 }
