@@ -28,9 +28,11 @@ impl Levels {
     /// `values` holds colours of `width` channels.
     pub fn of(values: &[f32], width: usize) -> Self {
         // Adding 2^23 rounds to a whole number without a call into the maths library.
-        let is_fraction = |value: f32| (value.abs() < 8388608.0) & ((value.abs() + 8388608.0) - 8388608.0 != value.abs());
+        let is_fraction =
+            |value: f32| (value.abs() < 8388608.0) & ((value.abs() + 8388608.0) - 8388608.0 != value.abs());
         let has_fraction = |values: &&[f32]| values.iter().fold(false, |any, &value| any | is_fraction(value));
-        let first = values.chunks(64 * width).find(has_fraction).and_then(|group| group.chunks(width).find(has_fraction));
+        let first =
+            values.chunks(64 * width).find(has_fraction).and_then(|group| group.chunks(width).find(has_fraction));
         // Positive floats have the order of their bits, and the greatest of integers is found with vectors.
         let finite_bits = |value: &f32| if *value < f32::INFINITY { value.to_bits() as i32 } else { 0 };
         Self {

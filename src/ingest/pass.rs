@@ -243,8 +243,10 @@ impl<'a, 'c> Pass<'a, 'c> {
         if !is_stopped {
             merge.check_position_indices()?;
             let alpha_scale = evidence.alphas.alpha_scale(layout.alpha_limit, color_scale);
-            let scales = [(layout.color_limit, color_scale), (layout.alpha_limit, alpha_scale)]
-                .map(|(limit, scale)| if context.scales_colors && limit == Some(255) { ColorScale::Unit } else { scale });
+            let scales =
+                [(layout.color_limit, color_scale), (layout.alpha_limit, alpha_scale)].map(|(limit, scale)| {
+                    if context.scales_colors && limit == Some(255) { ColorScale::Unit } else { scale }
+                });
             arrays = merge.conclude(columns, scales, control)?;
             for list in by_position(layout, settings) {
                 arrays[ArrayId::Indices(Shape::Face, list)] = arrays[FACE_POSITIONS].clone();

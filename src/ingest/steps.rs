@@ -151,7 +151,8 @@ impl<'a> Steps<'a> {
             }
             self.decode(job, &Context { before, ..gathered.context })?;
         }
-        let is_exact = starts_inside_row || job.error.is_some() || !self.decoder.holds(&job.part, &job.guessed, &before);
+        let is_exact =
+            starts_inside_row || job.error.is_some() || !self.decoder.holds(&job.part, &job.guessed, &before);
         let context = Context { before, is_exact, ..gathered.context };
         if is_exact {
             self.decode(job, &context)?;

@@ -64,7 +64,14 @@ impl Chunk<'_> {
     pub fn remainder(&self, start: usize) -> Chunk<'static> {
         let buffer = self.bytes()[start..].to_vec();
         let base = self.offset() + start as u64;
-        Chunk { borrowed: None, range: 0..buffer.len(), buffer, base, stretch: self.stretch.clone(), ending: Ending::Last }
+        Chunk {
+            borrowed: None,
+            range: 0..buffer.len(),
+            buffer,
+            base,
+            stretch: self.stretch.clone(),
+            ending: Ending::Last,
+        }
     }
 
     pub fn prepend(&mut self, remainder: Chunk) {

@@ -54,7 +54,7 @@ pub(crate) fn line_around(text: &[u8], offset: usize) -> (&[u8], usize) {
 }
 
 /// The lines of `text`.
-pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     let mut cursor = Cursor::default();
     std::iter::from_fn(move || (cursor.offset < text.len()).then(|| cursor.next_line(text).0))
 }

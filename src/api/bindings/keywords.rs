@@ -44,7 +44,12 @@ pub fn set_keyword(options: &Options, keyword: &str, argument: Argument) -> Resu
             options.origin(Origin::At(point))
         }
         "color_scale" => {
-            let scales = [("auto", None), ("1", Some(ColorScale::Unit)), ("255", Some(ColorScale::Byte)), ("65535", Some(ColorScale::Short))];
+            let scales = [
+                ("auto", None),
+                ("1", Some(ColorScale::Unit)),
+                ("255", Some(ColorScale::Byte)),
+                ("65535", Some(ColorScale::Short)),
+            ];
             options.reading.color_scale = argument.choice(&scales)?;
             options
         }

@@ -7,10 +7,10 @@ use super::{BLOCK, BLOCKS_RESIDENT};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::geometry::vector::{Vector, dot, sub, triangle_normal};
+use crate::mesh::Mesh;
 use crate::mesh::origin::is_finite;
 use crate::mesh::positions::{Bounds, union};
 use crate::mesh::schema::Shape;
-use crate::mesh::Mesh;
 use crate::pipeline::{Control, Workspace};
 use crate::storage::bytes::{Bytes, blocks};
 
@@ -143,7 +143,8 @@ impl<'a> Framed<'a> {
         {
             framed.limits = Some(limits);
             framed.bounds = inside;
-            let note = format!("the picture's frame leaves out the positions that lie far from all the rest: {outliers}");
+            let note =
+                format!("the picture's frame leaves out the positions that lie far from all the rest: {outliers}");
             warnings.add_note(WarningKind::NotWritten, note);
         }
         Ok(framed)

@@ -63,7 +63,13 @@ pub(super) fn count(mesh: &Mesh, shape: Shape) -> usize {
 
 impl<'a> Painter<'a> {
     /// `shows_property` tells that the mesh's colours stand for values, and so have no light in them.
-    pub fn new(mesh: &'a Mesh, swatches: &'a Swatches, camera: Camera, canvas: Canvas<'a>, shows_property: bool) -> Self {
+    pub fn new(
+        mesh: &'a Mesh,
+        swatches: &'a Swatches,
+        camera: Camera,
+        canvas: Canvas<'a>,
+        shows_property: bool,
+    ) -> Self {
         let splat_colors = SplatColors::of(mesh);
         let has_scanned_colors = !shows_property && (splat_colors.is_some() || !mesh.colors().is_empty());
         // The fewer points there are, the larger each is drawn.

@@ -8,7 +8,7 @@ use crate::text::fields::words;
 /// `None` if more lines could tell.
 pub(super) fn recognise<'a>(first: &[u8], lines: impl Iterator<Item = &'a [u8]>, is_final: bool) -> Option<bool> {
     let counts: Option<Vec<u64>> = words(first).take(4).map(count).collect();
-    let Some(&[vertices @ 3.., faces @ 1.., edges]) = counts.as_deref() else { return Some(false) };
+    let Some(&[vertices @ (3..), faces @ (1..), edges]) = counts.as_deref() else { return Some(false) };
     let mut least = [f64::INFINITY; 2];
     let mut greatest = [f64::NEG_INFINITY; 2];
     let mut first_width = None;

@@ -154,7 +154,13 @@ impl Header {
                 let rows = str::from_utf8(trim(others)).ok().and_then(|digits| digits.parse().ok());
                 let rows = rows.ok_or_else(|| syntax(format!("{} is not a count of rows", quoted(trim(others)))))?;
                 let name = String::from_utf8_lossy(first).into_owned();
-                self.elements.push(Element { name, rows, line: self.lines, properties: Vec::new(), halves: Vec::new() });
+                self.elements.push(Element {
+                    name,
+                    rows,
+                    line: self.lines,
+                    properties: Vec::new(),
+                    halves: Vec::new(),
+                });
             }
             b"property" => return self.add_property(first, others),
             [b'0'..=b'9' | b'-', ..] if !self.elements.is_empty() => {

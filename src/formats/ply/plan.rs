@@ -10,7 +10,8 @@ use crate::mesh::properties::Owner;
 use crate::mesh::schema::List;
 use crate::text::printable::quoted;
 
-const NORMALS: [[&str; 3]; 3] = [["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"], ["normalx", "normaly", "normalz"]];
+const NORMALS: [[&str; 3]; 3] =
+    [["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"], ["normalx", "normaly", "normalz"]];
 const COLORS: [[&str; 3]; 3] =
     [["red", "green", "blue"], ["r", "g", "b"], ["diffuse_red", "diffuse_green", "diffuse_blue"]];
 const ALPHAS: [[&str; 1]; 2] = [["alpha"], ["diffuse_alpha"]];

@@ -72,7 +72,9 @@ fn names(survey: &Survey, numeric: &[usize], request: &Request, warnings: &mut W
         Title::Fits(names) => {
             let cause = match Names::new(&names).plan() {
                 Some(_) => "the title names no height",
-                None if numeric.len() == 3 && guess.doubt.is_none() => return Ok(with_position(names, &guess, numeric)),
+                None if numeric.len() == 3 && guess.doubt.is_none() => {
+                    return Ok(with_position(names, &guess, numeric));
+                }
                 None => "the title names no position",
             };
             return Err(in_doubt(cause, &with_position(names, &guess, numeric), survey));

@@ -17,8 +17,13 @@ use crate::ingest::{Consumer, Deferred, Layout, Pass};
 use crate::input::{Cut, Head, Input, LineRule};
 use crate::text::fields::trim;
 
-pub(super) const READER: Reader =
-    Reader { name: "points", extensions: &["xyz", "pts", "asc", "csv", "xyzrgb", "xyzn", "xyzi"], recognise, rehearse: None, read };
+pub(super) const READER: Reader = Reader {
+    name: "points",
+    extensions: &["xyz", "pts", "asc", "csv", "xyzrgb", "xyzn", "xyzi"],
+    recognise,
+    rehearse: None,
+    read,
+};
 
 /// How much may be looked at for the first thousand rows.
 const LONGEST_LOOK: usize = 4 << 20;

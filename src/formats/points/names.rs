@@ -3,8 +3,22 @@
 /// In each pattern, `?` stands for `x`, `y` and `z`, and `#` for 0, 1 and 2. The first that a title has is taken.
 /// `Points:0` is ParaView's, `Points_m_XYZ:0` LidarView's, and `X1 (m)` Ouster's first return.
 const POSITIONS: [&str; 16] = [
-    "points#", "?", "?1", "point#", "pointsmxyz#", "coordinates#", "point?", "points?", "position?", "pos?", "coord?",
-    "?coord", "?coordinate", "?pos", "?position", "?location",
+    "points#",
+    "?",
+    "?1",
+    "point#",
+    "pointsmxyz#",
+    "coordinates#",
+    "point?",
+    "points?",
+    "position?",
+    "pos?",
+    "coord?",
+    "?coord",
+    "?coordinate",
+    "?pos",
+    "?position",
+    "?location",
 ];
 const NORMALS: [&str; 5] = ["n?", "normal?", "normals#", "normal#", "?normal"];
 const COLORS: [[&str; 3]; 3] = [["r", "g", "b"], ["red", "green", "blue"], ["rf", "gf", "bf"]];

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::row::{Sink, range_of};
 use super::fields::is_level;
+use super::row::{Sink, range_of};
 use super::{Dialect, Group, Separator, Table, Target};
 use crate::kernel::scalar::Real;
 use crate::kernel::{Form, MOST_ROWS, NumberRows, Stretch};

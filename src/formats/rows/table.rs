@@ -1,8 +1,8 @@
 //! What the numbers of a row are, and where they go.
 
 use crate::ingest::{Context, Layout, MOST_CORNERS, Part, Side};
-use crate::mesh::properties::Owner;
 use crate::mesh::DataType;
+use crate::mesh::properties::Owner;
 use crate::storage::growing::Growing;
 
 /// Rows of one form.

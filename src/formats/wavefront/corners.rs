@@ -3,7 +3,9 @@
 use super::parser::{Fault, Parsed, Parser, fault};
 use crate::diagnostics::error::ErrorKind;
 use crate::diagnostics::warning::WarningKind;
-use crate::ingest::{Demands, MOST_CORNERS, dropped_index_message, index_warning, out_of_range_message, too_many_corners_message};
+use crate::ingest::{
+    Demands, MOST_CORNERS, dropped_index_message, index_warning, out_of_range_message, too_many_corners_message,
+};
 use crate::kernel::scalar::{decimal_prefix, digits};
 use crate::mesh::NO_INDEX;
 use crate::mesh::schema::{List, MOST_VERTICES, Shape};

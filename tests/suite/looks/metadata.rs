@@ -73,9 +73,8 @@ fn an_embedded_image_loses_its_metadata_and_is_not_encoded_again() {
 }
 
 fn webps() -> [Vec<u8>; 2] {
-    let chunk = |name: &[u8], data: &[u8]| {
-        [name, &(data.len() as u32).to_le_bytes(), data, &[0][..data.len() % 2]].concat()
-    };
+    let chunk =
+        |name: &[u8], data: &[u8]| [name, &(data.len() as u32).to_le_bytes(), data, &[0][..data.len() % 2]].concat();
     let simple = encoded(halves(RED, BLUE), ImageFormat::WebP);
     let file = |flags: u8, more: &[u8]| {
         let header = chunk(b"VP8X", &[flags, 0, 0, 0, 7, 0, 0, 7, 0, 0]);

@@ -12,7 +12,8 @@ const YELLOW: [u8; 3] = [253, 231, 37];
 fn cloud(properties: &str, row: impl Fn(i32, i32) -> String) -> String {
     let names = ["x", "y"].into_iter().chain(properties.split(' '));
     let header: String = names.map(|name| format!("property float {name}\n")).collect();
-    let rows: String = (0..3600).map(|own| format!("{} {} {}\n", own % 60, own / 60, row(own % 60, own / 60))).collect();
+    let rows: String =
+        (0..3600).map(|own| format!("{} {} {}\n", own % 60, own / 60, row(own % 60, own / 60))).collect();
     format!("ply\nformat ascii 1.0\nelement vertex 3600\n{header}end_header\n{rows}")
 }
 

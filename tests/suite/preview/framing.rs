@@ -60,7 +60,8 @@ fn map_coordinates_are_z_up_unless_the_caller_says_otherwise() {
     let [map, local] = [[612_000.0, 5_432_000.0, 300.0], [0.0; 3]].map(terrain);
     let top = Preview::new().view(View::Top);
     // From above the square fills the picture, and on its edge it is a quarter as high.
-    let is_z_up = |text: &str, options: Options, preview| Picture::of_text_with(text, &options, preview).hue(50, 10) == "r";
+    let is_z_up =
+        |text: &str, options: Options, preview| Picture::of_text_with(text, &options, preview).hue(50, 10) == "r";
     assert!(is_z_up(&map, Options::new(), top));
     assert!(is_z_up(&map, Options::new().origin(objrush::Origin::Auto), top));
     assert!(!is_z_up(&map, Options::new(), top.z_up(false)));

@@ -129,9 +129,13 @@ fn text_rows_can_span_lines_and_have_comments_among_them() {
 
 #[test]
 fn rare_names_and_types_are_read() {
-    let properties = |own: &str| ["x", "y", "z", "NormalX", "NormalY", "NormalZ"].map(|name| format!("property {own} {name}\n"));
+    let properties =
+        |own: &str| ["x", "y", "z", "NormalX", "NormalY", "NormalZ"].map(|name| format!("property {own} {name}\n"));
     let header = |encoding: &str| {
-        format!("ply\nformat {encoding} 1.0\nelement vertex 5\n{}property bool kept\nend_header\n", properties("half").concat())
+        format!(
+            "ply\nformat {encoding} 1.0\nelement vertex 5\n{}property bool kept\nend_header\n",
+            properties("half").concat()
+        )
     };
     let row = [0x00, 0x3C, 0x00, 0xC0, 0x00, 0x38, 0, 0, 0, 0, 0x00, 0x3C, 1];
     let mesh = read([header("binary_little_endian").into_bytes(), row.repeat(5)].concat());
@@ -141,7 +145,8 @@ fn rare_names_and_types_are_read() {
 
     let mesh = read(text(&format!("element edge 2\n{CORNERS}"), "2 0 1\n3 1 2 0\n"));
     assert_eq!((mesh.lines().len(), mesh.lines().position_indices()), (2, &[0, 1, 1, 2, 0][..]));
-    let packed = "ply\nformat binary_little_endian 1.0\nelement vertex 1\nproperty uint packed_position\nend_header\n1234";
+    let packed =
+        "ply\nformat binary_little_endian 1.0\nelement vertex 1\nproperty uint packed_position\nend_header\n1234";
     assert!(refusal(packed).message().contains("Gaussian splat"));
 }
 

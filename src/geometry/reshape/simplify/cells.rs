@@ -50,7 +50,7 @@ impl Ladder {
 impl<'a> Cells<'a> {
     pub fn new(surface: &Surface, form: &'a Form, round: usize, gaps: Gaps, room: &Room) -> Result<Self> {
         let cell_samples = (room.memory() / 16 / form.working_bytes(0, 0, 1)).clamp(CELL_SAMPLES[0], CELL_SAMPLES[1]);
-        let count = surface.triangles().div_ceil(super::tune!("CELL", 16384) as usize).max(surface.samples().div_ceil(cell_samples));
+        let count = surface.triangles().div_ceil(CELL_TRIANGLES).max(surface.samples().div_ceil(cell_samples));
         let count = count.next_power_of_two().min(1 << Bins::most(room).ilog2());
         let triangles = surface.triangles().div_ceil(count);
         let most_bytes = room.memory() / 4 * 3;

@@ -108,7 +108,3 @@ fn simplify_faces(
     }
     Ok(Simplification { before, after: mesh.faces().len() as u64, error, is_point_cloud: false })
 }
-
-macro_rules! tune { ($n:literal, $d:expr) => {{ static V: std::sync::OnceLock<f64> = std::sync::OnceLock::new(); *V.get_or_init(|| std::env::var($n).map_or($d as f64, |s| s.parse().unwrap())) }} }
-use tune;
-fn cpu() -> f64 { let s = std::fs::read_to_string("/proc/self/stat").unwrap(); s.split(' ').skip(13).take(2).map(|x| x.parse::<f64>().unwrap()).sum::<f64>() / 100.0 }

@@ -62,7 +62,10 @@ impl<'a> Part<'a> {
         collapser.collapse_to(goal);
         match collapser.finish() {
             Some((patch, deviation)) => (patch, Deviation { gap, ..deviation }),
-            None => { eprintln!("redo"); self.simplified(goal, limits, Measuring::EachCollapse) }
+            None => {
+                eprintln!("redo");
+                self.simplified(goal, limits, Measuring::EachCollapse)
+            }
         }
     }
 }

@@ -56,7 +56,7 @@ impl<'a> Rounds<'a> {
         estimate.max(distance + gap).min(self.most_error)
     }
 
-    fn record(&mut self, round: Deviation) { eprintln!("  est {:.2e} dist {:.2e} gap {:.1e} cpu {}", round.estimate, round.distance, round.gap, super::cpu());
+    fn record(&mut self, round: Deviation) {
         // Each round estimates from the last one's result, and such errors add as independent ones do.
         self.deviation.estimate = (self.deviation.estimate.powi(2) + round.estimate.powi(2)).sqrt();
         self.deviation.distance = self.deviation.distance.max(round.distance);
@@ -72,7 +72,7 @@ impl<'a> Rounds<'a> {
 
     /// For collapsing until the largest error stops it, or a count does.
     fn widest_limits(&self, estimate: f64) -> Limits {
-        let unordered = if self.target == 0 { super::tune!("UN", 0.25) * estimate } else { 0.0 };
+        let unordered = if self.target == 0 { UNORDERED_SHARE * estimate } else { 0.0 };
         Limits { estimate, distance: COLLAPSE_SHARE * self.most_error, unordered }
     }
 
@@ -93,15 +93,15 @@ impl<'a> Rounds<'a> {
             }
             let cells = Cells::new(&surface, self.form, round, self.gaps(), self.room)?;
             drop(surface);
-            eprintln!("round {round} {triangles} dealt {}", super::cpu());
+
             let share = self.goal(triangles) / triangles as f64;
-            let allowed = if round == 0 { super::tune!("FE", 0.35) * self.most_error } else { self.most_error };
+            let allowed = if round == 0 { FIRST_ERROR_SHARE * self.most_error } else { self.most_error };
             let (pile, deviation);
             if self.target == 0 {
                 (pile, deviation) = cells.simplify(self.widest_limits(allowed), share)?;
                 limited_rounds += usize::from(pile.triangles > triangles / 5);
             } else {
-                let wanted = cells.error_for(share)?; eprintln!("  wanted {wanted:.2e} goal {} {}", self.goal(triangles), super::cpu());
+                let wanted = cells.error_for(share)?;
                 (pile, deviation) = self.towards_target(&cells, round, triangles, [wanted, allowed])?;
                 limited_rounds += usize::from(wanted > allowed);
                 idle_rounds += usize::from(wanted <= allowed && self.is_idle(triangles, &pile));
@@ -124,13 +124,13 @@ impl<'a> Rounds<'a> {
         let limits_at = |estimate: f64| {
             let mut limits = self.widest_limits(estimate.min(allowed));
             if estimate < allowed {
-                let ratio = if round == 0 { super::tune!("FD", 6) } else { DISTANCE_PER_ESTIMATE };
+                let ratio = if round == 0 { FIRST_DISTANCE_PER_ESTIMATE } else { DISTANCE_PER_ESTIMATE };
                 limits.distance = limits.distance.min(ratio * estimate);
             }
             limits
         };
         let limits = limits_at(wanted);
-        let mut result = cells.simplify(Limits { unordered: super::tune!("UN", 0.25) * limits.estimate, ..limits }, 0.0)?;
+        let mut result = cells.simplify(Limits { unordered: UNORDERED_SHARE * limits.estimate, ..limits }, 0.0)?;
         // The sample can mislead, and on a regular or flat surface all collapses cost the same. With a floor in every
         // cell, a round cannot go too far.
         if (result.0.triangles as f64) < 0.92 * self.target as f64 {
@@ -151,14 +151,14 @@ impl<'a> Rounds<'a> {
     fn goal(&self, triangles: usize) -> f64 {
         let target = self.target as f64;
         match triangles as f64 {
-            many if many > 5.0 * target => (super::tune!("MULT", 3) * target).max(many / super::tune!("RATIO", 25)),
+            many if many > 5.0 * target => (3.0 * target).max(many / 25.0),
             some if some > NEAR * target => 1.35 * target,
             _ => 0.97 * target,
         }
     }
 
     fn whole(&mut self, surface: Surface) -> Result<Pile> {
-        eprintln!("whole {} {}", surface.triangles(), surface.samples());let mut joiner = Joiner::new(self.form, surface.triangles());
+        let mut joiner = Joiner::new(self.form, surface.triangles());
         surface.read(
             self.room,
             |patch| patch,

@@ -41,7 +41,9 @@ fn the_values_decide_the_scale_in_every_format() {
 
 #[test]
 fn a_type_of_16_bits_may_hold_bytes() {
-    for (own, color) in [("uchar", "255 51 0"), ("ushort", "255 51 0"), ("ushort", "65535 13107 0"), ("int", "255 51 0")] {
+    for (own, color) in
+        [("uchar", "255 51 0"), ("ushort", "255 51 0"), ("ushort", "65535 13107 0"), ("int", "255 51 0")]
+    {
         assert_eq!(read(ply(own, &[color])).colors(), [[1.0, 0.2, 0.0]], "{own}");
     }
     assert_eq!(read(ply("ushort", &["65535 0 0 255"])).alphas(), [1.0]);
