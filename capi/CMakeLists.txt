@@ -15,16 +15,14 @@ set(built "${OBJRUSH_TARGET_DIR}/${profile_folder}")
 set(shared_name "${CMAKE_SHARED_LIBRARY_PREFIX}objrush${CMAKE_SHARED_LIBRARY_SUFFIX}")
 set(static_name "${CMAKE_STATIC_LIBRARY_PREFIX}objrush${CMAKE_STATIC_LIBRARY_SUFFIX}")
 set(shared_folder "${CMAKE_INSTALL_LIBDIR}")
-# What Rust's standard library and meshoptimizer need beside the static library.
+# What Rust's standard library needs beside the static library.
 if(WIN32)
     set(shared_name objrush.dll)
     set(shared_folder "${CMAKE_INSTALL_BINDIR}")
     set(import_name "${CMAKE_STATIC_LIBRARY_PREFIX}objrush.dll${CMAKE_STATIC_LIBRARY_SUFFIX}")
-    set(system_libraries ntdll userenv ws2_32 dbghelp $<$<C_COMPILER_ID:GNU>:stdc++>)
-elseif(APPLE)
-    set(system_libraries c++)
+    set(system_libraries ntdll userenv ws2_32 dbghelp)
 else()
-    set(system_libraries stdc++ pthread m dl)
+    set(system_libraries pthread m dl)
 endif()
 
 add_custom_target(objrush_cargo ALL

@@ -23,5 +23,5 @@ export function refusalWarnings(paths: Set<string>): Warning[] {
   const [first] = paths;
   if (first === undefined) return [];
   const message = `${JSON.stringify(first)} lies outside the model's folder, so it was not fetched (see the option assetFiles)`;
-  return [{ kind: "outside-folder", count: paths.size, file: null, line: null, message }];
+  return [{ kind: "outside-asset", count: paths.size, file: null, line: null, message }];
 }

@@ -254,10 +254,15 @@ class Mesh(Geometry):
         return [Notice(*notice) for notice in notices]
 
     def preview(
-        self, *, size: tuple[int, int] = (1024, 768), view: View = "corner", **options: "Unpack[Drawing]"
+        self,
+        *,
+        size: tuple[int, int] = (1024, 768),
+        view: View = "corner",
+        color_by: str | None = None,
+        **options: "Unpack[Drawing]",
     ) -> bytes:
-        """A shaded picture, as a PNG."""
-        return self._native.draw((size, view), options)
+        """A shaded picture, as a PNG. `color_by` names a property, or x, y or z, to colour it by."""
+        return self._native.draw((size, view, color_by), options)
 
     def _repr_png_(self) -> bytes | None:
         if not 0 < sum(array.nbytes for array in self.arrays.values()) <= _MOST_BYTES_PICTURED:

@@ -8,7 +8,7 @@ from ._source import Reader
 _Input = str | PathLike[str] | bytes | Reader
 _Keywords = Mapping[str, object]
 _Point = tuple[float, float, float]
-_Framing = tuple[tuple[int, int], str]
+_Framing = tuple[tuple[int, int], str, str | None]
 _Lent = tuple[str, str, int, int, int]
 _Run = tuple[int, int, str | None]
 _Notice = tuple[str, int, str | None, int | None, str]

@@ -50,10 +50,11 @@ def preview(
     *,
     size: tuple[int, int] = (1024, 768),
     view: View = "corner",
+    color_by: str | None = None,
     **options: "Unpack[Previewing]",
 ) -> dict[str, Any]:
     """Draws a file of any size as a shaded PNG, and returns its `info`."""
-    return as_info(_native.preview(prepared(source), output, (size, view), options))
+    return as_info(_native.preview(prepared(source), output, (size, view, color_by), options))
 
 
 def merge(

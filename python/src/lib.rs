@@ -72,7 +72,7 @@ fn preview(
 ) -> PyResult<Info> {
     let output = path("output", output)?;
     let keywords = Keywords::parse(keywords, Call::Preview)?;
-    let picture = picture(&framing, &keywords.options)?;
+    let picture = picture(&framing)?;
     read(py, input, keywords, move |options, source| {
         refuse_reshaping(options)?;
         options.preview(source, output, &picture).map(messages::info)

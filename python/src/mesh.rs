@@ -237,7 +237,7 @@ impl NativeMesh {
     }
 
     fn draw(&self, framing: Framing, keywords: &Bound<PyDict>) -> PyResult<Vec<u8>> {
-        let picture = picture(&framing, &Keywords::parse(keywords, Call::Draw)?.options)?;
+        let picture = picture(&framing)?;
         self.run(keywords, Call::Draw, move |options, mesh| {
             let mut png = Vec::new();
             internals::refuse_reshaping(options)?;

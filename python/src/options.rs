@@ -137,10 +137,10 @@ impl Keywords {
     }
 }
 
-/// A preview's `size` and `view`.
-pub type Framing<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>);
+/// A preview's `size`, `view` and `color_by`.
+pub type Framing<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyAny>);
 
-pub fn picture((size, view): &Framing, options: &Options) -> PyResult<Preview> {
+pub fn picture((size, view, color_by): &Framing) -> PyResult<Preview> {
     let [width, height] = argument("size", size, |size| {
         let sides = size.list()?.map(Argument::count).collect::<Result<Vec<u32>, _>>()?;
         sides.try_into().map_err(|_| size.wrong_value("a width and a height"))
@@ -155,5 +155,9 @@ pub fn picture((size, view): &Framing, options: &Options) -> PyResult<Preview> {
         ("bottom", View::Bottom),
     ];
     let view = argument("view", view, |view| view.choice(&views))?;
-    Ok(Preview::new().size(width, height).view(view).z_up(objrush::internals::is_z_up(options)))
+    let picture = Preview::new().size(width, height).view(view);
+    if color_by.is_none() {
+        return Ok(picture);
+    }
+    argument("color_by", color_by, |name| Ok(picture.color_by(name.text()?)))
 }

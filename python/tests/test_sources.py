@@ -111,6 +111,14 @@ def test_check_and_preview(flag, tmp_path):
     assert objrush.load(TRIANGLE)._repr_png_().startswith(b"\x89PNG") and objrush.load(b"")._repr_png_() is None
 
 
+def test_a_preview_stands_a_survey_upright_and_colours_by_a_property():
+    survey = objrush.load(b"v 500000 5400000 100\nv 500050 5400000 100\nv 500000 5400050 105\nf 1 2 3\n")
+    assert survey.preview() == survey.preview(up="z") != survey.preview(up="y")
+    assert survey.preview(color_by="z") != survey.preview()
+    with pytest.raises(objrush.Error, match="intensity"):
+        survey.preview(color_by="intensity")
+
+
 def test_progress_comes_on_the_calling_thread_and_can_stop_the_work(tmp_path):
     reports = []
     objrush.convert(LARGE, tmp_path / "a.ply", progress=lambda own: reports.append((threading.get_ident(), *own)))

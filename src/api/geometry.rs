@@ -48,7 +48,8 @@ impl Options {
     }
 
     /// Applies the steps that these options ask for: [`crop`](Self::crop), [`weld`](Self::weld),
-    /// [`simplify`](Self::simplify), [`scale`](Self::scale) and [`to_up`](Self::to_up).
+    /// [`simplify`](Self::simplify), [`scale`](Self::scale) and [`to_up`](Self::to_up). Before them
+    /// come [`precision`](Self::precision), [`origin`](Self::origin) and [`without`](Self::without), as in a load.
     ///
     /// ```
     /// use objrush::{Options, Up};
@@ -60,8 +61,10 @@ impl Options {
     /// ```
     pub fn reshape(&self, mesh: &Mesh) -> Result<Reshaped> {
         let mut warnings = Warnings::default();
+        let mesh = self.as_if_read(mesh.clone(), None, &mut warnings)?;
+        let steps = &self.with_up_axis_of(&mesh).reshaping;
         let (mesh, simplification) =
-            reshaped(mesh, &self.reshaping, None, &Dropped::default(), &self.room(None)?, &mut warnings)?;
+            reshaped(&mesh, steps, None, &Dropped::default(), &self.room(None)?, &mut warnings)?;
         if self.strict {
             warnings.deny()?;
         }

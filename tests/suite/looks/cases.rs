@@ -1,4 +1,4 @@
-//! The models in `tests/cases/looks` and `tests/cases/field`, held to their `expected.json`.
+//! The models in `tests/cases/looks`, `field` and `wild`, held to their `expected.json`.
 
 use objrush::Options;
 use serde_json::{Value, json};
@@ -44,9 +44,12 @@ fn observed(glb: &Glb, material: &Value, key: &str) -> Value {
 #[test]
 fn every_case_looks_as_expected() {
     let mut count = 0;
-    for folder in ["tests/cases/looks", "tests/cases/field"].map(repository) {
+    for folder in ["tests/cases/looks", "tests/cases/field", "tests/cases/wild"].map(repository) {
         let cases: Value = serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
         for (name, wanted) in cases.as_object().unwrap() {
+            if wanted["format"] == "outcome" {
+                continue;
+            }
             let input = folder.join(name);
             let options = match items(&wanted["options"]).map(|word| word.as_str().unwrap()).collect::<Vec<_>>()[..] {
                 ["--assets", assets] => {
@@ -80,5 +83,5 @@ fn every_case_looks_as_expected() {
             count += 1;
         }
     }
-    assert_eq!(count, 33);
+    assert_eq!(count, 40);
 }

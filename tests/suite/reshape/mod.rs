@@ -2,6 +2,7 @@
 
 mod command;
 mod controls;
+mod error_bound;
 mod layouts;
 mod measures;
 mod merge;

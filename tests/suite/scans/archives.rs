@@ -69,3 +69,21 @@ fn damage_is_an_error_wherever_it_lies() {
         assert!(objrush::load(Source::bytes(&archive[..place])).ok().is_none_or(|mesh| mesh == whole), "{place}");
     }
 }
+
+#[test]
+fn the_last_of_two_entries_of_one_name_is_read_with_a_warning() {
+    let archive = zipped(&[("m\\a.obj", b"v 1 2 3\n"), ("m/a.obj", TRIANGLE.as_bytes())]);
+    let mesh = objrush::load(Source::bytes(&archive)).unwrap();
+    assert_eq!((mesh.positions().len(), mesh.warnings()[0].kind().name()), (3, "duplicate-entry"));
+}
+
+#[test]
+fn an_entry_that_cannot_be_read_is_refused_by_name() {
+    let message = |archive: &[u8]| objrush::load(Source::bytes(archive)).unwrap_err().to_string();
+    assert!(message(&zipped(&[("a.fbx", b"x"), ("a.png", b"x")])).contains("`a.fbx` is an FBX file"));
+    let mut archive = zipped(&[("a.obj", TRIANGLE.as_bytes())]);
+    let directory = archive.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
+    // The method of compression, in both headers.
+    [archive[8], archive[directory + 10]] = [12; 2];
+    assert!(message(&archive).contains("bzip2"), "{}", message(&archive));
+}

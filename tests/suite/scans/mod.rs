@@ -6,7 +6,11 @@ mod off;
 mod ply;
 mod points;
 mod random_ply;
+mod recognition;
 mod stl;
+#[cfg(all(feature = "zip", feature = "gzip"))]
+mod wild;
+mod writing;
 
 use std::ops::ControlFlow;
 
@@ -127,13 +131,5 @@ fn each_case_gives_its_expected_result() {
                 "{key} of {name}"
             );
         }
-    }
-}
-
-#[test]
-fn what_loaded_as_wavefront_still_does() {
-    for start in ["ply exported by hand", "OFF", "solid", "1 2 3\n4 5 6", "facet normal 0 0 1"] {
-        let mesh = read_with(&Options::new().input_format(InputFormat::Stl), format!("{start}\nv 1 2 3\n")).unwrap();
-        assert_eq!((mesh.format(), mesh.positions().len()), (Some(InputFormat::Wavefront), 1), "{start}");
     }
 }

@@ -93,3 +93,54 @@ fn a_spoilt_end_costs_one_facet_wherever_the_chunks_are_cut() {
         assert_eq!(positions(&mesh), &corners(6, 3)[3..], "{end:?}");
     }
 }
+
+#[test]
+fn comments_and_keywords_in_two_words_change_nothing() {
+    let corners = corners(7, 40);
+    let plain = text(&corners);
+    for spelling in [
+        format!("# made by hand\n{plain}"),
+        plain.replace(" facet normal", "; a facet\n facet normal"),
+        plain.replace("endloop", "end loop // closed").replace("endsolid", "end solid"),
+        plain.replace("endfacet", "end facet"),
+    ] {
+        let mesh = read(&spelling);
+        assert!(positions(&mesh) == corners && mesh.warnings().is_empty(), "{}", &spelling[..200]);
+    }
+}
+
+#[test]
+fn a_colour_line_becomes_a_material() {
+    let mesh = read(text(&corners(8, 2)).replace("a part\n", "a part\n color 255 0 51\n"));
+    assert_eq!((mesh.faces().len(), mesh.materials()[0].color("Kd")), (2, Some([1.0, 0.0, 0.2])));
+}
+
+fn with_title(title: &[u8], spare_bits: [u16; 2]) -> Vec<u8> {
+    let mut bytes = binary(&corners(9, 2), 2);
+    bytes[..title.len()].copy_from_slice(title);
+    for (triangle, bits) in bytes[84..].chunks_mut(50).zip(spare_bits) {
+        triangle[48..].copy_from_slice(&bits.to_le_bytes());
+    }
+    bytes
+}
+
+#[test]
+fn facet_colours_follow_their_writer() {
+    let colors = |title: &[u8], bits| {
+        let mesh = objrush::load(Source::bytes(&with_title(title, bits))).unwrap();
+        let channels: Vec<_> = mesh.face_properties().map(|own| super::property(&mesh, own.name)).collect();
+        [0, 1].map(|face| channels.iter().map(|channel| channel[face]).collect::<Vec<_>>())
+    };
+    assert_eq!(colors(b"VisCAM", [0x801F, 0x001F]), [[0.0, 0.0, 1.0], [1.0, 1.0, 1.0]]);
+    assert_eq!(colors(b"COLOR=\0\xFF\0\xFF", [0x8000, 0x001F]), [[0.0, 1.0, 0.0], [1.0, 0.0, 0.0]]);
+    assert_eq!(colors(b"COLOR=\x7F\x7F\x7F MATERIAL=", [0x801F, 0xFC00]), [[1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]);
+    assert_eq!(colors(b"plain", [0, 0x2020]), [[0.0; 0]; 2]);
+}
+
+#[test]
+fn a_binary_title_may_start_like_any_other_format() {
+    for title in [&b"ply\n"[..], b"OFF\n", b"\xFF\xFE", b"\x1F\x8B\x08", b"PK\x03\x04", b"v 1 2 3\n", b"glTF"] {
+        let mesh = objrush::load(Source::bytes(&with_title(title, [0; 2]))).unwrap();
+        assert_eq!(positions(&mesh), corners(9, 2), "{}", title.escape_ascii());
+    }
+}

@@ -62,10 +62,7 @@ impl<'a> Part<'a> {
         collapser.collapse_to(goal);
         match collapser.finish() {
             Some((patch, deviation)) => (patch, Deviation { gap, ..deviation }),
-            None => {
-                eprintln!("redo");
-                self.simplified(goal, limits, Measuring::EachCollapse)
-            }
+            None => self.simplified(goal, limits, Measuring::EachCollapse),
         }
     }
 }
