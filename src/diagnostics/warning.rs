@@ -91,7 +91,7 @@ warning_kinds! {
     RedefinedMaterial = "redefined-material",
     /// A name or path is not UTF-8.
     NameEncoding = "name-encoding",
-    /// A file from outside the model's surroundings went into the output.
+    /// A library or texture lies outside the model's surroundings, and was not opened.
     OutsideAsset = "outside-asset",
     /// A material or a pose hides what it applies to.
     Invisible = "invisible",

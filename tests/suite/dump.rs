@@ -133,8 +133,8 @@ fn a_dump_keeps_flat_shading_and_the_material_that_no_face_names() {
     Options::new().write(&flat(), &mut dump, Format::Dump).unwrap();
     assert!(dump == fixture);
     let opened = objrush::load(Source::bytes(&fixture)).unwrap();
-    let buffers = opened.render_buffers().unwrap();
-    assert_eq!((buffers.positions().len(), buffers.normals()), (6, flat().render_buffers().unwrap().normals()));
+    let normals = crate::support::shown_normals(&opened);
+    assert!(normals[..3] == [[0.0, 0.0, 1.0]; 3] && normals == crate::support::shown_normals(&flat()));
     let [model, library] = as_text(&opened);
     assert!(model.contains("\ns off\n") && library.contains("newmtl roof\nKd 1 0.5 0.25\nmap_Kd -s 2 2 roof.png\n"));
 }

@@ -141,6 +141,18 @@ fn abandoning_outputs_removes_the_copies_of_textures_and_the_lock() {
 }
 
 #[test]
+fn a_table_of_300_columns_is_welded_with_256_open_files() {
+    let folder = Folder::new();
+    let title: String = (0..297).map(|column| format!(",c{column}")).collect();
+    let row = |row: usize| format!("{}.5,0,0{}\n", row % 15_000, ",1".repeat(297));
+    folder.write("in.csv", format!("x,y,z{title}\n{}", (0..30_000).map(row).collect::<String>()));
+    let (status, _, err) = shell(&folder, "ulimit -n 256; $0 convert in.csv out.ply --weld --memory 16M");
+    assert_eq!(status, 0, "{err}");
+    let mesh = objrush::load(folder.path("out.ply")).unwrap();
+    assert_eq!((mesh.positions().len(), mesh.position_properties().count()), (15_000, 297));
+}
+
+#[test]
 fn a_signal_while_textures_are_copied_leaves_no_temporary_file() {
     for name in ["INT", "TERM", "XCPU"] {
         let folder = with_textures(60);

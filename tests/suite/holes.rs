@@ -41,7 +41,7 @@ fn a_hole_is_an_error_at_its_place_and_can_be_skipped() {
 #[test]
 fn skipping_makes_no_mesh_of_another_kind_of_file() {
     let options = Options::new().skip_invalid(true);
-    for foreign in [&b"glTF\x02\0\0\0\nv \x01\x02\nv \xFF\n"[..], b"Dear reader,\nv is a letter.\n"] {
-        assert!(try_load_with(&options, foreign).unwrap_err().message().contains("not an OBJ mesh"));
-    }
+    let message = |text: &[u8]| try_load_with(&options, text).unwrap_err().message().to_owned();
+    assert!(message(b"glTF\x02\0\0\0\nv \x01\x02\nv \xFF\n").contains("GLB"));
+    assert!(message(b"Dear reader,\nv is a letter.\n").contains("not an OBJ mesh"));
 }

@@ -61,10 +61,6 @@ pub fn or_assets(mut options: Options, folder: Option<PathBuf>) -> Options {
     options
 }
 
-pub fn is_z_up(options: &Options) -> bool {
-    options.reshaping.up == Some(crate::Up::Z)
-}
-
 /// [`MeshBuilder::build`] on the caller's threads.
 pub fn build(options: &Options, builder: MeshBuilder) -> Result<Mesh> {
     builder.build_with(&options.control)

@@ -153,7 +153,7 @@ impl Sample<'_> {
     /// How many columns of numbers seem to precede the position, and why that is not certain.
     fn doubt(&self) -> Option<(usize, &'static str)> {
         let Self { survey, numeric } = self;
-        let always_reaches = |place: usize, size: f64| self.values(place).all(|value| value.abs() >= size);
+        let always_reaches = |place: usize, size: f64| self.values(place).map(f64::abs).reduce(f64::min) >= Some(size);
         let is_named = survey.columns[..numeric[0]].contains(&Content::Words);
         if is_named && always_reaches(0, 1000.0) && always_reaches(1, 1000.0) && !survey.counts_up(numeric[0]) {
             return Some((0, "after the name of a point, easting and northing could be either way round"));

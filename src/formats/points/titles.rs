@@ -98,8 +98,8 @@ fn join_words(line: &[u8], words: &[String], width: usize) -> Option<Vec<String>
     let wanted = width.checked_sub(start + words.len() - end)?;
     let doubtful = &words[start..end];
     let is_known = |name: &str| known.iter().any(|&at| words[at] == name);
-    let by_case =
-        join_where(doubtful, |name, word| !is_known(name) && !is_known(word) && !word.starts_with(char::is_uppercase));
+    let goes_on = |word: &str| !word.starts_with(char::is_uppercase) || word.eq_ignore_ascii_case("id");
+    let by_case = join_where(doubtful, |name, word| !is_known(name) && !is_known(word) && goes_on(word));
     let by_run = join_where(doubtful, |name, word| !is_known(name) && !is_known(word));
     let middle = match [doubtful.to_vec(), by_run, by_case].into_iter().find(|names| names.len() == wanted) {
         Some(names) => names,

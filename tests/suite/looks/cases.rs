@@ -71,8 +71,8 @@ fn every_case_looks_as_expected() {
             let nodes: Vec<_> = items(&glb.json["nodes"]).map(|node| &node["name"]).collect();
             assert!(wanted["nodes"].is_null() || json!(nodes) == wanted["nodes"], "{name}");
             let corners = |primitive: &&Value| index(&glb.json["accessors"][index(&primitive["indices"])]["count"]);
-            let triangles = primitives.iter().map(corners).sum::<usize>() / 3;
-            assert!(wanted["triangles"].is_null() || wanted["triangles"] == triangles, "{name}");
+            let triangles = || primitives.iter().map(corners).sum::<usize>() / 3;
+            assert!(wanted["triangles"].is_null() || wanted["triangles"] == triangles(), "{name}");
             for (place, material) in items(&wanted["materials"]).enumerate() {
                 for (key, value) in material.as_object().unwrap() {
                     let found = observed(&glb, &glb.json["materials"][place], key);

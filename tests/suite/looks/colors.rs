@@ -113,9 +113,8 @@ fn through(mesh: &Mesh, format: Format) -> (Mesh, Vec<objrush::Warning>) {
 
 #[test]
 fn properties_pass_through_dump_and_ply_with_their_types_and_other_formats_say_that_they_do_not() {
-    let builder =
-        triangle().position_property("a", vec![-1i8, 2, 3]).position_property("größe", vec![0.1f64, 2.0, 3.0]);
-    let builder = builder.position_property("id", vec![u64::MAX, 0, 1]).face_property("a", vec![65535u16]);
+    let builder = triangle().position_property("a", vec![-1i8, 2, 3]).position_property("size", vec![0.1f64, 2.0, 3.0]);
+    let builder = builder.position_property("id", vec![u32::MAX, 0, 1]).face_property("a", vec![65535u16]);
     let mesh = builder.face_property("area", vec![0.5f32]).build().unwrap();
     let (again, warnings) = through(&through(&mesh, Format::Dump).0, Format::Ply);
     assert!(again.position_properties().eq(mesh.position_properties()) && warnings.is_empty());

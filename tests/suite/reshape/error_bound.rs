@@ -159,9 +159,10 @@ fn seams_that_the_output_drops_do_not_hold_it_up() {
 fn many_faces_on_one_vertex_or_edge_are_no_trouble() {
     const COUNT: u32 = 150_000;
     let rim = (0..COUNT).map(|step| (std::f64::consts::TAU * f64::from(step) / f64::from(COUNT)).sin_cos());
-    let points: Vec<Point> = rim.map(|(x, y)| [x, y, 0.0]).chain([[0.0; 3], [0.0, 0.0, 1.0]]).collect();
+    let mut points: Vec<Point> = rim.map(|(x, y)| [x, y, 0.0]).chain([[0.0; 3]]).collect();
     let fan = (0..COUNT).flat_map(|step| [COUNT, step, (step + 1) % COUNT]).collect();
     assert!(within(0.01, &built((points.clone(), fan))).faces().len() < 100);
+    points.push([0.0, 0.0, 1.0]);
     let pages = (0..COUNT).flat_map(|step| [COUNT, COUNT + 1, step]).collect();
     assert!(!reshape(Options::new().max_error(0.01), &built((points, pages))).mesh.faces().is_empty());
 }

@@ -74,10 +74,7 @@ fn each_input_is_shaded_as_it_is_alone() {
     let roof = |head: &str, normal: &str| {
         load(format!("{head}\n{TRIANGLE}v 1 1 1\nf 1{normal} 2{normal} 3{normal}\nf 3{normal} 2{normal} 4{normal}\n"))
     };
-    let corner_normals = |mesh: &Mesh| {
-        let buffers = mesh.render_buffers().unwrap();
-        buffers.indices().iter().map(|&vertex| buffers.normals()[vertex as usize]).collect::<Vec<_>>()
-    };
+    let corner_normals = crate::support::shown_normals;
     let scan = roof("", "");
     assert_ne!(corner_normals(&scan), corner_normals(&roof("s off", "")));
     for other in [roof("s off", ""), roof("s 1", ""), roof("vn 1 0 0", "//1"), scan.clone()] {

@@ -36,7 +36,13 @@ fn read_with(options: &Options, bytes: impl AsRef<[u8]>) -> Result<Mesh, objrush
     let mut normal_indices = Vec::new();
     let mut first_property = Vec::<u8>::new();
     let summary = options.stream(Source::bytes(bytes), |batch| {
-        positions.extend_from_slice(batch.positions().as_bytes());
+        match (batch.positions().as_f64(), mesh.positions().as_f32()) {
+            // A batch may be f64 where the whole mesh is not.
+            (Some(wide), Some(_)) => {
+                positions.extend(wide.iter().flatten().flat_map(|&own| (own as f32).to_le_bytes()))
+            }
+            _ => positions.extend_from_slice(batch.positions().as_bytes()),
+        }
         normal_indices.extend_from_slice(batch.faces().normal_indices());
         first_property.extend(batch.position_properties().take(1).flat_map(|property| property.bytes));
         ControlFlow::Continue(())
@@ -125,8 +131,12 @@ fn each_case_gives_its_expected_result() {
             let mut properties = mesh.position_properties().chain(mesh.face_properties());
             let named = properties.find(|own| key.split_once('.').is_some_and(|(_, name)| name == own.name));
             let absent = if key == "face_sizes" { bytemuck::cast_slice(&triangles) } else { &[][..] };
+            // The checksums of point text's columns are those of f32.
+            let narrowed: Option<Vec<u8>> = named.filter(|_| expected["format"] == "points").map(|column| {
+                property(&mesh, column.name).into_iter().flat_map(|value| (value as f32).to_le_bytes()).collect()
+            });
             assert_eq!(
-                crc32fast::hash(usual.or(named.map(|own| own.bytes)).unwrap_or(absent)),
+                crc32fast::hash(usual.or(narrowed.as_deref()).or(named.map(|own| own.bytes)).unwrap_or(absent)),
                 *checksum,
                 "{key} of {name}"
             );

@@ -72,6 +72,16 @@ pub fn labels(mesh: &Mesh, elements: Elements, label: Label) -> Vec<String> {
     elements.runs(label).flat_map(|run| vec![name(run.name); run.elements.len()]).collect()
 }
 
+/// The normal that a renderer gets at each corner of each triangle.
+pub fn shown_normals(mesh: &Mesh) -> Vec<[f32; 3]> {
+    let packed = mesh.pack(&objrush::Layout::new([objrush::VertexAttribute::Normal])).unwrap();
+    let mut normals = vec![[0f32; 3]; packed.vertex_bytes() / 12];
+    let mut indices = vec![0u32; packed.index_bytes() / 4];
+    packed.write_vertices(bytemuck::cast_slice_mut(&mut normals)).unwrap();
+    packed.write_indices(bytemuck::cast_slice_mut(&mut indices)).unwrap();
+    indices.iter().map(|&vertex| normals[vertex as usize]).collect()
+}
+
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
