@@ -43,5 +43,5 @@ fn skipping_makes_no_mesh_of_another_kind_of_file() {
     let options = Options::new().skip_invalid(true);
     let message = |text: &[u8]| try_load_with(&options, text).unwrap_err().message().to_owned();
     assert!(message(b"glTF\x02\0\0\0\nv \x01\x02\nv \xFF\n").contains("GLB"));
-    assert!(message(b"Dear reader,\nv is a letter.\n").contains("not an OBJ mesh"));
+    assert!(message(b"Dear reader,\nv is a letter.\n").contains("no format that objrush knows"));
 }

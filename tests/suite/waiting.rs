@@ -94,7 +94,13 @@ fn early_errors() -> [(String, u64); 6] {
         (TRIANGLE.repeat(30_000) + "f 1 2 x\n" + TRIANGLE, 90_001),
         (format!("{ply}1 2 x\n"), 8),
         (format!("OFF\n900 0 0\n{}1 2 x\n", "1 2 3\n".repeat(300)), 303),
-        ("solid\nfacet normal 0 0 1\nouter loop\nvertex 1 x 3\nendloop\nendfacet\n".into(), 4),
+        (
+            format!(
+                "solid\nfacet normal 0 0 1\nouter loop\n{}endloop\nendfacet\n",
+                "vertex 1.00000 x 3.00000\n".repeat(4)
+            ),
+            4,
+        ),
         ("1 2 3\n".repeat(1500) + "1 2\n", 1501),
     ]
 }
