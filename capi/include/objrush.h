@@ -43,7 +43,7 @@
 
 #define OBJRUSH_SHADING_FLAT 2
 
-// Three floats.
+// Three floats, less `objrush_packed_origin`.
 #define OBJRUSH_POSITION 0
 
 // Two floats.
@@ -108,6 +108,12 @@ typedef struct objrush_array {
     size_t width;
 } objrush_array;
 
+typedef struct objrush_point {
+    double x;
+    double y;
+    double z;
+} objrush_point;
+
 // The indices of one draw call.
 typedef struct objrush_range {
     size_t first_index;
@@ -140,12 +146,6 @@ typedef struct objrush_property {
 
 // Takes the next bytes, on the calling thread. False fails the call.
 typedef bool (*objrush_write_callback)(void *user, const void *data, size_t size);
-
-typedef struct objrush_point {
-    double x;
-    double y;
-    double z;
-} objrush_point;
 
 // Supplies the library or texture with this name through `objrush_file_append`. False if there is none. It can run on
 // several threads at once, and for as long as a mesh that was loaded with it exists.
@@ -209,13 +209,14 @@ typedef struct objrush_warning {
 extern "C" {
 #endif // __cplusplus
 
-// The library's version, such as "0.1.0".
+// The library's version, such as "0.2.0".
 const char *objrush_version(void);
 
-// `count` positions, three floats each. NULL if they are doubles.
+// `count` positions, three floats each, less `objrush_mesh_origin`. NULL if the option "precision" was "f64".
 const float *objrush_mesh_positions(const struct objrush_mesh *mesh, size_t *count);
 
-// `count` positions, three doubles each, with the option "precision" at "f64" or from a dump that has such.
+// `count` positions, three doubles each, less `objrush_mesh_origin`. NULL unless they were read as doubles: because the
+// mesh lies far from 0, the option "precision" was "f64", or a dump has such.
 const double *objrush_mesh_positions_f64(const struct objrush_mesh *mesh, size_t *count);
 
 // `count` texture coordinates, two floats each.
@@ -257,7 +258,10 @@ struct objrush_buffers *objrush_buffers_new(const struct objrush_mesh *mesh,
 
 void objrush_buffers_free(struct objrush_buffers *buffers);
 
-// `count` vertices, three floats each.
+// What to add to the positions to get true coordinates. False if there is nothing to add.
+bool objrush_buffers_origin(const struct objrush_buffers *buffers, struct objrush_point *origin);
+
+// `count` vertices, three floats each, less `objrush_buffers_origin`.
 const float *objrush_buffers_positions(const struct objrush_buffers *buffers, size_t *count);
 
 // Two floats a vertex.
@@ -350,7 +354,9 @@ const char *objrush_mesh_format(const struct objrush_mesh *mesh);
 
 const struct objrush_warnings *objrush_mesh_warnings(const struct objrush_mesh *mesh);
 
-// What was subtracted from the positions. False if nothing was.
+// What to add to the positions and the bounds to get true coordinates. False if there is nothing to add.
+//
+// A mesh far from 0 takes an origin by itself, unless the option "precision" is set.
 bool objrush_mesh_origin(const struct objrush_mesh *mesh, struct objrush_point *origin);
 
 // Scans the positions for their least and greatest coordinates. False if no position is finite.
@@ -412,8 +418,14 @@ struct objrush_sizes objrush_packed_sizes(const struct objrush_packed *packed);
 // Where the first vertex has an attribute, and how many bytes on the next has it. False if the layout lacks it.
 bool objrush_packed_placement(const struct objrush_packed *packed, uint32_t attribute, size_t *offset, size_t *stride);
 
-// One range for each object and material that have triangles together.
+// What to add to the positions to get true coordinates. False if there is nothing to add.
+bool objrush_packed_origin(const struct objrush_packed *packed, struct objrush_point *origin);
+
+// One range for each object, group and material that have triangles together.
 const struct objrush_range *objrush_packed_ranges(const struct objrush_packed *packed, size_t *count);
+
+// For each range, an index into the names of the mesh's groups, or `OBJRUSH_NONE`.
+const size_t *objrush_packed_range_groups(const struct objrush_packed *packed, size_t *count);
 
 // Fills the first `vertex_bytes` of `memory`, which can be a mapped GPU buffer and needs no alignment.
 bool objrush_packed_write_vertices(const struct objrush_packed *packed,
@@ -443,6 +455,8 @@ struct objrush_summary *objrush_stream_memory(const void *data,
                                               struct objrush_error **error);
 
 // An array of vertex data, indices, sizes or properties, by its name in a dump. False if this batch has no entries.
+//
+// Unless the option "precision" is set, "positions" can be "F32" in one batch and "F64" in the next.
 bool objrush_batch_array(const struct objrush_batch *batch, const char *name, struct objrush_array *array);
 
 // Lists the arrays that have entries. False once `index` is past the last.

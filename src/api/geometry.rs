@@ -92,13 +92,7 @@ impl Options {
     }
 
     fn dropped_by(&self, format: Format, mesh: &Mesh) -> Dropped {
-        let mut dropped = Dropped::default();
-        dropped.face_colors = matches!(format, Format::Stl | Format::Obj | Format::Obj8);
-        dropped.face_categories = !matches!(format, Format::Dump | Format::Ply);
-        dropped.colors = matches!(format, Format::Stl | Format::Obj8);
-        dropped.texcoords = format == Format::Stl;
-        dropped.normals = format == Format::Stl;
-        dropped.labels = match format {
+        let labels = match format {
             Format::Dump | Format::Obj => Vec::new(),
             Format::Stl => Label::ALL.to_vec(),
             // A material shows in PLY only as its texture.
@@ -111,7 +105,14 @@ impl Options {
                 Nodes::Group => Vec::new(),
             },
         };
-        dropped
+        Dropped {
+            texcoords: format == Format::Stl,
+            normals: format == Format::Stl,
+            colors: matches!(format, Format::Stl | Format::Obj8),
+            face_colors: matches!(format, Format::Stl | Format::Obj | Format::Obj8),
+            face_categories: !matches!(format, Format::Dump | Format::Ply),
+            labels,
+        }
     }
 
     /// Measures the faces as they are, within the [`memory`](Self::memory).

@@ -30,8 +30,11 @@ const PTX: Foreign = model("a PTX scan");
 const PCD: Foreign = model("a PCD point cloud");
 const HTML: Foreign = Foreign("an HTML page", Remedy::Fetch);
 
-/// Each kind with its extensions, and the bytes that its files can start with.
-const KINDS: &[(Foreign, &[&str], &[&[u8]])] = &[
+/// The bytes that the files of a kind can start with.
+type Signatures = &'static [&'static [u8]];
+
+/// Each kind with its extensions.
+const KINDS: &[(Foreign, &[&str], Signatures)] = &[
     (ARCHIVE, &["zip", "7z", "rar", "tar", "tgz"], &[b"PK\x03\x04", b"PK\x05\x06", b"7z\xBC\xAF", b"Rar!\x1A"]),
     (Foreign("an xz archive", Remedy::Unpack), &["xz"], &[b"\xFD7zXZ"]),
     (Foreign("a bzip2 archive", Remedy::Unpack), &["bz2"], &[b"BZh"]),

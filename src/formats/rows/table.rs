@@ -169,8 +169,7 @@ impl Table {
             DataType::U16 => Some(u16::MAX),
             _ => None,
         };
-        layout.color_limit = greatest(colors[0]);
-        layout.alpha_limit = alpha.and_then(greatest);
+        (layout.color_limit, layout.alpha_limit) = (greatest(colors[0]), alpha.and_then(greatest));
         self.add_group(Target::Colors(layout.color_limit), colors);
         if let Some(alpha) = alpha {
             self.add_group(Target::Alphas(layout.alpha_limit), [alpha]);
