@@ -8,6 +8,7 @@ use bytemuck::bytes_of;
 
 use self::properties::{ascii, type_name, with_common_types, writable};
 use super::Export;
+use super::looks::is_boilerplate;
 use super::losses::{Content, present_of};
 use super::sections::Section;
 use crate::assets::pixels::to_byte;
@@ -15,7 +16,7 @@ use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::WarningKind;
 use crate::geometry::single_index::SingleIndex;
 use crate::mesh::schema::{ArrayId, List, Shape};
-use crate::mesh::{Label, Material, Mesh, NO_INDEX, NamedArray, Positions, Property};
+use crate::mesh::{Label, Material, Mesh, NO_INDEX, NamedArray, Positions};
 use crate::storage::bytes::Bytes;
 use crate::text::printable::quoted;
 
@@ -151,7 +152,7 @@ impl<'a> Layout<'a> {
         let mut lost = present_of(mesh, &[&[Lines, Points, Weights, Depths][..], &labels].concat());
         let is_texture_alone = |material: &Material| {
             material.map("map_Kd").is_some_and(|map| map.options().is_empty() && !self.textures.paths.is_empty())
-                && material.properties().all(|own| own.0 == "map_Kd" || own == ("Kd", Property::Color([1.0; 3])))
+                && material.properties().all(|own| own.0 == "map_Kd" || is_boilerplate(own.0, own.1))
         };
         lost.extend((!mesh.materials().iter().all(is_texture_alone)).then_some(match self.textures.paths.is_empty() {
             true => "materials",

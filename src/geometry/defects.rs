@@ -33,6 +33,9 @@ pub(crate) fn degenerate_faces(mesh: &Mesh, workspace: &Workspace) -> Result<u64
 
 /// Positions that no face, line or point uses.
 pub(crate) fn unused_positions(mesh: &Mesh, workspace: &Workspace) -> Result<u64> {
+    if mesh.is_point_cloud() {
+        return Ok(0);
+    }
     let mut used = workspace.zeroed::<u64>(mesh.positions().len().div_ceil(64))?;
     let words = used.as_atomic();
     let newly_used = |&&index: &&u32| {

@@ -11,7 +11,7 @@ use super::plan::Name;
 use super::record::Features;
 use crate::assets::pixels::Opacity;
 use crate::diagnostics::warning::Warnings;
-use crate::export::looks::{Gallery, Surface, Texture};
+use crate::export::looks::{Gallery, Surface, Texture, is_boilerplate};
 use crate::mesh::{Material, Mesh, Property};
 
 const CLAMP_TO_EDGE: u32 = 33071;
@@ -188,7 +188,7 @@ impl<'a> Palette<'a> {
             for entry in material.entries().filter(|entry| !Surface::KEYWORDS.contains(&entry.keyword)) {
                 match entry.property() {
                     Property::Map(map) => has_maps |= !is_base(map.path()),
-                    _ => has_values = true,
+                    property => has_values |= !is_boilerplate(entry.keyword, property),
                 }
             }
         }

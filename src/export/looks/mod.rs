@@ -14,4 +14,4 @@ pub(crate) use bake::Sampler;
 pub(crate) use face_colors::FaceColors;
 pub(crate) use gallery::{Gallery, Image, warn_unusable};
 pub(crate) use splat_colors::SplatColors;
-pub(crate) use surface::{Surface, Texture};
+pub(crate) use surface::{Surface, Texture, is_boilerplate};

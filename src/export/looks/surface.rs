@@ -291,3 +291,15 @@ impl<'a> Interpreter<'a> {
         }
     }
 }
+
+/// Whether this is what exporters write into every textured material, whatever it looks like. Its loss is worth no warning.
+pub(crate) fn is_boilerplate(keyword: &str, property: Property) -> bool {
+    match (keyword, property) {
+        ("Ka" | "Kd" | "Ks" | "Tf", Property::Color([red, green, blue])) => red == green && green == blue,
+        ("Ke", Property::Color(color)) => color == [0.0; 3],
+        ("d", Property::Number(opacity)) => opacity == 1.0,
+        // A material with `Tr` has its meaning in `d`.
+        ("Ns" | "Ni" | "Tr" | "illum", _) => true,
+        _ => false,
+    }
+}

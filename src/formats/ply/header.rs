@@ -1,5 +1,7 @@
 //! The header: its elements and their properties, as written.
 
+use std::borrow::Cow;
+
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::formats::rows::{Member, Role};
@@ -99,8 +101,10 @@ impl Header {
         let mut last_ending: &[u8] = b"";
         for (line, next) in whole_lines(head.bytes, head.is_whole) {
             header.lines += 1;
-            let (word, rest) = split_word(line);
             let end = offset_in(head.bytes, line) + line.len();
+            let start = offset_in(head.bytes, split_word(line).0);
+            let line = &*with_plain_blanks(line);
+            let (word, rest) = split_word(line);
             let keyword = word.to_ascii_lowercase();
             let outcome = match &keyword[..] {
                 b"" => Ok(()),
@@ -118,7 +122,7 @@ impl Header {
                 b"format" => header.set_encoding(rest).map(|()| has_format = true),
                 _ => header.add(&keyword, trim(rest), line),
             };
-            outcome.map_err(|error| error.at_offset(head.bytes, offset_in(head.bytes, word)))?;
+            outcome.map_err(|error| error.at_offset(head.bytes, start))?;
             last_ending = &head.bytes[end..next];
         }
         match head {
@@ -202,5 +206,15 @@ impl Header {
         }
         element.properties.push((String::from_utf8_lossy(trim(rest)).into_owned(), member));
         Ok(())
+    }
+}
+
+/// A header that was pasted from a web page has no-break spaces. One after `comment` may belong to a texture's name.
+fn with_plain_blanks(line: &[u8]) -> Cow<'_, [u8]> {
+    match str::from_utf8(line) {
+        Ok(text) if text.contains('\u{A0}') && split_word(line).0 != b"comment" => {
+            text.replace('\u{A0}', " ").into_bytes().into()
+        }
+        _ => line.into(),
     }
 }

@@ -207,3 +207,10 @@ fn a_header_has_limits() {
         assert_eq!(objrush::load(Source::bytes(&text(&filling, ""))).unwrap_err().kind(), ErrorKind::Limit);
     }
 }
+
+#[test]
+fn no_break_spaces_in_a_header_are_blanks() {
+    let clean = String::from_utf8(Model::new(6, 20).write("ascii")).unwrap();
+    let mesh = read(clean.replace("property ", "property\u{A0}"));
+    assert!(mesh == read(&clean) && mesh.warnings().is_empty());
+}
