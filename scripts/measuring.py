@@ -4,16 +4,17 @@ import json
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 OBJRUSH = ROOT / "target/release/objrush"
-DATA_GEN = ROOT / "target/release/data-gen"
 HARNESS = ROOT / "harness/target/release/harness"
 
 Command = Sequence[str | Path]
@@ -28,18 +29,35 @@ class Timing:
     output: str
 
 
-def build(harness_features: str = "") -> None:
-    cargo = ["cargo", "build", "--release", "--quiet"]
-    subprocess.run(cargo, cwd=ROOT, check=True)
-    subprocess.run([*cargo, f"--features={harness_features}"], cwd=ROOT / "harness", check=True)
+class RunError(Exception):
+    """A command could not be run, or failed. The message is for the user."""
+
+
+def cargo_build(folder: Path, *arguments: str) -> None:
+    print(f"building in {folder}, which takes some minutes the first time", file=sys.stderr)
+    run_once(["cargo", "build", "--release", "--quiet", f"--manifest-path={folder / 'Cargo.toml'}", *arguments])
+
+
+def build_command() -> None:
+    cargo_build(ROOT, "--package=objrush")
+
+
+def build_harness(features: str = "") -> None:
+    cargo_build(ROOT / "harness", f"--features={features}")
+
+
+@cache
+def data_gen() -> Path:
+    cargo_build(ROOT, "--package=data-gen")
+    return ROOT / "target/release/data-gen"
 
 
 def generate(style: str, size: str, path: Path, seed: int = 1) -> dict[str, Any]:
     """Writes the file, waits for the disk, and returns what a reader must find."""
-    done = subprocess.run([DATA_GEN, style, size, path, f"--seed={seed}"], check=True, stdout=subprocess.PIPE)
+    output = run_once([data_gen(), style, size, path, f"--seed={seed}"])[2]
     with path.open("rb") as file:
         os.fsync(file.fileno())
-    return dict(json.loads(done.stdout))
+    return dict(json.loads(output))
 
 
 def evict(path: Path) -> None:
@@ -47,17 +65,28 @@ def evict(path: Path) -> None:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
+def cause_of_failure(stderr: str, status: int) -> str:
+    """The first line that reports an error, or else the last."""
+    lines = [line.strip() for line in stderr.splitlines() if line.strip()]
+    errors = [line.partition(":")[2].strip() for line in lines if line.lower().startswith("error:")]
+    ending = f"it ended with status {status}" if status > 0 else f"it was killed by signal {-status}"
+    return next(iter(errors + lines[-1:]), ending)
+
+
 def run_once(command: Command) -> tuple[float, float, str]:
     """The seconds from start to exit, the peak resident megabytes, and standard output."""
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+    with tempfile.TemporaryFile("w+", errors="replace") as out, tempfile.TemporaryFile("w+", errors="replace") as err:
         started = time.perf_counter()
-        process = subprocess.Popen(command, stdout=out, stderr=err)
+        try:
+            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
+        except OSError as error:
+            raise RunError(f"cannot run {command[0]}: {error.strerror}") from error
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
         out.seek(0)
         err.seek(0)
         if process.returncode:
-            raise RuntimeError(f"exit status {process.returncode}: {err.read()[-200:].strip()}")
+            raise RunError(cause_of_failure(err.read(), process.returncode))
         return seconds, usage.ru_maxrss * 1024 / 1e6, out.read()
 
 

@@ -9,19 +9,64 @@ Inputs = dict[str, Entry]
 
 
 def timed(entry: Entry, is_ours: bool) -> dict[str, dict[str, Any]]:
-    """Objrush's back ends, or the peers, fastest first."""
+    """Objrush's back ends, or the peers, fastest first. One that found other counts is left out."""
     results = [
         (name.removeprefix("objrush-"), result)
         for name, result in entry["results"].items()
         if "best" in result and name != "floor" and name.startswith("objrush-") == is_ours
+        if "DIFFER" not in agreement(result["counts"], entry["counts"])
     ]
     return dict(sorted(results, key=lambda pair: pair[1]["best"]))
 
 
-def seconds(result: dict[str, Any]) -> str:
+def agreement(found: list[int | None], expected: list[int]) -> str:
+    known = [(count, right, noun) for count, right, noun in zip(found, expected, ("positions", "faces"), strict=True)]
+    known = [(count, right, noun) for count, right, noun in known if count is not None]
+    if wrong := [f"{count:,} {noun}" for count, right, noun in known if count != right]:
+        return f"DIFFER: {', '.join(wrong)}"
+    return "not printed" if not known else "agree" if len(known) == 2 else f"{known[0][2]} agree"
+
+
+def comparison(name: str, entry: Entry, threads: int) -> str:
+    """One input's results, for a terminal."""
+    results = entry["results"]
+    ran = sorted((item for item in results.items() if "best" in item[1]), key=lambda item: item[1]["best"])
+    ours = next((result["best"] for reader, result in ran if reader.startswith("objrush-")), None)
+    rows = [["Reader", "Best, ms", "Median, ms", "GB/s", "Peak memory, MB", "Time / objrush", "Counts"]]
+    for reader, result in ran:
+        rows.append(
+            [
+                label(reader),
+                f"{result['best'] * 1e3:.1f}",
+                f"{result['median'] * 1e3:.1f}",
+                f"{entry['bytes'] / 1e9 / result['best']:.2f}",
+                f"{result['peak_mb']:.0f}",
+                f"{result['best'] / ours:.1f}" if ours else "",
+                "only counts lines" if reader == "floor" else agreement(result["counts"], entry["counts"]),
+            ]
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    positions, faces = entry["counts"]
+    lines = [
+        f"{name}: {entry['bytes'] / 1e6:,.1f} MB, {positions:,} positions, {faces:,} faces",
+        f"Whole processes, with the file in the page cache. Threads for objrush: {threads}.",
+        "",
+    ]
+    for reader, *figures, counts in rows:
+        aligned = [figure.rjust(width) for figure, width in zip(figures, widths[1:], strict=False)]
+        lines.append("  ".join([reader.ljust(widths[0]), *aligned, counts]))
+    skipped = [f"  {label(reader)}: {result['skipped']}" for reader, result in results.items() if "skipped" in result]
+    return "\n".join([*lines, *(["", "Not run:", *skipped] if skipped else []), ""])
+
+
+def label(reader: str) -> str:
+    return reader.replace("objrush-", "objrush, ").replace("floor", "(floor)")
+
+
+def milliseconds(result: dict[str, Any]) -> str:
     if "best" not in result:
         return "skipped" if result else ""
-    return f"{result['best']:.3g}" + (f" ({result['median']:.3g})" if result["runs"] > 1 else "")
+    return f"{result['best'] * 1e3:.0f}" + (f" ({result['median'] * 1e3:.0f})" if result["runs"] > 1 else "")
 
 
 def row(name: str, entry: Entry, backends: list[str]) -> list[str]:
@@ -32,9 +77,9 @@ def row(name: str, entry: Entry, backends: list[str]) -> list[str]:
     return [
         name,
         f"{entry['bytes'] / 1e6:.0f}",
-        *(seconds(entry["results"].get(f"objrush-{backend}", {})) for backend in backends),
-        seconds(entry["results"]["floor"]),
-        f"{peer} {seconds(theirs)}".strip(),
+        *(milliseconds(entry["results"].get(f"objrush-{backend}", {})) for backend in backends),
+        milliseconds(entry["results"]["floor"]),
+        f"{peer} {milliseconds(theirs)}".strip(),
         ", ".join(f"{ratio:.1f}" for ratio in ratios),
         f"{own['peak_mb']:.0f} / {entry['array_mb']:.0f}",
     ]
@@ -42,10 +87,11 @@ def row(name: str, entry: Entry, backends: list[str]) -> list[str]:
 
 def tables(inputs: Inputs) -> str:
     parts = []
-    for title, is_generated in (("Exporters' files:", False), ("Generated files:", True)):
+    for title, is_generated in (("Files that other programs saved:", False), ("Generated files:", True)):
         chosen = {name: entry for name, entry in inputs.items() if entry["generated"] == is_generated}
         backends = list(dict.fromkeys(backend for entry in chosen.values() for backend in timed(entry, is_ours=True)))
-        header = ["Input", "MB", *backends, "Floor", "Fastest peer", "Times as fast", "Peak / arrays, MB"]
+        header = ["Input", "MB", *(f"{column}, ms" for column in [*backends, "Floor", "Fastest peer"])]
+        header += ["Times as fast", "Peak / arrays, MB"]
         if chosen:
             parts += [title, table(header, [row(name, entry, backends) for name, entry in chosen.items()])]
     return "\n\n".join(parts)

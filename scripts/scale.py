@@ -13,7 +13,7 @@ import zipfile
 from array import array
 from pathlib import Path
 
-from measuring import HARNESS, OBJRUSH, build, generate, measure
+from measuring import HARNESS, OBJRUSH, build_command, build_harness, generate, measure
 
 BOUND_MB = 256
 
@@ -118,7 +118,8 @@ def main() -> None:
     parser.add_argument("--steps", default=" ".join(steps))
     parser.add_argument("--folder", help="where the files go; it must be on a disk")
     options = parser.parse_args()
-    build()
+    build_command()
+    build_harness()
     for name in options.steps.split():
         with tempfile.TemporaryDirectory(dir=options.folder) as folder:
             steps[name](Path(folder))

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import HARNESS, OBJRUSH, Command, build, generate, measure, run_once
+from measuring import HARNESS, OBJRUSH, Command, build_command, build_harness, generate, measure, run_once
 
 IN_PYTHON = """
 import sys, time, objrush
@@ -66,7 +66,8 @@ def exports(folder: Path, path: Path) -> None:
 
 
 def main() -> None:
-    build("library")
+    build_command()
+    build_harness("library")
     with tempfile.TemporaryDirectory() as name:
         folder, path = Path(name), Path(name) / "in.obj"
         print("textured, 1 GB")
