@@ -17,7 +17,7 @@ pub fn assert_agreement(bytes: &[u8], format: InputFormat) -> Option<Mesh> {
         loaded.map(|mesh| (mesh.warnings().to_vec(), mesh)).map_err(|error| error.to_string())
     };
     let expected = outcome(grammar_only(options.clone()));
-    let backends = [Backend::Scalar, Backend::Avx2, Backend::Avx512, Backend::Neon];
+    let backends = [Backend::Scalar, Backend::Avx2, Backend::Neon];
     for backend in backends.into_iter().filter_map(Backend::resolve) {
         let chunk = 1 + bytes.len() / if backend == Backend::Scalar { 11 } else { 1 + bytes.len() % 3 };
         assert_eq!(

@@ -14,20 +14,11 @@ pub struct Profile {
     pub lines: u64,
     /// Those that the grammar read one at a time.
     pub slow_lines: u64,
-    /// The numbers of other lines that were converted one at a time.
-    pub slow_numbers: u64,
-    /// The lines that a sieve read, several at a time.
-    pub sifted_lines: u64,
 }
 
 pub fn profile<'a>(options: &Options, source: impl Into<Source<'a>>) -> Result<Profile> {
     let tally = options.read(source.into(), Goal::Mesh, None)?.summary.tally;
-    Ok(Profile {
-        lines: tally.lines,
-        slow_lines: tally.slow_lines,
-        slow_numbers: tally.slow_numbers,
-        sifted_lines: tally.sifted_lines,
-    })
+    Ok(Profile { lines: tally.lines, slow_lines: tally.slow_lines })
 }
 
 /// The same options, but with every line read by its format's grammar: what the fast paths must agree with.

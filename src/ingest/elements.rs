@@ -69,14 +69,30 @@ impl PartElements {
         self.count += count;
     }
 
-    /// Like [`Self::add`], for elements that stand one a line from `line` on.
+    /// Like [`Self::add`], for elements of these `sizes`, which come to so many `corners`.
     #[inline(always)]
-    pub fn add_from_line(&mut self, size: u32, count: usize, line: u32) {
+    pub fn add_sizes(&mut self, sizes: &[u8], corners: usize) {
+        if corners != self.least_corners as usize * sizes.len() || !self.sizes.is_empty() {
+            self.sizes.pad(self.count, self.least_corners);
+            self.sizes.lengthen(sizes.len()).iter_mut().zip(sizes).for_each(|(slot, &size)| *slot = size.into());
+        }
+        self.count += sizes.len();
+    }
+
+    /// Records that the elements which are added next stand one a line, from `line` on.
+    #[inline(always)]
+    pub fn note_line(&mut self, line: u32) {
         let element = self.count as u32;
         if self.lines.last().is_none_or(|&[first, known]| known + (element - first) != line) {
             self.lines.push([element, line]);
         }
-        self.add(size, count);
+    }
+
+    /// Counts one more element, which stands on `line`.
+    #[inline(always)]
+    pub fn add_at_line(&mut self, size: u32, line: u32) {
+        self.note_line(line);
+        self.add(size, 1);
     }
 
     #[inline]

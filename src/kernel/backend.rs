@@ -2,14 +2,13 @@
 
 use std::fmt;
 
+use super::isa::{Isa, Scalar};
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 use super::neon::Neon;
-use super::portable::Portable;
-use super::simd::Simd;
 #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
 use super::simd128::Simd128;
 #[cfg(target_arch = "x86_64")]
-use super::{vbmi2::Vbmi2, x86::X86};
+use super::x86::Avx2;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 
 /// The instruction set that converts numbers. All give the same results, bit for bit.
@@ -23,7 +22,7 @@ pub enum Backend {
     Scalar,
     /// x86-64 with AVX2, FMA and BMI2.
     Avx2,
-    /// x86-64 with AVX-512. It is the automatic choice from Ice Lake and Zen 4 on, and runs AVX2's code on older CPUs.
+    /// x86-64 with AVX-512. It runs the code for AVX2, since a line's numbers fill no wider vector.
     Avx512,
     /// 64-bit ARM.
     Neon,
@@ -35,8 +34,6 @@ impl Backend {
     /// The back end that would run on this CPU, or `None` if the CPU lacks it.
     pub fn resolve(self) -> Option<Backend> {
         match self {
-            #[cfg(target_arch = "x86_64")]
-            Self::Auto if Vbmi2::detect().is_some() && X86::avx512().is_some() => Some(Self::Avx512),
             Self::Auto => [Self::Avx2, Self::Neon, Self::Simd128, Self::Scalar].into_iter().find_map(Self::resolve),
             exact => Kernel::detect(exact).map(|_| exact),
         }
@@ -59,7 +56,7 @@ impl fmt::Display for Backend {
 /// Work that is compiled once for each instruction set.
 pub(crate) trait Task {
     type Output;
-    fn run<S: Simd>(self, simd: S) -> Self::Output;
+    fn run<I: Isa>(self, isa: I) -> Self::Output;
 }
 
 /// A back end that this CPU is known to run.
@@ -67,7 +64,7 @@ pub(crate) trait Task {
 pub(crate) enum Kernel {
     Scalar,
     #[cfg(target_arch = "x86_64")]
-    X86(X86),
+    Avx2(Avx2),
     #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
     Neon(Neon),
     #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
@@ -87,9 +84,9 @@ impl Kernel {
         match backend {
             Backend::Scalar => Some(Self::Scalar),
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx2 => X86::avx2().map(Self::X86),
+            Backend::Avx2 => Avx2::detect().map(Self::Avx2),
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx512 => X86::avx512().map(Self::X86),
+            Backend::Avx512 if is_x86_feature_detected!("avx512bw") => Avx2::detect().map(Self::Avx2),
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
             Backend::Neon => Neon::detect().map(Self::Neon),
             #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
@@ -103,8 +100,8 @@ impl Kernel {
         struct Plain<W>(W);
         impl<R, W: FnOnce() -> R> Task for Plain<W> {
             type Output = R;
-            fn run<S: Simd>(self, simd: S) -> R {
-                simd.enter(self.0)
+            fn run<I: Isa>(self, isa: I) -> R {
+                isa.enter(self.0)
             }
         }
         self.run(Plain(work))
@@ -112,9 +109,9 @@ impl Kernel {
 
     pub fn run<T: Task>(self, task: T) -> T::Output {
         match self {
-            Self::Scalar => task.run(Portable),
+            Self::Scalar => task.run(Scalar),
             #[cfg(target_arch = "x86_64")]
-            Self::X86(simd) => task.run(simd),
+            Self::Avx2(simd) => task.run(simd),
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
             Self::Neon(simd) => task.run(simd),
             #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]

@@ -5,7 +5,7 @@ use std::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::simd::{Block, Integers, Mantissas, Simd, View, bytes_at};
+use super::simd::{Block, Simd};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Neon(());
@@ -27,14 +27,11 @@ impl Neon {
         }
     }
 
-    /// The numbers that each four of the picked digits spell.
+    /// The numbers that each four of the `digits` spell.
     #[inline(always)]
-    fn quads(self, text: uint8x16_t, shuffle: uint8x16_t) -> uint32x4_t {
+    fn quads(self, digits: uint8x16_t) -> uint32x4_t {
         // SAFETY: `self` proves NEON, and these intrinsics touch no memory.
-        unsafe {
-            let digits = vqtbl1q_u8(vandq_u8(text, vdupq_n_u8(0x0F)), shuffle);
-            vpaddlq_u16(vmulq_u16(vpaddlq_u8(vmulq_u8(digits, cast([0x010Au16; 8]))), cast([0x0001_0064u32; 4])))
-        }
+        unsafe { vpaddlq_u16(vmulq_u16(vpaddlq_u8(vmulq_u8(digits, cast([0x010Au16; 8]))), cast([0x0001_0064u32; 4]))) }
     }
 
     /// The numbers that each two of the quads spell.
@@ -46,23 +43,30 @@ impl Neon {
     }
 
     #[inline(always)]
-    fn mantissa_quads(self, text: &View, places: &Mantissas, lane: usize) -> uint32x4_t {
-        self.quads(cast(*bytes_at::<16>(text, places.starts[lane])), cast(places.shuffles[Mantissas::SHUFFLE_OF[lane]]))
+    fn picked_quads(self, text: &[u8; 16], shuffle: &[u8; 16]) -> uint32x4_t {
+        // SAFETY: `self` proves NEON, and these intrinsics touch no memory.
+        self.quads(unsafe { vqtbl1q_u8(vqsubq_u8(cast(*text), vdupq_n_u8(b'0')), cast(*shuffle)) })
     }
 
+    /// The quads of the digits that each of two words ends with.
     #[inline(always)]
-    fn pair_quads(self, text: &View, Integers { starts, shuffles, .. }: &Integers, first: usize) -> uint32x4_t {
-        let pair = [*bytes_at::<8>(text, starts[first]), *bytes_at::<8>(text, starts[first + 1])];
-        self.quads(cast(pair), cast([shuffles[first], shuffles[first + 1]]))
+    fn trailing_quads(self, first: &[u8; 8], second: &[u8; 8]) -> uint32x4_t {
+        // SAFETY: `self` proves NEON, and these intrinsics touch no memory.
+        unsafe {
+            let reversed = vsubq_u8(vrev64q_u8(cast([*first, *second])), vdupq_n_u8(b'0'));
+            let is_digit = vcltq_u8(reversed, vdupq_n_u8(10));
+            // Adding one clears the run of set bytes at the low end of each word, which are the number's digits.
+            let kept = vbicq_u8(is_digit, cast(vaddq_u64(cast(is_digit), vdupq_n_u64(1))));
+            self.quads(vrev64q_u8(vandq_u8(kept, reversed)))
+        }
     }
 }
 
 impl Simd for Neon {
-    const FUSES: bool = true;
+    const HAS_FMA: bool = true;
 
-    #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        #[inline(never)]
+    #[inline(never)]
+    fn with_features<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "neon")]
         fn enabled<R>(work: impl FnOnce() -> R) -> R {
             work()
@@ -86,7 +90,17 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    fn within<const N: usize>(self, text: &View, least_and_span: &[[Block; 2]]) -> bool {
+    fn digits(self, text: &Block) -> u32 {
+        let [low, high]: [uint8x16_t; 2] = cast(*text);
+        // SAFETY: `self` proves NEON, and these intrinsics touch no memory.
+        unsafe {
+            let (zeros, tens) = (vdupq_n_u8(b'0'), vdupq_n_u8(10));
+            self.bits(vcltq_u8(vsubq_u8(low, zeros), tens), vcltq_u8(vsubq_u8(high, zeros), tens))
+        }
+    }
+
+    #[inline(always)]
+    fn within<const N: usize>(self, text: &[u8; 128], least_and_span: &[[Block; 2]]) -> bool {
         // SAFETY: `self` proves NEON, and these intrinsics touch no memory.
         unsafe {
             let mut excess = vdupq_n_u8(0);
@@ -101,9 +115,9 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    fn mantissas(self, text: &View, places: &Mantissas) -> [f64; 4] {
-        let first = self.eights(self.mantissa_quads(text, places, 0), self.mantissa_quads(text, places, 1));
-        let second = self.eights(self.mantissa_quads(text, places, 2), cast([0u32; 4]));
+    fn mantissas(self, texts: [&[u8; 16]; 3], shuffles: [&[u8; 16]; 3]) -> [f64; 4] {
+        let first = self.eights(self.picked_quads(texts[0], shuffles[0]), self.picked_quads(texts[1], shuffles[1]));
+        let second = self.eights(self.picked_quads(texts[2], shuffles[2]), cast([0u32; 4]));
         // SAFETY: `self` proves NEON, and these intrinsics touch no memory.
         unsafe {
             let (upper, lower) = (vuzp1q_u32(first, second), vuzp2q_u32(first, second));
@@ -114,7 +128,7 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    fn integers<const HAS_FOURTH: bool>(self, text: &View, places: &Integers) -> [u32; 4] {
-        cast(self.eights(self.pair_quads(text, places, 0), self.pair_quads(text, places, 2)))
+    fn integers(self, words: [&[u8; 8]; 4]) -> [u32; 4] {
+        cast(self.eights(self.trailing_quads(words[0], words[1]), self.trailing_quads(words[2], words[3])))
     }
 }

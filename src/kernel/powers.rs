@@ -8,19 +8,30 @@ pub(super) const EXACT: [f64; 23] = [
     1e21, 1e22,
 ];
 
-/// The index of 10^0 in [`SPLIT`].
-pub(super) const SPLIT_BIAS: usize = 96;
+const LEAST_EXPONENT: i32 = -80;
 
-/// Powers as the sum of two f64, right to about 2^-104.
-pub(super) static SPLIT: [[f64; 2]; 128] = {
-    let mut table = [[0.0; 2]; 128];
+/// Powers from that exponent on, each as the sum of two f64, right to about 2^-104.
+static SPLIT: [[f64; 2]; 144] = {
+    let mut table = [[0.0; 2]; 144];
     let mut index = 0;
     while index < table.len() {
-        table[index] = split(index as i32 - SPLIT_BIAS as i32);
+        table[index] = split(index as i32 + LEAST_EXPONENT);
         index += 1;
     }
     table
 };
+
+/// Ten to the power of `exponent`, as its nearest f64 and the rest. It knows the exponents from -80 to 63.
+#[inline(always)]
+pub(super) fn split_power(exponent: isize) -> Option<[f64; 2]> {
+    SPLIT.get((exponent - LEAST_EXPONENT as isize) as usize).copied()
+}
+
+/// The first part of [`split_power`].
+#[inline(always)]
+pub(super) fn rounded_power(exponent: isize) -> Option<f64> {
+    split_power(exponent).map(|[nearest, _]| nearest)
+}
 
 const fn split(exponent: i32) -> [f64; 2] {
     // The value is `mantissa * 2^scale`, with the mantissa's top bit kept at bit 123.
@@ -34,9 +45,9 @@ const fn split(exponent: i32) -> [f64; 2] {
         }
         step += 1;
     }
-    let high = mantissa >> 71 << 71;
+    let nearest = mantissa as f64;
     let unit = f64::from_bits(((1023 + scale) as u64) << 52);
-    [high as f64 * unit, (mantissa - high) as f64 * unit]
+    [nearest * unit, (mantissa as i128 - nearest as i128) as f64 * unit]
 }
 
 #[cfg(test)]
@@ -45,9 +56,14 @@ mod tests {
 
     #[test]
     fn split_powers_round_to_the_parsed_ones() {
-        for (index, [high, low]) in SPLIT.iter().enumerate() {
-            let exponent = index as i32 - SPLIT_BIAS as i32;
-            assert_eq!(high + low, format!("1e{exponent}").parse::<f64>().unwrap(), "10^{exponent}");
+        for exponent in -80..64 {
+            let [nearest, rest] = split_power(exponent).unwrap();
+            assert_eq!(
+                [nearest, nearest + rest],
+                [format!("1e{exponent}").parse::<f64>().unwrap(); 2],
+                "10^{exponent}"
+            );
         }
+        assert_eq!([-81, 64].map(split_power), [None; 2]);
     }
 }

@@ -1,4 +1,4 @@
-//! One number at a time: for the grammars, and as the fallback of the stencils.
+//! One number at a time: for the grammars, and for the fast path without vectors.
 
 use bytemuck::Pod;
 use lexical_core::FromLexical;
@@ -12,11 +12,15 @@ pub(super) const TIE: u64 = 1 << 28;
 /// f32 or f64.
 pub(crate) trait Real: Pod + FromLexical + Into<f64> + std::ops::Neg<Output = Self> {
     const IS_NARROW: bool;
+    /// Dividing fifteen digits by up to this power of ten, in f64, gives a number of this type correctly rounded.
+    const MOST_EXACT_DECIMALS: usize;
     fn from_f64(value: f64) -> Self;
 }
 
 impl Real for f32 {
     const IS_NARROW: bool = true;
+    // The quotient is either on a tie or more than 5^-12 of a step away from it, so rounding it twice does no harm.
+    const MOST_EXACT_DECIMALS: usize = 12;
     #[inline(always)]
     fn from_f64(value: f64) -> Self {
         value as f32
@@ -25,6 +29,7 @@ impl Real for f32 {
 
 impl Real for f64 {
     const IS_NARROW: bool = false;
+    const MOST_EXACT_DECIMALS: usize = 22;
     #[inline(always)]
     fn from_f64(value: f64) -> Self {
         value
@@ -40,16 +45,10 @@ fn leading_digits(text: &[u8]) -> Option<(u64, u32)> {
 
 /// The number that the lowest `count` bytes of `word` spell as digit values.
 #[inline(always)]
-pub(super) fn eight_digits(word: u64, count: u32) -> u64 {
+fn eight_digits(word: u64, count: u32) -> u64 {
     let pairs = word.unbounded_shl(64 - 8 * count).wrapping_mul(0x0A01) >> 8 & 0x00FF_00FF_00FF_00FF;
     let quads = pairs.wrapping_mul(0x0064_0001) >> 16 & 0x0000_FFFF_0000_FFFF;
     quads.wrapping_mul(0x2710_0000_0001) >> 32
-}
-
-/// Where the digits from `at` on end.
-#[inline(always)]
-pub(super) fn digits_end(text: &[u8], at: usize) -> usize {
-    digits(text, at, &mut 0)
 }
 
 /// Adds the digits from `at` on to `value`, wrapping, and returns where they end.
@@ -73,17 +72,27 @@ pub(crate) fn digits(text: &[u8], mut at: usize, value: &mut u64) -> usize {
 /// The correctly rounded decimal number that `text` starts with, and its length. Overflow gives infinity.
 #[inline(always)]
 pub(crate) fn decimal_prefix<F: Real>(text: &[u8]) -> Option<(F, usize)> {
+    decimal_prefix_with(text, b'.')
+}
+
+/// Like [`decimal_prefix`], for any decimal mark. One that is no point must stand between digits, and the rare number
+/// that needs lexical-core is declined.
+#[inline(always)]
+pub(super) fn decimal_prefix_with<F: Real>(text: &[u8], point: u8) -> Option<(F, usize)> {
     let first = *text.first()?;
     let start = usize::from((first == b'-') | (first == b'+'));
     let mut mantissa = 0;
     let mut end = digits(text, start, &mut mantissa);
     let mut count = end - start;
     let mut exponent = 0i64;
-    if text.get(end) == Some(&b'.') {
+    if text.get(end) == Some(&point) {
         let fraction = end + 1;
         let mut leading = mantissa;
         end = digits(text, fraction, &mut mantissa);
         let mut kept = end - fraction;
+        if point != b'.' && (count == 0 || kept == 0) {
+            return None;
+        }
         // f32 needs no more than the first sixteen significant digits, except near a tie.
         if F::IS_NARROW && count < 19 && count + kept > 19 {
             digits(&text[..fraction + 19 - count], fraction, &mut leading);

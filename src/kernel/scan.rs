@@ -1,13 +1,10 @@
-//! Drives a grammar over a chunk: ordinary lines through stencils, and the others statement by statement.
+//! Drives a grammar over a chunk: ordinary lines by its fast path, and the others statement by statement.
 //!
 //! The fast path only ever accepts or declines. Every error and warning comes from the grammar's reading of single
 //! statements, so none can depend on the back end.
 
-use std::cell::RefCell;
-
-use super::reader::{Reader, Stencils};
-use super::simd::{Simd, View};
-use super::{Kernel, Task};
+use super::simd::View;
+use super::{Isa, Kernel, Reader, Task};
 use crate::diagnostics::error::Result;
 use crate::text::lines::Cursor;
 
@@ -24,7 +21,7 @@ pub(crate) trait Grammar {
     fn statement(&mut self, cursor: &mut Cursor) -> Result<()>;
     /// Reads some lines from `cursor` on, and returns the next. Both are places in the reader's text. If it returns
     /// `None` or no later line, it has kept nothing. It must be `#[inline(always)]` to use the CPU's vectors.
-    fn ordinary_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Option<Cursor>;
+    fn ordinary_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Option<Cursor>;
 }
 
 /// How many lines a chunk had, and which way they were read.
@@ -32,16 +29,12 @@ pub(crate) trait Grammar {
 pub(crate) struct Tally {
     pub lines: u64,
     pub slow_lines: u64,
-    pub slow_numbers: u64,
-    pub sifted_lines: u64,
 }
 
 impl Tally {
     pub fn include(&mut self, other: Self) {
         self.lines += other.lines;
         self.slow_lines += other.slow_lines;
-        self.slow_numbers += other.slow_numbers;
-        self.sifted_lines += other.sifted_lines;
     }
 }
 
@@ -62,43 +55,42 @@ struct Scan<'a, G> {
     tally: Tally,
 }
 
-thread_local! {
-    static STENCILS: RefCell<Stencils> = RefCell::new(Stencils::new());
-}
-
 impl<G: Grammar> Task for &mut Scan<'_, G> {
     type Output = Result<()>;
 
-    fn run<S: Simd>(self, simd: S) -> Result<()> {
+    fn run<I: Isa>(self, isa: I) -> Result<()> {
         let tail_start = self.text.len().saturating_sub(TAIL);
         let mut tail = [PADDING; TAIL + size_of::<View>()];
         tail[..self.text.len() - tail_start].copy_from_slice(&self.text[tail_start..]);
-        STENCILS.with_borrow_mut(|stencils| {
-            let mut pause = 1;
-            while self.cursor.offset < self.text.len() {
-                let before = self.cursor;
-                let (text, origin) = if before.offset < tail_start { (self.text, 0) } else { (&tail[..], tail_start) };
-                let mut reader = Reader { simd, text, origin, stencils, tally: &mut self.tally };
-                let mut reached = Cursor { offset: before.offset - origin, ..before };
-                simd.enter(
-                    #[inline(always)]
-                    || {
-                        while let Some(next) = self.grammar.ordinary_lines(&mut reader, reached)
-                            && next.line > reached.line
-                        {
-                            reached = next;
-                        }
-                    },
-                );
-                self.cursor = Cursor { offset: reached.offset + origin, ..reached };
-                if origin == tail_start || self.cursor.offset < tail_start {
-                    pause = if reached.line > before.line { 1 } else { (pause + pause / 4 + 1).min(LONGEST_PAUSE) };
-                    self.read_statements(pause)?;
-                }
+        let mut pause = 1;
+        while self.cursor.offset < self.text.len() {
+            let before = self.cursor;
+            let (text, origin) = if before.offset < tail_start { (self.text, 0) } else { (&tail[..], tail_start) };
+            let reached = read_ordinary_lines(self.grammar, Reader { isa, text, origin }, before);
+            self.cursor = reached;
+            if origin == tail_start || reached.offset < tail_start {
+                pause = if reached.line > before.line { 1 } else { (pause + pause / 4 + 1).min(LONGEST_PAUSE) };
+                self.read_statements(pause)?;
             }
-            Ok(())
-        })
+        }
+        Ok(())
     }
+}
+
+/// Reads on until the fast path declines a line. Both cursors are places in the chunk.
+fn read_ordinary_lines<I: Isa>(grammar: &mut impl Grammar, reader: Reader<I>, start: Cursor) -> Cursor {
+    reader.isa.enter(
+        #[inline(always)]
+        move || {
+            let mut reached = Cursor { offset: start.offset - reader.origin, ..start };
+            while let Some(next) = grammar.ordinary_lines(reader, reached)
+                && next.line != reached.line
+            {
+                reached = next;
+            }
+            Cursor { offset: reached.offset + reader.origin, ..reached }
+        },
+    )
 }
 
 impl<G: Grammar> Scan<'_, G> {

@@ -4,7 +4,7 @@ use std::arch::wasm32::*;
 
 use bytemuck::cast;
 
-use super::simd::{Block, Integers, Mantissas, Simd, View, bytes_at};
+use super::simd::{Block, Simd};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Simd128;
@@ -15,10 +15,9 @@ fn bits(text: &Block, flags: impl Fn(v128) -> v128) -> u32 {
     u32::from(u8x16_bitmask(flags(low))) | u32::from(u8x16_bitmask(flags(high))) << 16
 }
 
-/// The numbers that each four of the picked digits spell.
+/// The numbers that each four of the `digits` spell.
 #[inline(always)]
-fn quads(text: v128, shuffle: v128) -> v128 {
-    let digits = u8x16_swizzle(v128_and(text, u8x16_splat(0x0F)), shuffle);
+fn quads(digits: v128) -> v128 {
     i32x4_dot_i16x8(u16x8_shr(u16x8_mul(digits, u16x8_splat(0x0A01)), 8), u32x4_splat(0x0001_0064))
 }
 
@@ -29,10 +28,10 @@ fn eights(first: v128, second: v128) -> v128 {
 }
 
 impl Simd for Simd128 {
-    const FUSES: bool = false;
+    const HAS_FMA: bool = false;
 
     #[inline(never)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+    fn with_features<R>(self, work: impl FnOnce() -> R) -> R {
         work()
     }
 
@@ -47,7 +46,12 @@ impl Simd for Simd128 {
     }
 
     #[inline(always)]
-    fn within<const N: usize>(self, text: &View, least_and_span: &[[Block; 2]]) -> bool {
+    fn digits(self, text: &Block) -> u32 {
+        bits(text, |half| u8x16_lt(u8x16_sub(half, u8x16_splat(b'0')), u8x16_splat(10)))
+    }
+
+    #[inline(always)]
+    fn within<const N: usize>(self, text: &[u8; 128], least_and_span: &[[Block; 2]]) -> bool {
         let mut excess = u8x16_splat(0);
         for (&block, &[least, span]) in text.as_chunks::<32>().0.iter().zip(&least_and_span[..N]) {
             let [block, least, span]: [[v128; 2]; 3] = [cast(block), cast(least), cast(span)];
@@ -59,9 +63,10 @@ impl Simd for Simd128 {
     }
 
     #[inline(always)]
-    fn mantissas(self, text: &View, Mantissas { starts, shuffles, .. }: &Mantissas) -> [f64; 4] {
-        let number =
-            |lane: usize| quads(cast(*bytes_at::<16>(text, starts[lane])), cast(shuffles[Mantissas::SHUFFLE_OF[lane]]));
+    fn mantissas(self, texts: [&[u8; 16]; 3], shuffles: [&[u8; 16]; 3]) -> [f64; 4] {
+        let number = |lane: usize| {
+            quads(u8x16_swizzle(u8x16_sub_sat(cast(*texts[lane]), u8x16_splat(b'0')), cast(*shuffles[lane])))
+        };
         let joined = |eights: v128| {
             let upper = f64x2_convert_low_i32x4(i32x4_shuffle::<0, 2, 0, 2>(eights, eights));
             let lower = f64x2_convert_low_i32x4(i32x4_shuffle::<1, 3, 1, 3>(eights, eights));
@@ -71,10 +76,15 @@ impl Simd for Simd128 {
     }
 
     #[inline(always)]
-    fn integers<const HAS_FOURTH: bool>(self, text: &View, Integers { starts, shuffles, .. }: &Integers) -> [u32; 4] {
+    fn integers(self, words: [&[u8; 8]; 4]) -> [u32; 4] {
         let pair = |first: usize| {
-            let digits = [*bytes_at::<8>(text, starts[first]), *bytes_at::<8>(text, starts[first + 1])];
-            quads(cast(digits), cast([shuffles[first], shuffles[first + 1]]))
+            let values = u8x16_sub(cast([*words[first], *words[first + 1]]), u8x16_splat(b'0'));
+            // Each byte that is no digit hides those before it in its word.
+            let mut hidden = u8x16_gt(values, u8x16_splat(9));
+            for bits in [8, 16, 32] {
+                hidden = v128_or(hidden, u64x2_shr(hidden, bits));
+            }
+            quads(v128_andnot(values, hidden))
         };
         cast(eights(pair(0), pair(2)))
     }

@@ -1,57 +1,61 @@
-//! What each byte of a stretch of text may be.
+//! The part of a stencil that checks whether a line has its shape.
+//!
+//! Each byte must lie between a least value and that plus a span. Only digits have a span, and anything may follow:
+//!
+//! ```text
+//! traced from   v -1.25 7↵
+//! least         v -0.00 0↵
+//! span          ...9.99.9.   and 255 for each byte after the line
+//! ```
 
-use super::simd::{Block, Simd, View};
+use super::simd::{Block, Simd};
 
-/// For each block, the least value of each byte, and by how much it may be more.
+/// For each block, the least value of each byte, and its span.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
 pub(super) struct Template<const BLOCKS: usize>([[Block; 2]; BLOCKS]);
 
 impl<const BLOCKS: usize> Template<BLOCKS> {
-    pub const BLANK: Self = Self([[[0; 32]; 2]; BLOCKS]);
+    pub const ZEROS: Self = Self([[[0; 32]; 2]; BLOCKS]);
+    pub const LONGEST: usize = 32 * BLOCKS;
 
     /// Allows the first `length` bytes of `text` with any digits for its own, and anything after them.
     #[inline(always)]
-    pub fn trace(text: &View, length: u8) -> Self {
+    pub fn trace(&mut self, text: &[u8; 128], length: u8) {
         const OUTSIDE: [[u8; 128]; 2] = [[0; 128], [u8::MAX; 128]];
         let outside = &OUTSIDE.as_flattened()[128 - usize::from(length)..][..128];
-        let mut template = Self::BLANK;
-        for (number, [least, span]) in template.0.iter_mut().enumerate() {
+        let (text, outside) = (text.as_chunks::<32>().0, outside.as_chunks::<32>().0);
+        for block in 0..BLOCKS {
+            let (bytes, outside) = (text[block], outside[block]);
+            let [mut least, mut span] = [[0; 32]; 2];
             for at in 0..32 {
-                let byte = text[32 * number + at];
-                let digit = 0u8.wrapping_sub(byte.is_ascii_digit().into());
-                least[at] = byte & !(digit & 0x0F);
-                span[at] = digit & 9 | outside[32 * number + at];
+                let digit = 0u8.wrapping_sub(bytes[at].is_ascii_digit().into());
+                least[at] = bytes[at] & !(digit & 0x0F);
+                span[at] = digit & 9 | outside[at];
             }
+            self.0[block] = [least, span];
         }
-        template
     }
 
-    /// The range may wrap around.
+    /// Allows only the digit that `text` has at `at`.
     #[inline(always)]
-    pub fn allow(&mut self, at: u8, least: u8, greatest: u8) {
-        let [leasts, spans] = &mut self.0[usize::from(at / 32)];
-        (leasts[usize::from(at % 32)], spans[usize::from(at % 32)]) = (least, greatest.wrapping_sub(least));
-    }
-
-    /// The least that it may be.
-    #[inline(always)]
-    pub fn first_byte(&self) -> u8 {
-        self.0[0][0][0]
+    pub fn pin(&mut self, text: &[u8; 128], at: usize) {
+        let [least, span] = &mut self.0[at / 32];
+        (least[at % 32], span[at % 32]) = (text[at], 0);
     }
 
     /// Checks only the first `N` blocks.
     #[inline(always)]
-    pub fn fits_blocks<const N: usize>(&self, simd: impl Simd, text: &View) -> bool {
+    pub fn fits_blocks<const N: usize>(&self, simd: impl Simd, text: &[u8; 128]) -> bool {
         simd.within::<N>(text, &self.0)
     }
 
-    /// Checks all of the first `length` bytes, which usually lie within `USUAL` blocks.
+    /// Checks the first `length` bytes, which usually lie within `USUAL` blocks.
     #[inline(always)]
-    pub fn fits<const USUAL: usize>(&self, simd: impl Simd, text: &View, length: u8) -> bool {
+    pub fn fits<const USUAL: usize>(&self, simd: impl Simd, text: &[u8; 128], length: u8) -> bool {
         match usize::from(length) <= 32 * USUAL {
-            true => self.fits_blocks::<USUAL>(simd, text),
-            false => self.fits_blocks::<BLOCKS>(simd, text),
+            true => simd.within::<USUAL>(text, &self.0),
+            false => simd.within::<BLOCKS>(text, &self.0),
         }
     }
 }

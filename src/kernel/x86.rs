@@ -1,4 +1,4 @@
-//! The primitives for AVX2. The AVX-512 back end adds a sieve to them.
+//! The primitives for AVX2.
 #![allow(unsafe_code)]
 
 use std::arch::asm;
@@ -6,28 +6,19 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::sieve::Sieve;
-use super::simd::{Block, Integers, Mantissas, Simd, View, bytes_at};
-use super::vbmi2::Vbmi2;
+use super::simd::{Block, Simd};
 
 #[derive(Clone, Copy)]
-pub(crate) struct X86 {
-    sieve: Option<Vbmi2>,
-}
+pub(crate) struct Avx2(());
 
-impl X86 {
-    pub fn avx2() -> Option<Self> {
+impl Avx2 {
+    pub fn detect() -> Option<Self> {
         let has_avx2 = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("fma")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
             && is_x86_feature_detected!("popcnt");
-        has_avx2.then_some(Self { sieve: None })
-    }
-
-    /// Without VBMI2, AVX-512 has nothing that pays for the lower clock, so this is AVX2 alone.
-    pub fn avx512() -> Option<Self> {
-        Self::avx2().filter(|_| is_x86_feature_detected!("avx512bw")).map(|_| Self { sieve: Vbmi2::detect() })
+        has_avx2.then_some(Self(()))
     }
 
     #[inline(always)]
@@ -46,42 +37,32 @@ impl X86 {
     fn quads(self, text: __m256i, shuffle: __m256i) -> __m256i {
         // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.
         unsafe {
-            let digits = _mm256_shuffle_epi8(_mm256_and_si256(text, _mm256_set1_epi8(0x0F)), shuffle);
+            let digits = _mm256_shuffle_epi8(_mm256_subs_epu8(text, _mm256_set1_epi8(b'0' as i8)), shuffle);
             _mm256_madd_epi16(_mm256_maddubs_epi16(digits, _mm256_set1_epi16(0x010A)), _mm256_set1_epi32(0x0001_0064))
         }
     }
 }
 
-#[inline(always)]
-pub(super) fn prefetch(address: *const u8) {
-    // SAFETY: a prefetch is a hint, which reads nothing and cannot fault.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
-}
-
-#[inline(never)]
 #[target_feature(enable = "avx2,fma,bmi1,bmi2,popcnt")]
 fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
 // A closure in these would not inherit the CPU's features, and every intrinsic in it would be a call.
-impl Simd for X86 {
-    const FUSES: bool = true;
+impl Simd for Avx2 {
+    const HAS_FMA: bool = true;
 
-    #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        // SAFETY: `avx2` found every one of the function's features before `self` was made.
+    // The compiler ignores `inline(never)` on a function that has target features, but not on this one.
+    #[inline(never)]
+    fn with_features<R>(self, work: impl FnOnce() -> R) -> R {
+        // SAFETY: `detect` found every one of the function's features before `self` was made.
         unsafe { with_avx2(work) }
     }
 
     #[inline(always)]
-    fn sieve(self) -> Option<impl Sieve> {
-        self.sieve
-    }
-
-    #[inline(always)]
     fn prefetch(self, address: *const u8) {
-        prefetch(address);
+        // SAFETY: a prefetch is a hint, which reads nothing and cannot fault.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
     }
 
     #[inline(always)]
@@ -97,7 +78,17 @@ impl Simd for X86 {
     }
 
     #[inline(always)]
-    fn within<const N: usize>(self, text: &View, least_and_span: &[[Block; 2]]) -> bool {
+    fn digits(self, text: &Block) -> u32 {
+        // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.
+        unsafe {
+            // Bytes compare as signed only, so the digits are moved to the ten greatest values.
+            let moved = _mm256_add_epi8(cast(*text), _mm256_set1_epi8(127 - b'9' as i8));
+            self.bits(_mm256_cmpgt_epi8(moved, _mm256_set1_epi8(117)))
+        }
+    }
+
+    #[inline(always)]
+    fn within<const N: usize>(self, text: &[u8; 128], least_and_span: &[[Block; 2]]) -> bool {
         // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.
         unsafe {
             let mut excess = _mm256_setzero_si256();
@@ -110,14 +101,14 @@ impl Simd for X86 {
     }
 
     #[inline(always)]
-    fn mantissas(self, text: &View, Mantissas { starts, shuffles, .. }: &Mantissas) -> [f64; 4] {
-        let first: __m128i = cast(*bytes_at::<16>(text, starts[0]));
-        let second: __m128i = cast(*bytes_at::<16>(text, starts[1]));
-        let third: __m128i = cast(*bytes_at::<16>(text, starts[2]));
+    fn mantissas(self, texts: [&[u8; 16]; 3], shuffles: [&[u8; 16]; 3]) -> [f64; 4] {
         // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.
         unsafe {
-            let outer = self.quads(_mm256_set_m128i(third, first), cast([shuffles[0], shuffles[1]]));
-            let inner = self.quads(_mm256_zextsi128_si256(second), _mm256_zextsi128_si256(cast(shuffles[2])));
+            let outer = self.quads(
+                _mm256_set_m128i(cast(*texts[2]), cast(*texts[0])),
+                _mm256_set_m128i(cast(*shuffles[2]), cast(*shuffles[0])),
+            );
+            let inner = self.quads(_mm256_zextsi128_si256(cast(*texts[1])), _mm256_zextsi128_si256(cast(*shuffles[1])));
             let eights = _mm256_madd_epi16(_mm256_packus_epi32(outer, inner), _mm256_set1_epi32(0x0001_2710));
             let upper = _mm256_mul_epu32(eights, _mm256_set1_epi64x(100_000_000));
             let whole = _mm256_add_epi64(upper, _mm256_srli_epi64::<32>(eights));
@@ -127,16 +118,19 @@ impl Simd for X86 {
     }
 
     #[inline(always)]
-    fn integers<const HAS_FOURTH: bool>(self, text: &View, Integers { starts, shuffles, .. }: &Integers) -> [u32; 4] {
-        let first: i64 = cast(*bytes_at::<8>(text, starts[0]));
-        let second: i64 = cast(*bytes_at::<8>(text, starts[1]));
-        let third: i64 = cast(*bytes_at::<8>(text, starts[2]));
-        let fourth: i64 = if HAS_FOURTH { cast(*bytes_at::<8>(text, starts[3])) } else { third };
+    fn integers(self, words: [&[u8; 8]; 4]) -> [u32; 4] {
         // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.
         unsafe {
-            let quads = self.quads(_mm256_set_epi64x(fourth, third, second, first), cast(*shuffles));
+            let text = _mm256_set_epi64x(cast(*words[3]), cast(*words[2]), cast(*words[1]), cast(*words[0]));
+            let reversed = _mm256_shuffle_epi8(text, cast([[0x0001_0203_0405_0607u64, 0x0809_0A0B_0C0D_0E0F]; 2]));
+            let is_digit = _mm256_cmpgt_epi8(reversed, _mm256_set1_epi8(b'0' as i8 - 1));
+            // Adding one clears the run of set bytes at the low end of each word, which are the number's digits.
+            let kept = _mm256_andnot_si256(_mm256_add_epi64(is_digit, _mm256_set1_epi64x(1)), is_digit);
+            let digits = _mm256_and_si256(kept, _mm256_and_si256(reversed, _mm256_set1_epi8(0x0F)));
+            let pairs = _mm256_maddubs_epi16(digits, _mm256_set1_epi16(0x0A01));
+            let quads = _mm256_madd_epi16(pairs, _mm256_set1_epi32(0x0064_0001));
             let packed = _mm_packus_epi32(_mm256_castsi256_si128(quads), _mm256_extracti128_si256::<1>(quads));
-            cast(_mm_madd_epi16(packed, _mm_set1_epi32(0x0001_2710)))
+            cast(_mm_madd_epi16(packed, _mm_set1_epi32(0x2710_0001)))
         }
     }
 }

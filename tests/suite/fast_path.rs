@@ -3,7 +3,7 @@
 use data_gen::{Style, generate_in_memory};
 use fastrand::Rng;
 use objrush::internals::{grammar_only, profile};
-use objrush::{Backend, Options, Precision, Source};
+use objrush::{Options, Precision, Source};
 
 use crate::support::{backends, outcome};
 
@@ -87,13 +87,49 @@ fn assert_fast(name: &str, options: &Options, text: &[u8], least_share: f64) {
         let profile = profile(&options.clone().backend(backend), Source::bytes(text)).unwrap();
         let share = 1.0 - profile.slow_lines as f64 / profile.lines as f64;
         assert!(share >= least_share, "{name}, {backend}: {share} of the lines");
-        assert!(profile.slow_numbers * 50 <= profile.lines, "{name}, {backend}: {} numbers", profile.slow_numbers);
     }
+}
+
+/// Files whose lines keep changing their shape or their kind.
+fn habits(count: usize) -> Vec<(&'static str, String)> {
+    let fixed = |pattern: &str| lines(pattern, count, &|value| format!("{value:.6}"));
+    let decades = |value: f64| value * 10f64.powi((value.to_bits() >> 29) as i32 % 8 - 6);
+    let like_printf = |value: f64| {
+        let (digits, exponent) =
+            format!("{value:.18e}").split_once('e').map(|(a, b)| (a.to_owned(), b.to_owned())).unwrap();
+        format!("{digits}e{:+03}", exponent.parse::<i32>().unwrap())
+    };
+    let mut rng = Rng::with_seed(3);
+    let mut index = || (count as f64).powf(rng.f64()) as u32;
+    let mixed = (0..count).map(|_| [(); 3].map(|()| format!(" {}/{}/{}", index(), index(), index())).concat());
+    let mixed: String = mixed.map(|corners| format!("f{corners}\n")).collect();
+    let cap = format!("f{}\n", " @/@/@".repeat(32));
+    let part = format!(
+        "o part &\nv % % %\nvn ~ ~ ~\nvt ^ ^\ns 0\nusemtl &\nf @/@/@ @/@/@ @/@/@ @/@/@\n{cap}f @/@/@ @/@/@ @/@/@\n"
+    );
+    vec![
+        (
+            "shortest digits",
+            lines("v % % %\nvn ~ ~ ~\n", count, &|value| format!("{:?}", value / 3.0)) + &fixed("f @//@ @//@ @//@\n"),
+        ),
+        ("savetxt", lines("v % % %\n", count, &like_printf) + &fixed("f @ @ @\n")),
+        ("magnitudes", lines("v % % %\n", count, &|value| general(decades(value), 6))),
+        ("indices", fixed("v % % %\nvt ^ ^\nvn ~ ~ ~\n") + &mixed),
+        ("soup", fixed("v % % %\nv % % %\nv % % %\nf -3 -2 -1\n")),
+        ("scene", fixed(&part)),
+        (
+            "mixed sizes",
+            format!("OFF\n{count} {} 0\n", 3 * count)
+                + &fixed("% % %\n")
+                + &fixed("3 @ @ @\n4 @ @ @ @\n6 @ @ @ @ @ @\n"),
+        ),
+        ("lone CR", fixed("v % % %\r") + &fixed("f @ @ @ # @\r")),
+    ]
 }
 
 #[test]
 fn each_exporters_lines_take_the_fast_path_and_give_the_grammars_values() {
-    for (name, text) in exported(4000) {
+    for (name, text) in exported(4000).into_iter().chain(habits(4000)) {
         for options in [Options::new(), Options::new().precision(Precision::F64)] {
             assert_fast(name, &options, text.as_bytes(), if name == "STL" { 0.97 } else { 0.995 });
             let expected = outcome(&grammar_only(options.clone()), text.as_bytes());
@@ -154,28 +190,12 @@ fn one_odd_byte_among_lines_of_one_shape_is_noticed() {
     }
 }
 
-fn has_sieve() -> bool {
-    Backend::Auto.resolve() == Some(Backend::Avx512)
-}
-
-#[test]
-fn a_sieve_takes_the_lines_whose_shape_keeps_changing() {
-    if !has_sieve() {
-        return eprintln!("skipped: this CPU has no sieve");
-    }
-    let left_to_stencils = ["uncoloured MeshLab", "3ds Max", "polygons", "aligned", "STL"];
-    for (name, text) in exported(8000).into_iter().filter(|(name, _)| !left_to_stencils.contains(name)) {
-        let profile = profile(&Options::new(), Source::bytes(&text)).unwrap();
-        let share = profile.sifted_lines as f64 / profile.lines as f64;
-        assert!(share > if matches!(name, "MeshLab" | "OBJ8") { 0.25 } else { 0.5 }, "{name}: {share}");
-    }
-}
-
 #[test]
 fn an_odd_field_among_lines_of_changing_shape_is_noticed() {
     const ODD: &str = "|-|.|-.|1.|.5|-.5|1..2|1.2.3|--1|---1|1-|1-2|1.-2|-1.2-|+1|1e2|0|00|-0|007|1,5|1/2|1 2|1\r|1\n|1#|\
         \u{a0}|1\0|1:|1?|99999999|100000001|123456789012345|1234567890123456|-1234567890123.5|0.123456789012|\
-        0.1234567890123|16777217|16777217.0|33554434.000001|8388608.5000001";
+        0.1234567890123|16777217|16777217.0|33554434.000001|8388608.5000001|1e|1e+|e1|1e-1x|1e1000|1E-007|1e39|1e-46|\
+        1.5e2.5|1.e1|4294967295|4294967297|10000000001";
     let vertices = "v 1 2 3\nvt 0 0\nvn 0 0 1\n".repeat(600);
     let ply = "ply\nformat ascii 1.0\nelement vertex 600\nproperty float x\nproperty float y\nproperty float z\n"
         .to_owned()
@@ -187,7 +207,9 @@ fn an_odd_field_among_lines_of_changing_shape_is_noticed() {
         ("", "v % % % ^ ^ ^\nvn ~ ~ ~\n", '.'),
         ("", "vt ^ ^\nv % % %\n", '.'),
         ("x;y;z;i\n", "%;~;%;&\n", ','),
+        ("x, y, z\n", "%, ~, %\n", '.'),
         (&vertices, "f @ @ @ @\n", '.'),
+        (&vertices, "f @/@ @/@ @/@ @/@ @/@ @/@ \r\n", '.'),
         (&vertices, "f @/@/@ @/@/@ @/@/@\n", '.'),
         (&vertices, "f -@//-@ -@//-@ -@//-@\n", '.'),
         (&ply, "3 @ @ @\n", '.'),
@@ -197,10 +219,9 @@ fn an_odd_field_among_lines_of_changing_shape_is_noticed() {
     for (start, pattern, point) in cases {
         let clean =
             start.to_owned() + &lines(pattern, 600, &|value| general(value, 4).replace('.', &point.to_string()));
-        let sifted = profile(&Options::new(), Source::bytes(&clean)).unwrap().sifted_lines;
-        assert_eq!(sifted > 300, has_sieve(), "{pattern:?}: {sifted}");
+        assert_fast(pattern, &Options::new(), clean.as_bytes(), 0.98);
         let long = "1".repeat(300);
-        for odd in ODD.split('|').chain([&long[..]]).flat_map(|odd| [odd; 4]) {
+        for odd in ODD.split('|').chain([&long[..]]).flat_map(|odd| [odd; 2]) {
             let is_gap = |byte: char| " ;/\r\n".contains(byte);
             let inside = clean.len() - (clean.len() - start.len()) / 4 - rng.usize(..200);
             let field = clean[..inside].rfind(is_gap).unwrap() + 1..inside + clean[inside..].find(is_gap).unwrap();
@@ -208,7 +229,10 @@ fn an_odd_field_among_lines_of_changing_shape_is_noticed() {
             text.replace_range(field, &odd.replace('.', &point.to_string()));
             let options = Options::new().precision(if rng.bool() { Precision::F32 } else { Precision::F64 });
             let expected = outcome(&grammar_only(options.clone()), text.as_bytes());
-            assert!(outcome(&options, text.as_bytes()) == expected, "{odd:?} at {inside} among {pattern:?}");
+            for &backend in backends() {
+                let found = outcome(&options.clone().backend(backend), text.as_bytes());
+                assert!(found == expected, "{backend}: {odd:?} at {inside} among {pattern:?}");
+            }
         }
     }
 }
@@ -217,6 +241,9 @@ fn an_odd_field_among_lines_of_changing_shape_is_noticed() {
 fn indices_of_every_length_keep_their_values() {
     let mut rng = Rng::with_seed(4);
     let indices: Vec<u32> = (0..3000).map(|place| rng.u32(1..10u32.pow(1 + place % 9))).collect();
+    // These keep their shape, while the digits before their last eight change now and then.
+    let steady = (0..3000).map(|step| 99_000_000 + step * 1_300_000 + rng.u32(..1000));
+    let indices: Vec<u32> = indices.into_iter().chain(steady).collect();
     let faces = indices.chunks(3).map(|three| format!("f {} {} {}\n", three[0], three[1], three[2]));
     let text: String = faces.collect();
     for &backend in backends() {
@@ -240,7 +267,7 @@ fn nothing_is_read_past_a_page_edge() {
     // SAFETY: the second half of the mapping is whole pages, and nothing touches it afterwards.
     assert_eq!(unsafe { libc::mprotect(map.as_mut_ptr().add(SIZE).cast(), SIZE, libc::PROT_NONE) }, 0);
     let mut files: Vec<Vec<u8>> = exported(12).into_iter().map(|(_, text)| text.into()).collect();
-    // These are long enough for a sieve.
+    // These change their shape for long enough that stencils are given up.
     let restless = |pattern| lines(pattern, 400, &|value| general(value, 3));
     files.extend([restless("v % % %\n").into(), (restless("v 1 2 3\n") + &restless("f @ @ @\n")).into()]);
     files.push(crate::support::random_text::mesh(5, 12, 4).into());

@@ -26,7 +26,7 @@ fn random_spellings() {
     assert_exact((0..150_000).map(|_| random_text::number(&mut rng)).collect());
 }
 
-/// With nothing unusual among them, these go through a sieve where there is one.
+/// With nothing unusual among them, these are located by bit masks.
 #[test]
 fn plain_decimals_of_every_length() {
     let mut rng = fastrand::Rng::with_seed(6);
@@ -39,6 +39,24 @@ fn plain_decimals_of_every_length() {
         if rng.bool() { format!("-{text}") } else { text }
     };
     assert_exact((0..60_000).map(|_| number()).collect());
+}
+
+/// Each shape lasts for some lines, so these are read by stencils, for which an exponent is part of the shape.
+#[test]
+fn runs_of_one_shape() {
+    let (mut rng, mut numbers) = (fastrand::Rng::with_seed(7), Vec::new());
+    for _ in 0..1500 {
+        let shapes = [(); 3].map(|()| (rng.usize(1..8), rng.usize(1..20), rng.i32(-40..25), rng.bool()));
+        for line in 0..30 {
+            for (whole, decimals, exponent, has_exponent) in shapes {
+                let [whole, decimals] =
+                    [whole, decimals].map(|count| (0..count).map(|_| rng.digit(10)).collect::<String>());
+                let exponent = if has_exponent { format!("e{:+03}", exponent + line / 20) } else { String::new() };
+                numbers.push(format!("{whole}.{decimals}{exponent}"));
+            }
+        }
+    }
+    assert_exact(numbers);
 }
 
 #[test]

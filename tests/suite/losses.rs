@@ -45,7 +45,7 @@ fn each_writer_names_what_it_leaves_out() {
         (Format::Ply, "", partial, "given zeros"),
         (Format::Obj8, "map_Kd -s 4 4 t.png", plain, "all of the materials"),
         (Format::Obj8, "map_Kd t.png\nd 0.3", plain, "all of the materials"),
-        (Format::Glb, "Ni 1.5", plain, "material values"),
+        (Format::Glb, "Tf 1 0 0", plain, "material values"),
         (Format::Glb, "map_Kd t.png", plain, "no texture coordinates"),
         (Format::Glb, "", "p 1\n", "positions that nothing uses"),
         (Format::Stl, "", "f 1 2 2\n", "positions that nothing uses"),

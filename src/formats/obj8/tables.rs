@@ -6,7 +6,7 @@ use crate::ingest::{Context, Decoder, Part};
 use crate::input::Chunk;
 use crate::kernel::scan::{Grammar, Tally, scan};
 use crate::kernel::spelling::{self, Spelling};
-use crate::kernel::{Form, IndexLine, IndexRows, IndexSyntax, MOST_ROWS, NumberRows, Reader, Simd, Stretch};
+use crate::kernel::{CornerCount, CornerForm, GroupSyntax, IndexRows, IndexSyntax, Isa, MOST_ROWS, NumberRows, Reader};
 use crate::text::fields::{offset_in, split_word, trim, trim_padding, words};
 use crate::text::holes::{HOLE, find_hole};
 use crate::text::lines::{Cursor, LONGEST_LINE};
@@ -35,9 +35,11 @@ impl Decoder for Tables {
     fn decode(&self, chunk: &Chunk, context: &Context, part: &mut Part) -> Result<Tally> {
         let text = chunk.bytes();
         let Self { splits_vertices } = *self;
-        let forms = [Form::new("VT", 3, false), Form::new("", 3, false), Form::new("", 2, true)];
-        let vertices = NumberRows::new(forms.map(|form| Stretch::new(form, false)).into(), true);
-        let indices = IndexRows::new(&INDEX_RECORD);
+        let mut vertices = NumberRows::default();
+        for (keyword, count, ends_line) in [("VT", 3, false), ("", 3, false), ("", 2, true)] {
+            vertices.add_group(GroupSyntax::new(keyword, ends_line), count, false);
+        }
+        let indices = IndexRows::new(index_record("IDX10", 10));
         let mut parser =
             TableParser { text, part, vertices, indices, splits_vertices, skip_invalid: context.skip_invalid };
         let tally = scan(context.fast_path, text, &mut parser)?;
@@ -154,7 +156,7 @@ impl Grammar for TableParser<'_> {
     }
 
     #[inline(always)]
-    fn ordinary_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Option<Cursor> {
+    fn ordinary_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Option<Cursor> {
         match reader.peek(cursor.offset)? {
             b"VT" => Some(self.vertex_lines(reader, cursor)),
             b"ID" => self.index_lines(reader, cursor),
@@ -163,24 +165,21 @@ impl Grammar for TableParser<'_> {
     }
 }
 
-/// `IDX` or `IDX10`. The tag is the number of indices, which fill the lists in turn.
-static INDEX_RECORD: IndexSyntax = IndexSyntax { code: b'I', counts_from_one: false, parse: parse_indices };
-
-fn parse_indices(line: &mut IndexLine) -> Option<u8> {
-    line.take(b"IDX").then_some(())?;
-    let count = if line.take(b"10") { 10 } else { 1 };
-    for index in 0..count {
-        line.take_gap().then_some(())?;
-        line.take_index(index / 4)?;
+fn index_record(keyword: &'static str, count: u8) -> IndexSyntax {
+    IndexSyntax {
+        keyword,
+        count: CornerCount::Exactly(count),
+        form: CornerForm::Single,
+        is_negative: false,
+        has_comments: true,
     }
-    Some(count as u8)
 }
 
 /// The fast path.
 impl TableParser<'_> {
     #[inline(always)]
-    fn vertex_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Cursor {
-        let next = reader.number_rows(cursor, std::slice::from_mut(&mut self.vertices), MOST_ROWS);
+    fn vertex_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Cursor {
+        let next = reader.number_rows(cursor, &mut self.vertices, MOST_ROWS);
         for (stretch, (table, _, _)) in VERTEX_PIECES.into_iter().enumerate().filter(|_| self.splits_vertices) {
             let values: &[f32] = self.vertices.values(stretch);
             self.part.sides[table].lengthen(values.len()).copy_from_slice(values);
@@ -196,16 +195,12 @@ impl TableParser<'_> {
     }
 
     #[inline(always)]
-    fn index_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Option<Cursor> {
+    fn index_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Option<Cursor> {
         let rows = &mut self.indices;
-        let count = reader.start_index_rows(cursor.offset, rows)?;
-        let next = reader.index_rows::<3>(cursor, rows, count, usize::MAX);
-        let slots = self.part.sides[INDICES].lengthen(usize::from(count) * rows.lines());
-        if count == 10 {
-            rows.join_lists(10, slots)
-        } else {
-            rows.join_lists(1, slots)
-        }
+        let has_ten = reader.peek(cursor.offset)? == b"IDX1";
+        rows.change_syntax(if has_ten { index_record("IDX10", 10) } else { index_record("IDX", 1) });
+        let next = reader.index_rows::<1>(cursor, rows, usize::MAX);
+        self.part.sides[INDICES].lengthen(rows.list(0).len()).copy_from_slice(rows.list(0));
         Some(next)
     }
 }

@@ -1,23 +1,22 @@
-//! The fast path for rows of text: tables of plain numbers, and triangles or quads with nothing else.
+//! The fast path for rows of text: tables of plain numbers, and faces that have nothing but their corners.
 
 use super::stretches::Stretches;
 use super::text::RowParser;
-use super::{Member, Role, Table, Target};
+use super::{Dialect, Member, Role, Table, Target};
 use crate::diagnostics::error::Result;
 use crate::kernel::scan::Grammar;
-use crate::kernel::{IndexLine, IndexSyntax, Reader, Simd};
+use crate::kernel::{CornerCount, CornerForm, IndexRows, IndexSyntax, Isa, Reader};
 use crate::text::lines::Cursor;
 
-/// The number of corners, and then their indices.
-pub(super) static COUNTED_FACE: IndexSyntax = IndexSyntax { code: b'3', counts_from_one: false, parse: parse_face };
-
-fn parse_face(line: &mut IndexLine) -> Option<u8> {
-    line.take_gap();
-    let size = [3, 4].into_iter().find(|size| line.take(&[b'0' + size]))?;
-    while line.take_gap() {
-        line.take_index(0)?;
-    }
-    (line.count(0) == size).then_some(0)
+/// For faces that are written as the number of their corners, and then the indices.
+pub(super) fn face_rows(dialect: &Dialect) -> IndexRows {
+    IndexRows::new(IndexSyntax {
+        keyword: "",
+        count: CornerCount::Stated,
+        form: CornerForm::Single,
+        is_negative: false,
+        has_comments: dialect.has_comments,
+    })
 }
 
 fn is_plain_faces(table: &Table) -> bool {
@@ -36,7 +35,7 @@ impl Grammar for RowParser<'_> {
     }
 
     #[inline(always)]
-    fn ordinary_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Option<Cursor> {
+    fn ordinary_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Option<Cursor> {
         let (table, before) = self.table()?;
         let most = usize::try_from(table.rows - before).unwrap_or(usize::MAX);
         let next = if is_plain_faces(table) {
@@ -45,7 +44,7 @@ impl Grammar for RowParser<'_> {
             self.stretches.take_if(|stretches| !std::ptr::eq(stretches.table, table));
             let stretches =
                 self.stretches.get_or_insert_with(|| Stretches::new(table, &self.format.dialect, &self.sink));
-            let next = reader.number_rows(cursor, std::slice::from_mut(&mut stretches.rows), most);
+            let next = reader.number_rows(cursor, &mut stretches.rows, most);
             stretches.store(&mut self.sink).map(|()| next)?
         } else {
             return None;
@@ -57,21 +56,19 @@ impl Grammar for RowParser<'_> {
 
 impl RowParser<'_> {
     #[inline(always)]
-    fn face_lines<S: Simd>(
-        &mut self,
-        reader: &mut Reader<S>,
-        cursor: Cursor,
-        table: &Table,
-        most: usize,
-    ) -> Option<Cursor> {
+    fn face_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor, table: &Table, most: usize) -> Option<Cursor> {
         let rows = &mut self.faces;
-        let tag = reader.start_index_rows(cursor.offset, rows)?;
-        let next = reader.index_rows::<1>(cursor, rows, tag, most);
+        let next = reader.isa.enter(
+            #[inline(always)]
+            || reader.index_rows::<1>(cursor, rows, most),
+        );
         let greatest = rows.list(0).iter().copied().fold(0, u32::max);
-        (u64::from(greatest) < table.vertex_count).then_some(())?;
+        if u64::from(greatest) >= table.vertex_count {
+            return None;
+        }
         let faces = self.sink.part.faces();
         faces.indices[0].extend_from_slice(rows.list(0));
-        rows.runs_of_sizes(0).for_each(|(size, count)| faces.add(size, count));
+        faces.add_sizes(rows.sizes(), rows.list(0).len());
         Some(next)
     }
 }

@@ -6,7 +6,7 @@ use super::fields::is_level;
 use super::row::{Sink, range_of};
 use super::{Dialect, Group, Separator, Table, Target};
 use crate::kernel::scalar::Real;
-use crate::kernel::{Form, MOST_ROWS, NumberRows, Stretch};
+use crate::kernel::{GroupSyntax, MOST_ROWS, NumberRows};
 use crate::mesh::DataType;
 use crate::mesh::properties::with_scalar;
 
@@ -36,15 +36,15 @@ impl<'a> Stretches<'a> {
             one.target == next.target || (are_single && is_wide(one, sink) == is_wide(next, sink))
         };
         let mark = if let Separator::Mark(mark) = dialect.separator { Some(mark) } else { None };
-        let (mut stretches, mut homes) = (Vec::new(), Vec::new());
-        for together in members.chunk_by(go_together).flat_map(|members| members.chunks(3)) {
+        let (mut rows, mut homes) = (NumberRows::default(), Vec::new());
+        for (place, together) in members.chunk_by(go_together).flat_map(|members| members.chunks(3)).enumerate() {
             let ((first, group), count) = (together[0], together.len() as u8);
-            homes.resize(homes.len() + together.len(), (stretches.len(), first..first + u16::from(count)));
-            let ends_line = homes.len() == members.len();
-            let form = Form { keyword: "", count, is_led: first > 0, ends_line, mark, point: dialect.point };
-            stretches.push(Stretch::new(form, is_wide(group, sink)));
+            homes.resize(homes.len() + together.len(), (place, first..first + u16::from(count)));
+            let mut syntax = GroupSyntax::new("", homes.len() == members.len());
+            (syntax.mark, syntax.point, syntax.has_comments) = (mark, dialect.point, dialect.has_comments);
+            rows.add_group(syntax, count, is_wide(group, sink));
         }
-        Self { table, rows: NumberRows::new(stretches, dialect.has_comments), homes }
+        Self { table, rows, homes }
     }
 
     /// The values of a group, row by row. They are gathered in `spare` unless one stretch has just them.

@@ -3,7 +3,7 @@
 //! What a line means depends on its row's number, which a worker does not know. It goes by the last number that was
 //! committed, and its part stands if that lies in the same table.
 
-use super::fast::COUNTED_FACE;
+use super::fast::face_rows;
 use super::fields::{Flaw, Oddities, syntax};
 use super::row::{Fault, Row, Sink};
 use super::stretches::Stretches;
@@ -37,7 +37,7 @@ impl Decoder for TextRows<'_> {
             format: self,
             sink,
             stretches: None,
-            faces: IndexRows::new(&COUNTED_FACE),
+            faces: face_rows(&self.dialect),
             readings: Vec::new(),
             readings_for: None,
             oddities: Oddities::default(),

@@ -10,7 +10,7 @@ use crate::input::{Chunk, Cut, Input, LineRule};
 use crate::kernel::scalar::Real;
 use crate::kernel::scan::{Grammar, Tally, scan};
 use crate::kernel::spelling::{self, Spelling};
-use crate::kernel::{Form, MOST_ROWS, NumberRows, Reader, Simd, Stretch};
+use crate::kernel::{GroupSyntax, Isa, MOST_ROWS, NumberRows, Reader};
 use crate::mesh::{Label, Material};
 use crate::text::fields::{offset_in, trim, trim_padding};
 use crate::text::holes::{HOLE, find_hole};
@@ -64,9 +64,12 @@ struct Facets {
 impl Decoder for Facets {
     fn decode(&self, chunk: &Chunk, context: &Context, part: &mut Part) -> Result<Tally> {
         let text = chunk.bytes();
-        let line =
-            |(keyword, count)| Stretch::new(Form::new(keyword, count, true), keyword == "vertex" && context.is_wide());
-        let usual = NumberRows::new(USUAL_LINES.map(line).into(), false);
+        let mut usual = NumberRows::default();
+        for (keyword, count) in USUAL_LINES {
+            let mut syntax = GroupSyntax::new(keyword, true);
+            syntax.has_comments = false;
+            usual.add_group(syntax, count, keyword == "vertex" && context.is_wide());
+        }
         let mut parser = Parser { text, context, part, cuts: self.cuts, usual, facet: None, numbers_due: 0 };
         let tally = scan(context.fast_path, text, &mut parser)?;
         if parser.facet.is_some() {
@@ -247,8 +250,8 @@ impl Grammar for Parser<'_> {
     }
 
     #[inline(always)]
-    fn ordinary_lines<S: Simd>(&mut self, reader: &mut Reader<S>, cursor: Cursor) -> Option<Cursor> {
-        let next = reader.number_rows(cursor, std::slice::from_mut(&mut self.usual), MOST_ROWS);
+    fn ordinary_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Option<Cursor> {
+        let next = reader.number_rows(cursor, &mut self.usual, MOST_ROWS);
         if self.context.is_wide() {
             self.store_usual::<f64>()
         } else {

@@ -80,8 +80,8 @@ impl Parser<'_> {
         let elements = &mut self.part.elements[shape as usize];
         let size = elements.corners() - first;
         match kept {
-            Ok(true) if shape == Shape::Point => (0..size).for_each(|_| elements.add_from_line(1, 1, self.line)),
-            Ok(true) => elements.add_from_line(size as u32, 1, self.line),
+            Ok(true) if shape == Shape::Point => (0..size).for_each(|_| elements.add_at_line(1, self.line)),
+            Ok(true) => elements.add_at_line(size as u32, self.line),
             _ => elements.rewind(mark),
         }
         kept.map(drop)

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::fast::Batches;
+use super::fast::Expected;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::WarningKind;
 use crate::ingest::colors::NO_PACKED_COLOR;
@@ -31,7 +31,7 @@ pub(super) struct Parser<'a> {
     /// The file's number of positions, where indices past it are to be judged.
     pub total_positions: Option<u64>,
     pub part: &'a mut Part,
-    pub batches: Batches,
+    pub expected: Expected,
     /// The line, within the chunk, on which the current statement starts.
     pub line: u32,
 }

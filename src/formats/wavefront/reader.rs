@@ -1,6 +1,6 @@
 //! Runs a Wavefront input through a pass, and gives it its materials.
 
-use super::fast::Batches;
+use super::fast::Expected;
 use super::lookalike::{Likeness, refusal, resemblance};
 use super::parser::{Deferral, Parser, is_geometry};
 use crate::assets::libraries::{Requests, furnish};
@@ -68,8 +68,8 @@ impl Decoder for Chunks {
         let kernel = context.fast_path.filter(|_| !context.is_exact);
         let total_positions = self.total_positions.filter(|_| context.is_exact);
         let text = chunk.bytes();
-        let batches = Batches::new(context.is_wide());
-        scan(kernel, text, &mut Parser { text, context: *context, total_positions, part, batches, line: 0 })
+        let expected = Expected::default();
+        scan(kernel, text, &mut Parser { text, context: *context, total_positions, part, expected, line: 0 })
     }
 
     fn holds(&self, part: &Part, _: &Extent, actual: &Extent) -> bool {

@@ -1,0 +1,87 @@
+//! The steps of the fast path that depend on the instruction set.
+
+use super::decimals::NumberGroup;
+use super::indices::IndexRows;
+use super::scalar::Real;
+use super::simd::{Simd, View};
+
+/// An instruction set: any [`Simd`], or [`Scalar`]. Each step declines what it does not know, by returning `None`.
+pub(crate) trait Isa: Copy {
+    /// Runs `work` in a function compiled for the instruction set. `work` must be `#[inline(always)]` to gain by it.
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R;
+
+    /// Reads the `COUNT` numbers that `text` starts with into `values`, and returns how many bytes they take.
+    fn numbers<F: Real, const COUNT: usize>(
+        self,
+        group: &mut NumberGroup,
+        text: &View,
+        values: &mut [F; 4],
+    ) -> Option<usize>;
+
+    /// Adds lines to the run of `rows`, until it has `most`.
+    fn indices<const LISTS: usize>(self, rows: &mut IndexRows, text: &[u8], most: usize);
+
+    /// The place of the first control byte or one of `stops`.
+    fn find_stop(self, text: &[u8; 32], stops: [u8; 2]) -> Option<usize>;
+}
+
+impl<S: Simd> Isa for S {
+    #[inline(always)]
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        self.with_features(work)
+    }
+
+    #[inline(always)]
+    fn numbers<F: Real, const COUNT: usize>(
+        self,
+        group: &mut NumberGroup,
+        text: &View,
+        values: &mut [F; 4],
+    ) -> Option<usize> {
+        self.prefetch_after(text);
+        group.read_with_vectors::<S, F, COUNT>(self, text, values)
+    }
+
+    #[inline(always)]
+    fn indices<const LISTS: usize>(self, rows: &mut IndexRows, text: &[u8], most: usize) {
+        rows.read_with_vectors::<S, LISTS>(self, text, most);
+    }
+
+    #[inline(always)]
+    fn find_stop(self, text: &[u8; 32], stops: [u8; 2]) -> Option<usize> {
+        let controls = self.below(text, b' ') & !self.below(text, 0);
+        let found = controls | self.equal(text, stops[0]) | self.equal(text, stops[1]);
+        if found == 0 { None } else { Some(found.trailing_zeros() as usize) }
+    }
+}
+
+/// Code that needs no vectors.
+#[derive(Clone, Copy)]
+pub(super) struct Scalar;
+
+impl Isa for Scalar {
+    #[inline(never)]
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    #[inline(always)]
+    fn numbers<F: Real, const COUNT: usize>(
+        self,
+        group: &mut NumberGroup,
+        text: &View,
+        values: &mut [F; 4],
+    ) -> Option<usize> {
+        group.read_without_vectors::<F, COUNT>(text, values)
+    }
+
+    #[inline(always)]
+    fn indices<const LISTS: usize>(self, rows: &mut IndexRows, text: &[u8], most: usize) {
+        rows.read_without_vectors::<LISTS>(text, most);
+    }
+
+    #[inline(always)]
+    fn find_stop(self, text: &[u8; 32], stops: [u8; 2]) -> Option<usize> {
+        text.iter().position(|&byte| byte < b' ' || byte == stops[0] || byte == stops[1])
+    }
+}
