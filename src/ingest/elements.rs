@@ -95,7 +95,7 @@ impl PartElements {
         self.add(size, 1);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn note_relative(&mut self, list: usize, corners: Range<usize>) {
         match self.relative[list].last_mut() {
             Some(last) if last.end as usize == corners.start => last.end = corners.end as u32,

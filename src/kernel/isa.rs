@@ -1,22 +1,16 @@
 //! The steps of the fast path that depend on the instruction set.
 
-use super::decimals::NumberGroup;
+use super::decimals::{NumberRows, StencilCache, read_with_vectors};
 use super::indices::IndexRows;
-use super::scalar::Real;
-use super::simd::{Simd, View};
+use super::simd::Simd;
 
-/// An instruction set: any [`Simd`], or [`Scalar`]. Each step declines what it does not know, by returning `None`.
+/// An instruction set: any [`Simd`], or [`Scalar`]. Each step stops at what it does not know.
 pub(crate) trait Isa: Copy {
     /// Runs `work` in a function compiled for the instruction set. `work` must be `#[inline(always)]` to gain by it.
     fn enter<R>(self, work: impl FnOnce() -> R) -> R;
 
-    /// Reads the `COUNT` numbers that `text` starts with into `values`, and returns how many bytes they take.
-    fn numbers<F: Real, const COUNT: usize>(
-        self,
-        group: &mut NumberGroup,
-        text: &View,
-        values: &mut [F; 4],
-    ) -> Option<usize>;
+    /// Adds rows of any of the `kinds`, until one has `most`. Returns the rest of the text.
+    fn numbers<'t>(self, kinds: &mut [NumberRows], cache: &mut StencilCache, text: &'t [u8], most: usize) -> &'t [u8];
 
     /// Adds lines to the run of `rows`, until it has `most`.
     fn indices<const LISTS: usize>(self, rows: &mut IndexRows, text: &[u8], most: usize);
@@ -32,14 +26,8 @@ impl<S: Simd> Isa for S {
     }
 
     #[inline(always)]
-    fn numbers<F: Real, const COUNT: usize>(
-        self,
-        group: &mut NumberGroup,
-        text: &View,
-        values: &mut [F; 4],
-    ) -> Option<usize> {
-        self.prefetch_after(text);
-        group.read_with_vectors::<S, F, COUNT>(self, text, values)
+    fn numbers<'t>(self, kinds: &mut [NumberRows], cache: &mut StencilCache, text: &'t [u8], most: usize) -> &'t [u8] {
+        read_with_vectors(self, kinds, cache, text, most)
     }
 
     #[inline(always)]
@@ -66,13 +54,8 @@ impl Isa for Scalar {
     }
 
     #[inline(always)]
-    fn numbers<F: Real, const COUNT: usize>(
-        self,
-        group: &mut NumberGroup,
-        text: &View,
-        values: &mut [F; 4],
-    ) -> Option<usize> {
-        group.read_without_vectors::<F, COUNT>(text, values)
+    fn numbers<'t>(self, kinds: &mut [NumberRows], _: &mut StencilCache, text: &'t [u8], most: usize) -> &'t [u8] {
+        NumberRows::read_without_vectors(kinds, text, most)
     }
 
     #[inline(always)]

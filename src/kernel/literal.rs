@@ -3,7 +3,7 @@
 use super::simd::{View, bytes_at};
 
 /// Up to eight bytes, which are compared with the text in one step.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Literal {
     word: u64,
     /// The bits of `word` that the bytes fill.
@@ -28,6 +28,12 @@ impl Literal {
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.length.into()
+    }
+
+    /// With zeros after its end.
+    #[inline(always)]
+    pub fn bytes(&self) -> [u8; 8] {
+        self.word.to_le_bytes()
     }
 
     /// The same, but with `amount` added to its bytes, taken as one little-endian number.

@@ -1,26 +1,25 @@
-//! Decides whether a stencil is worth making, from how many lines the last ones fitted.
+//! Decides whether a guess is worth making, from how often it has been right.
 
-/// Making a stencil takes about as long as it saves on this many lines.
-const COST: i32 = 5;
-/// The credit with which a trial starts, so that one early miss does not end it.
-const FIRST_CREDIT: i32 = 2 * COST;
-/// A long steady run pays for only so much, so that a change in the file is soon noticed.
-const MOST_CREDIT: i32 = 16 * COST;
-/// The lines that are read without a stencil between two trials.
-const PAUSE: usize = 400;
-
-/// Each line that fits a stencil earns a credit of one, and each new stencil costs [`COST`].
-pub(super) struct Misses {
+/// Each hit earns a credit of one, and each miss costs `COST`: about as many hits as it takes to win its time back.
+/// When the credit runs out, the guess is not made for a pause of `PAUSE` lines. Then a new trial starts, with credit
+/// for `TRIAL` misses.
+pub(super) struct Misses<const COST: i32, const TRIAL: i32, const PAUSE: usize> {
     credit: i32,
     pause: usize,
 }
 
-impl Misses {
-    pub const NEW: Self = Self { credit: FIRST_CREDIT, pause: 0 };
+impl<const COST: i32, const TRIAL: i32, const PAUSE: usize> Misses<COST, TRIAL, PAUSE> {
+    pub const NEW: Self = Self { credit: TRIAL * COST, pause: 0 };
+    /// A long run of hits pays for only so much, so that a change in the file is soon noticed.
+    const MOST_CREDIT: i32 = 8 * TRIAL * COST;
 
+    /// Counts lines that have been read: as hits, or as part of a pause.
     #[inline(always)]
-    pub fn note_hits(&mut self, lines: usize) {
-        self.credit = self.credit.wrapping_add(lines as i32);
+    pub fn note_lines(&mut self, lines: usize) {
+        match self.pause {
+            0 => self.credit = Self::MOST_CREDIT.min(self.credit + lines as i32),
+            _ => self.pause = self.pause.saturating_sub(lines),
+        }
     }
 
     /// How many lines are left of a pause.
@@ -29,20 +28,12 @@ impl Misses {
         self.pause
     }
 
-    /// Takes so many `lines` off the pause. It returns false, and takes none, if the pause has fewer.
+    /// Pays for some `misses`. If the credit does not suffice, it returns false and starts a pause.
     #[inline(always)]
-    pub fn spend_pause(&mut self, lines: usize) -> bool {
-        let Some(rest) = self.pause.checked_sub(lines) else { return false };
-        self.pause = rest;
-        true
-    }
-
-    /// Pays for a new stencil. If the credit does not suffice, it returns false and starts a pause.
-    #[inline(always)]
-    pub fn pay(&mut self) -> bool {
-        self.credit = self.credit.clamp(0, MOST_CREDIT) - COST;
+    pub fn pay(&mut self, misses: usize) -> bool {
+        self.credit -= COST * misses as i32;
         if self.credit < 0 {
-            *self = Self { credit: FIRST_CREDIT, pause: PAUSE };
+            *self = Self { pause: PAUSE, ..Self::NEW };
             return false;
         }
         true

@@ -29,7 +29,7 @@ mod x86;
 
 pub use backend::Backend;
 pub(crate) use backend::{Kernel, Task};
-pub(crate) use decimals::{GroupSyntax, MOST_ROWS, NumberGroup, NumberRows};
+pub(crate) use decimals::{GroupSyntax, MOST_ROWS, NumberRows, StencilCache};
 pub(crate) use indices::{CornerCount, CornerForm, IndexRows, IndexSyntax};
 pub(crate) use isa::Isa;
 pub(crate) use reader::Reader;

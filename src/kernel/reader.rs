@@ -1,5 +1,6 @@
 //! What the fast path of a format works with.
 
+use super::decimals::StencilCache;
 use super::isa::Isa;
 use crate::text::fields::is_blank;
 use crate::text::lines::line_end_length;
@@ -9,12 +10,12 @@ const LONGEST_REST: usize = 4096;
 
 /// A text, and the instruction set to read it with. Every method declines what it does not know, and may decline
 /// what lies within a view of the text's end.
-#[derive(Clone, Copy)]
 pub(crate) struct Reader<'a, I> {
     pub isa: I,
     pub text: &'a [u8],
     /// Where `text` starts in the chunk.
     pub origin: usize,
+    pub cache: &'a mut StencilCache,
 }
 
 /// The first place from `at` on that is no blank.

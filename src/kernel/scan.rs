@@ -3,8 +3,10 @@
 //! The fast path only ever accepts or declines. Every error and warning comes from the grammar's reading of single
 //! statements, so none can depend on the back end.
 
+use std::cell::RefCell;
+
 use super::simd::View;
-use super::{Isa, Kernel, Reader, Task};
+use super::{Isa, Kernel, Reader, StencilCache, Task};
 use crate::diagnostics::error::Result;
 use crate::text::lines::Cursor;
 
@@ -21,7 +23,7 @@ pub(crate) trait Grammar {
     fn statement(&mut self, cursor: &mut Cursor) -> Result<()>;
     /// Reads some lines from `cursor` on, and returns the next. Both are places in the reader's text. If it returns
     /// `None` or no later line, it has kept nothing. It must be `#[inline(always)]` to use the CPU's vectors.
-    fn ordinary_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Option<Cursor>;
+    fn ordinary_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor>;
 }
 
 /// How many lines a chunk had, and which way they were read.
@@ -38,7 +40,7 @@ impl Tally {
     }
 }
 
-/// With no kernel, the grammar reads every statement itself.
+/// With no kernel, the grammar reads every statement itself. It must be one that has not been through a scan before.
 pub(crate) fn scan<G: Grammar>(kernel: Option<Kernel>, text: &[u8], grammar: &mut G) -> Result<Tally> {
     let mut scan = Scan { text, grammar, cursor: Cursor::default(), tally: Tally::default() };
     match kernel {
@@ -55,10 +57,21 @@ struct Scan<'a, G> {
     tally: Tally,
 }
 
+thread_local! {
+    static STENCILS: RefCell<StencilCache> = RefCell::new(StencilCache::new());
+}
+
 impl<G: Grammar> Task for &mut Scan<'_, G> {
     type Output = Result<()>;
 
     fn run<I: Isa>(self, isa: I) -> Result<()> {
+        STENCILS.with_borrow_mut(|cache| self.read_lines(isa, cache))
+    }
+}
+
+impl<G: Grammar> Scan<'_, G> {
+    fn read_lines<I: Isa>(&mut self, isa: I, cache: &mut StencilCache) -> Result<()> {
+        cache.make_room();
         let tail_start = self.text.len().saturating_sub(TAIL);
         let mut tail = [PADDING; TAIL + size_of::<View>()];
         tail[..self.text.len() - tail_start].copy_from_slice(&self.text[tail_start..]);
@@ -66,7 +79,7 @@ impl<G: Grammar> Task for &mut Scan<'_, G> {
         while self.cursor.offset < self.text.len() {
             let before = self.cursor;
             let (text, origin) = if before.offset < tail_start { (self.text, 0) } else { (&tail[..], tail_start) };
-            let reached = read_ordinary_lines(self.grammar, Reader { isa, text, origin }, before);
+            let reached = read_ordinary_lines(self.grammar, Reader { isa, text, origin, cache }, before);
             self.cursor = reached;
             if origin == tail_start || reached.offset < tail_start {
                 pause = if reached.line > before.line { 1 } else { (pause + pause / 4 + 1).min(LONGEST_PAUSE) };
@@ -75,25 +88,7 @@ impl<G: Grammar> Task for &mut Scan<'_, G> {
         }
         Ok(())
     }
-}
 
-/// Reads on until the fast path declines a line. Both cursors are places in the chunk.
-fn read_ordinary_lines<I: Isa>(grammar: &mut impl Grammar, reader: Reader<I>, start: Cursor) -> Cursor {
-    reader.isa.enter(
-        #[inline(always)]
-        move || {
-            let mut reached = Cursor { offset: start.offset - reader.origin, ..start };
-            while let Some(next) = grammar.ordinary_lines(reader, reached)
-                && next.line != reached.line
-            {
-                reached = next;
-            }
-            Cursor { offset: reached.offset + reader.origin, ..reached }
-        },
-    )
-}
-
-impl<G: Grammar> Scan<'_, G> {
     #[inline(never)]
     fn read_statements(&mut self, mut most: usize) -> Result<()> {
         let first = self.cursor.line;
@@ -104,4 +99,20 @@ impl<G: Grammar> Scan<'_, G> {
         self.tally.slow_lines += u64::from(self.cursor.line - first);
         Ok(())
     }
+}
+
+/// Reads on until the fast path declines a line. Both cursors are places in the chunk.
+fn read_ordinary_lines<I: Isa>(grammar: &mut impl Grammar, mut reader: Reader<I>, start: Cursor) -> Cursor {
+    reader.isa.enter(
+        #[inline(always)]
+        move || {
+            let mut reached = Cursor { offset: start.offset - reader.origin, ..start };
+            while let Some(next) = grammar.ordinary_lines(&mut reader, reached)
+                && next.line != reached.line
+            {
+                reached = next;
+            }
+            Cursor { offset: reached.offset + reader.origin, ..reached }
+        },
+    )
 }

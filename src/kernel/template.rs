@@ -21,7 +21,8 @@ impl<const BLOCKS: usize> Template<BLOCKS> {
 
     /// Allows the first `length` bytes of `text` with any digits for its own, and anything after them.
     #[inline(always)]
-    pub fn trace(&mut self, text: &[u8; 128], length: u8) {
+    pub fn trace(text: &[u8; 128], length: u8) -> Self {
+        let mut template = Self::ZEROS;
         const OUTSIDE: [[u8; 128]; 2] = [[0; 128], [u8::MAX; 128]];
         let outside = &OUTSIDE.as_flattened()[128 - usize::from(length)..][..128];
         let (text, outside) = (text.as_chunks::<32>().0, outside.as_chunks::<32>().0);
@@ -33,8 +34,9 @@ impl<const BLOCKS: usize> Template<BLOCKS> {
                 least[at] = bytes[at] & !(digit & 0x0F);
                 span[at] = digit & 9 | outside[at];
             }
-            self.0[block] = [least, span];
+            template.0[block] = [least, span];
         }
+        template
     }
 
     /// Allows only the digit that `text` has at `at`.
@@ -46,16 +48,7 @@ impl<const BLOCKS: usize> Template<BLOCKS> {
 
     /// Checks only the first `N` blocks.
     #[inline(always)]
-    pub fn fits_blocks<const N: usize>(&self, simd: impl Simd, text: &[u8; 128]) -> bool {
+    pub fn fits<const N: usize>(&self, simd: impl Simd, text: &[u8; 128]) -> bool {
         simd.within::<N>(text, &self.0)
-    }
-
-    /// Checks the first `length` bytes, which usually lie within `USUAL` blocks.
-    #[inline(always)]
-    pub fn fits<const USUAL: usize>(&self, simd: impl Simd, text: &[u8; 128], length: u8) -> bool {
-        match usize::from(length) <= 32 * USUAL {
-            true => simd.within::<USUAL>(text, &self.0),
-            false => simd.within::<BLOCKS>(text, &self.0),
-        }
     }
 }

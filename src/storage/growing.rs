@@ -25,22 +25,6 @@ impl<T: Pod> Growing<T> {
         &mut self.room[start..self.len]
     }
 
-    /// The `N` entries past the end, to be filled before it is known whether they are wanted.
-    #[inline(always)]
-    pub fn spare<const N: usize>(&mut self) -> &mut [T; N] {
-        if self.room.get(self.len..self.len.wrapping_add(N)).is_none() {
-            self.enlarge(self.len + N);
-            return self.room[self.len..].first_chunk_mut().expect("it has been enlarged");
-        }
-        self.room[self.len..self.len.wrapping_add(N)].first_chunk_mut().expect("it has room")
-    }
-
-    /// Adds the first `count` of the entries that [`Self::spare`] gave.
-    #[inline(always)]
-    pub fn keep_spare(&mut self, count: usize) {
-        self.len += count;
-    }
-
     #[cold]
     fn enlarge(&mut self, length: usize) {
         self.room.reserve(length - self.room.len());

@@ -156,7 +156,7 @@ impl Grammar for TableParser<'_> {
     }
 
     #[inline(always)]
-    fn ordinary_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    fn ordinary_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
         match reader.peek(cursor.offset)? {
             b"VT" => Some(self.vertex_lines(reader, cursor)),
             b"ID" => self.index_lines(reader, cursor),
@@ -178,8 +178,8 @@ fn index_record(keyword: &'static str, count: u8) -> IndexSyntax {
 /// The fast path.
 impl TableParser<'_> {
     #[inline(always)]
-    fn vertex_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Cursor {
-        let next = reader.number_rows(cursor, &mut self.vertices, MOST_ROWS);
+    fn vertex_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Cursor {
+        let next = reader.number_rows(cursor, std::slice::from_mut(&mut self.vertices), MOST_ROWS);
         for (stretch, (table, _, _)) in VERTEX_PIECES.into_iter().enumerate().filter(|_| self.splits_vertices) {
             let values: &[f32] = self.vertices.values(stretch);
             self.part.sides[table].lengthen(values.len()).copy_from_slice(values);
@@ -195,7 +195,7 @@ impl TableParser<'_> {
     }
 
     #[inline(always)]
-    fn index_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    fn index_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
         let rows = &mut self.indices;
         let has_ten = reader.peek(cursor.offset)? == b"IDX1";
         rows.change_syntax(if has_ten { index_record("IDX10", 10) } else { index_record("IDX", 1) });

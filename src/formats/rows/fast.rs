@@ -35,7 +35,7 @@ impl Grammar for RowParser<'_> {
     }
 
     #[inline(always)]
-    fn ordinary_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    fn ordinary_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
         let (table, before) = self.table()?;
         let most = usize::try_from(table.rows - before).unwrap_or(usize::MAX);
         let next = if is_plain_faces(table) {
@@ -44,7 +44,7 @@ impl Grammar for RowParser<'_> {
             self.stretches.take_if(|stretches| !std::ptr::eq(stretches.table, table));
             let stretches =
                 self.stretches.get_or_insert_with(|| Stretches::new(table, &self.format.dialect, &self.sink));
-            let next = reader.number_rows(cursor, &mut stretches.rows, most);
+            let next = reader.number_rows(cursor, std::slice::from_mut(&mut stretches.rows), most);
             stretches.store(&mut self.sink).map(|()| next)?
         } else {
             return None;
@@ -56,7 +56,13 @@ impl Grammar for RowParser<'_> {
 
 impl RowParser<'_> {
     #[inline(always)]
-    fn face_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor, table: &Table, most: usize) -> Option<Cursor> {
+    fn face_lines<I: Isa>(
+        &mut self,
+        reader: &mut Reader<I>,
+        cursor: Cursor,
+        table: &Table,
+        most: usize,
+    ) -> Option<Cursor> {
         let rows = &mut self.faces;
         let next = reader.isa.enter(
             #[inline(always)]

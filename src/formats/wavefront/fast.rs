@@ -1,7 +1,7 @@
 //! The fast path. It knows the common forms of line only, and declines anything else for the grammar to read.
 
 use super::fast_faces::face_rows;
-use super::fast_vertices::VertexGroups;
+use super::fast_vertices::VertexRows;
 use super::parser::Parser;
 use crate::diagnostics::error::Result;
 use crate::kernel::scan::Grammar;
@@ -12,13 +12,13 @@ use crate::text::lines::Cursor;
 
 /// What the lines of each kind have been like so far.
 pub(super) struct Expected {
-    pub vertices: VertexGroups,
+    pub vertices: VertexRows,
     pub faces: IndexRows,
 }
 
-impl Default for Expected {
-    fn default() -> Self {
-        Self { vertices: VertexGroups::default(), faces: face_rows() }
+impl Expected {
+    pub fn new(has_wide_positions: bool) -> Self {
+        Self { vertices: VertexRows::new(has_wide_positions), faces: face_rows() }
     }
 }
 
@@ -28,13 +28,13 @@ impl Grammar for Parser<'_> {
     }
 
     #[inline(always)]
-    fn ordinary_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    fn ordinary_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
         let mut at = cursor.offset;
         if let [b' ' | b'\t'] = reader.peek(at)? {
             at = reader.after_blanks(at);
         }
         match reader.peek(at)? {
-            [b'v', _] => self.vertex_lines(reader, cursor, at - cursor.offset),
+            [b'v', _] => self.vertex_lines(reader, cursor),
             [b'f', _] => self.face_lines(reader, cursor),
             [b'#', b'M'] => None,
             [b'#', _] => Some(cursor.next_at(reader.pass_line(at)?)),
@@ -46,7 +46,7 @@ impl Grammar for Parser<'_> {
 
 impl Parser<'_> {
     #[inline(always)]
-    fn label_line<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    fn label_line<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
         let (label, keyword_length) = match reader.peek::<7>(cursor.offset)? {
             [b'g', b' ', ..] => (Label::Group, 2),
             [b's', b' ', ..] => (Label::Smoothing, 2),

@@ -32,7 +32,7 @@ fn syntax_of(text: &[u8; 64]) -> Option<IndexSyntax> {
 impl Parser<'_> {
     /// Reads a run of faces whose corners are written like those of the first.
     #[inline(always)]
-    pub(super) fn face_lines<I: Isa>(&mut self, reader: Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    pub(super) fn face_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
         loop {
             let next = match self.expected.faces.syntax().form {
                 CornerForm::Single => self.face_run::<I, 1>(reader, cursor),
@@ -46,13 +46,17 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    fn face_run<I: Isa, const LISTS: usize>(&mut self, reader: Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    fn face_run<I: Isa, const LISTS: usize>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
         let (rows, part) = (&mut self.expected.faces, &mut *self.part);
         reader.isa.enter(
             #[inline(always)]
             move || {
                 let next = reader.index_rows::<LISTS>(cursor, rows, usize::MAX);
-                store::<LISTS>(part, rows, cursor.line + 1)?;
+                match rows.sizes() {
+                    // With constant lengths no loop is set up, which matters where each face follows its own vertices.
+                    [3] => store::<LISTS>(part, rows, &[3], 3, cursor.line + 1)?,
+                    sizes => store::<LISTS>(part, rows, sizes, rows.list(0).len(), cursor.line + 1)?,
+                }
                 Some(next)
             },
         )
@@ -61,13 +65,14 @@ impl Parser<'_> {
 
 /// Adds the faces that start on `line`, unless there are none, or one has an index that only the grammar can judge.
 #[inline(always)]
-fn store<const LISTS: usize>(part: &mut Part, rows: &IndexRows, line: u32) -> Option<()> {
+fn store<const LISTS: usize>(part: &mut Part, rows: &IndexRows, sizes: &[u8], corners: usize, line: u32) -> Option<()> {
     // An index of zero wraps around to the greatest value.
     let mut greatest = [0; LISTS];
     for (place, greatest) in greatest.iter_mut().enumerate() {
-        *greatest = u64::from(rows.list(place).iter().fold(0, |most, index| index.wrapping_sub(1).max(most))) + 1;
+        *greatest =
+            u64::from(rows.list(place)[..corners].iter().fold(0, |most, index| index.wrapping_sub(1).max(most))) + 1;
     }
-    if rows.sizes().is_empty() || greatest.iter().any(|&index| index > MOST_VERTICES) {
+    if sizes.is_empty() || greatest.iter().any(|&index| index > MOST_VERTICES) {
         return None;
     }
     let IndexSyntax { form, is_negative, .. } = *rows.syntax();
@@ -75,7 +80,7 @@ fn store<const LISTS: usize>(part: &mut Part, rows: &IndexRows, line: u32) -> Op
     for (place, greatest) in greatest.into_iter().enumerate() {
         let skips_texcoord = LISTS == 2 && place == 1 && form == CornerForm::SpacedPair;
         let list = if skips_texcoord { List::Normal } else { List::ALL[place] };
-        let (written, count, list) = (rows.list(place), part.count(list), list as usize);
+        let (written, count, list) = (&rows.list(place)[..corners], part.count(list), list as usize);
         let target = &mut part.faces().indices[list];
         target.pad(start, NO_INDEX);
         let pairs = target.lengthen(written.len()).iter_mut().zip(written);
@@ -89,6 +94,6 @@ fn store<const LISTS: usize>(part: &mut Part, rows: &IndexRows, line: u32) -> Op
         }
     }
     part.faces().note_line(line);
-    part.faces().add_sizes(rows.sizes(), rows.list(0).len());
+    part.faces().add_sizes(sizes, corners);
     Some(())
 }

@@ -68,7 +68,7 @@ impl Decoder for Chunks {
         let kernel = context.fast_path.filter(|_| !context.is_exact);
         let total_positions = self.total_positions.filter(|_| context.is_exact);
         let text = chunk.bytes();
-        let expected = Expected::default();
+        let expected = Expected::new(context.is_wide());
         scan(kernel, text, &mut Parser { text, context: *context, total_positions, part, expected, line: 0 })
     }
 

@@ -18,8 +18,10 @@ use crate::kernel::simd::{Simd, View, bytes_at};
 const LEAST_DECIMALS: isize = -23;
 
 /// A group whose numbers have been found.
+#[derive(Clone, Copy)]
 pub(super) struct Located {
-    pub plan: Plan,
+    pub plan: Plan<'static>,
+    pub after_keyword: usize,
     /// Where each number ends, with its exponent.
     pub ends: [usize; 3],
     pub length: usize,
@@ -31,8 +33,8 @@ pub(super) fn locate<F: Real, const COUNT: usize>(
     text: &View,
     syntax: &GroupSyntax,
 ) -> Option<Located> {
-    let mut at = syntax.after_keyword::<COUNT>(text)?;
-    let mut found = Located { plan: Plan::ZEROS, ends: [0; 3], length: 0 };
+    let mut at = syntax.after_keyword(text, COUNT > 0)?;
+    let mut found = Located { plan: Plan::ZEROS, after_keyword: at, ends: [0; 3], length: 0 };
     // As a loop this is not unrolled, and the plan would go through memory.
     if COUNT > 0 {
         at = found.add::<F>(simd, text, syntax.point, 0, syntax.after_padding(text, at)?)?;
@@ -73,8 +75,9 @@ impl Located {
         plan.lengths[lane] = length;
         plan.is_exact &= length <= MANTISSA_BYTES.min(F::MOST_EXACT_DECIMALS + 2);
         if number[length] | 0x20 == b'e' {
-            (plan.exponents[lane], length) = exponent(number, length + 1)?;
-            let decimals = isize::from(shape.decimals) - plan.exponents[lane];
+            let (power, end) = exponent(number, length + 1)?;
+            let decimals = plan.decimals[lane] - power;
+            (plan.decimals[lane], length) = (decimals, end);
             if decimals < LEAST_DECIMALS {
                 return None;
             }

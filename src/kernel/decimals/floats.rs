@@ -9,42 +9,48 @@ type Lanes = [f64; 4];
 
 /// Declines the rare number that lies too near a tie to be sure of.
 #[inline(always)]
-pub(super) fn convert<S: Simd, F: Real>(simd: S, text: &View, plan: &Plan, values: &mut [F; 4]) -> Option<()> {
-    let mantissas = digits(simd, text, plan.starts, plan.shapes);
-    if plan.is_exact {
-        *values = lanes(|lane| F::from_f64(mantissas[lane] / plan.divisors[lane]));
-        return Some(());
+pub(super) fn convert<S: Simd, F: Real>(simd: S, text: &View, plan: &Plan) -> Option<[F; 4]> {
+    let quick = convert_quickly(simd, text, plan);
+    if quick.is_some() || !F::IS_NARROW {
+        return quick;
     }
-    if F::IS_NARROW
-        && let Some(narrow) = between_bounds(mantissas, plan)
-    {
-        *values = lanes(|lane| F::from_f64(narrow[lane].into()));
-        return Some(());
-    }
-    // With a copy, the faster cases above need not keep the plan in memory.
+    // With a copy, the quick cases need not keep the plan in memory.
     let plan = *plan;
     simd.with_features(
         #[inline(always)]
-        move || {
-            let tails = lanes(|lane| plan.lengths[lane % 3].saturating_sub(MANTISSA_BYTES) % 16);
-            let [starts @ .., _] = lanes(|lane| plan.starts[lane % 3] + MANTISSA_BYTES);
-            let [shapes @ .., _] = lanes(|lane| Shape::of(tails[lane], tails[lane], true));
-            let decimals = |lane: usize| isize::from(plan.shapes[lane].decimals) + tails[lane] as isize;
-            let exponents = lanes(|lane| plan.exponents[lane % 3] - decimals(lane % 3));
-            let magnitudes = in_two_parts::<S>(mantissas, digits(simd, text, starts, shapes), tails, exponents)?;
-            *values = narrowed(lanes(|lane| magnitudes[lane].copysign(plan.divisors[lane])))?;
-            Some(())
-        },
+        move || narrowed(with_tails(simd, text, &plan, digits(simd, text, plan.starts, plan.shuffles))?),
     )
 }
 
-/// The whole numbers that the `shapes` pick.
+/// For f32, it also declines a number whose first sixteen bytes do not decide its value, such as a long zero.
 #[inline(always)]
-fn digits(simd: impl Simd, text: &View, starts: [usize; 3], shapes: [&Shape; 3]) -> Lanes {
-    simd.mantissas(
-        [bytes_at(text, starts[0]), bytes_at(text, starts[1]), bytes_at(text, starts[2])],
-        [&shapes[0].shuffle, &shapes[1].shuffle, &shapes[2].shuffle],
-    )
+pub(super) fn convert_quickly<S: Simd, F: Real>(simd: S, text: &View, plan: &Plan) -> Option<[F; 4]> {
+    let mantissas = digits(simd, text, plan.starts, plan.shuffles);
+    if plan.is_exact {
+        Some(lanes(|lane| F::from_f64(mantissas[lane] / plan.divisors[lane])))
+    } else if F::IS_NARROW {
+        let narrow = between_bounds(mantissas, plan)?;
+        Some(lanes(|lane| F::from_f64(narrow[lane].into())))
+    } else {
+        let wide = with_tails(simd, text, plan, mantissas)?;
+        Some(lanes(|lane| F::from_f64(wide[lane])))
+    }
+}
+
+#[inline(always)]
+fn with_tails<S: Simd>(simd: S, text: &View, plan: &Plan, mantissas: Lanes) -> Option<Lanes> {
+    let tails = lanes(|lane| plan.lengths[lane % 3].saturating_sub(MANTISSA_BYTES) % 16);
+    let [starts @ .., _] = lanes(|lane| plan.starts[lane % 3] + MANTISSA_BYTES);
+    let [shuffles @ .., _] = lanes(|lane| &Shape::of(tails[lane], tails[lane], true).shuffle);
+    let exponents = lanes(|lane| -plan.decimals[lane % 3] - tails[lane] as isize);
+    let magnitudes = in_two_parts::<S>(mantissas, digits(simd, text, starts, shuffles), tails, exponents)?;
+    Some(lanes(|lane| magnitudes[lane].copysign(plan.divisors[lane])))
+}
+
+/// The whole numbers that the `shuffles` pick.
+#[inline(always)]
+fn digits(simd: impl Simd, text: &View, starts: [usize; 3], shuffles: [&[u8; MANTISSA_BYTES]; 3]) -> Lanes {
+    simd.mantissas([bytes_at(text, starts[0]), bytes_at(text, starts[1]), bytes_at(text, starts[2])], shuffles)
 }
 
 /// A number with a tail lies between its mantissa and the next. If both give the same f32, so does the number.
@@ -53,9 +59,9 @@ fn between_bounds(mantissas: Lanes, plan: &Plan) -> Option<[f32; 4]> {
     /// More than the roundings of the divisor and of the steps below come to.
     const ERROR: f64 = 4.0 * f64::EPSILON;
     let units: Lanes = lanes(|lane| 1.0 / plan.divisors[lane]);
-    let lower: [f32; 4] = lanes(|lane| (mantissas[lane] * (units[lane] * (1.0 - ERROR))) as f32);
+    let lower: [f32; 4] = lanes(|lane| (mantissas[lane] * (1.0 - ERROR) * units[lane]) as f32);
     let upper: [f32; 4] =
-        lanes(|lane| ((mantissas[lane] + f64::from(plan.cuts[lane])) * (units[lane] * (1.0 + ERROR))) as f32);
+        lanes(|lane| ((mantissas[lane] + f64::from(plan.cuts[lane])) * (1.0 + ERROR) * units[lane]) as f32);
     let agree = (0..4).fold(true, |all, lane| all & (lower[lane] == upper[lane]));
     if agree { Some(lower) } else { None }
 }

@@ -55,35 +55,35 @@ impl Shape {
 /// Each number is its *mantissa*, the digits in its first sixteen bytes, divided by a power of ten. Any further digits
 /// are its *tail*. The arrays of four become vectors, whose last lane is unused.
 #[derive(Clone, Copy)]
-#[repr(C, align(32))]
-pub(super) struct Plan {
-    /// Those of the shapes, divided by ten to the power of the exponents.
+pub(super) struct Plan<'a> {
+    /// Ten to the power of `decimals`, with the number's sign.
     pub divisors: [f64; 4],
-    /// Those of the shapes.
-    pub cuts: [f32; 4],
-    pub shapes: [&'static Shape; 3],
+    pub shuffles: [&'a [u8; MANTISSA_BYTES]; 3],
     pub starts: [usize; 3],
-    /// Whether a division gives every number correctly rounded. Only otherwise are the fields below used, and `cuts`.
+    /// Whether a division gives every number correctly rounded. Only otherwise are the fields below used.
     pub is_exact: bool,
+    /// One for each number that has a tail, and else zero.
+    pub cuts: [f32; 4],
     /// The bytes of each number before its exponent.
     pub lengths: [usize; 3],
-    pub exponents: [isize; 3],
+    /// The digits of each mantissa after the point, less the exponent.
+    pub decimals: [isize; 3],
 }
 
-impl Plan {
+impl Plan<'static> {
     pub const ZEROS: Self = Self {
         divisors: [1.0; 4],
-        cuts: [0.0; 4],
-        shapes: [&SHAPES[0][1]; 3],
+        shuffles: [&SHAPES[0][1].shuffle; 3],
         starts: [0; 3],
         is_exact: true,
+        cuts: [0.0; 4],
         lengths: [0; 3],
-        exponents: [0; 3],
+        decimals: [0; 3],
     };
 
     #[inline(always)]
     pub fn set(&mut self, lane: usize, start: usize, shape: &'static Shape) {
-        (self.starts[lane], self.shapes[lane]) = (start, shape);
-        (self.divisors[lane], self.cuts[lane]) = (shape.divisor, shape.cut);
+        (self.starts[lane], self.shuffles[lane]) = (start, &shape.shuffle);
+        (self.divisors[lane], self.cuts[lane], self.decimals[lane]) = (shape.divisor, shape.cut, shape.decimals.into());
     }
 }

@@ -32,7 +32,7 @@ impl Surroundings {
     /// Those of the group that was `found`, if [`locate`] could find numbers like its own.
     #[inline(always)]
     pub fn of<const COUNT: usize>(text: &View, found: &Located) -> Option<Self> {
-        let Located { plan: Plan { starts, lengths, .. }, ends, length } = found;
+        let Located { plan: Plan { starts, lengths, .. }, ends, length, .. } = found;
         let is_short = |lane: usize| lengths[lane] <= LONGEST && starts[lane] + lengths[lane] == ends[lane];
         // Wider gaps are padding, which changes with the numbers.
         if COUNT == 0 || !(0..COUNT).all(is_short) || (1..COUNT).any(|lane| starts[lane] > ends[lane - 1] + 2) {
@@ -53,7 +53,7 @@ pub(super) fn locate<const COUNT: usize>(
     text: &View,
     Surroundings { before, between, after }: &Surroundings,
     point: u8,
-) -> Option<(Plan, usize)> {
+) -> Option<(Plan<'static>, usize)> {
     let digits = digits_of_64(simd, text, 0);
     let (minuses, points) = (equal_of_64(simd, text, b'-'), equal_of_64(simd, text, point));
     let wholes = digits | minuses;

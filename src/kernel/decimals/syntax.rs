@@ -8,7 +8,7 @@ use crate::text::fields::is_blank;
 const LATEST_START: usize = 180;
 
 /// How a format writes a group of numbers. A group takes in the one separator, or the line end, that follows it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct GroupSyntax {
     /// Its first eight bytes, and the rest.
     keyword: [Literal; 2],
@@ -28,8 +28,15 @@ impl GroupSyntax {
         Self { keyword: [first, rest].map(Literal::new), ends_line, mark: None, point: b'.', has_comments: true }
     }
 
+    /// Whether a line that starts with these two bytes, after its indent, may have the keyword.
     #[inline(always)]
-    pub(super) fn after_keyword<const COUNT: usize>(&self, text: &View) -> Option<usize> {
+    pub(super) fn may_start(&self, [first, second]: [u8; 2]) -> bool {
+        let [own_first, own_second, ..] = self.keyword[0].bytes();
+        first == own_first && (second == own_second || (own_second == 0 && is_blank(second)))
+    }
+
+    #[inline(always)]
+    pub(super) fn after_keyword(&self, text: &View, has_numbers: bool) -> Option<usize> {
         let [first, rest] = &self.keyword;
         if first.len() == 0 {
             return Some(0);
@@ -39,8 +46,8 @@ impl GroupSyntax {
             return None;
         }
         let end = start + first.len() + rest.len();
-        match COUNT {
-            0 => Some(end),
+        match has_numbers {
+            false => Some(end),
             _ if is_blank(text[end]) => Some(end + 1),
             _ => None,
         }

@@ -86,7 +86,7 @@ impl Run {
 pub(crate) struct IndexRows {
     syntax: IndexSyntax,
     stencil: Stencil,
-    misses: Misses,
+    misses: Misses<6, 2, 400>,
     separators: Separators,
     run: Run,
 }
@@ -132,7 +132,7 @@ impl IndexRows {
     #[inline(always)]
     pub(super) fn read_with_vectors<S: Simd, const LISTS: usize>(&mut self, simd: S, text: &[u8], most: usize) {
         loop {
-            self.misses.note_hits(self.stencil.read_lines::<LISTS>(simd, text, &mut self.run, most));
+            self.misses.note_lines(self.stencil.read_lines::<LISTS>(simd, text, &mut self.run, most));
             // Most runs end at a line with another keyword, which is no sign of a changing shape.
             let keyword = self.syntax.keyword.as_bytes();
             let may_go_on = |first: &u8| *first <= b'9' || keyword.first() == Some(first);
@@ -159,11 +159,11 @@ impl IndexRows {
             let Some(line) = walk::read_line::<LISTS>(syntax, text, run) else { return false };
             *separators = Separators::of(syntax, text, &line);
         }
-        if !misses.spend_pause(run.lines - lines) {
-            stencil.clear();
-            if misses.pay() {
-                stencil.trace::<LISTS>(simd, syntax, text, run, (at, corners));
-            }
+        stencil.clear();
+        if misses.pause() > 0 {
+            misses.note_lines(run.lines - lines);
+        } else if misses.pay(1) {
+            stencil.trace::<LISTS>(simd, syntax, text, run, (at, corners));
         }
         true
     }
@@ -184,7 +184,7 @@ fn convert(simd: impl Simd, view: &View, ends: [usize; 4]) -> [u32; 4] {
 impl<I: Isa> Reader<'_, I> {
     /// Reads up to `most` lines in place of those that `rows` holds. Its form of corner must have `LISTS` indices.
     #[inline(always)]
-    pub fn index_rows<const LISTS: usize>(self, cursor: Cursor, rows: &mut IndexRows, most: usize) -> Cursor {
+    pub fn index_rows<const LISTS: usize>(&self, cursor: Cursor, rows: &mut IndexRows, most: usize) -> Cursor {
         (rows.run.at, rows.run.lines, rows.run.corners) = (cursor.offset, 0, 0);
         self.isa.indices::<LISTS>(rows, self.text, most);
         Cursor { offset: rows.run.at, line: cursor.line + rows.run.lines as u32 }

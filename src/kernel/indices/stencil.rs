@@ -60,7 +60,7 @@ impl Stencil {
         while lines < most.min(CORNERS_IN_RUN)
             && corners < CORNERS_IN_RUN
             && let Some(view) = rest.first_chunk()
-            && self.template.fits_blocks::<BLOCKS>(simd, bytes_at(view, MARGIN))
+            && self.template.fits::<BLOCKS>(simd, bytes_at(view, MARGIN))
         {
             simd.prefetch_after(view);
             for vector in 0..VECTORS {
@@ -101,7 +101,7 @@ impl Stencil {
             return;
         }
         (self.length, self.corners) = (length as u8, corners as u8);
-        self.template.trace(line, self.length);
+        self.template = Template::trace(line, self.length);
         let halves = [digits_of_64(simd, view, MARGIN), digits_of_64(simd, view, MARGIN + 64)];
         let digits = (u128::from(halves[1]) << 64 | u128::from(halves[0])) & u128::MAX >> (128 - length);
         let of_indices = digits & u128::MAX << (first_corner - at);

@@ -1,0 +1,221 @@
+//! The loops that read rows with vectors.
+//!
+//! One loop can read any row. The common kinds of row also have loops that know their groups as constants and stop at
+//! anything unusual, which takes a third fewer instructions.
+
+use super::group::Group;
+use super::rows::kind_of;
+use super::stencil::Table;
+use super::{NumberRows, StencilCache, floats};
+use crate::kernel::scalar::Real;
+use crate::kernel::simd::{Simd, View};
+
+/// What is left of the text, and how many rows were read before it.
+type Progress<'t> = (&'t [u8], usize);
+
+/// Adds rows of any of the `kinds`, until one has `most`. Returns the rest of the text.
+#[inline(always)]
+pub(in crate::kernel) fn read_with_vectors<'t>(
+    simd: impl Simd,
+    kinds: &mut [NumberRows],
+    cache: &mut StencilCache,
+    mut text: &'t [u8],
+    most: usize,
+) -> &'t [u8] {
+    // The kinds of the last two runs, where they had only one row each.
+    let mut singles = [None; 2];
+    while let Some(kind) = kind_of(kinds, text, most) {
+        if let [Some(first), Some(second)] = singles
+            && first == kind
+            && let Ok([first, second]) = kinds.get_disjoint_mut([first, second])
+        {
+            text = alternating_rows(simd, cache.table(), text, first, second, most);
+            singles = [None; 2];
+            continue;
+        }
+        let rows = &mut kinds[kind];
+        let (rest, count) = match common_rows(simd, cache.table(), text, rows, most) {
+            Some((rest, count @ 1..)) => (rest, count),
+            // A common kind goes back to its own loop after one row.
+            Some(_) => any_rows(simd, cache, text, rows, rows.count + 1),
+            None => any_rows(simd, cache, text, rows, most),
+        };
+        if count == 0 {
+            break;
+        }
+        (text, rows.count) = (rest, rows.count + count);
+        singles = [singles[1], (count == 1).then_some(kind)];
+    }
+    for rows in kinds.iter_mut().filter(|rows| rows.count > 0) {
+        rows.groups.iter_mut().for_each(|group| group.review(rows.count));
+    }
+    text
+}
+
+#[inline(always)]
+fn any_rows<'t, S: Simd>(
+    simd: S,
+    cache: &mut StencilCache,
+    text: &'t [u8],
+    rows: &mut NumberRows,
+    most: usize,
+) -> Progress<'t> {
+    simd.with_features(
+        #[inline(always)]
+        move || {
+            let (mut text, first) = (text, rows.count);
+            for row in first..most {
+                let mut rest = text;
+                for group in &mut rows.groups {
+                    let after = match group.key.kind.is_f64 {
+                        false => group.read::<S, f32>(simd, cache, rest, row),
+                        true => group.read::<S, f64>(simd, cache, rest, row),
+                    };
+                    let Some(after) = after else { return (text, row - first) };
+                    rest = after;
+                }
+                text = rest;
+            }
+            (text, most - first)
+        },
+    )
+}
+
+/// `None` if the rows are of no common kind.
+#[inline(always)]
+fn common_rows<'t, S: Simd>(
+    simd: S,
+    table: Table,
+    text: &'t [u8],
+    rows: &mut NumberRows,
+    most: usize,
+) -> Option<Progress<'t>> {
+    let (row, room) = (rows.count, most - rows.count);
+    match &mut rows.groups[..] {
+        [only] if !only.uses_stencils() && only.key.kind.count == 3 => Some(match only.key.kind.is_f64 {
+            false => shape_free_rows::<S, f32>(simd, text, only, row..most),
+            true => shape_free_rows::<S, f64>(simd, text, only, row..most),
+        }),
+        [only] => stencilled(simd, table, text, [only], [row], room),
+        [first, second] => stencilled(simd, table, text, [first, second], [row; 2], room),
+        [first, second, third] => stencilled(simd, table, text, [first, second, third], [row; 3], room),
+        _ => None,
+    }
+}
+
+/// Rows of two kinds in turn, as where each position has its normal before it. Returns the rest of the text.
+#[inline(always)]
+fn alternating_rows<'t>(
+    simd: impl Simd,
+    table: Table,
+    text: &'t [u8],
+    first: &mut NumberRows,
+    second: &mut NumberRows,
+    most: usize,
+) -> &'t [u8] {
+    let (early, late) = (first.count, second.count);
+    let room = most - early.max(late);
+    let progress = match (&mut first.groups[..], &mut second.groups[..]) {
+        ([one], [two]) => stencilled(simd, table, text, [one, two], [early, late], room),
+        ([one], [two, three]) => stencilled(simd, table, text, [one, two, three], [early, late, late], room),
+        ([one, two], [three]) => stencilled(simd, table, text, [one, two, three], [early, early, late], room),
+        _ => None,
+    };
+    let (rest, count) = progress.unwrap_or((text, 0));
+    (first.count, second.count) = (early + count, late + count);
+    rest
+}
+
+/// Reads the `groups` in turn, up to `room` times, each from its own row on. `None` if they have no loop.
+#[inline(always)]
+fn stencilled<'t, S: Simd, const GROUPS: usize>(
+    simd: S,
+    table: Table,
+    text: &'t [u8],
+    groups: [&mut Group; GROUPS],
+    rows: [usize; GROUPS],
+    room: usize,
+) -> Option<Progress<'t>> {
+    if groups.iter().any(|group| !group.uses_stencils() || group.key.kind.has_rest)
+        || groups[1..].iter().any(|group| group.key.kind.is_f64)
+    {
+        return None;
+    }
+    Some(match (groups[0].key.kind.is_f64, groups.iter().any(|group| group.key.kind.is_long)) {
+        (false, false) => stencil_rows::<S, f32, GROUPS, 2>(simd, table, text, groups, rows, room),
+        (false, true) => stencil_rows::<S, f32, GROUPS, 3>(simd, table, text, groups, rows, room),
+        (true, false) => stencil_rows::<S, f64, GROUPS, 2>(simd, table, text, groups, rows, room),
+        (true, true) => stencil_rows::<S, f64, GROUPS, 3>(simd, table, text, groups, rows, room),
+    })
+}
+
+/// `F` is the type of the first group. The others have f32.
+#[inline(always)]
+fn stencil_rows<'t, S: Simd, F: Real, const GROUPS: usize, const BLOCKS: usize>(
+    simd: S,
+    table: Table,
+    text: &'t [u8],
+    groups: [&mut Group; GROUPS],
+    rows: [usize; GROUPS],
+    room: usize,
+) -> Progress<'t> {
+    simd.with_features(
+        #[inline(always)]
+        move || {
+            let (mut text, table, groups, rows) = (text, table, groups, rows);
+            for count in 0..room {
+                let mut rest = stencil_group::<S, F, BLOCKS>(simd, table, Some(text), groups[0], rows[0] + count);
+                // As a loop this is not unrolled.
+                if GROUPS > 1 {
+                    rest = stencil_group::<S, f32, BLOCKS>(simd, table, rest, groups[1], rows[1] + count);
+                }
+                if GROUPS > 2 {
+                    rest = stencil_group::<S, f32, BLOCKS>(simd, table, rest, groups[2], rows[2] + count);
+                }
+                let Some(rest) = rest else { return (text, count) };
+                text = rest;
+            }
+            (text, room)
+        },
+    )
+}
+
+#[inline(always)]
+fn stencil_group<'t, S: Simd, F: Real, const BLOCKS: usize>(
+    simd: S,
+    table: Table,
+    text: Option<&'t [u8]>,
+    group: &mut Group,
+    row: usize,
+) -> Option<&'t [u8]> {
+    let view: &View = text?.first_chunk()?;
+    simd.prefetch_after(view);
+    let (stencil, length) = group.find_stencil::<BLOCKS>(simd, table, view)?;
+    group.store::<F>(row, floats::convert_quickly(simd, view, &stencil.plan())?);
+    Some(&text?[length..])
+}
+
+/// Rows of three numbers, while stencils are paused.
+#[inline(always)]
+fn shape_free_rows<'t, S: Simd, F: Real>(
+    simd: S,
+    text: &'t [u8],
+    group: &mut Group,
+    rows: std::ops::Range<usize>,
+) -> Progress<'t> {
+    simd.with_features(
+        #[inline(always)]
+        move || {
+            let (mut text, mut row) = (text, rows.start);
+            while row < rows.end
+                && let Some(view) = text.first_chunk()
+                && let Some(length) = group.read_any_shape::<S, F, 3>(simd, view, row)
+                && let Some(rest) = group.after(text, length)
+            {
+                simd.prefetch_after(view);
+                (text, row) = (rest, row + 1);
+            }
+            (text, row - rows.start)
+        },
+    )
+}
