@@ -28,7 +28,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         ["buffers", path] => library::buffers(path),
         #[cfg(feature = "library")]
         ["small", path] => library::small(path),
-        _ => Err("usage: harness tobj|tobj-folder|ufbx|floor BYTES|decompress|buffers|small PATH".into()),
+        #[cfg(feature = "library")]
+        ["many", ref paths @ ..] => library::many(paths),
+        #[cfg(feature = "library")]
+        ["serial-share", path] => library::serial_share(path),
+        _ => Err("usage: harness tobj|tobj-folder|ufbx|floor BYTES|decompress|buffers|small|many|serial-share PATH".into()),
     };
     println!("{}", line?);
     Ok(())

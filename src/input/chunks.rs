@@ -17,7 +17,7 @@ use crate::storage::file;
 use crate::text::lines::{BYTE_ORDER_MARK, LONGEST_LINE};
 
 /// Mapped input is released in stretches of this size. A release interrupts every core.
-const STRIDE: u64 = 16 << 20;
+const STRIDE: u64 = 8 << 20;
 /// One record can be all the triangle strips of a mesh.
 const LONGEST_RECORD: usize = 1 << 30;
 

@@ -7,6 +7,7 @@ use std::thread;
 
 use super::Control;
 use super::schedule::{Lead, Steps, lock, schedule};
+use super::timing::shared;
 use crate::diagnostics::error::Result;
 
 /// What a source of tickets has to offer.
@@ -56,14 +57,14 @@ impl Control {
             let mut part = Box::default();
             loop {
                 match next()? {
-                    Next::Ticket(ticket) => work(ticket, &mut part)?,
+                    Next::Ticket(ticket) => shared(|| work(ticket, &mut part))?,
                     Next::Pause => continue,
                     Next::End => return Ok(()),
                 }
                 if commit(&mut part)?.is_break() {
                     return Ok(());
                 }
-                finish(&mut part)?;
+                shared(|| finish(&mut part))?;
             }
         }
         let most_open = most_open.min(4 * threads);

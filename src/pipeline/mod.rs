@@ -4,6 +4,7 @@ mod control;
 mod crew;
 mod driver;
 mod schedule;
+pub(crate) mod timing;
 mod workspace;
 
 pub(crate) use control::Control;

@@ -8,6 +8,7 @@ use std::sync::{PoisonError, RwLock};
 use self::lent::Lent;
 use super::block::{Buffer, CAN_MAP, HUGE_PAGE};
 use crate::diagnostics::error::{Error, Result};
+use crate::pipeline::timing::exclusive;
 
 /// Writers share the lock while they copy; growth, which may move the block, takes it alone.
 #[derive(Default)]
@@ -15,8 +16,8 @@ pub(super) struct Arena {
     /// Only ever rises, and never wraps, so no two claims overlap.
     claimed: AtomicUsize,
     space: RwLock<Lent>,
-    /// Whether a fair start means that it will be large.
-    may_be_large: bool,
+    /// The size to grow to at once, when the first claims show that the array is not a tiny one.
+    likely_bytes: usize,
 }
 
 /// The sole right to write a stretch of an arena.
@@ -75,8 +76,16 @@ mod lent {
 }
 
 impl Arena {
-    pub fn new(may_be_large: bool) -> Self {
-        Self { may_be_large: may_be_large && CAN_MAP, ..Self::default() }
+    /// For one of the arrays of an input that has so many `bytes`.
+    pub fn for_input_of(bytes: u64) -> Self {
+        // Growing through the heap's small pages costs a fault for each, and keeps every thread waiting.
+        let likely_bytes = match bytes >> 20 {
+            _ if !CAN_MAP => 0,
+            0..2 => 0,
+            2..32 => HUGE_PAGE,
+            32.. => 4 * HUGE_PAGE,
+        };
+        Self { likely_bytes, ..Self::default() }
     }
 
     pub fn claim(&self, length: u64) -> Result<Claim<'_>> {
@@ -92,8 +101,7 @@ impl Arena {
         }
         // Untouched address space is free, except under `ulimit -v` or strict overcommit.
         let generous = needed.max(space.capacity().saturating_add(space.capacity() / if CAN_MAP { 1 } else { 2 }));
-        // Growing through the heap's small pages would keep every thread waiting.
-        let generous = if self.may_be_large && needed >= 16 << 10 { generous.max(4 * HUGE_PAGE) } else { generous };
+        let generous = if needed >= 16 << 10 { generous.max(self.likely_bytes) } else { generous };
         let block = space.block_mut();
         let grown = block.grow(generous).or_else(|_| block.grow(needed));
         space.lend();
@@ -127,7 +135,7 @@ impl Claim<'_> {
                 return Ok(());
             }
             drop(space);
-            self.arena.grow(self.range.end)?;
+            exclusive(|| self.arena.grow(self.range.end))?;
         }
     }
 }

@@ -77,8 +77,9 @@ impl Block {
     /// The first `length` bytes, with unused address space given back.
     pub fn into_buffer<T>(mut self, length: usize) -> Buffer<T> {
         match &mut self {
-            // Keeping the larger mapping is harmless.
-            Self::Mapped(map) => drop(map.resize(length.max(1).next_multiple_of(HUGE_PAGE))),
+            // Keeping the larger mapping is harmless. Splitting a huge page takes time, so it needs a real saving.
+            Self::Mapped(map) if length < HUGE_PAGE / 2 => drop(map.resize(length.max(1))),
+            Self::Mapped(map) => drop(map.resize(length.next_multiple_of(HUGE_PAGE))),
             Self::Heap(words) if !CAN_MAP => {
                 words.truncate(length.div_ceil(8));
                 words.shrink_to_fit();

@@ -59,7 +59,7 @@ impl<'a> Column<'a> {
     pub fn for_input_of(bytes: u64, destination: &'a Destination) -> Self {
         let sink = match destination {
             Destination::Nowhere => Sink::Nowhere,
-            Destination::Memory => Sink::Memory(Arena::new(bytes >= 32 << 20)),
+            Destination::Memory => Sink::Memory(Arena::for_input_of(bytes)),
             Destination::Spool(folder) => Sink::Spool(folder, OnceLock::new()),
         };
         Self { length: AtomicU64::new(0), sink }

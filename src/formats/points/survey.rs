@@ -140,7 +140,12 @@ impl<'a> Survey<'a> {
         let all = || whole_lines(head.bytes, head.is_whole);
         let filled = all().map(|(line, _)| line).filter(|line| !is_comment(line) && !trim(line).is_empty());
         let sample: Vec<&[u8]> = filled.take(SAMPLE_LINES).map(uncommented).collect();
-        let fits = SEPARATORS.into_iter().rev().filter_map(|separator| Some((separator, fit(&sample, separator)?)));
+        let occurs = |separator: &Separator| match *separator {
+            Separator::Blanks => true,
+            Separator::Mark(mark) => sample.iter().any(|line| line.contains(&mark)),
+        };
+        let separators = SEPARATORS.into_iter().rev().filter(occurs);
+        let fits = separators.filter_map(|separator| Some((separator, fit(&sample, separator)?)));
         let (separator, (width, _)) = fits.max_by_key(|&(_, (_, numbers))| numbers)?;
 
         let count = |line: &[u8], test: fn(&[u8]) -> bool| separator.split(line).filter(|field| test(field)).count();

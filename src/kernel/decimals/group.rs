@@ -28,13 +28,13 @@ pub(super) struct Group {
     /// Those of a row that had only short numbers.
     surroundings: Option<Surroundings>,
     /// Row by row, as f32 or f64. Each row is written as four values, so the last needs spare room.
-    values: [f64; 3 * MOST_ROWS + 1],
+    values: [f64; 4 * MOST_ROWS + 3],
 }
 
 impl Group {
     pub fn new(syntax: GroupSyntax, count: u8, is_f64: bool) -> Self {
         Self {
-            key: Key::new(Kind { syntax, count, is_f64, is_long: false, has_rest: false }),
+            key: Key::new(Kind { syntax, count, is_f64, is_long: false, has_rest: false, has_exponents: false }),
             last: NOWHERE,
             expected: NOWHERE,
             changes: 0,
@@ -51,9 +51,25 @@ impl Group {
     }
 
     #[inline(always)]
-    pub fn store<F: Real>(&mut self, row: usize, values: [F; 4]) {
-        let start = row % MOST_ROWS * usize::from(self.key.kind.count % 4);
-        cast_slice_mut(&mut self.values)[start..start + 4].copy_from_slice(&values);
+    pub fn count(&self) -> usize {
+        self.key.kind.count.into()
+    }
+
+    #[inline(always)]
+    fn store<F: Real>(&mut self, row: usize, values: [F; 4]) {
+        self.store_at(row * self.count(), values);
+    }
+
+    /// Stores a row's values from the place `start` on.
+    #[inline(always)]
+    pub fn store_at<F: Real>(&mut self, start: usize, values: [F; 4]) {
+        cast_slice_mut(&mut self.values)[start % (4 * MOST_ROWS)..][..4].copy_from_slice(&values);
+    }
+
+    /// Whether the next row is expected to have the last one's shape.
+    #[inline(always)]
+    pub fn is_steady(&self) -> bool {
+        self.expected != NOWHERE
     }
 
     /// Whether stencils are in use, and not paused.

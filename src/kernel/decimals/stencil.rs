@@ -20,6 +20,7 @@ const SLOTS: usize = 8192;
 const MOST_STENCILS: usize = 4096;
 
 /// A template, and the [`Plan`] for every group that fits it.
+#[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub(super) struct Stencil {
     template: Template<3>,
@@ -72,6 +73,8 @@ pub(super) struct Kind {
     pub is_long: bool,
     /// Whether the line goes on after the last number, with a comment or a lone CR.
     pub has_rest: bool,
+    /// Whether every number has an exponent. Its sign and last digit are then hashed too.
+    pub has_exponents: bool,
 }
 
 /// What finding a group's stencil takes from the last one that was made.
@@ -85,31 +88,49 @@ pub(super) struct Key {
     keyword: u64,
     /// One for each number before the last.
     earlier: [u64; 2],
+    /// Whether the kind has a separator or exponents. The usual kind is spared a test for each.
+    needs_more_than_blanks: bool,
 }
 
 impl Key {
     pub fn new(kind: Kind) -> Self {
-        Self { kind, label: 256, trailing: 0, keyword: 0, earlier: [1, 2].map(|count| u64::from(kind.count > count)) }
+        let earlier = [1, 2].map(|count| u64::from(kind.count > count));
+        Self { kind, label: 256, trailing: 0, keyword: 0, earlier, needs_more_than_blanks: false }
+    }
+
+    /// For each number, a mask whose lowest bit is its end. The last is repeated for numbers that the group lacks.
+    #[inline(always)]
+    fn ends(&self, gaps: u128) -> [u128; 3] {
+        let first = gaps & !gaps << 1 & !u128::from(self.keyword);
+        let second = first & first.wrapping_sub(self.earlier[0].into());
+        [first, second, second & second.wrapping_sub(self.earlier[1].into())]
     }
 
     /// The slot and the length of the group that `text` starts with, if it ends within `BLOCKS` blocks.
     #[inline(always)]
     fn measure<const BLOCKS: usize>(&self, simd: impl Simd, text: &View) -> (usize, u32) {
-        let (mut gaps, mut marks) = (0, 0);
+        let (mut gaps, mut marks, mut salt) = (0, 0, u64::from(self.label));
         for block in 0..BLOCKS {
             gaps |= u128::from(simd.below(bytes_at(text, 32 * block), b' ' + 1)) << (32 * block);
             marks |= u128::from(simd.below(bytes_at(text, 32 * block), b'0')) << (32 * block);
         }
-        if let Some(mark) = self.kind.syntax.mark {
-            for block in 0..BLOCKS {
-                gaps |= u128::from(simd.equal(bytes_at(text, 32 * block), mark)) << (32 * block);
+        if self.needs_more_than_blanks {
+            if let Some(mark) = self.kind.syntax.mark {
+                for block in 0..BLOCKS {
+                    gaps |= u128::from(simd.equal(bytes_at(text, 32 * block), mark)) << (32 * block);
+                }
+            }
+            if self.kind.has_exponents {
+                for ends in self.ends(gaps) {
+                    let [sign, _, digit] = *bytes_at(text, (ends.trailing_zeros() as usize).saturating_sub(3));
+                    salt = salt << 8 | u64::from(sign << 4 ^ digit);
+                }
+                salt = salt.wrapping_mul(0xD6E8_FEB8_6659_FD93);
             }
         }
-        let mut ends = gaps & !gaps << 1 & !u128::from(self.keyword);
-        ends &= ends.wrapping_sub(self.earlier[0].into());
-        ends &= ends.wrapping_sub(self.earlier[1].into());
+        let ends = self.ends(gaps)[2];
         let group = ends ^ ends.wrapping_sub(1);
-        let early = (marks & group) as u64 ^ ((gaps & group) as u64).rotate_left(29) ^ u64::from(self.label);
+        let early = (marks & group) as u64 ^ ((gaps & group) as u64).rotate_left(29) ^ salt;
         let late = if BLOCKS == 2 { 0 } else { ((marks & group) >> 64) as u64 };
         let hash = early.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ late.wrapping_mul(0xD6E8_FEB8_6659_FD93);
         let end = if BLOCKS == 2 { (ends as u64).trailing_zeros() } else { ends.trailing_zeros() };
@@ -182,10 +203,16 @@ impl StencilCache {
             return None;
         }
         let ends = &ends[..key.kind.count.into()];
-        let is_long = key.kind.is_long || length >= 64;
-        let kind = Kind { is_long, has_rest: key.kind.syntax.ends_line && text[length - 1] != b'\n', ..key.kind };
-        if key.label == 256 || (kind.is_long, kind.has_rest) != (key.kind.is_long, key.kind.has_rest) {
+        let exponents = || ends.iter().enumerate().map(|(lane, &end)| plan.starts[lane] + plan.lengths[lane]..end);
+        let kind = Kind {
+            is_long: key.kind.is_long || length >= 64,
+            has_rest: key.kind.syntax.ends_line && text[length - 1] != b'\n',
+            has_exponents: !ends.is_empty() && exponents().all(|exponent| exponent.len() >= 4),
+            ..key.kind
+        };
+        if key.label == 256 || kind != key.kind {
             (key.kind, key.label) = (kind, self.label_of(kind));
+            key.needs_more_than_blanks = kind.syntax.mark.is_some() || kind.has_exponents;
         }
         key.keyword = (1 << after_keyword) - 1;
         key.trailing = (length - ends.last().unwrap_or(&after_keyword)) as u32;
@@ -208,9 +235,7 @@ impl StencilCache {
             is_exact: plan.is_exact,
         };
         // The plan holds for these exponents only.
-        for (lane, &end) in ends.iter().enumerate() {
-            (plan.starts[lane] + plan.lengths[lane]..end).for_each(|at| stencil.template.pin(bytes_at(text, 0), at));
-        }
+        exponents().flatten().for_each(|at| stencil.template.pin(bytes_at(text, 0), at));
         let place = self.stencils.len() as u16;
         self.slots[key.measure::<3>(simd, text).0] = place;
         self.stencils.push(stencil);

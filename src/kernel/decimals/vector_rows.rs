@@ -3,6 +3,8 @@
 //! One loop can read any row. The common kinds of row also have loops that know their groups as constants and stop at
 //! anything unusual, which takes a third fewer instructions.
 
+use std::ops::Range;
+
 use super::group::Group;
 use super::rows::kind_of;
 use super::stencil::Table;
@@ -10,8 +12,8 @@ use super::{NumberRows, StencilCache, floats};
 use crate::kernel::scalar::Real;
 use crate::kernel::simd::{Simd, View};
 
-/// What is left of the text, and how many rows were read before it.
-type Progress<'t> = (&'t [u8], usize);
+/// How many bytes of the text are left, and how many rows were read. A function returns two words in registers.
+type Progress = (usize, usize);
 
 /// Adds rows of any of the `kinds`, until one has `most`. Returns the rest of the text.
 #[inline(always)]
@@ -43,7 +45,7 @@ pub(in crate::kernel) fn read_with_vectors<'t>(
         if count == 0 {
             break;
         }
-        (text, rows.count) = (rest, rows.count + count);
+        (text, rows.count) = (&text[text.len() - rest..], rows.count + count);
         singles = [singles[1], (count == 1).then_some(kind)];
     }
     for rows in kinds.iter_mut().filter(|rows| rows.count > 0) {
@@ -53,13 +55,7 @@ pub(in crate::kernel) fn read_with_vectors<'t>(
 }
 
 #[inline(always)]
-fn any_rows<'t, S: Simd>(
-    simd: S,
-    cache: &mut StencilCache,
-    text: &'t [u8],
-    rows: &mut NumberRows,
-    most: usize,
-) -> Progress<'t> {
+fn any_rows<S: Simd>(simd: S, cache: &mut StencilCache, text: &[u8], rows: &mut NumberRows, most: usize) -> Progress {
     simd.with_features(
         #[inline(always)]
         move || {
@@ -71,31 +67,31 @@ fn any_rows<'t, S: Simd>(
                         false => group.read::<S, f32>(simd, cache, rest, row),
                         true => group.read::<S, f64>(simd, cache, rest, row),
                     };
-                    let Some(after) = after else { return (text, row - first) };
+                    let Some(after) = after else { return (text.len(), row - first) };
                     rest = after;
                 }
                 text = rest;
             }
-            (text, most - first)
+            (text.len(), most - first)
         },
     )
 }
 
 /// `None` if the rows are of no common kind.
 #[inline(always)]
-fn common_rows<'t, S: Simd>(
-    simd: S,
-    table: Table,
-    text: &'t [u8],
-    rows: &mut NumberRows,
-    most: usize,
-) -> Option<Progress<'t>> {
+fn common_rows<S: Simd>(simd: S, table: Table, text: &[u8], rows: &mut NumberRows, most: usize) -> Option<Progress> {
     let (row, room) = (rows.count, most - rows.count);
     match &mut rows.groups[..] {
         [only] if !only.uses_stencils() && only.key.kind.count == 3 => Some(match only.key.kind.is_f64 {
             false => shape_free_rows::<S, f32>(simd, text, only, row..most),
             true => shape_free_rows::<S, f64>(simd, text, only, row..most),
         }),
+        [only] if only.is_steady() && !only.key.kind.is_long && !only.key.kind.has_rest => {
+            Some(match only.key.kind.is_f64 {
+                false => steady_rows::<S, f32>(simd, table, text, only, row..most),
+                true => steady_rows::<S, f64>(simd, table, text, only, row..most),
+            })
+        }
         [only] => stencilled(simd, table, text, [only], [row], room),
         [first, second] => stencilled(simd, table, text, [first, second], [row; 2], room),
         [first, second, third] => stencilled(simd, table, text, [first, second, third], [row; 3], room),
@@ -121,21 +117,21 @@ fn alternating_rows<'t>(
         ([one, two], [three]) => stencilled(simd, table, text, [one, two, three], [early, early, late], room),
         _ => None,
     };
-    let (rest, count) = progress.unwrap_or((text, 0));
+    let (rest, count) = progress.unwrap_or((text.len(), 0));
     (first.count, second.count) = (early + count, late + count);
-    rest
+    &text[text.len() - rest..]
 }
 
 /// Reads the `groups` in turn, up to `room` times, each from its own row on. `None` if they have no loop.
 #[inline(always)]
-fn stencilled<'t, S: Simd, const GROUPS: usize>(
+fn stencilled<S: Simd, const GROUPS: usize>(
     simd: S,
     table: Table,
-    text: &'t [u8],
+    text: &[u8],
     groups: [&mut Group; GROUPS],
     rows: [usize; GROUPS],
     room: usize,
-) -> Option<Progress<'t>> {
+) -> Option<Progress> {
     if groups.iter().any(|group| !group.uses_stencils() || group.key.kind.has_rest)
         || groups[1..].iter().any(|group| group.key.kind.is_f64)
     {
@@ -151,31 +147,76 @@ fn stencilled<'t, S: Simd, const GROUPS: usize>(
 
 /// `F` is the type of the first group. The others have f32.
 #[inline(always)]
-fn stencil_rows<'t, S: Simd, F: Real, const GROUPS: usize, const BLOCKS: usize>(
+fn stencil_rows<S: Simd, F: Real, const GROUPS: usize, const BLOCKS: usize>(
     simd: S,
     table: Table,
-    text: &'t [u8],
+    text: &[u8],
     groups: [&mut Group; GROUPS],
     rows: [usize; GROUPS],
     room: usize,
-) -> Progress<'t> {
+) -> Progress {
     simd.with_features(
         #[inline(always)]
         move || {
-            let (mut text, table, groups, rows) = (text, table, groups, rows);
+            let (mut text, table, groups, mut starts) = (text, table, groups, rows);
+            let mut counts = [0; GROUPS];
+            for group in 0..GROUPS {
+                counts[group] = groups[group].count();
+                starts[group] *= counts[group];
+            }
             for count in 0..room {
-                let mut rest = stencil_group::<S, F, BLOCKS>(simd, table, Some(text), groups[0], rows[0] + count);
+                let mut rest = stencil_group::<S, F, BLOCKS>(simd, table, Some(text), groups[0], starts[0]);
                 // As a loop this is not unrolled.
                 if GROUPS > 1 {
-                    rest = stencil_group::<S, f32, BLOCKS>(simd, table, rest, groups[1], rows[1] + count);
+                    rest = stencil_group::<S, f32, BLOCKS>(simd, table, rest, groups[1], starts[1]);
                 }
                 if GROUPS > 2 {
-                    rest = stencil_group::<S, f32, BLOCKS>(simd, table, rest, groups[2], rows[2] + count);
+                    rest = stencil_group::<S, f32, BLOCKS>(simd, table, rest, groups[2], starts[2]);
                 }
-                let Some(rest) = rest else { return (text, count) };
+                let Some(rest) = rest else { return (text.len(), count) };
                 text = rest;
+                for group in 0..GROUPS {
+                    starts[group] += counts[group];
+                }
             }
-            (text, room)
+            (text.len(), room)
+        },
+    )
+}
+
+/// Rows of one group whose shape seldom changes. Between changes, the stencil stays in registers.
+#[inline(always)]
+fn steady_rows<S: Simd, F: Real>(
+    simd: S,
+    table: Table,
+    text: &[u8],
+    group: &mut Group,
+    rows: Range<usize>,
+) -> Progress {
+    simd.with_features(
+        #[inline(always)]
+        move || {
+            let (mut text, table, count) = (text, table, group.count());
+            let (mut row, end) = (rows.start, rows.end);
+            'changes: while row < end
+                && let Some(view) = text.first_chunk()
+                && let Some((&stencil, length)) = group.find_stencil::<2>(simd, table, view)
+            {
+                let mut view: &View = view;
+                loop {
+                    simd.prefetch_after(view);
+                    let Some(values) = floats::convert_quickly::<S, F>(simd, view, &stencil.plan()) else {
+                        break 'changes;
+                    };
+                    group.store_at(row * count, values);
+                    (text, row) = (&text[length..], row + 1);
+                    match text.first_chunk() {
+                        Some(next) if row < end && stencil.fits::<2>(simd, next) => view = next,
+                        _ => break,
+                    }
+                }
+            }
+            (text.len(), row - rows.start)
         },
     )
 }
@@ -186,23 +227,18 @@ fn stencil_group<'t, S: Simd, F: Real, const BLOCKS: usize>(
     table: Table,
     text: Option<&'t [u8]>,
     group: &mut Group,
-    row: usize,
+    start: usize,
 ) -> Option<&'t [u8]> {
     let view: &View = text?.first_chunk()?;
     simd.prefetch_after(view);
     let (stencil, length) = group.find_stencil::<BLOCKS>(simd, table, view)?;
-    group.store::<F>(row, floats::convert_quickly(simd, view, &stencil.plan())?);
+    group.store_at::<F>(start, floats::convert_quickly(simd, view, &stencil.plan())?);
     Some(&text?[length..])
 }
 
 /// Rows of three numbers, while stencils are paused.
 #[inline(always)]
-fn shape_free_rows<'t, S: Simd, F: Real>(
-    simd: S,
-    text: &'t [u8],
-    group: &mut Group,
-    rows: std::ops::Range<usize>,
-) -> Progress<'t> {
+fn shape_free_rows<S: Simd, F: Real>(simd: S, text: &[u8], group: &mut Group, rows: Range<usize>) -> Progress {
     simd.with_features(
         #[inline(always)]
         move || {
@@ -215,7 +251,7 @@ fn shape_free_rows<'t, S: Simd, F: Real>(
                 simd.prefetch_after(view);
                 (text, row) = (rest, row + 1);
             }
-            (text, row - rows.start)
+            (text.len(), row - rows.start)
         },
     )
 }

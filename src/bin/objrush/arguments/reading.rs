@@ -94,8 +94,11 @@ impl Reading {
             _ => options,
         };
         // Left to start on first use, the pool would panic where threads or address space are short.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into()).build_global();
-        pool.map_err(|error| Failure::Other(format!("cannot start threads: {error}")))?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into());
+        // This thread works too, so one fewer is started.
+        pool.use_current_thread()
+            .build_global()
+            .map_err(|error| Failure::Other(format!("cannot start threads: {error}")))?;
         Ok(options)
     }
 }
