@@ -79,19 +79,21 @@ impl PartElements {
         self.count += sizes.len();
     }
 
-    /// Records that the elements which are added next stand one a line, from `line` on.
+    /// Records that the elements from `first` on stand one a line, from `line` on. No later one may have been recorded.
     #[inline(always)]
-    pub fn note_line(&mut self, line: u32) {
-        let element = self.count as u32;
-        if self.lines.last().is_none_or(|&[first, known]| known + (element - first) != line) {
-            self.lines.push([element, line]);
+    pub fn note_line(&mut self, first: usize, line: u32) {
+        let first = first as u32;
+        match self.lines.last_mut() {
+            Some([known_first, known]) if *known_first == first => *known = line,
+            Some(&mut [known_first, known]) if known + (first - known_first) == line => {}
+            _ => self.lines.push([first, line]),
         }
     }
 
     /// Counts one more element, which stands on `line`.
     #[inline(always)]
     pub fn add_at_line(&mut self, size: u32, line: u32) {
-        self.note_line(line);
+        self.note_line(self.count, line);
         self.add(size, 1);
     }
 

@@ -60,7 +60,7 @@ impl Isa for Scalar {
 
     #[inline(always)]
     fn indices<const LISTS: usize>(self, rows: &mut IndexRows, text: &[u8], most: usize) {
-        rows.read_without_vectors::<LISTS>(text, most);
+        rows.read_without_vectors::<LISTS>(self, text, most);
     }
 
     #[inline(always)]

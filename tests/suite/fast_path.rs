@@ -118,6 +118,12 @@ fn habits(count: usize) -> Vec<(&'static str, String)> {
         ("soup", fixed("v % % %\nv % % %\nv % % %\nf -3 -2 -1\n")),
         ("scene", fixed(&part)),
         (
+            "labels",
+            fixed("v % % %\n")
+                + &fixed("g group &\nf @ @ @ @\ns  & \r\nusemtl &\nf 1 2 3\n")
+                + &fixed("g &\nf 1 2 3\n"),
+        ),
+        (
             "mixed sizes",
             format!("OFF\n{count} {} 0\n", 3 * count)
                 + &fixed("% % %\n")
@@ -173,6 +179,7 @@ fn one_odd_byte_among_lines_of_one_shape_is_noticed() {
         ("", "vn 0 1 .5\nv 1 -2 3 1 0 .5\n"),
         (&vertices, "f 10/2/3 1/11/2 3/1/010\n"),
         (&vertices, "f -10//-1 -2//-3 -1//-12 -4//-5 \r\n"),
+        (&vertices, "g a\ns 1\nf 1 2 20\n"),
         (&ply, "3 10 2 0\n"),
         ("x;y;z;i\n", "1,5;-20;3,25;7\n"),
         ("I\n800\nOBJ\n", "VT 1.5 2 3 0 1 0 0.5 1\t# 7\n"),

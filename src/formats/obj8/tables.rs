@@ -39,7 +39,7 @@ impl Decoder for Tables {
         for (keyword, count, ends_line) in [("VT", 3, false), ("", 3, false), ("", 2, true)] {
             vertices.add_group(GroupSyntax::new(keyword, ends_line), count, false);
         }
-        let indices = IndexRows::new(index_record("IDX10", 10));
+        let indices = IndexRows::new(index_record("IDX10", 10), &[]);
         let mut parser =
             TableParser { text, part, vertices, indices, splits_vertices, skip_invalid: context.skip_invalid };
         let tally = scan(context.fast_path, text, &mut parser)?;

@@ -10,13 +10,16 @@ use crate::text::lines::Cursor;
 
 /// For faces that are written as the number of their corners, and then the indices.
 pub(super) fn face_rows(dialect: &Dialect) -> IndexRows {
-    IndexRows::new(IndexSyntax {
-        keyword: "",
-        count: CornerCount::Stated,
-        form: CornerForm::Single,
-        is_negative: false,
-        has_comments: dialect.has_comments,
-    })
+    IndexRows::new(
+        IndexSyntax {
+            keyword: "",
+            count: CornerCount::Stated,
+            form: CornerForm::Single,
+            is_negative: false,
+            has_comments: dialect.has_comments,
+        },
+        &[],
+    )
 }
 
 fn is_plain_faces(table: &Table) -> bool {

@@ -10,6 +10,9 @@ use crate::mesh::Label;
 use crate::text::fields::trim_end;
 use crate::text::lines::Cursor;
 
+pub(super) const LABELS: [(&str, Label); 4] =
+    [("g ", Label::Group), ("s ", Label::Smoothing), ("usemtl ", Label::Material), ("o ", Label::Object)];
+
 /// What the lines of each kind have been like so far.
 pub(super) struct Expected {
     pub vertices: VertexRows,
@@ -47,14 +50,9 @@ impl Grammar for Parser<'_> {
 impl Parser<'_> {
     #[inline(always)]
     fn label_line<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
-        let (label, keyword_length) = match reader.peek::<7>(cursor.offset)? {
-            [b'g', b' ', ..] => (Label::Group, 2),
-            [b's', b' ', ..] => (Label::Smoothing, 2),
-            [b'o', b' ', ..] => (Label::Object, 2),
-            b"usemtl " => (Label::Material, 7),
-            _ => return None,
-        };
-        let start = reader.after_blanks(cursor.offset + keyword_length);
+        let start = reader.peek::<7>(cursor.offset)?;
+        let (keyword, label) = LABELS.into_iter().find(|(keyword, _)| start.starts_with(keyword.as_bytes()))?;
+        let start = reader.after_blanks(cursor.offset + keyword.len());
         let end = reader.find_stop(start, [b'#', b'\\'])?;
         let next = cursor.next_at(reader.after_line_end(end)?);
         let length = trim_end(&reader.text[start..end]).len();

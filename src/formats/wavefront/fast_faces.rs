@@ -1,11 +1,12 @@
 //! The fast path for faces whose corners are all written alike.
 
+use super::fast::LABELS;
 use super::parser::Parser;
 use crate::ingest::Part;
 use crate::kernel::{CornerCount, CornerForm, IndexRows, IndexSyntax, Isa, Reader};
 use crate::mesh::NO_INDEX;
-use crate::mesh::schema::{List, MOST_VERTICES};
-use crate::text::fields::words;
+use crate::mesh::schema::{List, MOST_VERTICES, Shape};
+use crate::text::fields::{offset_in, trim, words};
 use crate::text::lines::Cursor;
 
 fn syntax(form: CornerForm, is_negative: bool) -> IndexSyntax {
@@ -13,7 +14,7 @@ fn syntax(form: CornerForm, is_negative: bool) -> IndexSyntax {
 }
 
 pub(super) fn face_rows() -> IndexRows {
-    IndexRows::new(syntax(CornerForm::Single, false))
+    IndexRows::new(syntax(CornerForm::Single, false), &LABELS.map(|(keyword, _)| keyword))
 }
 
 /// The syntax of the face that `text` starts with, by its first corner.
@@ -52,14 +53,32 @@ impl Parser<'_> {
             #[inline(always)]
             move || {
                 let next = reader.index_rows::<LISTS>(cursor, rows, usize::MAX);
+                let faces_before = part.faces().count();
                 match rows.sizes() {
                     // With constant lengths no loop is set up, which matters where each face follows its own vertices.
                     [3] => store::<LISTS>(part, rows, &[3], 3, cursor.line + 1)?,
                     sizes => store::<LISTS>(part, rows, sizes, rows.list(0).len(), cursor.line + 1)?,
                 }
+                note_labels(part, rows, reader, (faces_before, cursor.line));
                 Some(next)
             },
         )
+    }
+}
+
+/// Notes the labels of a run that has been stored, and which so many faces and lines precede.
+#[inline(always)]
+fn note_labels(part: &mut Part, rows: &IndexRows, reader: &Reader<impl Isa>, (faces, lines): (usize, u32)) {
+    let mut counts = part.element_counts();
+    for (line, label) in (lines + 1..).zip(rows.labels()) {
+        let (face, line) = (faces + usize::from(label.lines_before), line + u32::from(label.lines_before));
+        let name = trim(&reader.text[label.start..][..label.length.into()]);
+        counts[Shape::Face as usize] = face as u32;
+        let start = reader.origin + offset_in(reader.text, name);
+        part.labels.note(LABELS[usize::from(label.keyword)].1, start, name.len(), counts, line);
+        if face < part.faces().count() {
+            part.faces().note_line(face, line + 1);
+        }
     }
 }
 
@@ -93,7 +112,8 @@ fn store<const LISTS: usize>(part: &mut Part, rows: &IndexRows, sizes: &[u8], co
             part.faces().note_relative(list, start..start + written.len());
         }
     }
-    part.faces().note_line(line);
+    let first = part.faces().count();
+    part.faces().note_line(first, line);
     part.faces().add_sizes(sizes, corners);
     Some(())
 }

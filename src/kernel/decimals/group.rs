@@ -21,6 +21,7 @@ pub(super) struct Group {
     expected: u16,
     /// How often the expected stencil has not fitted since the last review.
     changes: usize,
+    has_long_runs: bool,
     /// A wrong expectation costs a mispredicted branch.
     repeats: Misses<3, 24, 1000>,
     /// A shape that the cache lacks costs a new stencil.
@@ -38,6 +39,7 @@ impl Group {
             last: NOWHERE,
             expected: NOWHERE,
             changes: 0,
+            has_long_runs: false,
             repeats: Misses::NEW,
             lookups: Misses::NEW,
             surroundings: None,
@@ -66,10 +68,10 @@ impl Group {
         cast_slice_mut(&mut self.values)[start % (4 * MOST_ROWS)..][..4].copy_from_slice(&values);
     }
 
-    /// Whether the next row is expected to have the last one's shape.
+    /// Whether many rows in a row are expected to have the last one's shape.
     #[inline(always)]
     pub fn is_steady(&self) -> bool {
-        self.expected != NOWHERE
+        self.expected != NOWHERE && self.has_long_runs
     }
 
     /// Whether stencils are in use, and not paused.
@@ -81,6 +83,7 @@ impl Group {
     /// Chooses the ways for the next rows, now that so many more have been read.
     #[inline(always)]
     pub fn review(&mut self, rows: usize) {
+        self.has_long_runs = rows >= 16;
         self.lookups.note_lines(rows);
         self.repeats.note_lines(rows);
         let is_steady = self.repeats.pay(std::mem::take(&mut self.changes)) && self.repeats.pause() == 0;

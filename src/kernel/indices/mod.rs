@@ -4,10 +4,12 @@
 //! ways to read it, each slower and more general than the one before: the [`stencil`] of an earlier line, the masks of
 //! [`regular`], and the plain loop of [`walk`].
 
+mod labels;
 mod regular;
 mod stencil;
 mod walk;
 
+use self::labels::{LabelLine, Labels};
 use self::regular::Separators;
 use self::stencil::Stencil;
 use super::isa::Isa;
@@ -66,6 +68,7 @@ struct Run {
     sizes: [u8; CORNERS_IN_RUN],
     /// Indices are written four at a time, so the last line needs spare room.
     lists: [[u32; CORNERS_IN_RUN + MOST_CORNERS_IN_LINE + 4]; 3],
+    labels: Labels,
 }
 
 impl Run {
@@ -92,8 +95,11 @@ pub(crate) struct IndexRows {
 }
 
 impl IndexRows {
-    pub fn new(syntax: IndexSyntax) -> Self {
-        let run = Run { at: 0, lines: 0, corners: 0, sizes: [0; _], lists: [[0; _]; 3] };
+    /// A line that starts with one of `label_keywords` need not end a run. Each starts with a letter from `g` to `u`, which
+    /// rules out faces and vertices quickly, and ends in a blank.
+    pub fn new(syntax: IndexSyntax, label_keywords: &[&str]) -> Self {
+        let labels = Labels::new(label_keywords);
+        let run = Run { at: 0, lines: 0, corners: 0, sizes: [0; _], lists: [[0; _]; 3], labels };
         Self { syntax, stencil: Stencil::NONE, misses: Misses::NEW, separators: Separators::UNKNOWN, run }
     }
 
@@ -118,6 +124,12 @@ impl IndexRows {
         &self.run.sizes[..self.run.lines]
     }
 
+    /// The labels among those lines.
+    #[inline(always)]
+    pub fn labels(&self) -> &[LabelLine] {
+        &self.run.labels.lines
+    }
+
     /// The indices at one place in each corner, as they are written but without signs.
     #[inline(always)]
     pub fn list(&self, list: usize) -> &[u32] {
@@ -125,19 +137,29 @@ impl IndexRows {
     }
 
     #[inline(always)]
-    pub(super) fn read_without_vectors<const LISTS: usize>(&mut self, text: &[u8], most: usize) {
-        while self.run.has_room(most) && walk::read_line::<LISTS>(&self.syntax, text, &mut self.run).is_some() {}
+    pub(super) fn read_without_vectors<const LISTS: usize>(&mut self, isa: impl Isa, text: &[u8], most: usize) {
+        let run = &mut self.run;
+        while run.has_room(most) {
+            if walk::read_line::<LISTS>(&self.syntax, text, run).is_none() {
+                let Some(next) = run.pass_label(isa, text, run.at, run.lines) else { break };
+                run.at = next;
+            }
+        }
     }
 
     #[inline(always)]
     pub(super) fn read_with_vectors<S: Simd, const LISTS: usize>(&mut self, simd: S, text: &[u8], most: usize) {
         loop {
             self.misses.note_lines(self.stencil.read_lines::<LISTS>(simd, text, &mut self.run, most));
-            // Most runs end at a line with another keyword, which is no sign of a changing shape.
-            let keyword = self.syntax.keyword.as_bytes();
-            let may_go_on = |first: &u8| *first <= b'9' || keyword.first() == Some(first);
-            if !self.run.has_room(most) || !text.get(self.run.at).is_some_and(may_go_on) {
+            if !self.run.has_room(most) {
                 return;
+            }
+            // A line with another keyword is no sign of a changing shape.
+            let keyword = self.syntax.keyword.as_bytes();
+            if text.get(self.run.at).is_none_or(|first| *first > b'9' && keyword.first() != Some(first)) {
+                let Some(next) = self.run.pass_label(simd, text, self.run.at, self.run.lines) else { return };
+                self.run.at = next;
+                continue;
             }
             let has_read = simd.with_features(
                 #[inline(always)]
@@ -186,7 +208,8 @@ impl<I: Isa> Reader<'_, I> {
     #[inline(always)]
     pub fn index_rows<const LISTS: usize>(&self, cursor: Cursor, rows: &mut IndexRows, most: usize) -> Cursor {
         (rows.run.at, rows.run.lines, rows.run.corners) = (cursor.offset, 0, 0);
+        rows.run.labels.lines.clear();
         self.isa.indices::<LISTS>(rows, self.text, most);
-        Cursor { offset: rows.run.at, line: cursor.line + rows.run.lines as u32 }
+        Cursor { offset: rows.run.at, line: cursor.line + (rows.run.lines + rows.labels().len()) as u32 }
     }
 }

@@ -104,10 +104,11 @@ impl Separators {
             move || {
                 let form = Form::<LISTS, IS_SPACED, IS_NEGATIVE>;
                 let (mut at, mut lines, mut corners) = (run.at, run.lines, run.corners);
-                while lines < most.min(CORNERS_IN_RUN)
-                    && corners < CORNERS_IN_RUN
-                    && let Some((count, next)) = form.read_line(simd, &own, text, at, run, corners)
-                {
+                while lines < most.min(CORNERS_IN_RUN) && corners < CORNERS_IN_RUN {
+                    if let Some(next) = run.pass_label(simd, text, at, lines) {
+                        at = next;
+                    }
+                    let Some((count, next)) = form.read_line(simd, &own, text, at, run, corners) else { break };
                     run.sizes[lines] = count as u8;
                     (at, lines, corners) = (next, lines + 1, corners + count);
                 }

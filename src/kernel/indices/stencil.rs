@@ -60,8 +60,12 @@ impl Stencil {
         while lines < most.min(CORNERS_IN_RUN)
             && corners < CORNERS_IN_RUN
             && let Some(view) = rest.first_chunk()
-            && self.template.fits::<BLOCKS>(simd, bytes_at(view, MARGIN))
         {
+            if !self.template.fits::<BLOCKS>(simd, bytes_at(view, MARGIN)) {
+                let Some(next) = run.pass_label(simd, text, text.len() - rest.len() + MARGIN, lines) else { break };
+                rest = &text[next - MARGIN..];
+                continue;
+            }
             simd.prefetch_after(view);
             for vector in 0..VECTORS {
                 let (list, first) = if LANES == 0 { (0, corners + 4 * vector) } else { (vector, corners) };
@@ -71,7 +75,7 @@ impl Stencil {
             (rest, lines, corners) = (&rest[length..], lines + 1, corners + count);
         }
         let added = lines - run.lines;
-        (run.at, run.lines, run.corners) = (run.at + added * length, lines, corners);
+        (run.at, run.lines, run.corners) = (text.len() - rest.len() + MARGIN, lines, corners);
         added
     }
 
