@@ -17,7 +17,9 @@ ROUNDS = 7
 def many_models(count: int, peer: str | None, harness: Path) -> None:
     """The sizes are spread evenly on a logarithmic scale, from 50 KB to 1 MB."""
     sizes = random.Random(1)
-    commands: dict[str, Command] = {"objrush": [harness, "many"]} | ({"peer": shlex.split(peer)} if peer else {})
+    commands: dict[str, Command] = {"objrush": [harness, "many"]}
+    if peer:
+        commands["peer"] = shlex.split(peer)
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder) / f"{number}.obj" for number in range(count)]
         for number, path in enumerate(paths):
