@@ -27,12 +27,6 @@ pub(super) fn split_power(exponent: isize) -> Option<[f64; 2]> {
     SPLIT.get((exponent - LEAST_EXPONENT as isize) as usize).copied()
 }
 
-/// The first part of [`split_power`].
-#[inline(always)]
-pub(super) fn rounded_power(exponent: isize) -> Option<f64> {
-    split_power(exponent).map(|[nearest, _]| nearest)
-}
-
 const fn split(exponent: i32) -> [f64; 2] {
     // The value is `mantissa * 2^scale`, with the mantissa's top bit kept at bit 123.
     let mut mantissa = 1u128 << 123;

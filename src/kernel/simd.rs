@@ -77,3 +77,15 @@ pub(super) fn take_lowest(mask: &mut u64) -> usize {
 pub(super) fn lanes<T>(value: impl Fn(usize) -> T) -> [T; 4] {
     [value(0), value(1), value(2), value(3)]
 }
+
+/// Evaluates `work` in a function of its own, compiled for the instruction set. That keeps a loop's values in registers,
+/// and rare code out of the loop.
+macro_rules! out_of_line {
+    ($simd:expr, $work:expr) => {
+        $simd.with_features(
+            #[inline(always)]
+            move || $work,
+        )
+    };
+}
+pub(super) use out_of_line;

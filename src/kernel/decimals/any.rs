@@ -10,7 +10,7 @@
 
 use super::plan::{MANTISSA_BYTES, Plan, Shape};
 use super::syntax::GroupSyntax;
-use crate::kernel::powers::rounded_power;
+use crate::kernel::powers::split_power;
 use crate::kernel::scalar::{Real, digits};
 use crate::kernel::simd::{Simd, View, bytes_at};
 
@@ -81,7 +81,7 @@ impl Located {
             if decimals < LEAST_DECIMALS {
                 return None;
             }
-            plan.divisors[lane] = rounded_power(decimals)?.copysign(shape.divisor);
+            plan.divisors[lane] = split_power(decimals)?[0].copysign(shape.divisor);
             plan.is_exact &= decimals as usize <= F::MOST_EXACT_DECIMALS;
         }
         self.ends[lane] = start + length;

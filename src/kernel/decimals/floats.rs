@@ -3,7 +3,7 @@
 use super::plan::{MANTISSA_BYTES, Plan, Shape};
 use crate::kernel::powers::{EXACT, split_power};
 use crate::kernel::scalar::{DROPPED_BITS, Real, TIE};
-use crate::kernel::simd::{Simd, View, bytes_at, lanes};
+use crate::kernel::simd::{Simd, View, bytes_at, lanes, out_of_line};
 
 type Lanes = [f64; 4];
 
@@ -16,10 +16,7 @@ pub(super) fn convert<S: Simd, F: Real>(simd: S, text: &View, plan: &Plan) -> Op
     }
     // With a copy, the quick cases need not keep the plan in memory.
     let plan = *plan;
-    simd.with_features(
-        #[inline(always)]
-        move || narrowed(with_tails(simd, text, &plan, digits(simd, text, plan.starts, plan.shuffles))?),
-    )
+    out_of_line!(simd, narrowed(with_tails(simd, text, &plan, digits(simd, text, plan.starts, plan.shuffles))?))
 }
 
 /// For f32, it also declines a number whose first sixteen bytes do not decide its value, such as a long zero.

@@ -8,7 +8,7 @@ use super::{GroupSyntax, MOST_ROWS, any, floats};
 use crate::kernel::misses::Misses;
 use crate::kernel::reader::next_line;
 use crate::kernel::scalar::{Real, decimal_prefix_with};
-use crate::kernel::simd::{Simd, View, bytes_at};
+use crate::kernel::simd::{Simd, View, bytes_at, out_of_line};
 
 /// The place of no stencil.
 const NOWHERE: u16 = u16::MAX;
@@ -153,25 +153,19 @@ impl Group {
         row: usize,
     ) -> Option<usize> {
         if !self.uses_stencils() {
-            return simd.with_features(
-                #[inline(always)]
-                || self.read_any_shape::<S, F, COUNT>(simd, text, row),
-            );
+            return out_of_line!(simd, self.read_any_shape::<S, F, COUNT>(simd, text, row));
         }
-        simd.with_features(
-            #[inline(always)]
-            || {
-                let found = any::locate::<F, COUNT>(simd, text, &self.key.kind.syntax)?;
-                if let Some(surroundings) = Surroundings::of::<COUNT>(text, &found) {
-                    self.surroundings = Some(surroundings);
-                }
-                let place = if self.lookups.pay(1) { cache.add(simd, text, &found, &mut self.key) } else { None };
-                self.last = place.unwrap_or(NOWHERE);
-                self.expected = if self.repeats.pause() == 0 { self.last } else { NOWHERE };
-                self.store::<F>(row, floats::convert(simd, text, &found.plan)?);
-                Some(found.length)
-            },
-        )
+        out_of_line!(simd, {
+            let found = any::locate::<F, COUNT>(simd, text, &self.key.kind.syntax)?;
+            if let Some(surroundings) = Surroundings::of::<COUNT>(text, &found) {
+                self.surroundings = Some(surroundings);
+            }
+            let place = if self.lookups.pay(1) { cache.add(simd, text, &found, &mut self.key) } else { None };
+            self.last = place.unwrap_or(NOWHERE);
+            self.expected = if self.repeats.pause() == 0 { self.last } else { NOWHERE };
+            self.store::<F>(row, floats::convert(simd, text, &found.plan)?);
+            Some(found.length)
+        })
     }
 
     /// Returns the group's length.

@@ -10,7 +10,7 @@ use super::rows::kind_of;
 use super::stencil::Table;
 use super::{NumberRows, StencilCache, floats};
 use crate::kernel::scalar::Real;
-use crate::kernel::simd::{Simd, View};
+use crate::kernel::simd::{Simd, View, out_of_line};
 
 /// How many bytes of the text are left, and how many rows were read. A function returns two words in registers.
 type Progress = (usize, usize);
@@ -56,25 +56,22 @@ pub(in crate::kernel) fn read_with_vectors<'t>(
 
 #[inline(always)]
 fn any_rows<S: Simd>(simd: S, cache: &mut StencilCache, text: &[u8], rows: &mut NumberRows, most: usize) -> Progress {
-    simd.with_features(
-        #[inline(always)]
-        move || {
-            let (mut text, first) = (text, rows.count);
-            for row in first..most {
-                let mut rest = text;
-                for group in &mut rows.groups {
-                    let after = match group.key.kind.is_f64 {
-                        false => group.read::<S, f32>(simd, cache, rest, row),
-                        true => group.read::<S, f64>(simd, cache, rest, row),
-                    };
-                    let Some(after) = after else { return (text.len(), row - first) };
-                    rest = after;
-                }
-                text = rest;
+    out_of_line!(simd, {
+        let (mut text, first) = (text, rows.count);
+        for row in first..most {
+            let mut rest = text;
+            for group in &mut rows.groups {
+                let after = match group.key.kind.is_f64 {
+                    false => group.read::<S, f32>(simd, cache, rest, row),
+                    true => group.read::<S, f64>(simd, cache, rest, row),
+                };
+                let Some(after) = after else { return (text.len(), row - first) };
+                rest = after;
             }
-            (text.len(), most - first)
-        },
-    )
+            text = rest;
+        }
+        (text.len(), most - first)
+    })
 }
 
 /// `None` if the rows are of no common kind.
@@ -155,33 +152,30 @@ fn stencil_rows<S: Simd, F: Real, const GROUPS: usize, const BLOCKS: usize>(
     rows: [usize; GROUPS],
     room: usize,
 ) -> Progress {
-    simd.with_features(
-        #[inline(always)]
-        move || {
-            let (mut text, table, groups, mut starts) = (text, table, groups, rows);
-            let mut counts = [0; GROUPS];
+    out_of_line!(simd, {
+        let (mut text, table, groups, mut starts) = (text, table, groups, rows);
+        let mut counts = [0; GROUPS];
+        for group in 0..GROUPS {
+            counts[group] = groups[group].count();
+            starts[group] *= counts[group];
+        }
+        for count in 0..room {
+            let mut rest = stencil_group::<S, F, BLOCKS>(simd, table, Some(text), groups[0], starts[0]);
+            // As a loop this is not unrolled.
+            if GROUPS > 1 {
+                rest = stencil_group::<S, f32, BLOCKS>(simd, table, rest, groups[1], starts[1]);
+            }
+            if GROUPS > 2 {
+                rest = stencil_group::<S, f32, BLOCKS>(simd, table, rest, groups[2], starts[2]);
+            }
+            let Some(rest) = rest else { return (text.len(), count) };
+            text = rest;
             for group in 0..GROUPS {
-                counts[group] = groups[group].count();
-                starts[group] *= counts[group];
+                starts[group] += counts[group];
             }
-            for count in 0..room {
-                let mut rest = stencil_group::<S, F, BLOCKS>(simd, table, Some(text), groups[0], starts[0]);
-                // As a loop this is not unrolled.
-                if GROUPS > 1 {
-                    rest = stencil_group::<S, f32, BLOCKS>(simd, table, rest, groups[1], starts[1]);
-                }
-                if GROUPS > 2 {
-                    rest = stencil_group::<S, f32, BLOCKS>(simd, table, rest, groups[2], starts[2]);
-                }
-                let Some(rest) = rest else { return (text.len(), count) };
-                text = rest;
-                for group in 0..GROUPS {
-                    starts[group] += counts[group];
-                }
-            }
-            (text.len(), room)
-        },
-    )
+        }
+        (text.len(), room)
+    })
 }
 
 /// Rows of one group whose shape seldom changes. Between changes, the stencil stays in registers.
@@ -193,32 +187,29 @@ fn steady_rows<S: Simd, F: Real>(
     group: &mut Group,
     rows: Range<usize>,
 ) -> Progress {
-    simd.with_features(
-        #[inline(always)]
-        move || {
-            let (mut text, table, count) = (text, table, group.count());
-            let (mut row, end) = (rows.start, rows.end);
-            'changes: while row < end
-                && let Some(view) = text.first_chunk()
-                && let Some((&stencil, length)) = group.find_stencil::<2>(simd, table, view)
-            {
-                let mut view: &View = view;
-                loop {
-                    simd.prefetch_after(view);
-                    let Some(values) = floats::convert_quickly::<S, F>(simd, view, &stencil.plan()) else {
-                        break 'changes;
-                    };
-                    group.store_at(row * count, values);
-                    (text, row) = (&text[length..], row + 1);
-                    match text.first_chunk() {
-                        Some(next) if row < end && stencil.fits::<2>(simd, next) => view = next,
-                        _ => break,
-                    }
+    out_of_line!(simd, {
+        let (mut text, table, count) = (text, table, group.count());
+        let (mut row, end) = (rows.start, rows.end);
+        'changes: while row < end
+            && let Some(view) = text.first_chunk()
+            && let Some((&stencil, length)) = group.find_stencil::<2>(simd, table, view)
+        {
+            let mut view: &View = view;
+            loop {
+                simd.prefetch_after(view);
+                let Some(values) = floats::convert_quickly::<S, F>(simd, view, &stencil.plan()) else {
+                    break 'changes;
+                };
+                group.store_at(row * count, values);
+                (text, row) = (&text[length..], row + 1);
+                match text.first_chunk() {
+                    Some(next) if row < end && stencil.fits::<2>(simd, next) => view = next,
+                    _ => break,
                 }
             }
-            (text.len(), row - rows.start)
-        },
-    )
+        }
+        (text.len(), row - rows.start)
+    })
 }
 
 #[inline(always)]
@@ -239,19 +230,16 @@ fn stencil_group<'t, S: Simd, F: Real, const BLOCKS: usize>(
 /// Rows of three numbers, while stencils are paused.
 #[inline(always)]
 fn shape_free_rows<S: Simd, F: Real>(simd: S, text: &[u8], group: &mut Group, rows: Range<usize>) -> Progress {
-    simd.with_features(
-        #[inline(always)]
-        move || {
-            let (mut text, mut row) = (text, rows.start);
-            while row < rows.end
-                && let Some(view) = text.first_chunk()
-                && let Some(length) = group.read_any_shape::<S, F, 3>(simd, view, row)
-                && let Some(rest) = group.after(text, length)
-            {
-                simd.prefetch_after(view);
-                (text, row) = (rest, row + 1);
-            }
-            (text.len(), row - rows.start)
-        },
-    )
+    out_of_line!(simd, {
+        let (mut text, mut row) = (text, rows.start);
+        while row < rows.end
+            && let Some(view) = text.first_chunk()
+            && let Some(length) = group.read_any_shape::<S, F, 3>(simd, view, row)
+            && let Some(rest) = group.after(text, length)
+        {
+            simd.prefetch_after(view);
+            (text, row) = (rest, row + 1);
+        }
+        (text.len(), row - rows.start)
+    })
 }

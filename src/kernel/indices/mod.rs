@@ -15,7 +15,7 @@ use self::stencil::Stencil;
 use super::isa::Isa;
 use super::misses::Misses;
 use super::reader::Reader;
-use super::simd::{Simd, View, bytes_at};
+use super::simd::{Simd, View, bytes_at, out_of_line};
 use crate::text::lines::Cursor;
 
 /// A line with more corners is left to the grammar.
@@ -161,11 +161,8 @@ impl IndexRows {
                 self.run.at = next;
                 continue;
             }
-            let has_read = simd.with_features(
-                #[inline(always)]
-                || self.read_other_shapes::<S, LISTS>(simd, text, most),
-            );
-            if !has_read {
+            let rows = &mut *self;
+            if !out_of_line!(simd, rows.read_other_shapes::<S, LISTS>(simd, text, most)) {
                 return;
             }
         }

@@ -14,7 +14,7 @@ use super::{
     CORNERS_IN_RUN, CornerCount, CornerForm, IndexSyntax, MARGIN, MOST_CORNERS_IN_LINE, Run, convert, view_before,
 };
 use crate::kernel::literal::Literal;
-use crate::kernel::simd::{Simd, View, bytes_at, take_lowest};
+use crate::kernel::simd::{Simd, View, bytes_at, out_of_line, take_lowest};
 
 /// All but the corners of a line, as an earlier line had it.
 #[derive(Clone, Copy)]
@@ -99,22 +99,19 @@ impl Separators {
         most: usize,
     ) {
         let own = *self;
-        simd.with_features(
-            #[inline(always)]
-            move || {
-                let form = Form::<LISTS, IS_SPACED, IS_NEGATIVE>;
-                let (mut at, mut lines, mut corners) = (run.at, run.lines, run.corners);
-                while lines < most.min(CORNERS_IN_RUN) && corners < CORNERS_IN_RUN {
-                    if let Some(next) = run.pass_label(simd, text, at, lines) {
-                        at = next;
-                    }
-                    let Some((count, next)) = form.read_line(simd, &own, text, at, run, corners) else { break };
-                    run.sizes[lines] = count as u8;
-                    (at, lines, corners) = (next, lines + 1, corners + count);
+        out_of_line!(simd, {
+            let form = Form::<LISTS, IS_SPACED, IS_NEGATIVE>;
+            let (mut at, mut lines, mut corners) = (run.at, run.lines, run.corners);
+            while lines < most.min(CORNERS_IN_RUN) && corners < CORNERS_IN_RUN {
+                if let Some(next) = run.pass_label(simd, text, at, lines) {
+                    at = next;
                 }
-                (run.at, run.lines, run.corners) = (at, lines, corners);
-            },
-        );
+                let Some((count, next)) = form.read_line(simd, &own, text, at, run, corners) else { break };
+                run.sizes[lines] = count as u8;
+                (at, lines, corners) = (next, lines + 1, corners + count);
+            }
+            (run.at, run.lines, run.corners) = (at, lines, corners);
+        });
     }
 }
 
@@ -159,22 +156,19 @@ impl<const LISTS: usize, const IS_SPACED: bool, const IS_NEGATIVE: bool> Form<LI
         }
         let three = self.corner(view, &mut window, Some(separators.gap))?;
         let end = three[LISTS - 1];
-        if separators.tail.is_at(view, MARGIN + end) {
-            if window.lengths >= 8 || !has_head(3) {
-                return None;
-            }
-            for list in 0..LISTS {
-                let ends = [one[list], two[list], three[list], three[list]];
-                *run.lists[list][first..].first_chunk_mut()? = convert(simd, view, ends);
-            }
-            return Some((3, start + end + separators.tail.len()));
-        }
-
-        // Each further corner gets a view of its own.
         for list in 0..LISTS {
             let ends = [one[list], two[list], three[list], three[list]];
             *run.lists[list][first..].first_chunk_mut()? = convert(simd, view, ends);
         }
+        if separators.tail.is_at(view, MARGIN + end) {
+            return if window.lengths < 8 && has_head(3) {
+                Some((3, start + end + separators.tail.len()))
+            } else {
+                None
+            };
+        }
+
+        // Each further corner gets a view of its own.
         let (mut last_end, mut lengths) = (start + end, window.lengths);
         for count in 4..=MOST_CORNERS_IN_LINE {
             let own = view_before(text, last_end + 1)?;

@@ -75,7 +75,6 @@ pub(super) struct Collapser<'a> {
     largest_estimate: f64,
     // These only save allocations.
     fan: Vec<Corner>,
-    target_fan: Vec<Corner>,
     choices: Vec<(f64, u32)>,
     pairs: Vec<[u32; 2]>,
     opposite: Vec<u32>,
@@ -110,7 +109,6 @@ impl<'a> Collapser<'a> {
             largest_cost: 0.0,
             largest_estimate: 0.0,
             fan: Vec::new(),
-            target_fan: Vec::new(),
             choices: Vec::new(),
             pairs: Vec::new(),
             opposite: Vec::new(),
@@ -188,11 +186,14 @@ impl<'a> Collapser<'a> {
         choices.clear();
         let start = topology.position(from);
         let offset = |to: u32| sub(topology.position(to), start);
-        choices.extend(fan.iter().map(|corner| (estimator.shape_error(from, offset(corner.next)), corner.next)));
+        let shape_error = estimator.shape_errors(from);
+        for corner in fan.iter() {
+            choices.push((shape_error(offset(corner.next)), corner.next));
+        }
         if topology.is_border[from as usize] {
             for corner in fan.iter() {
                 if choices.iter().all(|choice| choice.1 != corner.previous) {
-                    choices.push((estimator.shape_error(from, offset(corner.previous)), corner.previous));
+                    choices.push((shape_error(offset(corner.previous)), corner.previous));
                 }
             }
         }
@@ -230,6 +231,9 @@ impl<'a> Collapser<'a> {
         }
         self.stranded.clear();
         for &node in self.opposite.iter().chain([&to]) {
+            if self.topology.valence(node) > self.opposite.len() {
+                continue;
+            }
             let lost =
                 if node == to { self.opposite.len() } else { self.opposite.iter().filter(|&&own| own == node).count() };
             let gains = node == to && self.fan.len() > lost;
@@ -260,24 +264,24 @@ impl<'a> Collapser<'a> {
 
     /// What a collapse costs for changing the topology, in lengths of its edge. Also finds the nodes opposite the edge.
     fn penalty(&mut self, from: u32, to: u32) -> f64 {
-        let Self { topology, fan, target_fan, opposite, states, .. } = self;
+        let Self { topology, fan, opposite, states, .. } = self;
         opposite.clear();
         opposite
             .extend(fan.iter().filter(|corner| corner.touches(to)).map(|corner| corner.next ^ corner.previous ^ to));
         self.attempts = self.attempts.wrapping_add(1);
-        topology.fan(to, target_fan);
-        for corner in target_fan.iter() {
-            states[corner.next as usize].mark = self.attempts;
-            states[corner.previous as usize].mark = self.attempts;
-        }
+        let (states, attempt) = (&mut states[..], self.attempts);
+        topology.visit_fan(to, |corner| {
+            states[corner.next as usize].mark = attempt;
+            states[corner.previous as usize].mark = attempt;
+        });
         // The link condition: the two ends may share no neighbour but those opposite their edge.
         for &node in opposite.iter() {
             states[node as usize].mark = 0;
         }
         let mut is_pinch = topology.valence(to) > MOST_VALENCE;
         for corner in fan.iter() {
-            is_pinch |= (states[corner.next as usize].mark == self.attempts)
-                | (states[corner.previous as usize].mark == self.attempts);
+            is_pinch |=
+                (states[corner.next as usize].mark == attempt) | (states[corner.previous as usize].mark == attempt);
         }
         if topology.is_locked[to as usize] {
             // Another cell may have, or make, the same edge between two locked nodes.
@@ -310,9 +314,13 @@ impl<'a> Collapser<'a> {
         self.topology.collapse(from, &self.fan, to, &self.pairs);
         self.topology.is_border[to as usize] |= self.topology.is_border[from as usize];
         self.states[to as usize].has_grown = true;
-        for node in self.fan.iter().flat_map(|corner| [corner.next, corner.previous]) {
-            if std::mem::take(&mut self.states[node as usize].is_held) {
-                self.queue.push(node, 0.0);
+        for corner in &self.fan {
+            for node in [corner.next, corner.previous] {
+                let state = &mut self.states[node as usize];
+                if state.is_held {
+                    state.is_held = false;
+                    self.queue.push(node, 0.0);
+                }
             }
         }
     }

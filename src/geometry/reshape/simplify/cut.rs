@@ -66,11 +66,29 @@ impl Cut {
         self.frame.map(|row| row[0] * x + row[1] * y + row[2] * z)
     }
 
-    /// All vertices go down a level together, so that their loads overlap.
+    /// The cell of a turned point, and that cell's least and greatest coordinates.
+    fn cell_of(&self, point: Vector) -> (u32, [Vector; 2]) {
+        let (mut node, mut bounds) = (1, [[f64::NEG_INFINITY; 3], [f64::INFINITY; 3]]);
+        while let Some(&(axis, place)) = self.nodes.get(node) {
+            let is_above = point[axis] >= place;
+            let bound = &mut bounds[usize::from(!is_above)][axis];
+            *bound = if is_above { bound.max(place) } else { bound.min(place) };
+            node = 2 * node + usize::from(is_above);
+        }
+        ((node - self.nodes.len()) as u32, bounds)
+    }
+
     fn cells_of(&self, patch: &Patch, form: &Form) -> Vec<u32> {
         let points: Vec<Vector> = patch.positions(form).map(|point| self.turned(point)).collect();
         let mut cells = vec![1; points.len()];
-        for (nodes, points) in cells.chunks_mut(256).zip(points.chunks(256)) {
+        for (nodes, points) in cells.chunks_mut(32).zip(points.chunks(32)) {
+            // Vertices that follow each other mostly share a cell.
+            let (cell, [low, high]) = self.cell_of(points[0]);
+            if points.iter().all(|point| (0..3).all(|axis| low[axis] <= point[axis] && point[axis] < high[axis])) {
+                nodes.fill(cell);
+                continue;
+            }
+            // They go down a level together, so that their loads overlap.
             for _ in 0..self.nodes.len().ilog2() {
                 for (node, point) in nodes.iter_mut().zip(points) {
                     let (axis, place) = self.nodes[*node as usize];

@@ -63,7 +63,7 @@ impl<'a> Estimator<'a> {
             plane.weight = square.sqrt().sqrt();
             plane.add_square(normal, plane.weight / square);
             for node in nodes {
-                estimator.shapes[node as usize].add(&plane);
+                estimator.shapes[node as usize].add_centred(&plane);
             }
             if !estimator.weights.is_empty() {
                 estimator.add_attributes(topology.vertices(triangle), corners, square.sqrt() / 2.0);
@@ -178,11 +178,12 @@ impl<'a> Estimator<'a> {
         one == other || words(one) == words(other)
     }
 
-    /// Of moving a node by `offset`.
+    /// Gives the error of moving a node by any offset.
     #[inline]
-    pub fn shape_error(&self, node: u32, offset: Vector) -> f64 {
-        let quadric = &self.shapes[node as usize];
-        quadric.at(offset).abs() / quadric.weight.max(f64::MIN_POSITIVE) + LENGTH_WEIGHT * dot(offset, offset)
+    pub fn shape_errors(&self, node: u32) -> impl Fn(Vector) -> f64 + use<> {
+        let quadric = self.shapes[node as usize];
+        let scale = 1.0 / quadric.weight.max(f64::MIN_POSITIVE);
+        move |offset| quadric.at(offset).abs() * scale + LENGTH_WEIGHT * dot(offset, offset)
     }
 
     /// Of replacing one vertex with another at `offset`. It is at most the area that changes.

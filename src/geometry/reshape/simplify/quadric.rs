@@ -59,6 +59,15 @@ impl Quadric {
         self.weight += other.weight;
     }
 
+    /// Like [`Self::add`], for a quadric that is zero at the vertex, as that of a plane through it is.
+    #[inline]
+    pub fn add_centred(&mut self, other: &Self) {
+        for (own, term) in self.a.iter_mut().zip(other.a) {
+            *own += term;
+        }
+        self.weight += other.weight;
+    }
+
     /// What an attribute adds to the error at `offset`, if its value changes by `change`.
     #[inline]
     pub fn change_error(&self, gradient: &Gradient, offset: Vector, change: f64) -> f64 {

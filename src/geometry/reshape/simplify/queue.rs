@@ -1,7 +1,7 @@
 //! A bucket queue of nodes, by the cost of their cheapest collapse. Its level only rises.
 
-/// Dropping these bits of an f64 leaves four buckets for each power of two.
-const SHIFT: u32 = 50;
+/// Dropping these bits of an f64 leaves two buckets for each power of two.
+const SHIFT: u32 = 51;
 const BUCKETS: usize = (f64::INFINITY.to_bits() >> SHIFT) as usize;
 const UNQUEUED: u16 = u16::MAX;
 

@@ -34,6 +34,8 @@ const FIRST_ERROR_SHARE: f64 = 0.35;
 const FIRST_DISTANCE_PER_ESTIMATE: f64 = 6.0;
 /// The order of collapses that cost less than this share of the limit hardly shows in the result.
 const UNORDERED_SHARE: f64 = 0.25;
+/// The same, in a round that leaves the last collapses to a later one.
+const EARLY_UNORDERED_SHARE: f64 = 0.7;
 
 pub(super) struct Rounds<'a> {
     form: &'a Form,
@@ -130,7 +132,8 @@ impl<'a> Rounds<'a> {
             limits
         };
         let limits = limits_at(wanted);
-        let mut result = cells.simplify(Limits { unordered: UNORDERED_SHARE * limits.estimate, ..limits }, 0.0)?;
+        let unordered = if self.goal(triangles) > self.target as f64 { EARLY_UNORDERED_SHARE } else { UNORDERED_SHARE };
+        let mut result = cells.simplify(Limits { unordered: unordered * limits.estimate, ..limits }, 0.0)?;
         // The sample can mislead, and on a regular or flat surface all collapses cost the same. With a floor in every
         // cell, a round cannot go too far.
         if (result.0.triangles as f64) < 0.92 * self.target as f64 {

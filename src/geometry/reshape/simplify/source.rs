@@ -145,37 +145,45 @@ impl<'a> Survey<'a> {
             .collect();
         let mut patch = Patch::default();
         patch.corners.reserve(position_indices.len());
-        let mut remembered = vec![u32::MAX; REMEMBERED];
+        // The position index, the class and the number of a recent vertex. No position has the greatest index.
+        let mut remembered = vec![[u32::MAX; 3]; REMEMBERED];
         let mut count = 0;
-        let mut vertex_at = |vertices: &mut Vec<u32>, corner: usize, class: u32| {
-            let index = position_indices[corner];
-            let slot = &mut remembered[index as usize % REMEMBERED];
-            let is_same = |known: &[u32]| {
-                known[form.values.end] == index
-                    && known[form.class] == class
-                    && other_indices.iter().all(|(word, indices)| known[*word] == indices[corner])
-            };
-            if *slot == u32::MAX || !is_same(&vertices[*slot as usize * form.width..]) {
-                // Adding zero turns -0 into 0.
-                let position = positions.at(corner as u32).map(|coordinate| coordinate + 0.0);
-                if !is_finite(position) {
-                    return None;
-                }
-                match positions {
-                    Positions::F32(_) => vertices.extend(narrow(position).map(f32::to_bits)),
-                    Positions::F64(_) => vertices.extend(bytemuck::cast::<_, [u32; 6]>(position)),
-                }
-                vertices.push(class);
-                for Values { numbers, width } in values.iter().filter(|values| values.width > 0) {
-                    let own = numbers[corner * width..][..*width].iter();
-                    vertices.extend(own.map(|&number| if number.is_finite() { (number + 0.0).to_bits() } else { 0 }));
-                }
-                vertices.push(index);
-                vertices.extend(other_indices.iter().map(|(_, indices)| indices[corner]));
-                *slot = count;
-                count += 1;
+        let add_vertex = |vertices: &mut Vec<u32>, corner: usize, class: u32| {
+            // Adding zero turns -0 into 0.
+            let position = positions.at(corner as u32).map(|coordinate| coordinate + 0.0);
+            if !is_finite(position) {
+                return None;
             }
-            Some(*slot)
+            match positions {
+                Positions::F32(_) => vertices.extend(narrow(position).map(f32::to_bits)),
+                Positions::F64(_) => vertices.extend(bytemuck::cast::<_, [u32; 6]>(position)),
+            }
+            vertices.push(class);
+            for Values { numbers, width } in values.iter().filter(|values| values.width > 0) {
+                let own = numbers[corner * width..][..*width].iter();
+                vertices.extend(own.map(|&number| if number.is_finite() { (number + 0.0).to_bits() } else { 0 }));
+            }
+            vertices.push(position_indices[corner]);
+            for (_, indices) in &other_indices {
+                vertices.push(indices[corner]);
+            }
+            Some(())
+        };
+        let mut vertex_at = {
+            #[inline(always)]
+            |vertices: &mut Vec<u32>, corner: usize, class: u32| {
+                let index = position_indices[corner];
+                let slot = &mut remembered[index as usize % REMEMBERED];
+                let has_same = |(word, indices): &(usize, Vec<u32>)| {
+                    vertices[slot[2] as usize * form.width + word] == indices[corner]
+                };
+                if slot[0] != index || slot[1] != class || !other_indices.iter().all(has_same) {
+                    add_vertex(vertices, corner, class)?;
+                    *slot = [index, class, count];
+                    count += 1;
+                }
+                Some(slot[2])
+            }
         };
         let face_words = self.face_values.words(span.elements.clone());
         let mut cutter = Cutter::default();
@@ -184,8 +192,10 @@ impl<'a> Survey<'a> {
             let class = self.class_numbers[&class];
             for (face, corners) in run.zip(&mut faces) {
                 let emit = |[a, b, c]: [usize; 3]| {
-                    let mut vertex = |corner| vertex_at(&mut patch.vertices, corners.start + corner, class);
-                    match (vertex(a), vertex(b), vertex(c)) {
+                    let (vertices, first) = (&mut patch.vertices, corners.start);
+                    let [a, b, c] = [first + a, first + b, first + c];
+                    match (vertex_at(vertices, a, class), vertex_at(vertices, b, class), vertex_at(vertices, c, class))
+                    {
                         (Some(a), Some(b), Some(c)) => {
                             patch.corners.extend([a, b, c]);
                             if let Some(words) = face_words.get(face - span.elements.start) {

@@ -174,21 +174,29 @@ impl Topology {
     #[inline]
     pub fn fan(&mut self, node: u32, fan: &mut Vec<Corner>) {
         fan.clear();
-        let wanted = self.valence(node).min(MOST_VALENCE);
+        self.visit_fan(node, |corner| fan.push(corner));
+    }
+
+    /// Visits the corners of [`Self::fan`], and unlinks those of removed triangles on the way.
+    #[inline(always)]
+    pub fn visit_fan(&mut self, node: u32, mut visit: impl FnMut(Corner)) {
+        let mut wanted = self.valence(node).min(MOST_VALENCE);
         let mut before = NONE;
         let mut corner = self.nodes[node as usize].first;
-        while fan.len() < wanted {
-            let (triangle, index) = (corner / 4, corner as usize % 4);
-            let Triangle { nodes, links } = &self.triangles[triangle as usize];
+        let triangles = &mut self.triangles[..];
+        while wanted > 0 {
+            let (triangle, index) = (corner / 4, (corner as usize % 4).min(2));
+            let Triangle { nodes, links } = &triangles[triangle as usize];
             let link = links[index];
             if nodes[0] != NONE {
-                let (next, previous) = (nodes[[1, 2, 0, 0][index]], nodes[[2, 0, 1, 0][index]]);
-                fan.push(Corner { triangle, index: index as u32, next, previous });
-                before = corner;
+                let around = [nodes[1], nodes[2], nodes[0], nodes[1]];
+                let (next, previous) = (around[index], around[index + 1]);
+                visit(Corner { triangle, index: index as u32, next, previous });
+                (before, wanted) = (corner, wanted - 1);
             } else if before == NONE {
                 self.nodes[node as usize].first = link;
             } else {
-                self.triangles[before as usize / 4].links[before as usize % 4] = link;
+                triangles[before as usize / 4].links[(before as usize % 4).min(2)] = link;
             }
             corner = link;
         }
