@@ -7,7 +7,7 @@ use objrush::{Backend, Options, Source};
 const STYLES: [Style; 5] = [Style::Scan, Style::Textured, Style::Colored, Style::Precise, Style::Scene];
 
 fn backends() -> impl Iterator<Item = Backend> {
-    [Backend::Scalar, Backend::Avx2, Backend::Avx512, Backend::Neon].into_iter().filter(|backend| {
+    [Backend::Scalar, Backend::Avx2, Backend::Neon].into_iter().filter(|backend| {
         if backend.resolve().is_none() {
             eprintln!("skipped: this CPU lacks {backend}");
         }

@@ -1,6 +1,6 @@
 //! The steps of the fast path that depend on the instruction set.
 
-use super::decimals::{NumberRows, StencilCache, read_with_vectors};
+use super::decimals::{NumberRows, OtherLine, StencilCache, read_with_vectors};
 use super::indices::IndexRows;
 use super::simd::Simd;
 
@@ -10,7 +10,14 @@ pub(crate) trait Isa: Copy {
     fn enter<R>(self, work: impl FnOnce() -> R) -> R;
 
     /// Adds rows of any of the `kinds`, until one has `most`. Returns the rest of the text.
-    fn numbers<'t>(self, kinds: &mut [NumberRows], cache: &mut StencilCache, text: &'t [u8], most: usize) -> &'t [u8];
+    fn numbers<'t>(
+        self,
+        kinds: &mut [NumberRows],
+        cache: &mut StencilCache,
+        text: &'t [u8],
+        most: usize,
+        other: impl OtherLine,
+    ) -> &'t [u8];
 
     /// Adds lines to the run of `rows`, until it has `most`.
     fn indices<const LISTS: usize>(self, rows: &mut IndexRows, text: &[u8], most: usize);
@@ -26,8 +33,15 @@ impl<S: Simd> Isa for S {
     }
 
     #[inline(always)]
-    fn numbers<'t>(self, kinds: &mut [NumberRows], cache: &mut StencilCache, text: &'t [u8], most: usize) -> &'t [u8] {
-        read_with_vectors(self, kinds, cache, text, most)
+    fn numbers<'t>(
+        self,
+        kinds: &mut [NumberRows],
+        cache: &mut StencilCache,
+        text: &'t [u8],
+        most: usize,
+        other: impl OtherLine,
+    ) -> &'t [u8] {
+        read_with_vectors(self, kinds, cache, text, most, other)
     }
 
     #[inline(always)]
@@ -54,8 +68,15 @@ impl Isa for Scalar {
     }
 
     #[inline(always)]
-    fn numbers<'t>(self, kinds: &mut [NumberRows], _: &mut StencilCache, text: &'t [u8], most: usize) -> &'t [u8] {
-        NumberRows::read_without_vectors(kinds, text, most)
+    fn numbers<'t>(
+        self,
+        kinds: &mut [NumberRows],
+        _: &mut StencilCache,
+        text: &'t [u8],
+        most: usize,
+        other: impl OtherLine,
+    ) -> &'t [u8] {
+        NumberRows::read_without_vectors(kinds, text, most, other)
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use data_gen::{Style, generate_in_memory};
 use fastrand::Rng;
 use objrush::internals::{grammar_only, profile};
-use objrush::{Options, Precision, Source};
+use objrush::{Backend, Options, Precision, Source};
 
 use crate::support::{backends, outcome};
 
@@ -116,6 +116,11 @@ fn habits(count: usize) -> Vec<(&'static str, String)> {
         ("magnitudes", lines("v % % %\n", count, &|value| general(decades(value), 6))),
         ("indices", fixed("v % % %\nvt ^ ^\nvn ~ ~ ~\n") + &mixed),
         ("soup", fixed("v % % %\nv % % %\nv % % %\nf -3 -2 -1\n")),
+        (
+            "soup with normals",
+            fixed("v % % %\nv % % %\nvn ~ ~ ~\nv % % %\nf -3//-1 -2//-1 -1//-1\r\nf -1//-1 -2//-1 -3//-1 -3//-1\n"),
+        ),
+        ("soup of two forms", fixed("v % % %\nvt ^ ^\nf @/@ @/@ @/@\nv % % %\nf -1 -2 -1\n")),
         ("scene", fixed(&part)),
         (
             "labels",
@@ -152,6 +157,12 @@ fn each_exporters_lines_take_the_fast_path_and_give_the_grammars_values() {
 }
 
 #[test]
+fn avx512_loads_or_is_refused_as_the_cpu_allows() {
+    let loaded = Options::new().backend(Backend::Avx512).load(Source::bytes("v 1 2 3\n"));
+    assert_eq!(loaded.is_ok(), Backend::Avx512.resolve().is_some());
+}
+
+#[test]
 fn the_generated_styles_take_it_too() {
     for &style in Style::all().iter().filter(|&&style| style != Style::Hostile) {
         let precision = if style.is_f64() { Precision::F64 } else { Precision::F32 };
@@ -180,6 +191,7 @@ fn one_odd_byte_among_lines_of_one_shape_is_noticed() {
         (&vertices, "f 10/2/3 1/11/2 3/1/010\n"),
         (&vertices, "f -10//-1 -2//-3 -1//-12 -4//-5 \r\n"),
         (&vertices, "g a\ns 1\nf 1 2 20\n"),
+        (&vertices, "v 1 2 3\nf -1 -2 -20\n"),
         (&ply, "3 10 2 0\n"),
         ("x;y;z;i\n", "1,5;-20;3,25;7\n"),
         ("I\n800\nOBJ\n", "VT 1.5 2 3 0 1 0 0.5 1\t# 7\n"),

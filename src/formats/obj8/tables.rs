@@ -179,7 +179,7 @@ fn index_record(keyword: &'static str, count: u8) -> IndexSyntax {
 impl TableParser<'_> {
     #[inline(always)]
     fn vertex_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Cursor {
-        let next = reader.number_rows(cursor, std::slice::from_mut(&mut self.vertices), MOST_ROWS);
+        let next = reader.number_rows(cursor, &mut self.vertices, MOST_ROWS);
         for (stretch, (table, _, _)) in VERTEX_PIECES.into_iter().enumerate().filter(|_| self.splits_vertices) {
             let values: &[f32] = self.vertices.values(stretch);
             self.part.sides[table].lengthen(values.len()).copy_from_slice(values);

@@ -47,7 +47,7 @@ impl Grammar for RowParser<'_> {
             self.stretches.take_if(|stretches| !std::ptr::eq(stretches.table, table));
             let stretches =
                 self.stretches.get_or_insert_with(|| Stretches::new(table, &self.format.dialect, &self.sink));
-            let next = reader.number_rows(cursor, std::slice::from_mut(&mut stretches.rows), most);
+            let next = reader.number_rows(cursor, &mut stretches.rows, most);
             stretches.store(&mut self.sink).map(|()| next)?
         } else {
             return None;

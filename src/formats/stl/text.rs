@@ -251,7 +251,7 @@ impl Grammar for Parser<'_> {
 
     #[inline(always)]
     fn ordinary_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
-        let next = reader.number_rows(cursor, std::slice::from_mut(&mut self.usual), MOST_ROWS);
+        let next = reader.number_rows(cursor, &mut self.usual, MOST_ROWS);
         if self.context.is_wide() {
             self.store_usual::<f64>()
         } else {

@@ -1,6 +1,7 @@
 //! The fast path. It knows the common forms of line only, and declines anything else for the grammar to read.
 
 use super::fast_faces::face_rows;
+use super::fast_soup::Soup;
 use super::fast_vertices::VertexRows;
 use super::parser::Parser;
 use crate::diagnostics::error::Result;
@@ -17,11 +18,12 @@ pub(super) const LABELS: [(&str, Label); 4] =
 pub(super) struct Expected {
     pub vertices: VertexRows,
     pub faces: IndexRows,
+    pub soup: Soup,
 }
 
 impl Expected {
     pub fn new(has_wide_positions: bool) -> Self {
-        Self { vertices: VertexRows::new(has_wide_positions), faces: face_rows() }
+        Self { vertices: VertexRows::new(has_wide_positions), faces: face_rows(), soup: Soup::default() }
     }
 }
 

@@ -54,11 +54,7 @@ impl Parser<'_> {
             move || {
                 let next = reader.index_rows::<LISTS>(cursor, rows, usize::MAX);
                 let faces_before = part.faces().count();
-                match rows.sizes() {
-                    // With constant lengths no loop is set up, which matters where each face follows its own vertices.
-                    [3] => store::<LISTS>(part, rows, &[3], 3, cursor.line + 1)?,
-                    sizes => store::<LISTS>(part, rows, sizes, rows.list(0).len(), cursor.line + 1)?,
-                }
+                store::<LISTS>(part, rows, cursor.line + 1)?;
                 note_labels(part, rows, reader, (faces_before, cursor.line));
                 Some(next)
             },
@@ -82,24 +78,35 @@ fn note_labels(part: &mut Part, rows: &IndexRows, reader: &Reader<impl Isa>, (fa
     }
 }
 
+/// The greatest of some indices as they are written, unless one is zero or too large for any mesh.
+#[inline(always)]
+pub(super) fn greatest_index(written: &[u32]) -> Option<u64> {
+    // Zero wraps around to the greatest value.
+    let greatest = u64::from(written.iter().fold(0, |most, index| index.wrapping_sub(1).max(most))) + 1;
+    Some(greatest).filter(|&greatest| greatest <= MOST_VERTICES)
+}
+
+/// The list that the index at a `place` in a corner is for.
+#[inline(always)]
+pub(super) fn list_at(form: CornerForm, place: usize) -> List {
+    if form == CornerForm::SpacedPair && place == 1 { List::Normal } else { List::ALL[place] }
+}
+
 /// Adds the faces that start on `line`, unless there are none, or one has an index that only the grammar can judge.
 #[inline(always)]
-fn store<const LISTS: usize>(part: &mut Part, rows: &IndexRows, sizes: &[u8], corners: usize, line: u32) -> Option<()> {
-    // An index of zero wraps around to the greatest value.
+fn store<const LISTS: usize>(part: &mut Part, rows: &IndexRows, line: u32) -> Option<()> {
+    if rows.sizes().is_empty() {
+        return None;
+    }
     let mut greatest = [0; LISTS];
     for (place, greatest) in greatest.iter_mut().enumerate() {
-        *greatest =
-            u64::from(rows.list(place)[..corners].iter().fold(0, |most, index| index.wrapping_sub(1).max(most))) + 1;
-    }
-    if sizes.is_empty() || greatest.iter().any(|&index| index > MOST_VERTICES) {
-        return None;
+        *greatest = greatest_index(rows.list(place))?;
     }
     let IndexSyntax { form, is_negative, .. } = *rows.syntax();
     let start = part.faces().corners();
     for (place, greatest) in greatest.into_iter().enumerate() {
-        let skips_texcoord = LISTS == 2 && place == 1 && form == CornerForm::SpacedPair;
-        let list = if skips_texcoord { List::Normal } else { List::ALL[place] };
-        let (written, count, list) = (&rows.list(place)[..corners], part.count(list), list as usize);
+        let list = list_at(form, place);
+        let (written, count, list) = (rows.list(place), part.count(list), list as usize);
         let target = &mut part.faces().indices[list];
         target.pad(start, NO_INDEX);
         let pairs = target.lengthen(written.len()).iter_mut().zip(written);
@@ -114,6 +121,6 @@ fn store<const LISTS: usize>(part: &mut Part, rows: &IndexRows, sizes: &[u8], co
     }
     let first = part.faces().count();
     part.faces().note_line(first, line);
-    part.faces().add_sizes(sizes, corners);
+    part.faces().add_sizes(rows.sizes(), rows.list(0).len());
     Some(())
 }

@@ -1,8 +1,9 @@
 //! The fast path for `v`, `vt` and `vn`, in any order.
 
+use super::fast::Expected;
 use super::parser::Parser;
 use crate::ingest::{Context, Part};
-use crate::kernel::{GroupSyntax, Isa, MOST_ROWS, NumberRows, Reader};
+use crate::kernel::{GroupSyntax, Isa, NumberRows, Reader};
 use crate::mesh::schema::{ArrayId, List};
 use crate::text::fields::words;
 use crate::text::lines::Cursor;
@@ -98,14 +99,25 @@ impl VertexRows {
 impl Parser<'_> {
     #[inline(always)]
     pub(super) fn vertex_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
-        let rows = &mut self.expected.vertices;
-        let next = loop {
-            let next = reader.number_rows(cursor, &mut rows.kinds, MOST_ROWS);
-            if next.line != cursor.line {
-                break next;
+        let Expected { vertices: rows, faces, soup } = &mut self.expected;
+        let isa = reader.isa;
+        let mut offset = loop {
+            soup.clear();
+            let offset = reader.mixed_rows(
+                cursor.offset,
+                &mut rows.kinds,
+                #[inline(always)]
+                |text: &[u8], kinds: &[NumberRows]| soup.set_aside(isa, text, kinds),
+            );
+            if offset != cursor.offset {
+                break offset;
             }
             rows.adapt_to(reader.text[cursor.offset..reader.pass_line(cursor.offset)?].trim_ascii_end())?;
         };
+        if soup.len() > 0 {
+            offset = soup.read(reader, faces, &mut rows.kinds).unwrap_or(offset);
+        }
+        let counts = List::ALL.map(|list| self.part.count(list));
         let [positions, texcoords, normals] = &rows.kinds;
         if positions.count() > 0 {
             rows.store_positions(self.part, &self.context)?;
@@ -116,6 +128,10 @@ impl Parser<'_> {
         if normals.count() > 0 {
             self.part.normals.extend_from_slice(normals.values(0));
         }
-        Some(next)
+        if soup.len() > 0 {
+            soup.store(self.part, faces, counts, cursor.line + 1);
+        }
+        let lines = positions.count() + texcoords.count() + normals.count() + soup.len();
+        Some(Cursor { offset, line: cursor.line + lines as u32 })
     }
 }

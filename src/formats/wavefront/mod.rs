@@ -3,6 +3,7 @@
 mod corners;
 mod fast;
 mod fast_faces;
+mod fast_soup;
 mod fast_vertices;
 mod lookalike;
 mod parser;

@@ -80,10 +80,10 @@ impl Group {
         self.lookups.pause() == 0
     }
 
-    /// Chooses the ways for the next rows, now that so many more have been read.
+    /// Chooses the ways for the next rows, now that so many more have been read in so many runs.
     #[inline(always)]
-    pub fn review(&mut self, rows: usize) {
-        self.has_long_runs = rows >= 16;
+    pub fn review(&mut self, rows: usize, runs: usize) {
+        self.has_long_runs = rows >= 8 * runs;
         self.lookups.note_lines(rows);
         self.repeats.note_lines(rows);
         let is_steady = self.repeats.pay(std::mem::take(&mut self.changes)) && self.repeats.pause() == 0;

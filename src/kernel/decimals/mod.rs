@@ -14,6 +14,7 @@ mod stencil;
 mod syntax;
 mod vector_rows;
 
+pub(super) use self::rows::OtherLine;
 pub(crate) use self::rows::{MOST_ROWS, NumberRows};
 pub(crate) use self::stencil::StencilCache;
 pub(crate) use self::syntax::GroupSyntax;

@@ -32,16 +32,26 @@ impl NumberRows {
         self.count
     }
 
+    /// Forgets all but the first `count` rows.
+    pub fn truncate(&mut self, count: usize) {
+        self.count = self.count.min(count);
+    }
+
     /// The values of one group, row by row. `F` must be the type that it was added with.
     #[inline(always)]
     pub fn values<F: Real>(&self, group: usize) -> &[F] {
         self.groups[group].values(self.count)
     }
 
-    /// Adds rows of any of the `kinds`, until one has `most`. Returns the rest of the text.
+    /// Like [`Isa::numbers`].
     #[inline(always)]
-    pub(in crate::kernel) fn read_without_vectors<'t>(kinds: &mut [Self], mut text: &'t [u8], most: usize) -> &'t [u8] {
-        while let Some(kind) = kind_of(kinds, text, most) {
+    pub(in crate::kernel) fn read_without_vectors<'t>(
+        kinds: &mut [Self],
+        mut text: &'t [u8],
+        most: usize,
+        mut other: impl OtherLine,
+    ) -> &'t [u8] {
+        while let Some(kind) = kind_of(kinds, &mut text, most, &mut other) {
             let Self { groups, count, .. } = &mut kinds[kind];
             let row = groups.iter_mut().try_fold(text, |text, group| match group.key.kind.is_f64 {
                 false => group.read_without_vectors::<f32>(text, *count),
@@ -54,26 +64,45 @@ impl NumberRows {
     }
 }
 
-/// Which of the `kinds` the next row can be, by its keyword, unless that has `most` rows already.
+/// Given the text from a line of no known kind on, and the rows so far, it may take that line and return its length.
+pub(crate) trait OtherLine: FnMut(&[u8], &[NumberRows]) -> Option<usize> {}
+
+impl<F: FnMut(&[u8], &[NumberRows]) -> Option<usize>> OtherLine for F {}
+
+/// Moves on to the next row, and tells by its keyword which of the `kinds` it is, unless that has `most` rows already.
 #[inline(always)]
-pub(super) fn kind_of(kinds: &[NumberRows], text: &[u8], most: usize) -> Option<usize> {
-    let mut kind = 0;
-    if kinds.len() > 1 {
+pub(super) fn kind_of(
+    kinds: &[NumberRows],
+    text: &mut &[u8],
+    most: usize,
+    other: &mut impl OtherLine,
+) -> Option<usize> {
+    let mut kind = Some(0).filter(|_| kinds.len() == 1);
+    while kind.is_none() {
         let indent = if *text.first()? > b' ' { 0 } else { after_blanks(text, 0) };
         let start = *text[indent..].first_chunk()?;
-        kind = kinds.iter().position(|rows| rows.groups[0].key.kind.syntax.may_start(start))?;
+        kind = kinds.iter().position(|rows| rows.groups[0].key.kind.syntax.may_start(start));
+        if kind.is_none() {
+            *text = &text[other(text, kinds)?..];
+        }
     }
-    if kinds[kind].count < most { Some(kind) } else { None }
+    kind.filter(|&kind| kinds[kind].count < most)
 }
 
 impl<I: Isa> Reader<'_, I> {
-    /// Reads rows of any of the `kinds`, in place of those that they hold, until one has `most`. Several kinds must
-    /// differ in the first two bytes of their keywords.
+    /// Reads up to `most` rows in place of those that `rows` holds.
     #[inline(always)]
-    pub fn number_rows(&mut self, cursor: Cursor, kinds: &mut [NumberRows], most: usize) -> Cursor {
+    pub fn number_rows(&mut self, cursor: Cursor, rows: &mut NumberRows, most: usize) -> Cursor {
+        rows.count = 0;
+        let (kinds, text) = (std::slice::from_mut(rows), &self.text[cursor.offset..]);
+        let rest = self.isa.numbers(kinds, self.cache, text, most.min(MOST_ROWS), |_: &[u8], _: &[NumberRows]| None);
+        Cursor { offset: self.text.len() - rest.len(), line: cursor.line + rows.count as u32 * rows.lines }
+    }
+
+    /// Reads rows of several `kinds`, which differ in the first two bytes of their keywords. Returns where it stopped.
+    #[inline(always)]
+    pub fn mixed_rows(&mut self, at: usize, kinds: &mut [NumberRows], other: impl OtherLine) -> usize {
         kinds.iter_mut().for_each(|rows| rows.count = 0);
-        let rest = self.isa.numbers(kinds, self.cache, &self.text[cursor.offset..], most.min(MOST_ROWS));
-        let lines: u32 = kinds.iter().map(|rows| rows.count as u32 * rows.lines).sum();
-        Cursor { offset: self.text.len() - rest.len(), line: cursor.line + lines }
+        self.text.len() - self.isa.numbers(kinds, self.cache, &self.text[at..], MOST_ROWS, other).len()
     }
 }

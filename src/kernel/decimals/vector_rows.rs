@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::group::Group;
 use super::rows::kind_of;
 use super::stencil::Table;
-use super::{NumberRows, StencilCache, floats};
+use super::{NumberRows, OtherLine, StencilCache, floats};
 use crate::kernel::scalar::Real;
 use crate::kernel::simd::{Simd, View, out_of_line};
 
@@ -23,10 +23,11 @@ pub(in crate::kernel) fn read_with_vectors<'t>(
     cache: &mut StencilCache,
     mut text: &'t [u8],
     most: usize,
+    mut other: impl OtherLine,
 ) -> &'t [u8] {
     // The kinds of the last two runs, where they had only one row each.
-    let mut singles = [None; 2];
-    while let Some(kind) = kind_of(kinds, text, most) {
+    let (mut singles, mut runs) = ([None; 2], 0);
+    while let Some(kind) = kind_of(kinds, &mut text, most, &mut other) {
         if let [Some(first), Some(second)] = singles
             && first == kind
             && let Ok([first, second]) = kinds.get_disjoint_mut([first, second])
@@ -46,10 +47,10 @@ pub(in crate::kernel) fn read_with_vectors<'t>(
             break;
         }
         (text, rows.count) = (&text[text.len() - rest..], rows.count + count);
-        singles = [singles[1], (count == 1).then_some(kind)];
+        (singles, runs) = ([singles[1], (count == 1).then_some(kind)], runs + 1);
     }
     for rows in kinds.iter_mut().filter(|rows| rows.count > 0) {
-        rows.groups.iter_mut().for_each(|group| group.review(rows.count));
+        rows.groups.iter_mut().for_each(|group| group.review(rows.count, runs));
     }
     text
 }

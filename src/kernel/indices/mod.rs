@@ -47,6 +47,16 @@ pub(crate) enum CornerForm {
     Triple,
 }
 
+impl CornerForm {
+    pub fn lists(self) -> usize {
+        match self {
+            Self::Single => 1,
+            Self::Pair | Self::SpacedPair => 2,
+            Self::Triple => 3,
+        }
+    }
+}
+
 /// How a format writes a line of indices. Blanks separate the keyword and the corners.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct IndexSyntax {

@@ -10,11 +10,11 @@ use objrush::{Backend, Elements, Error, Label, Mesh, Options, Source, Warning};
 
 pub const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
 
-/// The back ends that this CPU runs. The others are reported as skipped.
+/// The back ends that this CPU runs. The others are reported as skipped. AVX-512 has AVX2's code.
 pub fn backends() -> &'static [Backend] {
     static AVAILABLE: OnceLock<Vec<Backend>> = OnceLock::new();
     AVAILABLE.get_or_init(|| {
-        let all = [Backend::Scalar, Backend::Avx2, Backend::Avx512, Backend::Neon];
+        let all = [Backend::Scalar, Backend::Avx2, Backend::Neon];
         let (available, missing): (Vec<_>, Vec<_>) = all.into_iter().partition(|backend| backend.resolve().is_some());
         // Straight to the stream, which the test harness does not capture.
         let report = format!("back ends tested: {available:?}; skipped, as this CPU lacks them: {missing:?}\n");
