@@ -32,7 +32,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         ["many", ref paths @ ..] => library::many(paths),
         #[cfg(feature = "library")]
         ["serial-share", path] => library::serial_share(path),
-        _ => Err("usage: harness tobj|tobj-folder|ufbx|floor BYTES|decompress|buffers|small|many|serial-share PATH".into()),
+        _ => {
+            Err("usage: harness tobj|tobj-folder|ufbx|floor BYTES|decompress|buffers|small|many|serial-share PATH"
+                .into())
+        }
     };
     println!("{}", line?);
     Ok(())

@@ -111,8 +111,8 @@ fn origin_near(bounds: objrush::Bounds) -> Option<[f64; 3]> {
 mod _native {
     #[pymodule_export]
     use super::{
-        arrays::Buffers, check, convert, extension, info, load, merge, mesh::NativeMesh, origin_near, preview, stream::NativeBatch,
-        stream::Stream,
+        arrays::Buffers, check, convert, extension, info, load, merge, mesh::NativeMesh, origin_near, preview,
+        stream::NativeBatch, stream::Stream,
     };
 
     #[pymodule_export]

@@ -49,8 +49,9 @@ impl NativeMesh {
     #[new]
     fn from_arrays(py: Python, parts: Parts) -> PyResult<Self> {
         let builder = parts.builder()?;
-        let built =
-            worker::run(py, Keywords::parse(&PyDict::new(py), Call::Compute)?, |options| Ok(internals::build(options, builder)));
+        let built = worker::run(py, Keywords::parse(&PyDict::new(py), Call::Compute)?, |options| {
+            Ok(internals::build(options, builder))
+        });
         built?.map(Self::new).map_err(|error| PyValueError::new_err(error.to_string()))
     }
 
@@ -166,12 +167,7 @@ impl NativeMesh {
         self.run(keywords, Call::Compute, move |options, mesh| options.compute_normals(mesh, shading)).map(Self::new)
     }
 
-    fn with_positions(
-        &self,
-        bytes: PyBackedBytes,
-        is_f64: bool,
-        keywords: &Bound<PyDict>,
-    ) -> PyResult<Self> {
+    fn with_positions(&self, bytes: PyBackedBytes, is_f64: bool, keywords: &Bound<PyDict>) -> PyResult<Self> {
         let moved = move |options: &Options, mesh: &Mesh| {
             let aligned: Vec<u64> = bytemuck::pod_collect_to_vec(&bytes);
             let bytes = &bytemuck::cast_slice::<_, u8>(&aligned)[..bytes.len()];
@@ -216,8 +212,8 @@ impl NativeMesh {
     ) -> PyResult<(Self, Vec<Notice>)> {
         let count = argument("n", count, |count| count.count::<u32>())?;
         let seed = argument("seed", seed, |seed| seed.count())?;
-        let cloud =
-            self.run(keywords, Call::Compute, move |options, mesh| sample::sample(options, mesh, count as usize, seed))??;
+        let cloud = self
+            .run(keywords, Call::Compute, move |options, mesh| sample::sample(options, mesh, count as usize, seed))??;
         Ok((Self::new(cloud.mesh), notices(&cloud.warnings)))
     }
 
