@@ -157,8 +157,12 @@ impl Open {
         let mut material = Material::from_parts(&self.name, b"", entries);
         match (material.number("d"), material.number("Tr")) {
             (None, Some(1.0)) => {
-                let message = || "read a lone `Tr 1` as opaque, which is how scanning tools mean it".into();
-                warnings.add(WarningKind::GuessedOpacity, Some(self.transparency_line), message);
+                // An untinted texture is what those tools write, so then nothing is in doubt.
+                let is_tinted = material.color("Kd").is_some_and(|[red, green, blue]| red != green || green != blue);
+                if is_tinted || material.map("map_Kd").is_none() {
+                    let message = || "read a lone `Tr 1` as opaque, which is how scanning tools mean it".into();
+                    warnings.add(WarningKind::GuessedOpacity, Some(self.transparency_line), message);
+                }
                 material = material.with_number("d", 1.0);
             }
             (None, Some(transparency)) => material = material.with_number("d", 1.0 - transparency),

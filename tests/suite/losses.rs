@@ -99,7 +99,7 @@ fn a_texture_path_that_starts_with_a_number_reads_back() {
 fn an_ordinary_survey_earns_no_warning() {
     let folder = crate::support::Folder::new();
     folder.write("t.png", std::fs::read(crate::support::repository("docs/preview.png")).unwrap());
-    folder.write("m.mtl", "newmtl a\nKa 0.2 0.2 0.2\nKd 1 1 1\nKs 1 1 1\nd 1\nNi 1\nillum 2\nNs 0\nmap_Kd t.png\n");
+    folder.write("m.mtl", "newmtl a\nKa 0.2 0.2 0.2\nKd 1 1 1\nKs 1 1 1\nTr 1\nNi 1\nillum 2\nNs 0\nmap_Kd t.png\n");
     let positions = "v 500000.125 5400000.5 101\nv 500010 5400000 101\nv 500000 5400010 102\n";
     let model =
         folder.write("m.obj", format!("mtllib m.mtl\nusemtl a\n{positions}vt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\n"));
