@@ -195,8 +195,8 @@ class Mesh(Geometry):
     def with_positions(self, positions: ArrayLike, **control: "Unpack[Control]") -> "Mesh":
         """The same mesh with as many other positions, which count from the same `origin`.
 
-        The normals of faces are computed again, and hard edges stay hard. A point cloud loses its normals; `transformed`
-        keeps them.
+        The normals of faces are computed again, and hard edges stay hard. A point cloud loses its normals;
+        `transformed` keeps them.
         """
         points = _build.points(positions, len(self.positions))
         return Mesh(self._native.with_positions(points.tobytes(), points.itemsize == 8, control), self.warnings)

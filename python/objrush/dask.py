@@ -159,7 +159,9 @@ def _convert_one(
         if earlier and (earlier.needed is None or origin in (None, earlier.shared)):
             return Record(input=source, output=output, status="skipped"), earlier
         output.parent.mkdir(parents=True, exist_ok=True)
-        info = _read.convert(source, output, format, **(options if origin is None else options | {"batch_origin": origin}))
+        info = _read.convert(
+            source, output, format, **(options if origin is None else options | {"batch_origin": origin})
+        )
         placement = _stamps.Placement(_needed_origin(info), origin)
         _stamps.record(output, recipe, placement)
         return Record(input=source, output=output, status="converted", info=info), placement

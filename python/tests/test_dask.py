@@ -84,7 +84,9 @@ def test_a_file_that_kills_its_workers_fails_alone(tmp_path):
 
 def test_tiles_of_any_format_share_an_origin_and_take_the_steps(client, tmp_path):
     files = [write(tmp_path / f"{x}.xyz", f"{x} 0 0\n{x} 0 0\n") for x in (612345, 619999)]
-    records = objrush.dask.convert(files, tmp_path / "out", client=client, shared_origin=True, weld=True, memory=1 << 26)
+    records = objrush.dask.convert(
+        files, tmp_path / "out", client=client, shared_origin=True, weld=True, memory=1 << 26
+    )
     tiles = [objrush.load(record.output) for record in records]
     assert [(tile.origin[0], tile.positions[:, 0].tolist()) for tile in tiles] == [(612000, [345]), (612000, [7999])]
 
@@ -99,7 +101,10 @@ def test_only_an_output_of_the_same_options_is_skipped(tmp_path, monkeypatch, ha
         monkeypatch.delattr(os, "setxattr", raising=False)
     files = [write(tmp_path / "a.obj", TRIANGLE)]
     output = write(tmp_path / "out/a.ply", "newer, but made by something else")
-    with LocalCluster(n_workers=1, processes=False, **LOOPBACK) as cluster, Client(cluster, set_as_default=False) as own:
+    with (
+        LocalCluster(n_workers=1, processes=False, **LOOPBACK) as cluster,
+        Client(cluster, set_as_default=False) as own,
+    ):
 
         def run(format="ply", **options):
             return statuses(objrush.dask.convert(files, tmp_path / "out", format, client=own, **options))[0]

@@ -68,7 +68,9 @@ def test_the_validator_finds_no_error(tmp_path):
 
 @pytest.mark.parametrize("source", INPUTS, ids=lambda path: path.name)
 def test_readers_find_the_same_triangles(source, tmp_path):
-    if not convert(source, tmp_path / "a.rush"):
+    # These readers know no recorded origin, and some hold only f32.
+    as_written = ["--precision=f32", "--origin=0,0,0", "--up=y"]
+    if not convert(source, tmp_path / "a.rush", *as_written):
         pytest.skip("the file is refused")
     dump = safetensors.numpy.load_file(tmp_path / "a.rush")
     if "position_indices" not in dump or not np.isfinite(dump["positions"]).all():
@@ -77,11 +79,20 @@ def test_readers_find_the_same_triangles(source, tmp_path):
     count = len(corners) - 2 * len(dump["face_sizes"]) if "face_sizes" in dump else len(corners) // 3
     found = []
     for kind in ("stl", "ply", "glb"):
-        assert convert(source, tmp_path / f"a.{kind}")
+        assert convert(source, tmp_path / f"a.{kind}", *as_written)
         found += [measure(read(tmp_path / f"a.{kind}")) for read in (read_with_trimesh, read_with_assimp)]
     # A polygon's area depends on its triangles unless it is planar, so there the readers are held to each other.
     area = found[0][-1] if "face_sizes" in dump else measure(corners.reshape(-1, 3, 3))[-1]
     assert found == [pytest.approx([count, *corners.min(axis=0), *corners.max(axis=0), area], rel=1e-5, abs=1e-5)] * 6
+
+
+def test_map_coordinates_keep_their_digits(tmp_path):
+    corners = np.array([[612345.671, 5432109.013, 231.449], [612345.689, 5432109.013, 231.45], [612345, 5432110, 232]])
+    (tmp_path / "a.obj").write_text("".join(f"v {x} {y} {z}\n" for x, y, z in corners) + "f 1 2 3\n")
+    assert convert(tmp_path / "a.obj", tmp_path / "a.ply") and convert(tmp_path / "a.obj", tmp_path / "a.glb")
+    assert read_with_trimesh(tmp_path / "a.ply")[0].tolist() == corners.tolist()
+    y_up = corners[:, [0, 2, 1]] * [1, 1, -1]
+    assert read_with_trimesh(tmp_path / "a.glb")[0] == pytest.approx(y_up, rel=0, abs=1e-4)
 
 
 def test_a_concave_face_keeps_its_area(tmp_path):
