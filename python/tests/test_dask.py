@@ -102,7 +102,7 @@ def test_only_an_output_of_the_same_options_is_skipped(tmp_path, monkeypatch, ha
     files = [write(tmp_path / "a.obj", TRIANGLE)]
     output = write(tmp_path / "out/a.ply", "newer, but made by something else")
     with (
-        LocalCluster(n_workers=1, processes=False, **LOOPBACK) as cluster,
+        LocalCluster(n_workers=1, processes=False, protocol="tcp://", **LOOPBACK) as cluster,
         Client(cluster, set_as_default=False) as own,
     ):
 

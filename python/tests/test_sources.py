@@ -99,7 +99,7 @@ def test_a_pickle_keeps_the_material_that_no_face_names(flag, tmp_path, is_in_me
     mesh = objrush.load(flag.read_bytes(), asset_files=files) if is_in_memory else objrush.load(flag)
     colors = pickle.loads(pickle.dumps(mesh)).sample(100, seed=0).colors
     assert np.array_equal(colors, mesh.sample(100, seed=0).colors) and [1, 0, 0] in colors.round().tolist()
-    assert "no face names" in mesh.save(io.BytesIO(), "dump")[0].message
+    assert not mesh.save(io.BytesIO(), "dump")
 
 
 def test_check_and_preview(flag, tmp_path):
