@@ -276,6 +276,17 @@ fn indices_of_every_length_keep_their_values() {
     }
 }
 
+#[test]
+fn an_index_past_u32_does_not_wrap_around_in_a_stencil() {
+    let face = |texcoord: u64| format!("f 1/{texcoord} 1/1 1/1\n");
+    let text =
+        "v 0 0 0\nvt 0 0\n# a remark\n".to_owned() + &face(4_294_967_290).repeat(50) + &face(4_294_967_297).repeat(50);
+    let expected = outcome(&grammar_only(Options::new()), text.as_bytes());
+    for &backend in backends() {
+        assert!(outcome(&Options::new().backend(backend), text.as_bytes()) == expected, "{backend}");
+    }
+}
+
 /// With an unreadable page right behind the text, any read past its end would kill the test.
 #[cfg(all(unix, feature = "cli"))]
 #[test]

@@ -132,6 +132,10 @@ impl Stencil {
                 self.bases[vector][lane] = run.lists[list][first + corner] / 100_000_000 * 100_000_000;
             }
         }
+        // Other last digits could carry such an index past what u32 holds.
+        if self.bases.as_flattened().iter().any(|&base| base > u32::MAX - 100_000_000) {
+            return self.clear();
+        }
         // The digits of a keyword or a count are part of the shape too.
         let mut fixed = before_eight | digits & !of_indices;
         while fixed != 0 {
