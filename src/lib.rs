@@ -36,15 +36,14 @@
 mod api;
 mod assets;
 mod diagnostics;
-mod export;
-mod formats;
-mod geometry;
-mod ingest;
-mod input;
-mod kernel;
+mod dump;
+mod encode;
+mod exec;
 mod mesh;
-mod pipeline;
-mod storage;
+pub mod obj8;
+mod ops;
+mod publish;
+mod read;
 mod text;
 
 pub use api::cache::Cached;
@@ -54,23 +53,26 @@ pub use api::internals;
 pub use api::options::Options;
 pub use api::read::load;
 pub use api::summary::{Counts, Defects, Summary};
+#[allow(unused_imports)]
+pub use api::{batch::*, derive::*, writer::*};
 pub use assets::AssetSource;
 pub use diagnostics::error::{Error, ErrorKind, Result};
 pub use diagnostics::warning::{Warning, WarningKind};
 #[cfg(feature = "preview")]
-pub use export::preview::{Preview, View};
-pub use export::{Format, Nodes};
-pub use formats::{InputFormat, obj8};
-pub use geometry::{
-    DrawRange, Interleaved, Layout, MaterialRange, Measures, Packed, Placement, RenderBuffers, Reshaped, Shading,
-    Simplification, Target, Up, VertexAttribute,
-};
-pub use ingest::Attribute;
-pub use input::{Io, Source};
-pub use kernel::Backend;
+pub use encode::preview::{Preview, View};
+pub use encode::{Format, Nodes};
+pub use exec::{Progress, Stage};
+pub use mesh::InputFormat;
 pub use mesh::{
     Batch, Bounds, ColorScale, DataType, Elements, Label, Material, Mesh, MeshBuilder, NO_INDEX, NamedArray, Names,
-    Origin, Positions, Precision, Property, RawArray, Run, Scalar, TextureMap,
+    Origin, Positions, Precision, Property, Run, Scalar, TextureMap,
 };
-pub use pipeline::{Progress, Stage};
-pub use storage::temporary::abandon_outputs;
+pub use ops::{
+    DrawRange, Layout, Measures, Packed, Placement, RenderBuffers, Reshaped, Shading, Simplification, Target, Up,
+    VertexAttribute,
+};
+pub use publish::temporary::abandon_outputs;
+pub use read::ingest::Attribute;
+pub use read::input::{Io, Source};
+pub use read::kernel::Backend;
+pub use text::choice::Choice;

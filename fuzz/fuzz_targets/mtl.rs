@@ -5,7 +5,7 @@ use objrush::{Options, Property, Source};
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let options =
-        Options::new().threads(1).material_library("a", text).material_library("b", [b"newmtl m\n", text].concat());
+        Options::new().threads(1).asset("a", text).asset("b", [b"newmtl m\n", text].concat());
     let summary = options.summarize(Source::bytes("mtllib a b\nusemtl m\nusemtl clay\nv 0 0 0\n")).unwrap();
     for (_, property) in summary.materials().iter().flat_map(|material| material.properties()) {
         match property {

@@ -39,7 +39,6 @@ class Reading(Storing, total=False):
     color_scale: Literal["auto", 1, 255, 65535]
     assets: str | PathLike[str]
     load_materials: bool
-    material_libraries: Mapping[str, bytes]
     skip_invalid: bool
     memory_limit: int
     lod: int

@@ -126,7 +126,7 @@ impl NativeMesh {
     }
 
     fn assets(&self) -> Option<PathBuf> {
-        self.0.asset_folder().and_then(|folder| std::path::absolute(folder).ok())
+        objrush::internals::asset_folder(&self.0).and_then(|folder| std::path::absolute(folder).ok())
     }
 
     fn verify(&self, keywords: &Bound<PyDict>) -> PyResult<()> {

@@ -107,11 +107,6 @@ impl Keywords {
                 "progress" => return Err(wrong_type("progress", "callable", &value)),
                 "assets" => options = options.assets(path("assets", &value)?),
                 "scratch" => options = options.scratch(path("scratch", &value)?),
-                "material_libraries" => {
-                    for (name, text) in files("material_libraries", &value)? {
-                        options = options.material_library(name, text);
-                    }
-                }
                 "asset_files" => {
                     for (name, bytes) in files("asset_files", &value)? {
                         options = options.asset(name, bytes);

@@ -44,7 +44,7 @@ def test_arrays_share_memory_safely():
 def test_options_reach_the_reader():
     text = b"mtllib a\nusemtl m\nv 612345.671 0 0\nvn 0 0 1\nf 1 1 7\n"
     options = {"origin": "auto", "precision": "f64", "skip_invalid": True, "without": ["normals"]}
-    mesh = objrush.load(bytearray(gzip.compress(text)), material_libraries={"a": b"newmtl m\nNs 3"}, **options)
+    mesh = objrush.load(bytearray(gzip.compress(text)), asset_files={"a": b"newmtl m\nNs 3"}, **options)
     assert (mesh.origin, mesh.positions.dtype, mesh.normals.shape) == ((612000, 0, 0), np.float64, (0, 3))
     assert (mesh.materials[0]["Ns"], mesh.warnings[0].kind, mesh.warnings[0].line) == (3, "skipped-invalid", 5)
     with pytest.raises(TypeError, match="thread"):

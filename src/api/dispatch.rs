@@ -10,19 +10,19 @@ use super::summary::Summary;
 use crate::assets::Resolver;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::{WarningKind, Warnings};
-use crate::formats::dump::Contents;
-use crate::formats::obj8::Pose;
-use crate::formats::{Decoded, InputFormat, Request, Whole};
-use crate::ingest::{Attribute, Consumer, Merged, Setup};
-use crate::input::{Input, Source};
-use crate::kernel::Kernel;
+use crate::dump::Contents;
+use crate::exec::Context;
+use crate::exec::storage::block::CAN_MAP;
+use crate::exec::storage::bytes::Bytes;
+use crate::exec::storage::column::{Destination, Stored};
 use crate::mesh::origin::is_finite;
 use crate::mesh::schema::{ArrayId, List, PerArray, Shape};
-use crate::mesh::{Batch, Mesh, Origin, Precision};
-use crate::pipeline::Workspace;
-use crate::storage::block::CAN_MAP;
-use crate::storage::bytes::Bytes;
-use crate::storage::column::{Destination, Stored};
+use crate::mesh::{Batch, InputFormat, Mesh, Origin, Precision};
+use crate::obj8::Pose;
+use crate::read::formats::{self, Decoded, Request, Whole};
+use crate::read::ingest::{Attribute, Consumer, Merged, Setup};
+use crate::read::input::{Input, Source};
+use crate::read::kernel::Kernel;
 
 /// What a caller wants of an input.
 #[derive(Clone, Copy)]
@@ -38,20 +38,24 @@ pub(crate) enum Goal<'a> {
 }
 
 impl Goal<'_> {
-    pub(super) fn scratch_folder(self) -> PathBuf {
-        if let Self::Both { folder, .. } = self { folder.to_owned() } else { std::env::temp_dir() }
+    pub(super) fn scratch_folder(self, context: &Context) -> PathBuf {
+        if let Self::Both { folder, .. } = self {
+            folder.to_owned()
+        } else {
+            context.scratch_folder().unwrap_or_default()
+        }
     }
 
     /// Where the arrays of `input` go, if they must be kept.
-    fn destination(self, input: &Input) -> Destination {
+    fn destination(self, input: &Input, context: &Context) -> Destination {
         let largest = match self {
             Self::Mesh | Self::Document => return Destination::Memory,
-            Self::Summary => 16 << 20,
+            Self::Summary => context.budget.largest_passing_input(),
             Self::Both { largest, .. } => largest,
         };
         match !CAN_MAP || input.len().is_some_and(|length| length <= largest) {
             true => Destination::Memory,
-            false => Destination::Spool(self.scratch_folder()),
+            false => Destination::Spool(self.scratch_folder(context)),
         }
     }
 }
@@ -94,7 +98,7 @@ impl Options {
             return Err(Error::invalid("the origin is not finite"));
         }
         let kernel = Kernel::select(self.backend)?;
-        self.control.check_cancelled()?;
+        self.context.check_cancelled()?;
         let mut opened = self.open(source, goal)?;
         let needs_rereading = AtomicBool::new(false);
         let mut reading = self.read_opened(&mut opened, kernel, goal, consumer, Some(&needs_rereading));
@@ -105,7 +109,7 @@ impl Options {
             let error = error.in_file(&opened.name);
             let is_placed = error.excerpt().is_some() && error.byte_offset().is_some();
             let line = error.line().filter(|_| !is_placed && error.file() == Some(&opened.name));
-            match line.and_then(|line| opened.raw.line(line, &self.control)) {
+            match line.and_then(|line| opened.raw.line(line, &self.context)) {
                 Some((text, start)) => error.on_line(&text, start),
                 None => error,
             }
@@ -122,16 +126,16 @@ impl Options {
     ) -> Result<Reading> {
         let Opened { raw, name, assets, .. } = opened;
         if self.reading.skip_invalid {
-            raw.make_repeatable(|| goal.scratch_folder(), &self.control)?;
+            raw.make_repeatable(|| goal.scratch_folder(&self.context), &self.context)?;
         }
         let needs_rereading = needs_rereading.filter(|_| raw.is_repeatable() && consumer.is_none());
-        let mut input = raw.input(&self.control)?;
+        let mut input = raw.input(&self.context)?;
         let format = self.format_of(&mut input, name)?;
-        let kept = goal.destination(&input);
+        let kept = goal.destination(&input, &self.context);
         let setup = Setup {
             settings: &self.reading,
             input: &self.input,
-            control: &self.control,
+            context: &self.context,
             kernel,
             destination: if matches!(goal, Goal::Summary | Goal::Document) { &Destination::Nowhere } else { &kept },
             wants_bounds: !matches!(goal, Goal::Mesh),
@@ -148,12 +152,13 @@ impl Options {
             wants_document: !matches!(goal, Goal::Mesh),
             total_positions: None,
         };
-        if let Some(rehearse) = format.reader().rehearse.filter(|_| self.reading.skip_invalid) {
-            request.total_positions = Some(rehearse(&request, input)?);
-            input = raw.input(&self.control)?;
+        if let Some(count_positions) = formats::reader_of(format).count_positions.filter(|_| self.reading.skip_invalid)
+        {
+            request.total_positions = Some(count_positions(&request, input)?);
+            input = raw.input(&self.context)?;
         }
         let lent = consumer.as_mut().map(|consumer| &mut **consumer as Consumer);
-        let (mut reading, mut warnings) = match (format.reader().read)(&request, input, lent)? {
+        let (mut reading, mut warnings) = match formats::read(format, &request, input, lent)? {
             Decoded::Merged(merged) => conclude_merged(format, *merged),
             Decoded::Whole(whole) => self.conclude_whole(format, *whole, &request, consumer)?,
         };
@@ -191,9 +196,8 @@ impl Options {
         }
     }
 
-    /// Applies the precision, the origin and the attributes to leave out to a mesh that is already whole. New arrays go
-    /// to temporary files in `folder`, if there is one.
-    pub(super) fn as_if_read(&self, mut mesh: Mesh, folder: Option<PathBuf>, warnings: &mut Warnings) -> Result<Mesh> {
+    /// Applies the precision, the origin and the attributes to leave out to a mesh that is already whole.
+    pub(super) fn as_if_read(&self, mut mesh: Mesh, context: &Context, warnings: &mut Warnings) -> Result<Mesh> {
         let settings = &self.reading;
         if matches!(settings.origin, Some(Origin::At(point)) if !is_finite(point)) {
             return Err(Error::invalid("the origin is not finite"));
@@ -201,7 +205,7 @@ impl Options {
         for id in settings.skipped.iter().flat_map(|&attribute| arrays_of(attribute)) {
             mesh.arrays[id] = Bytes::default();
         }
-        mesh.repositioned(settings.precision, settings.origin, &Workspace::new(&self.control, folder), warnings)
+        mesh.repositioned(settings.precision, settings.origin, context, warnings)
     }
 
     /// Applies the options to a mesh that came whole, and summarises it.
@@ -216,15 +220,15 @@ impl Options {
         let needs_f64 = mesh.encoding.precision == Precision::F64;
         let wants_summary = request.setup.wants_bounds;
         if wants_summary {
-            mesh.verify_with(&self.control)?;
+            mesh.verify_with(&self.context)?;
         }
-        mesh = self.as_if_read(mesh, request.kept.folder(), &mut warnings)?;
+        mesh = self.as_if_read(mesh, &request.context_for_kept(), &mut warnings)?;
         if let Some(consumer) = consumer {
             // The whole mesh is one batch, so there is nothing left to stop.
             let _: ControlFlow<()> = consumer(&Batch::whole(&mesh));
         }
         let mut summary =
-            if wants_summary { Summary::of_mesh(format, &mesh, &self.control)? } else { Summary::bare(format, mesh) };
+            if wants_summary { Summary::of_mesh(format, &mesh, &self.context)? } else { Summary::bare(format, mesh) };
         summary.tally = tally;
         if let Some(document) = document {
             summary.set_document(document);

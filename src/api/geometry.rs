@@ -1,21 +1,19 @@
 //! Geometry under the caller's choice of threads, progress and cancelling.
 
-use std::path::{Path, PathBuf};
-
 use super::dispatch::Goal;
 use super::options::Options;
 use super::summary::Summary;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::Warnings;
-use crate::export::{Format, Nodes};
-use crate::geometry::measure::measure;
-use crate::geometry::reshape::{Dropped, reshaped};
-use crate::geometry::room::Room;
-use crate::geometry::{Findings, Layout, Measures, Packed, RenderBuffers, Reshaped, Shading, Simplification, Up};
-use crate::input::Source;
+use crate::encode::{Format, Nodes};
+use crate::ops::measure::measure;
+use crate::ops::reshape::{Dropped, reshaped};
+
+use crate::exec::Context;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Label, Mesh};
-use crate::pipeline::Workspace;
+use crate::ops::{Findings, Layout, Measures, Packed, RenderBuffers, Reshaped, Shading, Simplification, Up};
+use crate::read::input::Source;
 
 fn demanded_up(format: Option<Format>) -> Option<Up> {
     matches!(format?, Format::Glb | Format::Gltf | Format::Obj8).then_some(Up::Y)
@@ -24,27 +22,27 @@ fn demanded_up(format: Option<Format>) -> Option<Up> {
 impl Options {
     /// [`Mesh::verify`], with these threads and this cancel flag.
     pub fn verify(&self, mesh: &Mesh) -> Result<()> {
-        mesh.verify_with(&self.control)
+        mesh.verify_with(&self.context)
     }
 
     /// [`Mesh::triangulated`], with these threads, progress and cancel flag.
     pub fn triangulate(&self, mesh: &Mesh) -> Result<Mesh> {
-        mesh.subdivided(Shape::Face, &self.workspace_in_memory()?)
+        mesh.subdivided(Shape::Face, self.live_context()?)
     }
 
     /// [`Mesh::with_normals`], with these threads, progress and cancel flag.
     pub fn compute_normals(&self, mesh: &Mesh, shading: Shading) -> Result<Mesh> {
-        mesh.with_normals_in(shading, &self.workspace_in_memory()?)
+        mesh.with_normals_in(shading, self.live_context()?)
     }
 
     /// [`Mesh::render_buffers`], with these threads, progress and cancel flag.
     pub fn render_buffers(&self, mesh: &Mesh) -> Result<RenderBuffers> {
-        RenderBuffers::new(mesh, &self.workspace_in_memory()?)
+        RenderBuffers::new(mesh, self.live_context()?)
     }
 
     /// [`Mesh::pack`], with these threads, progress and cancel flag, which writing the result obeys too.
     pub fn pack(&self, mesh: &Mesh, layout: &Layout) -> Result<Packed> {
-        Packed::new(mesh, layout, self.workspace_in_memory()?)
+        Packed::new(mesh, layout, self.live_context()?.clone())
     }
 
     /// Applies the steps that these options ask for: [`crop`](Self::crop), [`weld`](Self::weld),
@@ -61,10 +59,10 @@ impl Options {
     /// ```
     pub fn reshape(&self, mesh: &Mesh) -> Result<Reshaped> {
         let mut warnings = Warnings::default();
-        let mesh = self.as_if_read(mesh.clone(), None, &mut warnings)?;
+        let mesh = self.as_if_read(mesh.clone(), &self.context, &mut warnings)?;
         let steps = &self.with_up_axis_of(&mesh).reshaping;
         let (mesh, simplification) =
-            reshaped(&mesh, steps, None, &Dropped::default(), &self.room(None)?, &mut warnings)?;
+            reshaped(&mesh, steps, None, &Dropped::default(), &self.context_for_steps(&self.context)?, &mut warnings)?;
         if self.strict {
             warnings.deny()?;
         }
@@ -77,17 +75,22 @@ impl Options {
         steps.has_large_step() || steps.scale.is_some() || steps.turn_to(demanded_up(format)).is_some()
     }
 
-    /// `folder` is for temporary files, unless the caller chose one.
     pub(super) fn reshaped(
         &self,
         mesh: &Mesh,
         format: Option<Format>,
-        folder: &Path,
+        context: &Context,
         warnings: &mut Warnings,
     ) -> Result<(Mesh, Findings)> {
         let dropped = format.map(|format| self.dropped_by(format, mesh)).unwrap_or_default();
-        let (mesh, simplification) =
-            reshaped(mesh, &self.reshaping, demanded_up(format), &dropped, &self.room(Some(folder))?, warnings)?;
+        let (mesh, simplification) = reshaped(
+            mesh,
+            &self.reshaping,
+            demanded_up(format),
+            &dropped,
+            &self.context_for_steps(context)?,
+            warnings,
+        )?;
         Ok((mesh, Findings { simplification, measures: None }))
     }
 
@@ -117,17 +120,17 @@ impl Options {
 
     /// Measures the faces as they are, within the [`memory`](Self::memory).
     pub fn measure(&self, mesh: &Mesh) -> Result<Measures> {
-        measure(mesh, &self.room(None)?)
+        measure(mesh, self.reshaping.base(), &self.context_for_steps(&self.context)?)
     }
 
     /// Like [`summarize`](Self::summarize), and also finds the [`measures`](Summary::measures), within the
     /// [`memory`](Self::memory). They are those of the mesh after the steps; the rest of the summary is the input's.
     pub fn summarize_measured<'a>(&self, source: impl Into<Source<'a>>) -> Result<Summary> {
-        self.reshaping.check()?;
-        let folder = self.scratch_folder(None);
+        self.check_steps()?;
+        let folder = self.context.scratch_folder();
         let goal = folder
             .as_deref()
-            .map_or(Goal::Mesh, |folder| Goal::Both { largest: self.reshaping.largest_input(), folder });
+            .map_or(Goal::Mesh, |folder| Goal::Both { largest: self.context.budget.largest_input(), folder });
         let (mesh, mut summary) = self.read(source.into(), goal, None)?.into_mesh()?;
         let Reshaped { mesh, warnings, simplification } = self.reshape(&mesh)?;
         summary.warnings.extend(warnings);
@@ -135,20 +138,16 @@ impl Options {
         Ok(summary)
     }
 
-    /// For work beside an output in `folder`, or else with no output.
-    pub(super) fn room(&self, folder: Option<&Path>) -> Result<Room> {
-        self.reshaping.check()?;
-        Ok(Room::new(&self.control, self.reshaping.memory(), self.scratch_folder(folder)))
+    /// The context for cropping, welding, simplifying and measuring, once their settings are checked.
+    pub(super) fn context_for_steps(&self, context: &Context) -> Result<Context> {
+        self.check_steps()?;
+        Ok(context.for_piecewise_steps())
     }
 
-    /// `None` where there are no files.
-    fn scratch_folder(&self, beside_output: Option<&Path>) -> Option<PathBuf> {
-        let chosen = self.reshaping.scratch.as_deref().or(beside_output).map(Path::to_owned);
-        (!cfg!(target_family = "wasm")).then(|| chosen.unwrap_or_else(std::env::temp_dir))
-    }
-
-    fn workspace_in_memory(&self) -> Result<Workspace> {
-        self.control.check_cancelled().map(|()| Workspace::new(&self.control, None))
+    /// The context for work whose results the caller gets in memory.
+    fn live_context(&self) -> Result<&Context> {
+        self.context.check_cancelled()?;
+        Ok(&self.context)
     }
 }
 

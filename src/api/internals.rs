@@ -3,7 +3,7 @@
 pub use super::bindings::*;
 use super::dispatch::Goal;
 #[cfg(feature = "timing")]
-pub use crate::pipeline::timing::take_shared_seconds;
+pub use crate::exec::timing::take_shared_seconds;
 use crate::{Mesh, Options, Result, Source};
 
 /// The JSON array that a summary has for the mesh's materials.

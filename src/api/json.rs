@@ -8,9 +8,9 @@ use serde_json::{Map, Value, json};
 
 use crate::api::summary::{Counts, Defects, Summary};
 use crate::diagnostics::warning::Warning;
-use crate::formats::obj8::{Command, Document};
-use crate::geometry::{Measures, Simplification};
 use crate::mesh::{Label, Material, NamedArray, Precision, Property};
+use crate::obj8::{Command, Document};
+use crate::ops::{Measures, Simplification};
 
 impl Summary {
     /// The JSON object that `objrush info --json` prints, on one line.

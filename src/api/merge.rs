@@ -7,18 +7,18 @@ use super::options::Options;
 use super::summary::Summary;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::Warnings;
-use crate::export::Format;
-use crate::geometry::reshape::merge::merged;
-use crate::input::Source;
+use crate::encode::Format;
+use crate::exec::Context;
+use crate::mesh::format::without_compression;
 use crate::mesh::{Mesh, Origin, Precision};
-use crate::storage::output::scratch_folder;
+use crate::ops::reshape::merge::merged;
+use crate::publish::output::scratch_folder;
+use crate::read::input::Source;
 
 /// `tiles/a.obj.gz` gives `a`.
 fn object_name(source: &Source) -> Vec<u8> {
-    let path = Path::new(source.name());
-    let is_compressed = path.extension().is_some_and(|extension| extension == "gz" || extension == "zst");
-    let plain = if is_compressed { path.with_extension("") } else { path.to_owned() };
-    plain.file_stem().unwrap_or(path.as_os_str()).as_encoded_bytes().to_vec()
+    let path = without_compression(Path::new(source.name()));
+    path.file_stem().unwrap_or(path.as_os_str()).as_encoded_bytes().to_vec()
 }
 
 impl Options {
@@ -35,22 +35,22 @@ impl Options {
     /// # Ok::<(), objrush::Error>(())
     /// ```
     pub fn merge_meshes<'a>(&self, inputs: impl IntoIterator<Item = (impl Into<Vec<u8>>, &'a Mesh)>) -> Result<Mesh> {
-        self.merged(inputs.into_iter().map(|(name, mesh)| (name.into(), mesh.clone())).collect(), None)
+        self.merged(inputs.into_iter().map(|(name, mesh)| (name.into(), mesh.clone())).collect(), &self.context)
     }
 
-    fn merged(&self, mut inputs: Vec<(Vec<u8>, Mesh)>, folder: Option<&Path>) -> Result<Mesh> {
-        let room = self.room(folder)?;
+    fn merged(&self, mut inputs: Vec<(Vec<u8>, Mesh)>, context: &Context) -> Result<Mesh> {
+        let context = self.context_for_steps(context)?;
         let mut warnings = Warnings::default();
-        self.control.check_cancelled()?;
+        self.context.check_cancelled()?;
         for (name, mesh) in &mut inputs {
             if name.is_empty() {
                 return Err(Error::invalid("a mesh to merge has an empty name"));
             }
-            mesh.verify_with(&self.control)?;
+            mesh.verify_with(&self.context)?;
             // What an input leaves implied, such as the one material of its library, would be lost among the others.
-            *mesh = mesh.dressed(&room.workspace(), &mut warnings)?;
+            *mesh = mesh.with_implicit_resolved(&context, &mut warnings)?;
         }
-        let mesh = merged(inputs, self.reading.precision == Some(Precision::F32), &room, &mut warnings)?;
+        let mesh = merged(inputs, self.reading.precision == Some(Precision::F32), &context, &mut warnings)?;
         if self.strict {
             warnings.deny()?;
         }
@@ -66,11 +66,11 @@ impl Options {
         output: impl AsRef<Path>,
         format: Format,
     ) -> Result<Summary> {
-        self.reshaping.check()?;
+        self.check_steps()?;
         let sources: Vec<Source> = sources.into_iter().map(Into::into).collect();
         let beside_output = scratch_folder(output.as_ref());
-        let folder = self.reshaping.scratch.as_deref().unwrap_or(&beside_output);
-        let goal = Goal::Both { largest: self.reshaping.largest_input() / sources.len().max(1) as u64, folder };
+        let folder = self.context.scratch.as_deref().unwrap_or(&beside_output);
+        let goal = Goal::Both { largest: self.context.budget.largest_input() / sources.len().max(1) as u64, folder };
         let mut reader = self.clone();
         let mut first_format = None;
         let mut warnings = Vec::new();
@@ -95,8 +95,8 @@ impl Options {
             }
         }
         let first_format = first_format.ok_or_else(|| Error::invalid("there is nothing to merge"))?;
-        let mesh = self.merged(inputs, Some(folder))?;
-        let mut summary = Summary::of_mesh(first_format, &mesh, &self.control)?;
+        let mesh = self.merged(inputs, &self.context.or_scratch(folder))?;
+        let mut summary = Summary::of_mesh(first_format, &mesh, &self.context)?;
         let (of_output, findings) = self.save_mesh(&mesh, output.as_ref(), format)?;
         summary.warnings = [warnings, mesh.warnings, of_output].concat();
         summary.findings = findings;

@@ -1,9 +1,11 @@
 //! The public entry points, which connect the stages.
 
+pub(crate) mod batch;
 #[cfg(feature = "internals")]
 mod bindings;
 pub(crate) mod cache;
 mod check;
+pub(crate) mod derive;
 mod dispatch;
 mod geometry;
 #[cfg(feature = "internals")]
@@ -20,3 +22,4 @@ pub(crate) mod read;
 pub(crate) mod summary;
 mod transform;
 mod write;
+pub(crate) mod writer;

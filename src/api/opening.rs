@@ -4,10 +4,11 @@ use super::dispatch::Goal;
 use super::options::Options;
 use crate::assets::{Home, Resolver};
 use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::printable::printable;
 use crate::diagnostics::warning::{WarningKind, Warnings};
-use crate::formats::{InputFormat, choose_entry, recognise};
-use crate::input::{Input, Raw, Source};
-use crate::text::printable::printable;
+use crate::mesh::InputFormat;
+use crate::read::formats::{choose_entry, recognise};
+use crate::read::input::{Input, Raw, Source};
 
 /// A source that is open, and within its archive if it has one.
 pub(super) struct Opened<'a> {
@@ -42,7 +43,8 @@ impl Options {
         let mut raw = Raw::open(source, self.input.io).map_err(placed)?;
         let mut home = Home { path: raw.path.clone(), folder: raw.folder.clone(), archive: None };
         let mut warnings = Warnings::default();
-        let archive = raw.archive(self.assets.encoding, || goal.scratch_folder(), &self.control).map_err(placed)?;
+        let archive =
+            raw.archive(self.assets.encoding, || goal.scratch_folder(&self.context), &self.context).map_err(placed)?;
         if let Some(archive) = archive {
             if archive.has_duplicates() {
                 let message = || "the archive has several files of the same name; the last of each is used".into();

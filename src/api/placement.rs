@@ -1,23 +1,18 @@
 //! Gives a mesh in map coordinates the up axis and the origin that its output needs.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
 
 use super::options::Options;
 use super::summary::Summary;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{WarningKind, Warnings};
-use crate::export::{Export, Format};
-use crate::formats::InputFormat;
-use crate::geometry::Up;
+use crate::encode::{Export, Format};
+use crate::mesh::InputFormat;
 use crate::mesh::far::{
     COARSE_COORDINATE, bounds_of_bulk, can_share_origin, is_z_up_map, largest_coordinate, origin_for_f32, origin_near,
 };
 use crate::mesh::{Mesh, Origin, Precision};
-use crate::pipeline::Workspace;
-
-/// Above this many bytes, a copy of the positions goes to a temporary file.
-const LARGEST_COPY_IN_MEMORY: usize = 64 << 20;
+use crate::ops::Up;
 
 fn holds_only_f32(format: Format) -> bool {
     matches!(format, Format::Stl | Format::Glb | Format::Gltf | Format::Obj8)
@@ -25,11 +20,6 @@ fn holds_only_f32(format: Format) -> bool {
 
 fn sum(point: [f64; 3], origin: Option<[f64; 3]>) -> [f64; 3] {
     [0, 1, 2].map(|axis| point[axis] + origin.unwrap_or_default()[axis])
-}
-
-pub(super) fn spool_folder(mesh: &Mesh, export: &Export) -> Option<PathBuf> {
-    let is_large = mesh.positions().as_bytes().len() > LARGEST_COPY_IN_MEMORY;
-    (is_large && cfg!(not(target_family = "wasm"))).then(|| export.scratch_folder())
 }
 
 impl Options {
@@ -64,8 +54,8 @@ impl Options {
             });
             return Ok(false);
         }
-        let workspace = Workspace::new(&self.control, spool_folder(mesh, export));
-        *mesh = mesh.clone().repositioned(None, Some(Origin::At(shared)), &workspace, &mut Warnings::default())?;
+        let context = export.context_for(mesh);
+        *mesh = mesh.clone().repositioned(None, Some(Origin::At(shared)), &context, &mut Warnings::default())?;
         Ok(true)
     }
 
@@ -82,13 +72,13 @@ impl Options {
         }
         let needed = if has_origin { None } else { self.origin_needed(&mesh, format) };
         let origin = needed.map(|point| Origin::At(sum(point, mesh.origin())));
-        let workspace = Workspace::new(&self.control, spool_folder(&mesh, export));
+        let context = export.context_for(&mesh);
         let mut warnings = Warnings::default();
-        let mesh = mesh.repositioned(Some(Precision::F32), origin, &workspace, &mut warnings)?;
+        let mesh = mesh.repositioned(Some(Precision::F32), origin, &context, &mut warnings)?;
         // The writers report what is not finite.
         warnings.remove(WarningKind::NonFinite);
         // No option could do better for a mesh that is merely large, so only a coarse step is worth a word.
-        if mesh.bounds_with(&self.control)?.is_some_and(|bounds| largest_coordinate(bounds) >= COARSE_COORDINATE) {
+        if mesh.bounds_with(&self.context)?.is_some_and(|bounds| largest_coordinate(bounds) >= COARSE_COORDINATE) {
             warnings.suggest(WarningKind::LargeCoordinate, &[]);
             export.warnings().absorb(&mut warnings, 0);
         }

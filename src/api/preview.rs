@@ -8,14 +8,10 @@ use super::options::Options;
 use super::summary::Summary;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::{Warning, Warnings};
-use crate::export::preview::Preview;
-use crate::export::{Export, Format};
-use crate::input::Source;
+use crate::encode::preview::Preview;
+use crate::encode::{Export, Format};
 use crate::mesh::{Mesh, Precision};
-use crate::pipeline::Workspace;
-
-/// The arrays of a larger input go to temporary files, which leaves the memory to its textures.
-const LARGEST_DRAWN_IN_MEMORY: u64 = 32 << 20;
+use crate::read::input::Source;
 
 impl Options {
     /// Draws any input, of any size, as a shaded PNG with its textures and colours.
@@ -29,13 +25,13 @@ impl Options {
     ) -> Result<Summary> {
         preview.check()?;
         let source = source.into();
-        let mut export = Export::new(output.as_ref(), source.identity(), &self.control)?.with_settings(&self.writing);
+        let mut export = Export::new(output.as_ref(), source.identity(), &self.context)?.with_settings(&self.writing);
         let mut options = self.clone();
         // A dump has no more digits to give, and widening would copy it.
         if source.as_path().and_then(Format::from_path) != Some(Format::Dump) {
             options.reading.precision.get_or_insert(Precision::F64);
         }
-        let goal = Goal::Both { largest: LARGEST_DRAWN_IN_MEMORY, folder: &export.scratch_folder() };
+        let goal = Goal::Both { largest: self.context.budget.largest_input(), folder: &export.scratch_folder() };
         let (mesh, summary) = options.read(source, goal, None)?.into_mesh()?;
         export.spare_named(&summary.resolver(), mesh.materials.clone())?;
         export.write_preview(&mesh, &preview.or_up(self.reshaping.up))?;
@@ -54,10 +50,10 @@ impl Options {
     /// ```
     pub fn draw(&self, mesh: &Mesh, preview: &Preview, mut output: impl Write) -> Result<Vec<Warning>> {
         preview.check()?;
-        mesh.verify_with(&self.control)?;
+        mesh.verify_with(&self.context)?;
         let mut warnings = Warnings::default();
         let preview = preview.or_up(self.reshaping.up);
-        let png = preview.render(mesh, &Workspace::new(&self.control, None), &mut warnings)?;
+        let png = preview.render(mesh, &self.context, &mut warnings)?;
         if self.strict {
             warnings.deny()?;
         }

@@ -6,9 +6,9 @@ use super::dispatch::Goal;
 use super::options::Options;
 use super::summary::Summary;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
-use crate::formats::obj8::Document;
-use crate::input::Source;
 use crate::mesh::{Batch, Mesh};
+use crate::obj8::Document;
+use crate::read::input::Source;
 
 /// Loads a Wavefront OBJ, an OBJ8 in its default pose or a dump, compressed or not, with the default [`Options`].
 ///

@@ -2,13 +2,13 @@
 
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::Warning;
-use crate::formats::InputFormat;
-use crate::formats::obj8::Document;
-use crate::geometry::Findings;
-use crate::kernel::scan::Tally;
+use crate::exec::Context;
+use crate::mesh::InputFormat;
 use crate::mesh::schema::{ArrayId, Shape};
 use crate::mesh::{Bounds, ColorScale, Label, Material, Mesh, NamedArray, Names, Precision};
-use crate::pipeline::Control;
+use crate::obj8::Document;
+use crate::ops::Findings;
+use crate::read::kernel::scan::Tally;
 
 /// How much an input holds. For OBJ8, vertex data counts `VT` records, and elements those of the pose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,14 +80,14 @@ impl Summary {
         }
     }
 
-    pub(crate) fn of_mesh(format: InputFormat, mesh: &Mesh, control: &Control) -> Result<Self> {
+    pub(crate) fn of_mesh(format: InputFormat, mesh: &Mesh, context: &Context) -> Result<Self> {
         let [positions, texcoords, normals, colors] =
             [ArrayId::Positions, ArrayId::Texcoords, ArrayId::Normals, ArrayId::Colors].map(|id| mesh.rows(id) as u64);
         let [faces, lines, points] = Shape::ALL.map(|shape| mesh.elements(shape).len() as u64);
         let corners = mesh.faces().position_indices().len() as u64;
         Ok(Self {
             counts: Counts { positions, texcoords, normals, colors, faces, corners, lines, points },
-            bounds: mesh.bounds_with(control)?,
+            bounds: mesh.bounds_with(context)?,
             material_faces: mesh.material_faces(),
             ..Self::bare(format, mesh.clone())
         })

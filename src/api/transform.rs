@@ -29,6 +29,6 @@ impl Mesh {
 impl Options {
     /// [`Mesh::transformed`], with these threads, progress, cancel flag and [`memory`](Self::memory).
     pub fn transform(&self, mesh: &Mesh, matrix: [[f64; 4]; 4]) -> Result<Mesh> {
-        mesh.transformed_in(matrix, &self.room(None)?)
+        mesh.transformed_in(matrix, &self.context_for_steps(&self.context)?)
     }
 }

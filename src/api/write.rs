@@ -5,20 +5,15 @@ use std::path::{Path, PathBuf};
 
 use crate::api::dispatch::Goal;
 use crate::api::options::Options;
-use crate::api::placement::spool_folder;
 use crate::api::summary::Summary;
 use crate::assets::Finder;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{Warning, WarningKind};
-use crate::export::{Export, Format};
-use crate::formats::obj8::{Command, Document, Statement};
-use crate::geometry::Findings;
-use crate::input::Source;
+use crate::encode::{Export, Format};
 use crate::mesh::Mesh;
-
-/// Inputs up to these sizes are converted in memory. Arrays can take six times their text.
-const LARGEST_DUMPED_IN_MEMORY: u64 = 16 << 20;
-pub(super) const LARGEST_EXPORTED_IN_MEMORY: u64 = 256 << 20;
+use crate::obj8::{Command, Document, Statement};
+use crate::ops::Findings;
+use crate::read::input::Source;
 
 impl Options {
     /// Converts any input to `format`. The output appears whole or not at all, and never replaces the input or its
@@ -43,7 +38,7 @@ impl Options {
         format: Format,
     ) -> Result<Summary> {
         let source = source.into();
-        let mut export = Export::new(output.as_ref(), source.identity(), &self.control)?.with_settings(&self.writing);
+        let mut export = Export::new(output.as_ref(), source.identity(), &self.context)?.with_settings(&self.writing);
         let summary = self.convert_with(&mut export, source, format)?;
         self.conclude(export, summary)
     }
@@ -55,17 +50,22 @@ impl Options {
         mut writer: impl Write,
         format: Format,
     ) -> Result<Summary> {
-        let mut export = Export::detached(&self.control).with_settings(&self.writing);
+        let mut export = Export::detached(&self.context).with_settings(&self.writing);
         let mut summary = self.convert_with(&mut export, source.into(), format)?;
         summary.warnings.extend(export.deliver(self.strict, &mut writer)?.into_vec());
         Ok(summary)
     }
 
     fn convert_with(&self, export: &mut Export, source: Source, format: Format) -> Result<Summary> {
-        self.reshaping.check()?;
-        let largest = if format == Format::Dump { LARGEST_DUMPED_IN_MEMORY } else { LARGEST_EXPORTED_IN_MEMORY };
-        let folder = self.reshaping.scratch.clone().unwrap_or_else(|| export.scratch_folder());
-        let goal = Goal::Both { largest: self.reshaping.largest_in_memory(largest), folder: &folder };
+        self.check_steps()?;
+        let budget = self.context.budget;
+        let largest = match format {
+            Format::Dump => budget.largest_passing_input(),
+            _ if self.reshaping.has_large_step() => budget.largest_input(),
+            _ => budget.largest_sole_input(),
+        };
+        let folder = export.scratch_folder();
+        let goal = Goal::Both { largest, folder: &folder };
         let mut reading = self.read(source, goal, None)?;
         let summary = &reading.summary;
         export.spare_named(&summary.resolver(), summary.mesh.materials.clone())?;
@@ -128,18 +128,18 @@ impl Options {
             mesh = export.dress(&mesh)?;
         }
         if options.reshapes(Some(format)) {
-            (mesh, findings) = options.reshaped(&mesh, Some(format), &export.scratch_folder(), export.warnings())?;
+            (mesh, findings) = options.reshaped(&mesh, Some(format), &export.context_for(&mesh), export.warnings())?;
         }
         let mesh = self.narrowed_for(mesh, format, is_shared, export)?;
         export.write_mesh(&mesh, format).map(|()| findings)
     }
 
     fn save_with(&self, export: &mut Export, mesh: &Mesh, format: Format) -> Result<Findings> {
-        self.reshaping.check()?;
+        self.check_steps()?;
         export.spare_assets(mesh)?;
         export.warn_of_unused_settings(format);
         self.warn_unless_animated(export);
-        let mesh = self.as_if_read(mesh.clone(), spool_folder(mesh, export), export.warnings())?;
+        let mesh = self.as_if_read(mesh.clone(), &export.context_for(mesh), export.warnings())?;
         self.write_with(export, mesh, format)
     }
 
@@ -150,7 +150,7 @@ impl Options {
     }
 
     pub(super) fn save_mesh(&self, mesh: &Mesh, output: &Path, format: Format) -> Result<(Vec<Warning>, Findings)> {
-        let mut export = Export::new(output, None, &self.control)?.with_settings(&self.writing);
+        let mut export = Export::new(output, None, &self.context)?.with_settings(&self.writing);
         let findings = self.save_with(&mut export, mesh, format)?;
         Ok((export.commit(self.strict)?.into_vec(), findings))
     }
@@ -169,19 +169,19 @@ impl Options {
     /// # Ok::<(), objrush::Error>(())
     /// ```
     pub fn write(&self, mesh: &Mesh, mut writer: impl Write, format: Format) -> Result<Vec<Warning>> {
-        let mut export = Export::detached(&self.control).with_settings(&self.writing);
+        let mut export = Export::detached(&self.context).with_settings(&self.writing);
         self.save_with(&mut export, mesh, format)?;
         Ok(export.deliver(self.strict, &mut writer)?.into_vec())
     }
 
     /// Writes an OBJ8 document, as safely as [`convert`](Self::convert).
     pub fn save_obj8(&self, document: &Document, output: impl AsRef<Path>) -> Result<()> {
-        let mut export = Export::new(output.as_ref(), None, &self.control)?.with_settings(&self.writing);
+        let mut export = Export::new(output.as_ref(), None, &self.context)?.with_settings(&self.writing);
         export.spare_named(
             &document.assets.clone().naming(document.textures().map(|(_, path)| path)),
             Default::default(),
         )?;
-        document.validate_with(&self.control)?;
+        document.validate_with(&self.context)?;
         // A document that was built in memory has no folder for its paths to start from.
         if Finder::new(&document.assets).has_nowhere_to_look() {
             export.write_document(document)?;

@@ -7,7 +7,6 @@ use super::images::LARGEST_FILE;
 use super::{Finder, Resolver, Sought};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::Warnings;
-use crate::formats::obj8::Document;
 use crate::mesh::{Material, Mesh, TextureMap};
 
 /// A texture: its kind, its library's folder, and its path as written.
@@ -24,7 +23,7 @@ pub(crate) fn named_textures<'a>(materials: impl IntoIterator<Item = &'a Materia
 
 impl Mesh {
     /// The file of one of a material's maps, if it is on a disk. It is looked for as every writer does: beside the
-    /// material's library and in the [asset folder](Self::asset_folder), by its path, then by guesses. A file that the
+    /// material's library and in the [asset folder](crate::Options::assets), by its path, then by guesses. A file that the
     /// model [may not open](crate::Options::assets) is not found.
     pub fn find_texture(&self, material: &Material, map: TextureMap) -> Option<PathBuf> {
         let found = Finder::new(&self.assets).find(Sought::texture_of(material), material.folder(), map.path())?;
@@ -78,12 +77,13 @@ impl Resolver {
 }
 
 /// The distinct texture paths, as written, that lead to no file. Each of them and each guess is a warning.
-pub(crate) fn check_textures(mesh: &Mesh, document: Option<&Document>, warnings: &mut Warnings) -> Vec<Vec<u8>> {
-    let named: Vec<Named> = match document {
-        Some(document) => {
-            let paths: BTreeSet<&[u8]> = document.textures().map(|(_, path)| path).collect();
-            paths.into_iter().map(|path| (Sought::XPlaneTexture, &b""[..], path)).collect()
-        }
+pub(crate) fn check_textures(
+    mesh: &Mesh,
+    x_plane_textures: Option<BTreeSet<&[u8]>>,
+    warnings: &mut Warnings,
+) -> Vec<Vec<u8>> {
+    let named: Vec<Named> = match x_plane_textures {
+        Some(paths) => paths.into_iter().map(|path| (Sought::XPlaneTexture, &b""[..], path)).collect(),
         None => named_textures(mesh.materials().iter().chain(mesh.assets.implied_material())).collect(),
     };
     let mut finder = Finder::new(&mesh.assets);

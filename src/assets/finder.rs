@@ -8,9 +8,9 @@ use super::listing::{Volume, folded};
 use super::paths::{is_absolute, is_tiled, spellings, tile_path, to_bytes, to_path};
 use super::store::{Asset, Store};
 use super::{Boundary, Resolver};
+use crate::diagnostics::printable::{printable_path, quoted};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::mesh::Material;
-use crate::text::printable::{printable_path, quoted};
 
 /// No system has a longer path.
 const LONGEST_PATH: usize = 4096;

@@ -11,11 +11,11 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use super::resolver::{Lookup, Record};
 use super::{Asset, Finder, Found, Resolver, Sought, mtl};
 use crate::diagnostics::error::{Error, Result, reserve};
+use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::mesh::names::Interner;
 use crate::mesh::{Label, Material, Mesh, Names};
 use crate::text::fields::words;
-use crate::text::printable::quoted;
 
 const LARGEST_LIBRARY: u64 = 256 << 20;
 /// The most names that are tried from one statement.

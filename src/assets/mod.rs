@@ -1,5 +1,6 @@
 //! Finds and decodes the files that a model names: material libraries and images.
 
+pub(crate) mod archive;
 mod boundary;
 pub(crate) mod clean;
 #[cfg(feature = "images")]

@@ -3,13 +3,13 @@
 use std::io::Read;
 
 use crate::diagnostics::error::{Error, Result, reserve};
+use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::{WarningKind, Warnings};
-use crate::kernel::spelling::{self, Spelling};
 use crate::mesh::Material;
 use crate::mesh::material::{Entry, Meaning, canonical};
 use crate::text::fields::{offset_in, split_word, trim, trim_end, trim_padding, trim_start, words};
 use crate::text::lines::{Cursor, line_around};
-use crate::text::printable::quoted;
+use crate::text::spelling::{self, Spelling};
 use crate::text::statements::{name_argument, physical_line};
 
 /// Real materials have a few dozen.

@@ -11,8 +11,8 @@ use encoding_rs::Encoding;
 use super::listing::Listings;
 use super::merging::Inputs;
 use super::store::Supplier;
+use crate::assets::archive::Archive;
 use crate::diagnostics::error::Result;
-use crate::input::archive::Archive;
 use crate::mesh::Material;
 use crate::mesh::names::Interner;
 

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::paths::{to_bytes, to_path};
-use crate::input::archive::Archive;
-use crate::text::printable::printable_path;
+use crate::assets::archive::Archive;
+use crate::diagnostics::printable::printable_path;
 
 /// Supplies a model's material libraries and textures from somewhere other than a folder, such as a pak file.
 ///

@@ -3,9 +3,7 @@
 use std::path::Path;
 use std::{fmt, io};
 
-use crate::text::fields::{offset_in, words};
-use crate::text::lines::{LONGEST_LINE, count_line_ends, line_around};
-use crate::text::printable::{printable, printable_path};
+use crate::diagnostics::printable::{printable, printable_path};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -167,10 +165,6 @@ impl Error {
         Self::new(ErrorKind::Memory, format!("the mesh needs more than the memory limit of {limit} bytes"))
     }
 
-    pub(crate) fn line_too_long() -> Self {
-        Self::new(ErrorKind::Limit, format!("the line is longer than the limit of {} MiB", LONGEST_LINE >> 20))
-    }
-
     pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
@@ -210,12 +204,6 @@ impl Error {
         self
     }
 
-    /// Places the error at a byte of `text`, counting lines from the start of `text`.
-    pub(crate) fn at_offset(self, text: &[u8], offset: usize) -> Self {
-        let (line, column) = line_around(text, offset);
-        self.at_line(count_line_ends(&text[..offset]) + 1).with_excerpt(line, column).at_byte(offset as u64)
-    }
-
     /// Turns a place within a chunk, which `lines` and `bytes` precede, into one within the file.
     pub(crate) fn after(mut self, lines: u64, bytes: u64) -> Self {
         self.0.line = self.0.line.map(|line| line + lines);
@@ -228,24 +216,13 @@ impl Error {
         self
     }
 
-    /// Adds the excerpt to an error that was found after its line had passed.
-    pub(crate) fn with_line_text(self, line: &[u8]) -> Self {
-        let sought = self.0.sought.as_deref().map(str::as_bytes);
-        let field = words(line).find(|word| word.split(|&byte| byte == b'/').next() == sought).or(words(line).next());
-        let fault = field.map_or(0, |field| offset_in(line, field));
-        self.with_excerpt(line, fault)
+    /// The field that [`Self::about_field`] named.
+    pub(crate) fn field(&self) -> Option<&str> {
+        self.0.sought.as_deref()
     }
 
-    /// Adds the excerpt and the byte, whichever is missing, from the error's line, which starts at byte `start`.
-    pub(crate) fn on_line(mut self, line: &[u8], start: u64) -> Self {
-        if self.0.excerpt.is_none() {
-            self = self.with_line_text(line);
-        }
-        self.0.offset = self.0.offset.or(self.0.column.map(|column| start + column - 1));
-        self
-    }
-
-    fn with_excerpt(mut self, line: &[u8], fault: usize) -> Self {
+    /// Shows the part of `line` around its byte `fault`.
+    pub(crate) fn with_excerpt(mut self, line: &[u8], fault: usize) -> Self {
         let start = if fault > 60 { fault - 40 } else { 0 };
         let end = line.len().min(start + 100);
         let before = if start > 0 { "…" } else { "" }.to_owned() + &printable(&line[start..fault.min(end)]);
@@ -289,4 +266,19 @@ impl std::error::Error for Error {
 /// Turns a failed reservation into an error instead of an abort.
 pub(crate) fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
     items.try_reserve(additional).map_err(|_| Error::out_of_memory())
+}
+
+/// For input that needs a Cargo feature which is off.
+#[cfg(not(all(feature = "gzip", feature = "zstd", feature = "zip")))]
+pub(crate) fn lacking(feature: &str) -> Error {
+    Error::new(ErrorKind::Unsupported, format!("this build lacks the `{feature}` feature"))
+}
+
+/// Says which decoder an error is from.
+#[cfg(any(feature = "gzip", feature = "zstd", feature = "zip"))]
+pub(crate) fn damaged(decoder: &str, error: io::Error) -> io::Error {
+    match error.raw_os_error() {
+        Some(_) => error,
+        None => io::Error::new(error.kind(), format!("the {decoder} stream is cut or damaged ({error})")),
+    }
 }

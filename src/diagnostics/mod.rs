@@ -1,4 +1,5 @@
 //! Errors and warnings.
 
 pub(crate) mod error;
+pub(crate) mod printable;
 pub(crate) mod warning;

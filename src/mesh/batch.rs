@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::properties::Owner;
 use super::schema::{ArrayId, Label, PerArray, Shape};
-use super::{ColorScale, Elements, Encoding, Mesh, NamedArray, Names, Positions, RawArray};
-use crate::storage::bytes::cast;
+use super::{ColorScale, Elements, Encoding, Mesh, NamedArray, Names, Positions};
+use crate::exec::storage::bytes::cast;
 
 /// The next stretch of a file. Its indices are global: they count over the whole file, not within the batch.
 ///
@@ -142,9 +142,9 @@ impl<'a> Batch<'a> {
     }
 
     /// The arrays of vertex data, indices and sizes that have entries, under their names in a dump.
-    pub fn arrays(&self) -> impl Iterator<Item = RawArray<'a>> + use<'a, '_> {
+    pub fn arrays(&self) -> impl Iterator<Item = NamedArray<'a>> + use<'a, '_> {
         let present = self.arrays.iter().filter(|(id, bytes)| id.is_geometry() && !bytes.is_empty());
-        present.map(|(id, bytes)| RawArray::new(id, self.encoding.precision, bytes))
+        present.map(|(id, bytes)| NamedArray::of_array(id, self.encoding.precision, bytes))
     }
 }
 

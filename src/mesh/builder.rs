@@ -8,9 +8,9 @@ use super::schema::{ArrayId, Label, List, NO_INDEX, NO_NAME, Precision, Shape};
 use super::{Material, Mesh};
 use crate::assets::Resolver;
 use crate::diagnostics::error::{Error, Result};
-use crate::pipeline::Control;
-use crate::storage::bytes::{Backing, Bytes};
-use crate::text::printable::quoted;
+use crate::diagnostics::printable::quoted;
+use crate::exec::Context;
+use crate::exec::storage::bytes::{Backing, Bytes};
 
 /// Makes a validated [`Mesh`] from arrays, without copying them. Indices count from 0.
 ///
@@ -140,10 +140,10 @@ impl MeshBuilder {
 
     /// Checks lengths, index ranges and labels, and gives the mesh.
     pub fn build(self) -> Result<Mesh> {
-        self.build_with(&Control::default())
+        self.build_with(&Context::default())
     }
 
-    pub(crate) fn build_with(mut self, control: &Control) -> Result<Mesh> {
+    pub(crate) fn build_with(mut self, context: &Context) -> Result<Mesh> {
         Label::ALL.into_iter().try_for_each(|label| self.build_runs(label))?;
         let mut mesh = self.mesh;
         if mesh.origin().is_some_and(|origin| !origin.iter().all(|coordinate| coordinate.is_finite())) {
@@ -152,7 +152,7 @@ impl MeshBuilder {
         if mesh.colors().is_empty() && !mesh.alphas().is_empty() {
             return Err(Error::invalid("there are `alphas` but no `colors`"));
         }
-        mesh.check_lengths().and_then(|()| mesh.check_values(control))?;
+        mesh.check_lengths().and_then(|()| mesh.check_values(context))?;
         mesh.properties.retain(|property| !property.bytes.is_empty());
         mesh.properties.sort_by_key(|property| property.owner);
         // An array that holds only its default is left out, as after a load.

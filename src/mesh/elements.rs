@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::schema::{ArrayId, Label, List, NO_INDEX, NO_NAME, Shape};
-use crate::storage::bytes::{blocks, cast};
+use crate::exec::storage::bytes::{blocks, cast};
 
 /// Consecutive elements that share a name.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -13,8 +13,8 @@ use super::material::Material;
 use super::names::{Names, Strings};
 use super::schema::{ArrayId, Label};
 use crate::diagnostics::error::{Error, Result, reserve};
-use crate::storage::block::Buffer;
-use crate::storage::bytes::Bytes;
+use crate::exec::storage::block::Buffer;
+use crate::exec::storage::bytes::Bytes;
 
 /// Larger arrays go to a temporary file, which the system can page out.
 const LARGEST_IN_MEMORY: usize = 24 << 20;

@@ -4,6 +4,7 @@ mod batch;
 mod builder;
 mod elements;
 pub(crate) mod far;
+pub(crate) mod format;
 pub(crate) mod material;
 pub(crate) mod material_text;
 pub(crate) mod names;
@@ -14,18 +15,19 @@ pub(crate) mod schema;
 mod verify;
 
 use std::fmt;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use self::properties::PropertyArray;
 pub use self::properties::{NamedArray, Scalar};
 use crate::assets::Resolver;
-use crate::pipeline::Control;
+use crate::exec::Context;
+use crate::text::choice::choices;
 
 pub use self::batch::Batch;
 pub use self::builder::MeshBuilder;
 pub(crate) use self::elements::Span;
 pub use self::elements::{Elements, Run};
+pub use self::format::InputFormat;
 pub use self::material::{Material, Property, TextureMap};
 pub use self::names::Names;
 use self::names::Strings;
@@ -35,7 +37,7 @@ use self::schema::{ArrayId, List, PerArray, Shape};
 pub use self::schema::{DataType, Label, NO_INDEX, Precision};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::Warning;
-use crate::storage::bytes::{BLOCK_BYTES, Bytes, blocks};
+use crate::exec::storage::bytes::{BLOCK_BYTES, Bytes, blocks};
 
 /// How vertex colours were written in the source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -49,6 +51,8 @@ pub enum ColorScale {
     /// From 0 to 65,535.
     Short,
 }
+
+choices!(ColorScale { Unit = "1", Byte = "255", Short = "65535" });
 
 impl ColorScale {
     /// The written value of full brightness: 1, 255 or 65,535.
@@ -91,7 +95,7 @@ pub struct Mesh {
     pub(crate) warnings: Vec<Warning>,
     pub(crate) assets: Resolver,
     pub(crate) properties: Vec<PropertyArray>,
-    pub(crate) format: Option<crate::formats::InputFormat>,
+    pub(crate) format: Option<InputFormat>,
     /// Whether the file set a smoothing group, be it none.
     pub(crate) states_smoothing: bool,
     /// Only a mesh from a dump has these, and only it can be invalid.
@@ -103,26 +107,6 @@ pub(crate) struct Unverified {
     /// The name, the contents and the stored checksum of each array.
     pub arrays: Vec<(String, Bytes, Option<u32>)>,
     pub passed: OnceLock<()>,
-}
-
-/// One array of a mesh, as a dump stores it.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct RawArray<'a> {
-    /// Its name in a dump, such as `position_indices`.
-    pub name: &'static str,
-    /// The type of its entries.
-    pub data_type: DataType,
-    /// Entries a row. A width of one means a flat array.
-    pub width: usize,
-    /// Its contents, aligned for the type.
-    pub bytes: &'a [u8],
-}
-
-impl<'a> RawArray<'a> {
-    pub(crate) fn new(id: ArrayId, precision: Precision, bytes: &'a [u8]) -> Self {
-        Self { name: id.name(), data_type: id.data_type(precision), width: id.width(), bytes }
-    }
 }
 
 impl Mesh {
@@ -197,7 +181,7 @@ impl Mesh {
     }
 
     /// The format that it was read from, unless it was built.
-    pub fn format(&self) -> Option<crate::formats::InputFormat> {
+    pub fn format(&self) -> Option<InputFormat> {
         self.format
     }
 
@@ -211,29 +195,24 @@ impl Mesh {
         &self.warnings
     }
 
-    /// The folder in which textures are looked for.
-    pub fn asset_folder(&self) -> Option<&Path> {
-        self.assets.folder()
-    }
-
     /// The bounds of the positions whose three coordinates are finite. Each call scans them.
     pub fn bounds(&self) -> Option<Bounds> {
-        self.bounds_with(&Control::default()).expect("nothing can cancel the scan")
+        self.bounds_with(&Context::default()).expect("nothing can cancel the scan")
     }
 
-    pub(crate) fn bounds_with(&self, control: &Control) -> Result<Option<Bounds>> {
-        Ok(self.map_position_blocks(control, |block| block.bounds())?.into_iter().fold(None, positions::union))
+    pub(crate) fn bounds_with(&self, context: &Context) -> Result<Option<Bounds>> {
+        Ok(self.map_position_blocks(context, |block| block.bounds())?.into_iter().fold(None, positions::union))
     }
 
     /// What `find` makes of each block of the positions, in parallel. A mapped block is released afterwards.
     pub(crate) fn map_position_blocks<R: Send>(
         &self,
-        control: &Control,
+        context: &Context,
         find: impl Fn(Positions) -> R + Sync,
     ) -> Result<Vec<R>> {
         let bytes = &self.arrays[ArrayId::Positions];
         let of_block = |block| Ok(bytes.visit(block, |bytes| find(Positions::new(bytes, self.encoding.precision))));
-        control.map(blocks(bytes.len(), BLOCK_BYTES), of_block)
+        context.map(blocks(bytes.len(), BLOCK_BYTES), of_block)
     }
 
     /// The number of faces of each material. An unverified dump may name one that it lacks.
@@ -248,9 +227,9 @@ impl Mesh {
     }
 
     /// Every array that has entries, under its name in a dump.
-    pub fn arrays(&self) -> impl Iterator<Item = RawArray<'_>> {
+    pub fn arrays(&self) -> impl Iterator<Item = NamedArray<'_>> {
         let present = self.arrays.iter().filter(|(_, bytes)| !bytes.is_empty());
-        present.map(|(id, bytes)| RawArray::new(id, self.encoding.precision, bytes))
+        present.map(|(id, bytes)| NamedArray::of_array(id, self.encoding.precision, bytes))
     }
 
     pub(crate) fn elements(&self, shape: Shape) -> Elements<'_> {
@@ -271,6 +250,12 @@ impl Mesh {
     /// Lets the system drop the pages of mapped arrays, which come back when they are needed.
     pub(crate) fn release_pages(&self) {
         self.arrays.iter().for_each(|(_, bytes)| bytes.visit(0..bytes.len(), |_| ()));
+    }
+
+    /// The size of all its arrays and properties.
+    pub(crate) fn array_bytes(&self) -> usize {
+        let properties = self.properties.iter().map(|property| property.bytes.len());
+        self.arrays.iter().map(|(_, bytes)| bytes.len()).chain(properties).sum()
     }
 
     pub(crate) fn rows(&self, id: ArrayId) -> usize {

@@ -4,7 +4,7 @@ use std::ops::{Add, Mul};
 
 use super::origin::is_finite;
 use super::schema::Precision;
-use crate::storage::bytes::cast;
+use crate::exec::storage::bytes::cast;
 
 /// The least and the greatest coordinates.
 pub type Bounds = [[f64; 3]; 2];

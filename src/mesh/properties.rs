@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::{DataType, Mesh};
+use super::schema::ArrayId;
+use super::{DataType, Mesh, Precision};
 use crate::diagnostics::error::{Error, Result};
-use crate::storage::bytes::{Bytes, cast};
-use crate::text::printable::quoted;
+use crate::diagnostics::printable::quoted;
+use crate::exec::storage::bytes::{Bytes, cast};
 
 /// A number type that a [`NamedArray`] can hold. Only this crate implements it.
 pub trait Scalar: Pod + Send + Sync + UnwindSafe + RefUnwindSafe + sealed::Sealed {
@@ -52,19 +53,26 @@ macro_rules! with_scalar {
 
 pub(crate) use with_scalar;
 
-/// A property with one value for each position or for each face, such as a scan's confidence or intensity.
+/// One of a mesh's [arrays](Mesh::arrays), or a property with one value for each position or face, such as a scan's
+/// intensity.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct NamedArray<'a> {
-    /// Its name in the file.
+    /// A property's name in the file, or an array's name in a dump, such as `position_indices`.
     pub name: &'a str,
     /// The type of its values.
     pub data_type: DataType,
+    /// The values in a row: 3 for positions, and 1 for a property.
+    pub width: usize,
     /// Its contents, aligned for the type.
     pub bytes: &'a [u8],
 }
 
 impl<'a> NamedArray<'a> {
+    pub(crate) fn of_array(id: ArrayId, precision: Precision, bytes: &'a [u8]) -> Self {
+        Self { name: id.name(), data_type: id.data_type(precision), width: id.width(), bytes }
+    }
+
     /// The values, if they are of type `T`.
     pub fn as_slice<T: Scalar>(&self) -> Option<&'a [T]> {
         (T::DATA_TYPE == self.data_type).then(|| cast(self.bytes))
@@ -113,7 +121,7 @@ impl PropertyArray {
     }
 
     pub fn view(&self) -> NamedArray<'_> {
-        NamedArray { name: &self.name, data_type: self.data_type, bytes: &self.bytes }
+        NamedArray { name: &self.name, data_type: self.data_type, width: 1, bytes: &self.bytes }
     }
 
     pub fn name_in_dump(&self) -> String {

@@ -1,5 +1,7 @@
 //! The arrays that a mesh can have: their names, types and widths.
 
+use crate::text::choice::choices;
+
 use std::ops::{Index, IndexMut};
 
 /// Stands in an index array where a corner has no texture coordinate or no normal.
@@ -19,6 +21,8 @@ pub enum Precision {
     /// Double precision.
     F64,
 }
+
+choices!(Precision { F32 = "f32", F64 = "f64" });
 
 /// The type of an array's entries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

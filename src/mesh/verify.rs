@@ -1,31 +1,31 @@
 //! Checks that a mesh's arrays agree with each other.
 
-use crate::pipeline::Control;
-use crate::storage::bytes::Bytes;
+use crate::exec::Context;
+use crate::exec::storage::bytes::Bytes;
 
 use super::Mesh;
 use super::schema::{ArrayId, Label, List, MOST_VERTICES, NO_INDEX, NO_NAME, Shape};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
-use crate::storage::bytes::{BLOCK_BYTES, blocks, cast};
-use crate::text::printable::quoted;
+use crate::diagnostics::printable::quoted;
+use crate::exec::storage::bytes::{BLOCK_BYTES, blocks, cast};
 
 /// A fault of the arrays, as an [`Invalid`](ErrorKind::Invalid) error.
 fn fault(message: String) -> Result<()> {
     Err(Error::invalid(message))
 }
 
-fn map_blocks<R: Send>(bytes: &Bytes, control: &Control, map: impl Fn(&[u8]) -> R + Sync) -> Result<Vec<R>> {
-    control.map(blocks(bytes.len(), BLOCK_BYTES), |block| Ok(bytes.visit(block, &map)))
+fn map_blocks<R: Send>(bytes: &Bytes, context: &Context, map: impl Fn(&[u8]) -> R + Sync) -> Result<Vec<R>> {
+    context.map(blocks(bytes.len(), BLOCK_BYTES), |block| Ok(bytes.visit(block, &map)))
 }
 
-fn checksum(bytes: &Bytes, control: &Control) -> Result<u32> {
+fn checksum(bytes: &Bytes, context: &Context) -> Result<u32> {
     let hash = |bytes: &[u8]| {
         let mut hasher = crc32fast::Hasher::new();
         hasher.update(bytes);
         hasher
     };
     let mut whole = crc32fast::Hasher::new();
-    map_blocks(bytes, control, hash)?.iter().for_each(|part| whole.combine(part));
+    map_blocks(bytes, context, hash)?.iter().for_each(|part| whole.combine(part));
     Ok(whole.finalize())
 }
 
@@ -34,17 +34,17 @@ impl Mesh {
     ///
     /// Any other mesh is valid already, and a dump is checked once. Geometry and writers call this themselves.
     pub fn verify(&self) -> Result<()> {
-        self.verify_with(&Control::default())
+        self.verify_with(&Context::default())
     }
 
-    pub(crate) fn verify_with(&self, control: &Control) -> Result<()> {
+    pub(crate) fn verify_with(&self, context: &Context) -> Result<()> {
         let Some(dump) = self.unverified.as_deref().filter(|dump| dump.passed.get().is_none()) else { return Ok(()) };
         let checksums = dump.arrays.iter().try_for_each(|(name, bytes, stored)| match *stored {
-            Some(stored) if stored == checksum(bytes, control)? => Ok(()),
+            Some(stored) if stored == checksum(bytes, context)? => Ok(()),
             Some(_) => fault(format!("the checksum of {} does not match", quoted(name.as_bytes()))),
             None => fault(format!("{} has no checksum", quoted(name.as_bytes()))),
         });
-        checksums.and_then(|()| self.check_values(control)).map_err(|error| match error.kind() {
+        checksums.and_then(|()| self.check_values(context)).map_err(|error| match error.kind() {
             ErrorKind::Invalid => Error::corrupt(error.message()).in_file(&dump.file),
             _ => error,
         })?;
@@ -84,16 +84,16 @@ impl Mesh {
         }
     }
 
-    pub(crate) fn check_values(&self, control: &Control) -> Result<()> {
+    pub(crate) fn check_values(&self, context: &Context) -> Result<()> {
         for shape in Shape::ALL {
-            List::ALL.into_iter().try_for_each(|list| self.check_indices(shape, list, control))?;
-            self.check_sizes(shape, control)?;
-            Label::ALL.into_iter().try_for_each(|label| self.check_runs(shape, label, control))?;
+            List::ALL.into_iter().try_for_each(|list| self.check_indices(shape, list, context))?;
+            self.check_sizes(shape, context)?;
+            Label::ALL.into_iter().try_for_each(|label| self.check_runs(shape, label, context))?;
         }
         Ok(())
     }
 
-    fn check_indices(&self, shape: Shape, list: List, control: &Control) -> Result<()> {
+    fn check_indices(&self, shape: Shape, list: List, context: &Context) -> Result<()> {
         let id = ArrayId::Indices(shape, list);
         let count = self.rows(list.array());
         let highest = |bytes: &[u8]| match list {
@@ -105,7 +105,7 @@ impl Mesh {
                 .map(|next| next.wrapping_sub(1))
                 .filter(|&index| index != NO_INDEX),
         };
-        match map_blocks(&self.arrays[id], control, highest)?.into_iter().flatten().max() {
+        match map_blocks(&self.arrays[id], context, highest)?.into_iter().flatten().max() {
             Some(index) if index as usize >= count => {
                 fault(format!("`{}` holds {index}, but `{}` has {count} entries", id.name(), list.array().name()))
             }
@@ -113,7 +113,7 @@ impl Mesh {
         }
     }
 
-    fn check_sizes(&self, shape: Shape, control: &Control) -> Result<()> {
+    fn check_sizes(&self, shape: Shape, context: &Context) -> Result<()> {
         let id = ArrayId::Sizes(shape);
         let corners = self.rows(ArrayId::Indices(shape, List::Position));
         let allowed = shape.least_corners() as u32..=if shape == Shape::Point { 1 } else { u32::MAX };
@@ -123,7 +123,7 @@ impl Mesh {
                 .map(|&size| allowed.contains(&size).then_some(u128::from(size)))
                 .sum::<Option<u128>>()
         };
-        match map_blocks(&self.arrays[id], control, sum)?.into_iter().sum::<Option<u128>>() {
+        match map_blocks(&self.arrays[id], context, sum)?.into_iter().sum::<Option<u128>>() {
             None => fault(format!("`{}` holds a size that a {} cannot have", id.name(), shape.noun())),
             Some(total) if self.rows(id) > 0 && total != corners as u128 => {
                 fault(format!("`{}` adds up to {total}, but there are {corners} corners", id.name()))
@@ -132,7 +132,7 @@ impl Mesh {
         }
     }
 
-    fn check_runs(&self, shape: Shape, label: Label, control: &Control) -> Result<()> {
+    fn check_runs(&self, shape: Shape, label: Label, context: &Context) -> Result<()> {
         let id = ArrayId::Runs(shape, label);
         let elements = self.elements(shape).len() as u64;
         let names = self.names(label).len() as u64;
@@ -141,7 +141,7 @@ impl Mesh {
             let fits = runs.iter().all(|&[first, name]| first < elements && (name < names || name == NO_NAME));
             (fits && runs.is_sorted_by(|a, b| a[0] < b[0])).then(|| (runs[0][0], runs[runs.len() - 1][0]))
         };
-        match map_blocks(&self.arrays[id], control, span)?.into_iter().collect::<Option<Vec<_>>>() {
+        match map_blocks(&self.arrays[id], context, span)?.into_iter().collect::<Option<Vec<_>>>() {
             Some(spans) if spans.is_sorted_by(|a, b| a.1 < b.0) => Ok(()),
             _ => fault(format!("`{}` is out of order or out of range", id.name())),
         }

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use crate::diagnostics::error::{Error, Result, reserve};
-use crate::kernel::spelling::is_inside_number;
 use crate::text::fields::{is_blank, offset_in, trim, trim_end, trim_padding};
 use crate::text::lines::{Cursor, LONGEST_LINE};
+use crate::text::spelling::is_inside_number;
 
 /// The next physical line, and whether it has a line end. The last one loses its NUL padding.
 #[inline(always)]

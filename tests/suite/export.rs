@@ -14,7 +14,8 @@ fn assert_round_trip(mesh: &Mesh, options: Options) {
     let folder = Folder::new();
     mesh.save(folder.path("a.obj"), Format::Obj).unwrap();
     let again = options.load(folder.path("a.obj")).unwrap();
-    let contents = |mesh: &Mesh| mesh.arrays().map(|array| (array.name, array.bytes.to_vec())).collect::<Vec<_>>();
+    let contents =
+        |mesh: &Mesh| mesh.arrays().map(|array| (array.name.to_owned(), array.bytes.to_vec())).collect::<Vec<_>>();
     assert!(contents(&again) == contents(mesh), "{again:?} is not {mesh:?}");
 }
 

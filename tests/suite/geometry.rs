@@ -105,9 +105,6 @@ fn buffers_that_need_no_change_are_shared() {
 fn the_cube_has_fourteen_vertices() {
     let buffers = objrush::load(repository("samples/cube.obj")).unwrap().render_buffers().unwrap();
     assert_eq!((buffers.positions().len(), buffers.texcoords().len(), buffers.indices().len()), (14, 14, 36));
-    let interleaved = buffers.interleaved().unwrap();
-    assert_eq!((interleaved.stride(), interleaved.texcoord_offset(), interleaved.normal_offset()), (5, Some(3), None));
-    assert_eq!(interleaved.data()[65..], [&buffers.positions()[13][..], &buffers.texcoords()[13]].concat());
 }
 
 #[test]

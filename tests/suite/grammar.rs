@@ -125,7 +125,7 @@ fn weights_alphas_and_depths_are_kept() {
         ([2.0, 4.0, 6.0], &[2.0, 1.0, 1.0][..], &[1.0, 0.25, 1.0][..])
     );
     assert_eq!((mesh.texcoords(), mesh.texcoord_depths()), (&[[1.0, 0.0], [1.0, 2.0]][..], &[0.0, 3.0][..]));
-    let names: Vec<_> = load("v 0 0 0 1\nvt 0 0 0\nf 1 1/ 1//\n").arrays().map(|array| array.name).collect();
+    let names: Vec<_> = load("v 0 0 0 1\nvt 0 0 0\nf 1 1/ 1//\n").arrays().map(|array| array.name.to_owned()).collect();
     assert_eq!(names, ["positions", "texcoords", "position_indices"]);
 }
 

@@ -5,6 +5,7 @@ mod bindings;
 mod cases;
 #[cfg(feature = "cli")]
 mod cli;
+mod derive;
 mod dump;
 mod export;
 mod fast_path;
@@ -29,3 +30,4 @@ mod sources;
 mod streaming;
 mod support;
 mod waiting;
+mod writer;

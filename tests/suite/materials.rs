@@ -6,7 +6,7 @@ use crate::support::{Folder, TRIANGLE, kinds};
 
 fn read(library: impl AsRef<[u8]>) -> (Material, Mesh) {
     let text = format!("mtllib a.mtl\nusemtl m\n{TRIANGLE}");
-    let mesh = Options::new().material_library("a.mtl", library).load(Source::bytes(&text)).unwrap();
+    let mesh = Options::new().asset("a.mtl", library).load(Source::bytes(&text)).unwrap();
     (mesh.materials()[0].clone(), mesh)
 }
 

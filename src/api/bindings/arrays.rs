@@ -1,7 +1,7 @@
 //! The fixed arrays and the named properties in one list.
 
 use crate::mesh::properties::Owner;
-use crate::{Batch, DataType, Mesh, NamedArray, RawArray};
+use crate::{Batch, DataType, Mesh, NamedArray};
 
 /// An array under its name in a dump.
 pub struct DumpArray<'a> {
@@ -22,7 +22,7 @@ impl<'a> DumpArray<'a> {
 }
 
 fn all<'a>(
-    arrays: impl Iterator<Item = RawArray<'a>>,
+    arrays: impl Iterator<Item = NamedArray<'a>>,
     position_properties: impl Iterator<Item = NamedArray<'a>>,
     face_properties: impl Iterator<Item = NamedArray<'a>>,
 ) -> impl Iterator<Item = DumpArray<'a>> {

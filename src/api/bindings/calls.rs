@@ -31,9 +31,7 @@ impl Call {
             "threads" | "progress" => return Ok(()),
             "backend" | "io" | "chunk_size" | "color_scale" | "skip_invalid" | "memory_limit" | "lod" | "datarefs"
             | "conditions" | "input_format" | "entry" | "columns" | "encoding" | "assets" | "confine_assets"
-            | "asset_files" | "material_libraries" | "load_materials" => {
-                (&[Read, Load, Preview, Convert], "reading a file")
-            }
+            | "asset_files" | "load_materials" => (&[Read, Load, Preview, Convert], "reading a file"),
             "precision" | "origin" | "without" => {
                 (&[Read, Load, Preview, Convert, Reshape, Save], "reading, reshaping and saving")
             }

@@ -1,13 +1,12 @@
 //! The colour of any spot on a mesh, by the rules of baking.
 
 use crate::diagnostics::warning::Warnings;
-use crate::export::looks::{FaceColors, Sampler};
-use crate::pipeline::Workspace;
+use crate::ops::appearance::{FaceColors, Sampler};
 use crate::{Mesh, Options, Result, Warning};
 
 /// The mesh as triangles, with the materials and texture coordinates that its file leaves implied.
 pub fn dressed_triangles(options: &Options, mesh: &Mesh) -> Result<Mesh> {
-    options.triangulate(mesh)?.dressed(&Workspace::new(&options.control, None), &mut Warnings::default())
+    options.triangulate(mesh)?.with_implicit_resolved(&options.context, &mut Warnings::default())
 }
 
 /// The sRGB colour and opacity of each face, if the faces have their own.
@@ -24,8 +23,8 @@ impl SurfaceColors {
     /// Decodes the textures. The warnings are about them.
     pub fn new(options: &Options, mesh: &Mesh) -> Result<(Self, Vec<Warning>)> {
         let mut warnings = Warnings::default();
-        let mesh = mesh.dressed(&Workspace::new(&options.control, None), &mut warnings)?;
-        let sampler = Sampler::new(&mesh, &options.control, &mut warnings)?;
+        let mesh = mesh.with_implicit_resolved(&options.context, &mut warnings)?;
+        let sampler = Sampler::new(&mesh, &options.context, &mut warnings)?;
         Ok((Self { mesh, sampler }, warnings.into_vec()))
     }
 

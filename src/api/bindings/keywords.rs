@@ -7,7 +7,6 @@ use crate::{Attribute, Backend, Bounds, ColorScale, Io, Options, Origin, Precisi
 pub fn related_keywords(methods: &[&'static str]) -> Vec<&'static str> {
     let keywords = |method: &&'static str| match *method {
         "pose" => vec!["lod", "datarefs"],
-        "material_library" => vec!["material_libraries"],
         "asset" | "asset_source" => vec!["asset_files"],
         same => vec![same],
     };

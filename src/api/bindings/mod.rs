@@ -23,7 +23,6 @@ pub use self::materials::{
     with_implied_material,
 };
 pub use self::positions::with_positions;
-use crate::pipeline::Workspace;
 use crate::{Error, Mesh, MeshBuilder, Options, Result, Source, Summary};
 
 /// Loads a mesh, and applies the steps that the options ask for.
@@ -63,12 +62,12 @@ pub fn or_assets(mut options: Options, folder: Option<PathBuf>) -> Options {
 
 /// [`MeshBuilder::build`] on the caller's threads.
 pub fn build(options: &Options, builder: MeshBuilder) -> Result<Mesh> {
-    builder.build_with(&options.control)
+    builder.build_with(&options.context)
 }
 
 /// What the mesh's render buffers would subtract from its positions.
 pub fn automatic_origin(mesh: &Mesh) -> Option<[f64; 3]> {
-    crate::geometry::automatic_origin(mesh)
+    crate::ops::automatic_origin(mesh)
 }
 
 /// The origin that f64 positions within `bounds` need in order to fit f32.
@@ -94,5 +93,10 @@ pub fn map_in_parallel<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync,
 ) -> Result<Vec<R>> {
-    Workspace::new(&options.control, None).map(items, |item| Ok(work(item)))
+    options.context.map(items, |item| Ok(work(item)))
+}
+
+/// The folder in which textures are looked for.
+pub fn asset_folder(mesh: &Mesh) -> Option<&std::path::Path> {
+    mesh.assets.folder()
 }

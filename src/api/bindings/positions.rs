@@ -1,10 +1,10 @@
 //! Gives a mesh other positions, and normals to match.
 
-use crate::geometry::single_index::SingleIndex;
-use crate::geometry::vector::{Vector, add, narrow, polygon_normal, unit};
+use crate::exec::Context;
+use crate::exec::storage::bytes::Bytes;
 use crate::mesh::schema::{ArrayId, List, Shape};
-use crate::pipeline::Workspace;
-use crate::storage::bytes::Bytes;
+use crate::ops::single_index::SingleIndex;
+use crate::ops::vector::{Vector, add, narrow, polygon_normal, unit};
 use crate::{Mesh, NO_INDEX, Options, Positions, Precision, Result};
 
 /// The mesh with as many other positions. The normals of its faces are computed again, and any others are dropped.
@@ -16,7 +16,7 @@ pub fn with_positions(options: &Options, mesh: &Mesh, positions: Positions) -> R
         Positions::F32(positions) => (Precision::F32, Bytes::new(positions.to_vec())),
         Positions::F64(positions) => (Precision::F64, Bytes::new(positions.to_vec())),
     };
-    let (normals, indices) = normals_of_faces(&moved, &Workspace::new(&options.control, None))?;
+    let (normals, indices) = normals_of_faces(&moved, &options.context)?;
     for shape in Shape::ALL {
         moved.arrays[ArrayId::Indices(shape, List::Normal)] = Bytes::default();
     }
@@ -26,7 +26,7 @@ pub fn with_positions(options: &Options, mesh: &Mesh, positions: Positions) -> R
 }
 
 /// New normals and their indices. The corners that shared a normal at a position still do, so hard edges stay hard.
-fn normals_of_faces(mesh: &Mesh, workspace: &Workspace) -> Result<(Bytes, Bytes)> {
+fn normals_of_faces(mesh: &Mesh, context: &Context) -> Result<(Bytes, Bytes)> {
     let faces = mesh.faces();
     let positions = mesh.positions();
     let old = faces.normal_indices();
@@ -36,11 +36,11 @@ fn normals_of_faces(mesh: &Mesh, workspace: &Workspace) -> Result<(Bytes, Bytes)
     }
     let corners = &mesh.arrays[ArrayId::Indices(Shape::Face, List::Position)];
     let single =
-        SingleIndex::new(corners, positions.len(), workspace, |corner| [old.get(corner).copied().unwrap_or(0), 0])?;
+        SingleIndex::new(corners, positions.len(), context, |corner| [old.get(corner).copied().unwrap_or(0), 0])?;
     let new: &[u32] = single.indices.cast();
-    let mut sums = workspace.zeroed::<Vector>(single.vertex_count())?;
+    let mut sums = context.zeroed::<Vector>(single.vertex_count())?;
     for corners in faces.corners() {
-        workspace.control().check_cancelled()?;
+        context.check_cancelled()?;
         let own = &faces.position_indices()[corners.clone()];
         let normal = polygon_normal(own.len(), |corner| positions.at(own[corner]));
         if normal.iter().all(|coordinate| coordinate.is_finite()) {
@@ -50,8 +50,7 @@ fn normals_of_faces(mesh: &Mesh, workspace: &Workspace) -> Result<(Bytes, Bytes)
         }
     }
     let sums = &*sums;
-    let normals = workspace.collect(sums.len(), |index| narrow(unit(sums[index]).unwrap_or([0.0, 0.0, 1.0])))?;
-    let indices =
-        workspace.collect(old.len(), |corner| if old[corner] == NO_INDEX { NO_INDEX } else { new[corner] })?;
+    let normals = context.collect(sums.len(), |index| narrow(unit(sums[index]).unwrap_or([0.0, 0.0, 1.0])))?;
+    let indices = context.collect(old.len(), |corner| if old[corner] == NO_INDEX { NO_INDEX } else { new[corner] })?;
     Ok((normals, indices))
 }

@@ -10,13 +10,13 @@ use std::path::Path;
 use self::stamp::{Stamp, unrepeatable};
 use super::options::Options;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
-use crate::export::Export;
-use crate::formats::dump;
-use crate::geometry::RenderBuffers;
-use crate::input::{Raw, Source};
+use crate::dump;
+use crate::encode::Export;
+use crate::exec::storage::column::Destination;
 use crate::mesh::Mesh;
-use crate::storage::column::Destination;
-use crate::storage::output::is_special;
+use crate::ops::RenderBuffers;
+use crate::publish::output::is_special;
+use crate::read::input::{Raw, Source};
 
 /// What [`Options::load_cached`] gives.
 #[derive(Debug)]
@@ -55,8 +55,8 @@ impl Options {
     pub fn load_cached<'a>(&self, source: impl Into<Source<'a>>, cache: impl AsRef<Path>) -> Result<Cached> {
         let source = source.into();
         let cache = cache.as_ref();
-        self.control.check_cancelled()?;
-        let stamp = Stamp::of(&source, &self.control)?;
+        self.context.check_cancelled()?;
+        let stamp = Stamp::of(&source, &self.context)?;
         let key = self.cache_key(&source, &stamp);
         if let Some((mesh, extras)) = self.open_cache(cache)?
             && let Some((mesh, buffers)) =
@@ -70,7 +70,7 @@ impl Options {
         let buffers = self.render_buffers(&mesh)?;
         let store = || {
             stamp.check_unchanged(&source)?;
-            let mut export = Export::new(cache, source.identity(), &self.control)?;
+            let mut export = Export::new(cache, source.identity(), &self.context)?;
             export.spare_assets(&mesh)?;
             export.write_dump(&dump::Contents {
                 extras: record::extras(&mesh, &buffers, &key),
@@ -87,7 +87,7 @@ impl Options {
     /// Everything but the libraries that a load's result depends on.
     fn cache_key(&self, source: &Source, stamp: &Stamp) -> String {
         let Self { reading, formats, input, assets, pose, strict, .. } = self;
-        let input = crate::input::Settings { io: Default::default(), chunk_bytes: 0, ..input.clone() };
+        let input = crate::read::input::Settings { io: Default::default(), chunk_bytes: 0, ..input.clone() };
         format!(
             "{:?}",
             (env!("OBJRUSH_SOURCE_HASH"), source.name(), stamp, reading, formats, input, assets, pose, strict)
@@ -113,12 +113,12 @@ impl Options {
         let open = || {
             let source = Source::path(path);
             let name = source.name().to_owned();
-            let bytes = Raw::open(source, self.input.io)?.input(&self.control)?.into_bytes(
+            let bytes = Raw::open(source, self.input.io)?.input(&self.context)?.into_bytes(
                 &Destination::Memory,
                 None,
-                &self.control,
+                &self.context,
             )?;
-            dump::open_with_extras(bytes, &name)
+            crate::read::formats::dump::open_with_extras(bytes, &name)
         };
         match open() {
             Ok((_, extras)) if !record::is_cache(&extras) => Err(foreign()),

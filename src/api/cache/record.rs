@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 
 use crate::assets::Resolver;
 use crate::diagnostics::warning::Warning;
-use crate::formats::dump::Extras;
-use crate::geometry::RenderBuffers;
+use crate::dump::Extras;
+use crate::exec::storage::bytes::Bytes;
 use crate::mesh::{DataType, Mesh};
-use crate::storage::bytes::Bytes;
+use crate::ops::RenderBuffers;
 
 /// The metadata key of the record's checksum.
 const MARK: &str = "cache";

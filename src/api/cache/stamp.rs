@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::diagnostics::error::{Error, Result};
-use crate::input::Source;
-use crate::pipeline::Control;
-use crate::storage::bytes::BLOCK_BYTES;
+use crate::exec::Context;
+use crate::exec::storage::bytes::BLOCK_BYTES;
+use crate::read::input::Source;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Stamp {
@@ -29,7 +29,7 @@ pub(super) fn unrepeatable(source: &Source) -> Error {
 }
 
 impl Stamp {
-    pub fn of(source: &Source, control: &Control) -> Result<Self> {
+    pub fn of(source: &Source, context: &Context) -> Result<Self> {
         match (source.as_path(), source.as_bytes()) {
             (Some(path), _) => {
                 let stamp =
@@ -37,7 +37,7 @@ impl Stamp {
                 stamp?.ok_or_else(|| unrepeatable(source))
             }
             (_, Some(bytes)) => {
-                let checksums = control.map(bytes.chunks(BLOCK_BYTES), |block| Ok(crc32fast::hash(block)))?;
+                let checksums = context.map(bytes.chunks(BLOCK_BYTES), |block| Ok(crc32fast::hash(block)))?;
                 Ok(Self::Bytes { length: bytes.len(), checksums })
             }
             _ => Err(unrepeatable(source)),

@@ -10,7 +10,7 @@ use super::Options;
 use crate::assets::AssetSource;
 use crate::assets::paths::{normalised, portable, to_path};
 use crate::diagnostics::error::{Error, Result};
-use crate::text::printable::quoted;
+use crate::diagnostics::printable::quoted;
 
 impl Options {
     /// A folder in which material libraries and textures are looked for, besides the input's own.
@@ -56,11 +56,6 @@ impl Options {
     pub fn asset_source(mut self, source: impl AssetSource + 'static) -> Self {
         self.assets.source = Some(Arc::new(AssertUnwindSafe(Box::new(source))));
         self
-    }
-
-    /// Supplies the library that `mtllib name` asks for, in place of a file; see [`asset`](Self::asset).
-    pub fn material_library(self, name: impl Into<Vec<u8>>, text: impl AsRef<[u8]>) -> Self {
-        self.asset(name, text)
     }
 
     /// With `false`, no library is read and materials have only their names.

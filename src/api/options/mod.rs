@@ -8,12 +8,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use crate::formats::obj8::Pose;
-use crate::ingest::{self, Attribute};
-use crate::input::{self, Io};
-use crate::kernel::Backend;
+use crate::exec::{Context, Progress};
 use crate::mesh::{ColorScale, Origin, Precision};
-use crate::pipeline::{Control, Progress};
+use crate::obj8::Pose;
+use crate::read::ingest::{self, Attribute};
+use crate::read::input::{self, Io};
+use crate::read::kernel::Backend;
 
 /// How to read and write meshes. One value serves any number of files, on any number of threads.
 ///
@@ -29,13 +29,13 @@ use crate::pipeline::{Control, Progress};
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Options {
-    pub(crate) control: Control,
+    pub(crate) context: Context,
     pub(crate) input: input::Settings,
     pub(crate) reading: ingest::Settings,
     pub(crate) assets: crate::assets::Settings,
-    pub(crate) reshaping: crate::geometry::Settings,
-    pub(crate) writing: crate::export::Settings,
-    pub(crate) formats: crate::formats::Settings,
+    pub(crate) reshaping: crate::ops::Settings,
+    pub(crate) writing: crate::encode::Settings,
+    pub(crate) formats: crate::read::formats::Settings,
     pub(crate) backend: Backend,
     pub(crate) pose: Pose,
     pub(crate) strict: bool,
@@ -50,13 +50,13 @@ impl Options {
 
     /// The most threads to use, the calling one included. Zero means as many as the rayon pool has.
     pub fn threads(mut self, threads: usize) -> Self {
-        self.control.threads = threads;
+        self.context.threads = threads;
         self
     }
 
     /// Works on this pool instead of the current one. The pool is one of rayon 1.
     pub fn pool(mut self, pool: Arc<rayon::ThreadPool>) -> Self {
-        self.control.pool = Some(pool);
+        self.context.pool = Some(pool);
         self
     }
 
@@ -81,7 +81,7 @@ impl Options {
 
     /// The format of an input whose content does not show it, such as binary STL from a pipe. The default is that of the
     /// file's extension.
-    pub fn input_format(mut self, format: crate::formats::InputFormat) -> Self {
+    pub fn input_format(mut self, format: crate::mesh::InputFormat) -> Self {
         self.formats.hint = Some(format);
         self
     }
@@ -160,13 +160,13 @@ impl Options {
 
     /// Calls `report` on the calling thread as the work advances, up to thousands of times a second.
     pub fn on_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        self.control.progress = Some(Arc::new(report));
+        self.context.progress = Some(Arc::new(report));
         self
     }
 
     /// Stops the work with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled) soon after `flag` is set.
     pub fn cancel_flag(mut self, flag: Arc<AtomicBool>) -> Self {
-        self.control.cancel = Some(flag);
+        self.context.cancel = Some(flag);
         self
     }
 
@@ -180,7 +180,7 @@ impl Options {
 impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut shown = f.debug_struct("Options");
-        shown.field("threads", &self.control.threads).field("backend", &self.backend).field("io", &self.input.io);
+        shown.field("threads", &self.context.threads).field("backend", &self.backend).field("io", &self.input.io);
         shown.field("precision", &self.reading.precision).field("origin", &self.reading.origin).finish_non_exhaustive()
     }
 }

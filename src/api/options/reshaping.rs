@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use super::Options;
 use crate::diagnostics::error::Result;
-use crate::geometry::{Target, Up};
+use crate::exec::Budget;
 use crate::mesh::Bounds;
+use crate::ops::{Target, Up};
 
 /// Steps that [`reshape`](Self::reshape), [`convert`](Self::convert), [`save`](Self::save) and merging apply, in the
 /// order in which they stand here. Loading applies none.
@@ -67,18 +68,19 @@ impl Options {
     /// The bytes that the steps and the measures work in, for all threads together: by default 1 GB, and at least
     /// 16 MB. What does not fit goes through temporary files.
     pub fn memory(mut self, bytes: u64) -> Self {
-        self.reshaping.memory = Some(bytes);
+        self.context.budget = Budget::new(bytes);
         self
     }
 
     /// The folder for those files. The default is the output's, or else the system's temporary folder.
     pub fn scratch(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.reshaping.scratch = Some(folder.into());
+        self.context.scratch = Some(folder.into());
         self
     }
 
     /// Fails if one of these values cannot be used, as the calls that apply them do.
     pub fn check_steps(&self) -> Result<()> {
-        self.reshaping.check()
+        self.reshaping.check()?;
+        self.context.budget.check()
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Options;
-use crate::export::Nodes;
+use crate::encode::Nodes;
 
 impl Options {
     /// Puts copies of all textures beside an output that only names them. By default only those are copied that it

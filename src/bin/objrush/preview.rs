@@ -10,11 +10,11 @@ pub fn run(arguments: &PreviewArguments) -> Outcome {
     if arguments.output.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("png")) {
         return Err(Failure::Usage("a preview is a PNG, so its name must end in .png".into()));
     }
-    let options = arguments.reading.start()?;
+    let mut options = arguments.reading.start()?;
     let (width, height) = arguments.size;
     let mut preview = Preview::new().size(width, height).view(arguments.view);
     if let Some(up) = &arguments.up {
-        preview = preview.z_up(up == "z");
+        options = options.up(up.parse()?);
     }
     if let Some(property) = &arguments.color_by {
         preview = preview.color_by(property);

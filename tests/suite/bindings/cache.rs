@@ -15,7 +15,17 @@ fn load(options: &Options, folder: &Folder) -> Cached {
     let mesh = options.load(folder.path("a.obj")).unwrap();
     let buffers = mesh.render_buffers().unwrap();
     assert_eq!((&cached.mesh, cached.mesh.warnings(), cached.mesh.format()), (&mesh, mesh.warnings(), mesh.format()));
-    assert_eq!(cached.buffers.interleaved().unwrap().data(), buffers.interleaved().unwrap().data());
+    let arrays = |own: &objrush::RenderBuffers| {
+        [
+            own.positions().as_flattened(),
+            own.texcoords().as_flattened(),
+            own.normals().as_flattened(),
+            own.colors().as_flattened(),
+            own.alphas(),
+        ]
+        .map(<[f32]>::to_vec)
+    };
+    assert_eq!(arrays(&cached.buffers), arrays(&buffers));
     assert_eq!(
         (cached.buffers.indices(), cached.buffers.material_ranges()),
         (buffers.indices(), buffers.material_ranges())
@@ -79,7 +89,7 @@ fn a_library_that_appears_changes_or_goes_is_noticed() {
     fs::remove_file(folder.path("a.mtl")).unwrap();
     assert_rebuilt(&Options::new(), &folder);
     for shine in [3, 4] {
-        assert_rebuilt(&Options::new().material_library("a.mtl", format!("newmtl m\nNs {shine}\n")), &folder);
+        assert_rebuilt(&Options::new().asset("a.mtl", format!("newmtl m\nNs {shine}\n")), &folder);
     }
 }
 

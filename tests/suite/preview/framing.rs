@@ -64,9 +64,7 @@ fn map_coordinates_are_z_up_unless_the_caller_says_otherwise() {
         |text: &str, options: Options, preview| Picture::of_text_with(text, &options, preview).hue(50, 10) == "r";
     assert!(is_z_up(&map, Options::new(), top));
     assert!(is_z_up(&map, Options::new().origin(objrush::Origin::Auto), top));
-    assert!(!is_z_up(&map, Options::new(), top.z_up(false)));
     assert!(!is_z_up(&map, Options::new().up(Up::Y), top));
     assert!(!is_z_up(&local, Options::new(), top));
     assert!(is_z_up(&local, Options::new().up(Up::Z), top));
-    assert!(is_z_up(&local, Options::new().up(Up::Y), top.z_up(true)));
 }

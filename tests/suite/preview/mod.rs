@@ -24,7 +24,7 @@ impl Picture {
     }
 
     fn with(options: &Options, folder: &Folder, view: View) -> Self {
-        Self::drawn(options, folder, Preview::new().view(view).z_up(false))
+        Self::drawn(&options.clone().up(objrush::Up::Y), folder, Preview::new().view(view))
     }
 
     fn drawn(options: &Options, folder: &Folder, preview: Preview) -> Self {

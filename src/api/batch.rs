@@ -1,0 +1,1 @@
+//! Plans the conversion of many files.

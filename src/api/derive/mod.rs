@@ -1,0 +1,1 @@
+//! Meshes and samples that are derived from a mesh.

@@ -1,0 +1,1 @@
+//! Writes a mesh that comes batch by batch.

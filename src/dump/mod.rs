@@ -1,0 +1,24 @@
+//! The dump: a safetensors file that opens by mapping.
+
+mod contents;
+
+pub(crate) use contents::{Array, Contents, Extras};
+
+pub(crate) const VERSION: u64 = 1;
+/// What the safetensors format allows.
+pub(crate) const LARGEST_HEADER: u64 = 100_000_000;
+/// The metadata key of an array's checksum is this and the array's name.
+pub(crate) const CHECKSUM_PREFIX: &str = "crc32.";
+
+/// The metadata key of a JSON array with the properties' names, in their order.
+pub(crate) const PROPERTY_ORDER: &str = "property_order";
+
+/// The metadata key that has the value `off` if faces are flat though the mesh has no smoothing groups.
+pub(crate) const SMOOTHING: &str = "smoothing";
+
+/// The arrays of the material that faces show without naming it: its strings end to end, and where each ends.
+pub(crate) const IMPLIED_TEXT: &str = "implied_material_text";
+pub(crate) const IMPLIED_ENDS: &str = "implied_material_text_ends";
+
+#[cfg(target_endian = "big")]
+compile_error!("dumps are little-endian and are mapped without conversion");

@@ -1,0 +1,211 @@
+//! The binary data, and the files around it: a GLB, or a `.gltf` with `.bin` files beside it.
+
+use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use serde::Serialize;
+
+use super::json::object;
+use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::encode::guard::file_name;
+use crate::encode::{Export, HAS_FILES};
+use crate::exec::Context;
+use crate::publish::output::Output;
+
+/// Many readers stop at 2 GiB.
+const LARGEST_BIN: u64 = i32::MAX as u64;
+const LARGEST_GLB: u64 = u32::MAX as u64;
+/// The file's header, and that of the JSON chunk.
+const GLB_HEAD: u64 = 20;
+const CHUNK_HEAD: u64 = 8;
+/// Less data than this is moved behind the JSON in no time.
+const LEAST_WRITTEN_IN_PLACE: u64 = 4 << 20;
+
+/// A stretch of a buffer.
+#[derive(Clone, Copy)]
+pub(super) struct View {
+    pub buffer: u32,
+    pub offset: u64,
+    pub length: u64,
+}
+
+/// A stretch of a file that one thread is to fill.
+pub(super) struct Place {
+    output: Arc<Output>,
+    offset: u64,
+}
+
+impl Place {
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.output.write_at(bytes, self.offset)?;
+        self.offset += bytes.len() as u64;
+        Ok(())
+    }
+}
+
+struct Buffer {
+    output: Arc<Output>,
+    /// Its file's name, unless it is part of a GLB.
+    uri: Option<String>,
+    /// Where it starts in `output`.
+    start: u64,
+    length: u64,
+}
+
+pub(super) struct Buffers {
+    is_embedded: bool,
+    buffers: Vec<Buffer>,
+    /// Those of images and animations.
+    pub views: Vec<View>,
+}
+
+pub(super) fn uri(path: &[u8]) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
+    percent_encode(path, RESERVED).to_string()
+}
+
+pub(super) fn too_large(export: &Export) -> Error {
+    let error = Error::new(ErrorKind::Limit, "the mesh does not fit a GLB, which is under 4 GiB");
+    error.in_path(export.path).with_help("write a .gltf, whose buffers are split into .bin files")
+}
+
+/// About how many bytes each part of a GLB will have.
+pub(super) struct Forecast {
+    pub json: u64,
+    /// The least that the primitives will take.
+    pub geometry: u64,
+    pub images: u64,
+}
+
+impl Buffers {
+    pub fn separate(export: &Export) -> Result<Self> {
+        if export.is_stream() {
+            return Err(Error::invalid("glTF is several files, so it cannot go to a stream").with_help("write a GLB"));
+        }
+        Ok(Self { is_embedded: false, buffers: Vec::new(), views: Vec::new() })
+    }
+
+    /// A GLB's JSON comes first but is known last. Where it is tiny beside the data, room is left for it, so that the
+    /// data is written only once. Otherwise the data waits in a temporary file.
+    pub fn embedded(export: &Export, forecast: Forecast) -> Result<Self> {
+        if GLB_HEAD + CHUNK_HEAD + forecast.geometry > LARGEST_GLB {
+            return Err(too_large(export));
+        }
+        let data = forecast.geometry + forecast.images;
+        let (output, start) = if data >= LEAST_WRITTEN_IN_PLACE && forecast.json <= data / 50 {
+            (export.create(export.path)?, GLB_HEAD + forecast.json.next_multiple_of(4) + CHUNK_HEAD)
+        } else {
+            let is_spooled = HAS_FILES && (!export.is_detached || export.context.spill_folder().is_some());
+            (Output::detached(export.path, is_spooled.then(|| export.scratch_folder()).as_deref())?, 0)
+        };
+        let buffer = Buffer { output: Arc::new(output), uri: None, start, length: 0 };
+        Ok(Self { is_embedded: true, buffers: vec![buffer], views: Vec::new() })
+    }
+
+    pub fn is_embedded(&self) -> bool {
+        self.is_embedded
+    }
+
+    /// Lengthens a buffer by a multiple of four bytes.
+    pub fn reserve(&mut self, export: &mut Export, length: u64) -> Result<(View, Place)> {
+        if !self.is_embedded && self.buffers.last().is_none_or(|last| last.length + length > LARGEST_BIN) {
+            let path = export.side_path("bin", |name| format!(r#""uri":"{}""#, uri(name)).into());
+            let output = Arc::new(export.create(&path)?);
+            self.buffers.push(Buffer { output, uri: Some(uri(file_name(&path))), start: 0, length: 0 });
+        }
+        let index = self.buffers.len() - 1;
+        let buffer = &mut self.buffers[index];
+        let view = View { buffer: index as u32, offset: buffer.length, length };
+        buffer.length += length;
+        if GLB_HEAD + CHUNK_HEAD + buffer.length > LARGEST_GLB {
+            return Err(too_large(export));
+        }
+        Ok((view, Place { output: buffer.output.clone(), offset: buffer.start + view.offset }))
+    }
+
+    /// Stores `bytes`, and returns their index in [`Self::views`].
+    pub fn add(&mut self, export: &mut Export, bytes: &[u8]) -> Result<usize> {
+        let padded = bytes.len().next_multiple_of(4);
+        let (view, mut place) = self.reserve(export, padded as u64)?;
+        place.write(bytes)?;
+        place.write(&[0; 3][..padded - bytes.len()])?;
+        self.views.push(View { length: bytes.len() as u64, ..view });
+        Ok(self.views.len() - 1)
+    }
+
+    pub fn describe(&self) -> impl Iterator<Item = impl Serialize> {
+        let used = self.buffers.iter().filter(|buffer| buffer.length > 0);
+        used.map(|buffer| object().with("byteLength", buffer.length).maybe("uri", buffer.uri.as_deref()))
+    }
+
+    /// Writes the JSON. Returns the main file, unless that is the one which holds the data.
+    pub fn write_main(&self, export: &Export, json: &impl Serialize) -> Result<Option<Output>> {
+        let context = &export.context.clone();
+        if !self.is_embedded {
+            let output = export.create(export.path)?;
+            return write_json(json, context, Some(&output), 0).map(|_| Some(output));
+        }
+        let Buffer { output: staged, start, length: data, .. } = &self.buffers[0];
+        let room = start.saturating_sub(GLB_HEAD + CHUNK_HEAD);
+        let spare = if room > 0 { room.checked_sub(write_json(json, context, None, 0)?) } else { None };
+        let is_in_place = spare.is_some_and(|spare| spare <= data / 200 && *data > 0);
+        let fresh = if is_in_place { None } else { Some(export.create(export.path)?) };
+        let output = fresh.as_ref().unwrap_or(staged);
+
+        let written = write_json(json, context, Some(output), GLB_HEAD)?;
+        let padded = if is_in_place { room } else { written.next_multiple_of(4) };
+        let mut end = GLB_HEAD + padded;
+        let total = end + if *data > 0 { CHUNK_HEAD + data } else { 0 };
+        if total > LARGEST_GLB {
+            return Err(too_large(export));
+        }
+        let word = |value: u64| (value as u32).to_le_bytes();
+        output.write_at(&[*b"glTF", word(2), word(total), word(padded), *b"JSON"].concat(), 0)?;
+        output.write_at(&vec![b' '; (padded - written) as usize], GLB_HEAD + written)?;
+        let mut append = |bytes: &[u8]| {
+            context.check_cancelled()?;
+            output.write_at(bytes, end).map(|()| end += bytes.len() as u64)
+        };
+        if *data > 0 {
+            append(&[word(*data), *b"BIN\0"].concat())?;
+        }
+        if !is_in_place {
+            staged.read_back(*start, append)?;
+        }
+        Ok(fresh)
+    }
+
+    /// The files to put in place, given what [`Self::write_main`] returned.
+    pub fn into_outputs(self, main: Option<Output>) -> impl Iterator<Item = Output> {
+        let is_kept = !self.is_embedded || main.is_none();
+        let own = self.buffers.into_iter().filter(move |_| is_kept);
+        own.map(|buffer| Arc::into_inner(buffer.output).expect("every place has been filled")).chain(main)
+    }
+}
+
+/// Returns the JSON's length. With no output it is only measured.
+fn write_json(json: &impl Serialize, context: &Context, output: Option<&Output>, start: u64) -> Result<u64> {
+    struct Appender<F>(F);
+    impl<F: FnMut(&[u8]) -> Result<()>> Write for Appender<F> {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0(bytes).map(|()| bytes.len()).map_err(io::Error::other)
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut length = 0;
+    let append = |bytes: &[u8]| {
+        context.check_cancelled()?;
+        output.map_or(Ok(()), |output| output.write_at(bytes, start + length))?;
+        length += bytes.len() as u64;
+        Ok(())
+    };
+    let mut writer = BufWriter::with_capacity(1 << 20, Appender(append));
+    let written = serde_json::to_writer(&mut writer, json).map_err(io::Error::from).and_then(|()| writer.flush());
+    drop(writer);
+    written.map_err(|error| error.downcast().unwrap_or_else(|error| Error::io("write", error)))?;
+    Ok(length)
+}

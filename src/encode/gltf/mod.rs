@@ -1,0 +1,222 @@
+//! glTF and GLB: a node for each object and group, and a primitive for each of its materials.
+//!
+//! A primitive has its own vertices and a bounded size, so primitives are built in parallel in little memory. Only a
+//! small record of each is kept for the JSON.
+
+mod animation;
+mod buffers;
+mod document;
+mod images;
+mod json;
+mod materials;
+mod plan;
+mod primitive;
+mod record;
+
+use std::ops::ControlFlow;
+
+use self::buffers::{Buffers, Forecast, Place};
+use self::document::Document;
+use self::images::Images;
+use self::materials::Palette;
+use self::plan::{Name, Piece, Plan};
+use self::primitive::{Needs, Primitive, Tally};
+use self::record::{Features, Packed, Record};
+use super::losses::{Content, present_of};
+use super::{Export, Format, Nodes};
+use crate::diagnostics::error::Result;
+use crate::exec::Stage;
+use crate::exec::storage::block::Buffer;
+use crate::mesh::schema::Shape;
+use crate::mesh::{Label, Mesh};
+use crate::obj8::rig::Rig;
+use crate::ops::Shading;
+use crate::ops::appearance::{FaceColors, Surface, TextureCache};
+
+/// Enough primitives in memory to keep the threads busy, and well under a gigabyte at their worst.
+const MOST_OPEN: usize = 12;
+/// Small pieces are built together until they weigh this many elements.
+const BATCH_ELEMENTS: usize = 1 << 15;
+/// What a piece weighs besides its elements.
+const PIECE_OVERHEAD: usize = 16;
+/// With more ranges than this, the plan and the records go to temporary files.
+const MOST_RANGES_IN_MEMORY: usize = 1 << 19;
+
+pub(super) fn write(export: &mut Export, mesh: &Mesh, rig: Option<&Rig>, format: Format) -> Result<()> {
+    let mesh = &mesh.with_solid_faces_apart(&export.context)?;
+    if plan::most_ranges(mesh) > MOST_RANGES_IN_MEMORY {
+        export.spool();
+    }
+    let context = &export.context.clone();
+    let mut gallery = TextureCache::new(&mesh.assets);
+    let textured = interpret_materials(export, mesh, &mut gallery);
+    // Normals are computed from the polygons as written, so that the cutting does not show.
+    let mesh = mesh.with_shading_normals(context)?;
+    let mesh = &mesh.subdivided(Shape::Face, context)?.subdivided(Shape::Line, context)?;
+    let plan = Plan::new(mesh, if rig.is_some() { Nodes::Object } else { export.settings.nodes }, context)?;
+
+    let mut buffers = match format {
+        Format::Glb => Buffers::embedded(export, forecast(mesh, &plan, &gallery))?,
+        _ => Buffers::separate(export)?,
+    };
+    let images = Images::new(export, &gallery, &mut buffers)?;
+    let mut palette = Palette::new(mesh, gallery, images, export.settings.double_sided);
+    let mut needs = vec![Needs::default(); mesh.materials().len() + 1];
+    for name in textured {
+        let surface =
+            palette.surface(name, Features { has_texcoords: true, has_tangents: true, ..Features::default() });
+        let hides_colors = surface.base.is_some() && surface.has_color_image();
+        needs[name.0 as usize] = Needs { hides_colors, tangents: surface.normal.is_some() };
+    }
+    let mesh = &match mesh.faces().normal_indices().is_empty() && needs.iter().any(|needs| needs.tangents) {
+        true => mesh.with_normals_in(Shading::Flat, context)?,
+        false => mesh.clone(),
+    };
+    let face_colors = FaceColors::of(mesh);
+    let (records, tally) =
+        write_primitives(export, mesh, face_colors.as_ref(), &plan, &needs, &mut buffers, &mut palette)?;
+    drop(plan);
+    warn(export, mesh, face_colors.is_some(), &palette, &tally)?;
+
+    let mut document = Document::new(mesh, &records)?;
+    rig.map_or(Ok(()), |rig| document.animate(export, rig, &mut buffers))?;
+    let main = buffers.write_main(export, &document.describe(&palette, &buffers))?;
+    export.outputs.extend(buffers.into_outputs(main));
+    Ok(())
+}
+
+/// Gives the warnings of the materials in use, and fills the gallery. Returns those that have textures.
+fn interpret_materials(export: &mut Export, mesh: &Mesh, gallery: &mut TextureCache) -> Vec<Name> {
+    let mut is_used = vec![false; mesh.materials().len()];
+    let runs = Shape::ALL.into_iter().flat_map(|shape| mesh.elements(shape).runs(Label::Material));
+    runs.filter_map(|run| run.name).for_each(|material| is_used[material] = true);
+    let mut textured = Vec::new();
+    for (index, material) in mesh.materials().iter().enumerate().filter(|&(index, _)| is_used[index]) {
+        let surface = Surface::of(material, gallery, &mut export.warnings);
+        if surface.textures().next().is_some() {
+            textured.push(Name::new(Some(index)));
+        }
+    }
+    if Shape::ALL.into_iter().all(|shape| mesh.elements(shape).texcoord_indices().is_empty()) {
+        gallery.forget_pictures();
+        textured.clear();
+    }
+    textured
+}
+
+/// The geometry's size is a least one, by which a mesh too large for a GLB is refused before any is written.
+fn forecast(mesh: &Mesh, plan: &Plan, gallery: &TextureCache) -> Forecast {
+    let corners: usize = Shape::ALL.into_iter().map(|shape| mesh.elements(shape).position_indices().len()).sum();
+    let positions = if mesh.is_point_cloud() { mesh.positions().len() } else { mesh.positions().len().min(corners) };
+    let index_bytes = |piece: Piece| {
+        let corners = if mesh.is_point_cloud() { 0 } else { piece.length * piece.key.shape().least_corners() };
+        // A surface has about a sixth as many vertices as corners.
+        corners as u64 * if record::has_short_indices(corners / 6) { 2 } else { 4 }
+    };
+    let optional = [mesh.normals().len(), mesh.texcoords().len(), mesh.colors().len(), gallery.count()];
+    let attributes = optional.into_iter().filter(|&count| count > 0).count();
+    let names = [Label::Object, Label::Group, Label::Material].map(|label| mesh.names(label));
+    let name_bytes: usize = names.iter().map(|names| 2 * names.text.len() + 100 * names.len()).sum();
+    let json = 600 + name_bytes + 100 * mesh.materials().len() + (540 + 170 * attributes) * plan.pieces().count();
+    let files = (0..gallery.count()).filter_map(|picture| gallery.sources(picture).next());
+    Forecast {
+        json: (json + 400 * gallery.count()) as u64,
+        geometry: plan.pieces().map(index_bytes).sum::<u64>() + 12 * positions as u64,
+        images: files.map(|image| image.header.length).sum(),
+    }
+}
+
+/// Primitives on their way to a buffer. The data of the last is still in `primitive`, which spares a large one a copy.
+#[derive(Default)]
+struct Batch {
+    records: Vec<(Record, Name)>,
+    pieces: usize,
+    earlier_data: Vec<u8>,
+    primitive: Primitive,
+    place: Option<Place>,
+}
+
+fn write_primitives(
+    export: &mut Export,
+    mesh: &Mesh,
+    face_colors: Option<&FaceColors>,
+    plan: &Plan,
+    needs: &[Needs],
+    buffers: &mut Buffers,
+    palette: &mut Palette,
+) -> Result<(Buffer<Packed>, Tally)> {
+    let context = &export.context.clone();
+    let total = plan.pieces().count();
+    let weight: usize = plan.pieces().map(|piece| piece.length + PIECE_OVERHEAD).sum();
+    let mut records = export.context.zeroed::<Packed>(total)?;
+    let mut recorded = 0;
+    let mut done = 0;
+    let mut tally = Tally::default();
+    let mut pieces = plan.pieces();
+    let next = || {
+        let mut weight = 0;
+        let mut batch = Vec::new();
+        while let Some(piece) = if weight < BATCH_ELEMENTS { pieces.next() } else { None } {
+            weight += piece.length + PIECE_OVERHEAD;
+            batch.push(piece);
+        }
+        Ok((!batch.is_empty()).then_some(batch))
+    };
+    let build = |pieces: Vec<Piece>, batch: &mut Batch| {
+        batch.records.clear();
+        batch.earlier_data.clear();
+        batch.pieces = pieces.len();
+        for (index, piece) in pieces.iter().enumerate() {
+            let material = piece.key.material;
+            let record = batch.primitive.build(mesh, face_colors, piece, needs[material.0 as usize])?;
+            batch.records.extend(record.map(|record| (record, material)));
+            if index + 1 < pieces.len() {
+                batch.primitive.contents().into_iter().for_each(|bytes| batch.earlier_data.extend_from_slice(bytes));
+            }
+        }
+        Ok(())
+    };
+    let commit = |batch: &mut Batch| {
+        tally.add(std::mem::take(&mut batch.primitive.tally));
+        if !batch.records.is_empty() {
+            let (mut view, place) = buffers.reserve(export, batch.records.iter().map(|(own, _)| own.length()).sum())?;
+            batch.place = Some(place);
+            for &(record, material) in &batch.records {
+                let material = palette.variant(material, record.features);
+                records[recorded] =
+                    Record { material, buffer: view.buffer, offset: view.offset as u32, ..record }.packed();
+                recorded += 1;
+                view.offset += record.length();
+            }
+        }
+        done += batch.pieces as u64;
+        context.report(Stage::Writing, done, Some(total as u64));
+        Ok(ControlFlow::Continue(()))
+    };
+    let write = |batch: &mut Batch| {
+        let Some(mut place) = batch.place.take() else { return Ok(()) };
+        [&batch.earlier_data[..]].into_iter().chain(batch.primitive.contents()).try_for_each(|bytes| place.write(bytes))
+    };
+    context.run(if total > 1 && weight > BATCH_ELEMENTS { MOST_OPEN } else { 1 }, next, build, commit, write)?;
+    records.truncate(recorded);
+    Ok((records, tally))
+}
+
+fn warn(export: &mut Export, mesh: &Mesh, shows_face_colors: bool, palette: &Palette, tally: &Tally) -> Result<()> {
+    let mut lost = present_of(mesh, &[Content::Weights, Content::Depths, Content::PositionProperties]);
+    let is_shown = |name: &str| shows_face_colors && FaceColors::NAMES.iter().any(|own| own.eq_ignore_ascii_case(name));
+    lost.extend(mesh.face_properties().any(|property| !is_shown(property.name)).then_some("face properties"));
+    lost.extend(
+        (shows_face_colors && !mesh.colors().is_empty()).then_some("vertex colours, as the faces have their own"),
+    );
+    lost.extend(tally.hid_colors.then_some("vertex colours under a texture, which they would darken"));
+    lost.extend(export.unused(mesh)?);
+    lost.extend(palette.losses());
+    export.warn_lost("glTF", &lost);
+    export.warn_replaced(tally.dropped, "elements dropped for a position that is not finite");
+    export.warn_replaced(tally.replaced, "normals and texture coordinates replaced as invalid");
+    export.warn_replaced(tally.clamped, "colour and alpha values clamped to 0–1");
+    let names = [Label::Object, Label::Group, Label::Material].into_iter().flat_map(|label| mesh.names(label).iter());
+    names.for_each(|name| mesh.assets.warn_unless_utf8(name, &mut export.warnings));
+    Ok(())
+}

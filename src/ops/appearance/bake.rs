@@ -1,0 +1,244 @@
+//! Samples materials into vertex colours.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::{FaceColors, SplatColors, Surface, Texture, TextureCache};
+use crate::assets::pixels::{Pixels, to_linear, to_srgb};
+use crate::diagnostics::error::Result;
+use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::exec::Context;
+use crate::exec::storage::bytes::{Bytes, blocks};
+use crate::mesh::material::DOUBLE_SIDED;
+use crate::mesh::schema::{ArrayId, Shape};
+use crate::mesh::{Label, Material, Mesh};
+
+/// Colours are summed as whole numbers up to this, so that the order of the threads cannot show.
+const FULL: f32 = 255.0 * 16.0;
+/// More samples at one position could overflow a sum.
+const MOST_SAMPLES: u64 = 1 << 20;
+
+/// The base colour of a material.
+#[derive(Clone, Copy)]
+struct Paint {
+    texture: Option<Texture>,
+    has_color_image: bool,
+    /// In sRGB: the colour where there is no texture.
+    plain: [f32; 4],
+    /// What multiplies the texture's light. It is linear, as `Kd` is everywhere.
+    factor: [f32; 4],
+}
+
+impl Paint {
+    const WHITE: Self = Self { texture: None, has_color_image: false, plain: [1.0; 4], factor: [1.0; 4] };
+
+    fn of_all(mesh: &Mesh, gallery: &mut TextureCache, warnings: &mut Warnings) -> Vec<Self> {
+        let paint = |material| {
+            let surface = Surface::of(material, gallery, warnings);
+            Self {
+                texture: surface.base,
+                has_color_image: surface.has_color_image(),
+                plain: tinted([1.0; 4], surface.base_factor(false)),
+                factor: surface.base_factor(true),
+            }
+        };
+        mesh.materials().iter().map(paint).collect()
+    }
+
+    fn picture(&self) -> Option<usize> {
+        self.texture.map(|texture| texture.picture)
+    }
+
+    /// As in glTF, a texture hides a vertex's or face's `own` colour, and that stands in place of `Kd`.
+    fn color(&self, pixels: Option<&Pixels>, uv: Option<[f32; 2]>, own: Option<[f32; 4]>) -> [f32; 4] {
+        let place = self.texture.zip(uv.filter(|uv| uv.iter().all(|coordinate| coordinate.is_finite())));
+        let texel = pixels.zip(place).map(|(pixels, (texture, uv))| pixels.sample(texture.place(uv), texture.clamp));
+        let color = texel.map_or(self.plain, |texel| tinted(texel, self.factor));
+        match own.filter(|_| texel.is_none() || !self.has_color_image) {
+            Some([red, green, blue, alpha]) => [red, green, blue, alpha * color[3]],
+            None => color,
+        }
+    }
+}
+
+/// An sRGB colour times a linear factor, in sRGB.
+fn tinted(color: [f32; 4], factor: [f32; 4]) -> [f32; 4] {
+    let [red, green, blue] = [0, 1, 2].map(|channel| match factor[channel] {
+        1.0 => color[channel],
+        factor => to_srgb(factor * to_linear(color[channel])),
+    });
+    [red, green, blue, color[3] * factor[3]]
+}
+
+/// The base colours of a [dressed](Mesh::dressed) mesh's materials, with all their pictures in memory.
+#[cfg_attr(not(feature = "internals"), allow(dead_code))]
+pub(crate) struct Sampler {
+    paints: Vec<Paint>,
+    pictures: HashMap<usize, Pixels>,
+}
+
+#[cfg_attr(not(feature = "internals"), allow(dead_code))]
+impl Sampler {
+    pub fn new(mesh: &Mesh, context: &Context, warnings: &mut Warnings) -> Result<Self> {
+        let mut gallery = TextureCache::new(&mesh.assets);
+        let paints = Paint::of_all(mesh, &mut gallery, warnings);
+        let mut pictures = HashMap::new();
+        let keep = |picture, pixels| {
+            pictures.insert(picture, pixels);
+            Ok(())
+        };
+        gallery.decode(context, paints.iter().filter_map(Paint::picture), warnings, |_, pixels| Ok(pixels), keep)?;
+        Ok(Self { paints, pictures })
+    }
+
+    /// In sRGB, with opacity. `own` is the vertex's or face's colour.
+    pub fn color(&self, material: Option<usize>, uv: Option<[f32; 2]>, own: Option<[f32; 4]>) -> [f32; 4] {
+        let paint = material.map_or(&Paint::WHITE, |material| &self.paints[material]);
+        paint.color(paint.picture().and_then(|picture| self.pictures.get(&picture)), uv, own)
+    }
+}
+
+/// Consecutive elements of one material.
+struct Stretch {
+    shape: Shape,
+    material: Option<usize>,
+    elements: Range<usize>,
+    first_corner: usize,
+}
+
+struct Oven<'a> {
+    mesh: &'a Mesh,
+    paints: &'a [Paint],
+    face_colors: Option<FaceColors<'a>>,
+    /// For each position: red and green, blue and alpha, and the number of samples.
+    sums: &'a [[AtomicU64; 3]],
+}
+
+impl Mesh {
+    /// A [dressed](Self::dressed) mesh with the mean colour of each position's corners as its vertex colour, and with
+    /// no texture coordinates or materials to divide it. One image after another is in memory.
+    pub(crate) fn with_baked_colors(&self, context: &Context, warnings: &mut Warnings) -> Result<Mesh> {
+        let face_colors = FaceColors::of(self);
+        if self.materials().is_empty() && face_colors.is_none() {
+            let mut mesh = self.clone();
+            if let Some(splat) = SplatColors::of(self) {
+                mesh.arrays[ArrayId::Colors] = context.collect(self.positions().len(), |own| splat.at(own))?;
+            } else if self.colors().is_empty() {
+                warnings.add_note(WarningKind::UnusedOption, "there are no materials or colours to bake".into());
+            }
+            return Ok(mesh);
+        }
+        let mut gallery = TextureCache::new(&self.assets);
+        let paints = Paint::of_all(self, &mut gallery, warnings);
+        let mut stretches = HashMap::<Option<usize>, Vec<Stretch>>::new();
+        for stretch in self.stretches() {
+            stretches.entry(stretch.material.and_then(|index| paints[index].picture())).or_default().push(stretch);
+        }
+        let mut sums = context.zeroed::<u64>(3 * self.positions().len())?;
+        let oven = Oven { mesh: self, paints: &paints, face_colors, sums: sums.as_atomic().as_chunks().0 };
+        let bake = |stretches: Vec<Stretch>, pixels: Option<&Pixels>| {
+            context.for_each(stretches.chunks(stretches.len().div_ceil(1 << 10).max(1)), |stretches| {
+                stretches.iter().for_each(|stretch| oven.add(stretch, pixels));
+                Ok(())
+            })
+        };
+        let mut pictures: Vec<usize> = stretches.keys().flatten().copied().collect();
+        pictures.sort_unstable();
+        let take = |picture, pixels: Pixels| bake(stretches.remove(&Some(picture)).unwrap_or_default(), Some(&pixels));
+        gallery.decode(context, pictures, warnings, |_, pixels| Ok(pixels), take)?;
+        bake(stretches.into_values().flatten().collect(), None)?;
+
+        let mut mesh = self.stripped()?;
+        let count = self.positions().len();
+        mesh.arrays[ArrayId::Colors] = context.collect(count, |position| {
+            let [red, green, blue, _] = oven.mean(position);
+            [red, green, blue]
+        })?;
+        mesh.arrays[ArrayId::Alphas] = match (0..count).any(|position| oven.mean(position)[3] < 1.0) {
+            true => context.collect(count, |position| oven.mean(position)[3])?,
+            false => Bytes::default(),
+        };
+        Ok(mesh)
+    }
+
+    fn stretches(&self) -> impl Iterator<Item = Stretch> {
+        Shape::ALL.into_iter().flat_map(|shape| {
+            let all = self.elements(shape);
+            let cut = all.runs(Label::Material).flat_map(|run| {
+                let start = run.elements.start;
+                blocks(run.elements.len(), 1 << 14).map(move |block| (run.name, start + block.start..start + block.end))
+            });
+            cut.scan(0, move |corners, (material, elements)| {
+                let first_corner = *corners;
+                *corners += elements.clone().map(|element| all.size(element)).sum::<usize>();
+                Some(Stretch { shape, material, elements, first_corner })
+            })
+        })
+    }
+
+    /// Without what has been baked. One plain material remains if all were unlit, or any was two-sided.
+    fn stripped(&self) -> Result<Mesh> {
+        let mut mesh = self.clone();
+        mesh.arrays[ArrayId::Texcoords] = Bytes::default();
+        mesh.arrays[ArrayId::TexcoordDepths] = Bytes::default();
+        let is_color = |name: &str| FaceColors::NAMES.iter().any(|own| own.eq_ignore_ascii_case(name));
+        if FaceColors::of(self).is_some() {
+            mesh.properties.retain(|own| own.owner != crate::mesh::properties::Owner::Face || !is_color(&own.name));
+        }
+        let mut plain = Material::new("baked");
+        if !self.materials().is_empty() && self.materials().iter().all(|own| own.number("illum") == Some(0.0)) {
+            plain = plain.with_number("illum", 0.0);
+        }
+        if self.materials().iter().any(Material::is_double_sided) {
+            plain = plain.with(DOUBLE_SIDED, b"1".to_vec());
+        }
+        let is_kept = plain.entries().next().is_some();
+        for shape in Shape::ALL {
+            mesh.arrays[ArrayId::Indices(shape, crate::mesh::schema::List::Texcoord)] = Bytes::default();
+            let runs = if is_kept && !self.elements(shape).is_empty() { vec![[0u64; 2]] } else { Vec::new() };
+            mesh.arrays[ArrayId::Runs(shape, Label::Material)] = Bytes::new(runs);
+        }
+        mesh.set_materials(is_kept.then_some(plain).into_iter().collect())?;
+        Ok(mesh)
+    }
+}
+
+impl Oven<'_> {
+    /// White is what a vertex without a colour has.
+    fn own_color(&self, position: usize) -> Option<[f32; 4]> {
+        let &[red, green, blue] = self.mesh.colors().get(position)?;
+        Some([red, green, blue, self.mesh.alphas().get(position).copied().unwrap_or(1.0)])
+            .filter(|&own| own != [1.0; 4])
+    }
+
+    fn add(&self, stretch: &Stretch, pixels: Option<&Pixels>) {
+        let elements = self.mesh.elements(stretch.shape);
+        let texcoords = self.mesh.texcoords();
+        let paint = stretch.material.map_or(&Paint::WHITE, |material| &self.paints[material]);
+        let face_colors = self.face_colors.as_ref().filter(|_| stretch.shape == Shape::Face);
+        let corners = elements.corners_of(stretch.elements.clone(), stretch.first_corner);
+        for (element, corners) in stretch.elements.clone().zip(corners) {
+            let face_color = face_colors.map(|colors| colors.at(element).map(|byte| f32::from(byte) / 255.0));
+            for [position, texcoord, _] in corners.map(|corner| elements.corner(corner).map(|index| index as usize)) {
+                let color =
+                    paint.color(pixels, texcoords.get(texcoord).copied(), face_color.or(self.own_color(position)));
+                let [red, green, blue, alpha] = color.map(|value| (value.clamp(0.0, 1.0) * FULL + 0.5) as u64);
+                let [first, second, count] = &self.sums[position];
+                if count.fetch_add(1, Relaxed) < MOST_SAMPLES {
+                    first.fetch_add(red << 32 | green, Relaxed);
+                    second.fetch_add(blue << 32 | alpha, Relaxed);
+                }
+            }
+        }
+    }
+
+    fn mean(&self, position: usize) -> [f32; 4] {
+        let [first, second, count] = self.sums[position].each_ref().map(|sum| sum.load(Relaxed));
+        if count == 0 {
+            return self.own_color(position).unwrap_or([1.0; 4]);
+        }
+        let whole = count.min(MOST_SAMPLES) as f64 * f64::from(FULL);
+        [first >> 32, first, second >> 32, second].map(|sum| (f64::from(sum as u32) / whole) as f32)
+    }
+}

@@ -1,0 +1,305 @@
+//! What a material's keywords mean for how it looks.
+
+use super::TextureCache;
+use super::picture::{Channel, Normals, Pick, Picture};
+use crate::diagnostics::printable::quoted;
+use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED, NORMAL_CHANNELS, X_PLANE};
+use crate::mesh::{Material, Property, TextureMap};
+
+/// A whole component of at least this much means that the colour counts to 255.
+const LEAST_BYTE: f32 = 10.0;
+/// What stands in for a black `Kd` whose texture is missing.
+const NEUTRAL: [f32; 3] = [0.8; 3];
+
+/// A picture, and how it lies on the texture coordinates.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Texture {
+    /// Its index in the [`TextureCache`].
+    pub picture: usize,
+    pub scale: [f32; 2],
+    pub offset: [f32; 2],
+    pub clamp: bool,
+}
+
+fn option_number(map: TextureMap, option: &str, place: usize) -> Option<f32> {
+    map.option(option)?.get(place)?.parse().ok().filter(|value: &f32| value.abs() < 1e30)
+}
+
+impl Texture {
+    fn new(picture: usize, map: TextureMap) -> Self {
+        Self {
+            picture,
+            scale: [0, 1].map(|axis| option_number(map, "-s", axis).unwrap_or(1.0)),
+            offset: [0, 1].map(|axis| option_number(map, "-o", axis).unwrap_or(0.0)),
+            clamp: map.option("-clamp").is_some_and(|words| words == ["on"]),
+        }
+    }
+
+    /// Where a texture coordinate lies in the picture. Both have v upwards.
+    pub fn place(&self, uv: [f32; 2]) -> [f32; 2] {
+        [0, 1].map(|axis| uv[axis] * self.scale[axis] + self.offset[axis])
+    }
+}
+
+/// A material in the terms of glTF, with every value in range. Whether a texture can be shown is known only once it is
+/// decoded, so the factors are methods that ask.
+pub(crate) struct Surface {
+    color: [f32; 3],
+    opacity: f32,
+    /// Whether `color` is only what an exporter leaves under a texture.
+    is_placeholder: bool,
+    has_color_image: bool,
+    emission: [f32; 3],
+    names_glow: bool,
+    pub emission_strength: f32,
+    /// Roughness and metalness, and whether `packed` has each.
+    finish: [(f32, bool); 2],
+    pub base: Option<Texture>,
+    pub glow: Option<Texture>,
+    pub normal: Option<Texture>,
+    pub normal_scale: f32,
+    /// Roughness in green and metalness in blue.
+    pub packed: Option<Texture>,
+    pub unlit: bool,
+    pub double_sided: bool,
+    pub cutoff: Option<f32>,
+}
+
+struct Interpreter<'a> {
+    material: &'a Material,
+    gallery: &'a mut TextureCache,
+    warnings: &'a mut Warnings,
+}
+
+impl Surface {
+    /// The keywords that it has a place for.
+    #[rustfmt::skip]
+    pub const KEYWORDS: [&str; 23] = [
+        "Kd", "Ke", "d", "Tr", "Ns", "Pr", "Pm", "illum", DOUBLE_SIDED, ALPHA_CUTOFF, X_PLANE, NORMAL_CHANNELS, "map_aat",
+        "map_Kd", "map_d", "map_Ke", "norm", "map_norm", "bump", "map_Pr", "map_Pm", "map_gloss", "map_material_gloss",
+    ];
+
+    pub fn of(material: &Material, gallery: &mut TextureCache, warnings: &mut Warnings) -> Self {
+        let mut interpreter = Interpreter { material, gallery, warnings };
+        let color = interpreter.diffuse();
+        let opacity = interpreter.opacity();
+        let (emission, emission_strength) = interpreter.emission();
+        let roughness = interpreter.roughness();
+        let metalness = interpreter.number("Pm", 1.0).unwrap_or(0.0);
+        let (base, has_color_image) = interpreter.base();
+        let unlit = material.number("illum") == Some(0.0);
+        let mut surface = Self {
+            color,
+            opacity,
+            is_placeholder: material.map("map_Kd").is_some()
+                && !material.is_x_plane()
+                && color.iter().all(|component| (component - color[0]).abs() < 0.01),
+            has_color_image,
+            emission,
+            names_glow: material.map("map_Ke").is_some(),
+            emission_strength,
+            finish: [(roughness, false), (metalness, false)],
+            base,
+            glow: None,
+            normal: None,
+            normal_scale: 1.0,
+            packed: None,
+            unlit,
+            double_sided: material.is_double_sided(),
+            cutoff: material.alpha_cutoff().filter(|cutoff| cutoff.is_finite()).map(|cutoff| cutoff.clamp(0.0, 1.0)),
+        };
+        if !unlit {
+            interpreter.add_lit_textures(&mut surface);
+        }
+        surface
+    }
+
+    /// The colour and opacity that multiply the base texture, or stand alone.
+    pub fn base_factor(&self, has_texture: bool) -> [f32; 4] {
+        let [red, green, blue] = match self.is_placeholder {
+            true if has_texture && self.has_color_image => [1.0; 3],
+            true if self.color[0] < 0.05 => NEUTRAL,
+            _ => self.color,
+        };
+        [red, green, blue, self.opacity]
+    }
+
+    /// Whether the base texture gives colours, and not opacity alone.
+    pub fn has_color_image(&self) -> bool {
+        self.has_color_image
+    }
+
+    /// Without its texture, a glow would cover everything, so there is none.
+    pub fn emission(&self, has_texture: bool) -> [f32; 3] {
+        if self.unlit || (self.names_glow && !has_texture) { [0.0; 3] } else { self.emission }
+    }
+
+    pub fn roughness_and_metalness(&self, has_texture: bool) -> [f32; 2] {
+        self.finish.map(|(factor, is_mapped)| if is_mapped && has_texture { 1.0 } else { factor })
+    }
+
+    pub fn textures(&self) -> impl Iterator<Item = Texture> + use<> {
+        [self.base, self.glow, self.normal, self.packed].into_iter().flatten()
+    }
+}
+
+fn counts_to_255(color: [f32; 3]) -> bool {
+    color.iter().all(|&own| own.fract() == 0.0 && (0.0..=255.0).contains(&own))
+        && color.iter().any(|&own| own >= LEAST_BYTE)
+}
+
+impl<'a> Interpreter<'a> {
+    /// Each keyword is named once, and its further cases counted.
+    fn warn(&mut self, kind: WarningKind, keyword: &str, what: &str) {
+        let subject = format!("the `{keyword}` of");
+        let message = || format!("{subject} the material {} {what}", quoted(self.material.name()));
+        match self.warnings.get(kind) {
+            Some(known) if !known.message().contains(&subject) => self.warnings.add_note(kind, message()),
+            _ => self.warnings.add(kind, None, message),
+        }
+    }
+
+    fn clamped<const N: usize>(&mut self, keyword: &str, values: [f32; N], most: f32) -> [f32; N] {
+        let clamped = values.map(|value| if value.is_nan() { 1.0 } else { value.clamp(0.0, most) });
+        if clamped != values {
+            self.warn(WarningKind::ValueReplaced, keyword, "is out of range, and was clamped");
+        }
+        clamped
+    }
+
+    fn number(&mut self, keyword: &str, most: f32) -> Option<f32> {
+        self.material.number(keyword).map(|value| self.clamped(keyword, [value], most)[0])
+    }
+
+    fn divided(&mut self, keyword: &str, color: [f32; 3]) -> [f32; 3] {
+        self.warn(WarningKind::GuessedMaterial, keyword, "was taken to count to 255");
+        color.map(|component| component / 255.0)
+    }
+
+    fn diffuse(&mut self) -> [f32; 3] {
+        match self.material.color("Kd").unwrap_or([1.0; 3]) {
+            color if counts_to_255(color) => self.divided("Kd", color),
+            color => self.clamped("Kd", color, 1.0),
+        }
+    }
+
+    fn opacity(&mut self) -> f32 {
+        let opacity = self.number("d", 1.0).unwrap_or(1.0);
+        if opacity == 0.0 {
+            self.warn(WarningKind::Invisible, "d", "is 0, so its part is invisible");
+        }
+        opacity
+    }
+
+    /// The colour, and how many times brighter it is meant.
+    fn emission(&mut self) -> ([f32; 3], f32) {
+        let stated = self.material.color("Ke");
+        let is_unstated = stated.is_none_or(|color| color == [0.0; 3] && !self.material.is_x_plane());
+        if is_unstated && self.material.map("map_Ke").is_some() {
+            return ([1.0; 3], 1.0);
+        }
+        let color = stated.unwrap_or_default();
+        // A lamp's brightness is often whole too, so more evidence is needed here.
+        if counts_to_255(color) && (color.contains(&255.0) || self.material.color("Kd").is_some_and(counts_to_255)) {
+            return (self.divided("Ke", color), 1.0);
+        }
+        let color = self.clamped("Ke", color, f32::MAX);
+        let strength = color.into_iter().fold(1.0, f32::max);
+        (color.map(|component| component / strength), strength)
+    }
+
+    fn roughness(&mut self) -> f32 {
+        let is_matte = self.material.color("Ks") == Some([0.0; 3]) || self.material.number("illum") == Some(1.0);
+        match self.number("Pr", 1.0) {
+            Some(roughness) => roughness,
+            None if is_matte => 1.0,
+            // This undoes Blender's export.
+            None => self.number("Ns", 1000.0).map_or(1.0, |exponent| 1.0 - (exponent / 1000.0).sqrt()),
+        }
+    }
+
+    fn image(&mut self, keyword: &str) -> Option<(usize, TextureMap<'a>)> {
+        let map = self.material.map(keyword)?;
+        Some((self.gallery.image_of(self.material, map, self.warnings)?, map))
+    }
+
+    /// The channel that the map's `-imfchan` names, or else `usual`. Only a build with decoders can take one.
+    fn channel(&mut self, keyword: &str, usual: Pick, is_inverted: bool) -> Option<(Channel, TextureMap<'a>)> {
+        let (image, map) = self.image(keyword).filter(|_| cfg!(feature = "images"))?;
+        let pick = match map.option("-imfchan").as_deref() {
+            Some(["r"]) => Pick::Red,
+            Some(["g"]) => Pick::Green,
+            Some(["b"]) => Pick::Blue,
+            Some(["m"]) => Pick::Alpha,
+            Some(["l"]) => Pick::Luminance,
+            _ => usual,
+        };
+        Some((Channel { image, pick, is_inverted }, map))
+    }
+
+    fn texture(&mut self, picture: Picture, map: TextureMap) -> Texture {
+        Texture::new(self.gallery.index_of(picture), map)
+    }
+
+    /// Also whether it has colours.
+    fn base(&mut self) -> (Option<Texture>, bool) {
+        let color = self.image("map_Kd");
+        let texture = match (color, self.channel("map_d", Pick::Opacity, false)) {
+            // A `map_d` that is the `map_Kd` stands for its alpha, which counts anyway.
+            (Some((image, map)), Some((mask, _))) if mask.image != image => {
+                Some(self.texture(Picture::Masked(Some(image), mask), map))
+            }
+            (Some((image, map)), _) => Some(self.texture(Picture::Color(image), map)),
+            (None, mask) => mask.map(|(mask, map)| self.texture(Picture::Masked(None, mask), map)),
+        };
+        (texture, color.is_some())
+    }
+
+    fn add_lit_textures(&mut self, surface: &mut Surface) {
+        surface.glow = self.image("map_Ke").map(|(image, map)| self.texture(Picture::Color(image), map));
+
+        let stated = if self.material.is_x_plane() { Normals::RedAndGreen } else { Normals::Stated };
+        let normals = [("norm", stated), ("map_norm", stated), ("bump", Normals::Suspected)];
+        if let Some(((image, map), known)) =
+            normals.into_iter().find_map(|(key, known)| Some((self.image(key)?, known)))
+        {
+            surface.normal = Some(self.texture(Picture::Normal(image, known), map));
+            surface.normal_scale = option_number(map, "-bm", 0).unwrap_or(1.0);
+        }
+
+        let in_normal_map = self.material.property(NORMAL_CHANNELS) == Some(Property::Text(b"metalness"));
+        let roughness = (self.channel("map_Pr", Pick::Luminance, false))
+            .or_else(|| self.channel("map_material_gloss", Pick::Green, true))
+            .or_else(|| self.channel("map_gloss", Pick::Red, true))
+            .or_else(|| in_normal_map.then(|| self.channel("norm", Pick::Alpha, true))?);
+        let metalness = (self.channel("map_Pm", Pick::Luminance, false))
+            .or_else(|| self.channel("map_material_gloss", Pick::Red, false))
+            .or_else(|| in_normal_map.then(|| self.channel("norm", Pick::Blue, false))?);
+        if let Some((_, map)) = roughness.or(metalness) {
+            let mut channels = [roughness, metalness].map(|own| own.map(|(channel, _)| channel));
+            // One image for both is packed already, as programs that import glTF leave it.
+            if let [Some(roughness), Some(metalness)] = &mut channels
+                && roughness == metalness
+            {
+                roughness.pick = Pick::Green;
+                metalness.pick = Pick::Blue;
+            }
+            surface.packed = Some(self.texture(Picture::Packed(channels), map));
+            surface.finish[0].1 = roughness.is_some();
+            surface.finish[1].1 = metalness.is_some();
+        }
+    }
+}
+
+/// Whether this is what exporters write into every textured material, whatever it looks like. Its loss is worth no warning.
+pub(crate) fn is_boilerplate(keyword: &str, property: Property) -> bool {
+    match (keyword, property) {
+        ("Ka" | "Kd" | "Ks" | "Tf", Property::Color([red, green, blue])) => red == green && green == blue,
+        ("Ke", Property::Color(color)) => color == [0.0; 3],
+        ("d", Property::Number(opacity)) => opacity == 1.0,
+        // A material with `Tr` has its meaning in `d`.
+        ("Ns" | "Ni" | "Tr" | "illum", _) => true,
+        _ => false,
+    }
+}

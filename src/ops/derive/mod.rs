@@ -1,0 +1,1 @@
+//! Sampling, normalising and selecting.

@@ -1,0 +1,32 @@
+//! Triangles, normals, single-index buffers, reshaping and measures. No result depends on the number of threads.
+
+pub(crate) mod appearance;
+pub(crate) mod defects;
+pub(crate) mod derive;
+mod labels;
+pub(crate) mod measure;
+mod normals;
+mod pack;
+mod polygon;
+mod render;
+mod reposition;
+pub(crate) mod reshape;
+// Some of it serves only the simplifier.
+mod settings;
+pub(crate) mod single_index;
+#[cfg_attr(not(feature = "simplify"), allow(dead_code, unused_imports))]
+pub(crate) mod spill;
+mod splits;
+#[cfg(feature = "tangents")]
+pub(crate) mod tangents;
+mod triangulate;
+pub(crate) mod vector;
+
+pub use normals::Shading;
+pub use pack::{DrawRange, Layout, Packed, Placement, VertexAttribute};
+pub use render::RenderBuffers;
+#[cfg(feature = "internals")]
+pub(crate) use render::automatic_origin;
+pub use reshape::Reshaped;
+pub(crate) use settings::{Findings, Settings};
+pub use settings::{Measures, Simplification, Target, Up};

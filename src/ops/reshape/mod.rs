@@ -1,0 +1,81 @@
+//! The steps that make a scan usable. Each takes a mesh of any size, and keeps to the budget of its [`Room`].
+
+mod crop;
+mod keep;
+pub(crate) mod merge;
+mod merge_properties;
+#[cfg(feature = "simplify")]
+mod simplify;
+#[cfg(feature = "simplify")]
+mod thin;
+mod transform;
+mod weld;
+
+use super::settings::{Settings, Simplification, Up};
+use crate::diagnostics::error::Result;
+use crate::diagnostics::warning::{Warning, Warnings};
+use crate::exec::Context;
+use crate::mesh::{Label, Mesh};
+
+#[cfg(feature = "simplify")]
+use self::simplify::simplified;
+use self::weld::welded;
+
+/// What [`Options::reshape`](crate::Options::reshape) gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Reshaped {
+    /// The mesh after the steps. Its large arrays may be mapped temporary files.
+    pub mesh: Mesh,
+    /// What was odd about the steps, such as a crop that left nothing.
+    pub warnings: Vec<Warning>,
+    /// What simplifying did, if it was asked for.
+    pub simplification: Option<Simplification>,
+}
+
+/// What an output leaves out. Simplifying spends no triangles on it, and does not keep it right.
+#[derive(Default)]
+#[cfg_attr(not(feature = "simplify"), allow(dead_code))]
+pub(crate) struct Dropped {
+    pub texcoords: bool,
+    pub normals: bool,
+    pub colors: bool,
+    pub face_colors: bool,
+    pub face_categories: bool,
+    pub labels: Vec<Label>,
+}
+
+/// Applies the steps in their order. `demanded` is the up axis of the output's format, if that has one.
+pub(crate) fn reshaped(
+    mesh: &Mesh,
+    settings: &Settings,
+    demanded: Option<Up>,
+    dropped: &Dropped,
+    context: &Context,
+    warnings: &mut Warnings,
+) -> Result<(Mesh, Option<Simplification>)> {
+    settings.check()?;
+    context.check_cancelled()?;
+    mesh.verify_with(context)?;
+    let mut mesh = Mesh { unverified: None, ..mesh.clone() };
+    let mut simplification = None;
+    if let Some(bounds) = settings.crop {
+        mesh = crop::cropped(mesh, bounds, context, warnings)?;
+    }
+    if settings.weld {
+        mesh = welded(mesh, context)?;
+    }
+    if settings.simplifies() {
+        let report;
+        (mesh, report) = simplified(mesh, settings, dropped, context, warnings)?;
+        simplification = Some(report);
+    }
+    let mesh =
+        transform::transformed(mesh, settings.scale.unwrap_or(1.0), settings.turn_to(demanded), context, warnings)?;
+    Ok((mesh, simplification))
+}
+
+#[cfg(not(feature = "simplify"))]
+fn simplified(_: Mesh, _: &Settings, _: &Dropped, _: &Context, _: &mut Warnings) -> Result<(Mesh, Simplification)> {
+    Err(crate::Error::new(crate::ErrorKind::Unsupported, "this build lacks the feature `simplify`"))
+}

@@ -1,0 +1,340 @@
+//! Collapses the edges of one patch, the cheapest first. A collapse moves a node onto a neighbour.
+//!
+//! Quadrics estimate the cost. They average, and so overlook a thin pole: the samples' true distances have the last word.
+
+use super::estimate::Estimator;
+use super::patch::{Form, Patch};
+use super::queue::Queue;
+use super::samples::Samples;
+use super::topology::{Corner, MOST_VALENCE, Topology};
+use crate::ops::vector::{cross, dot, sub};
+
+/// A measured distance costs as much as an estimate that is this many times smaller, since that is a mean.
+pub(super) const DISTANCE_PER_ESTIMATE: f64 = 3.0;
+/// The cosine of the most that a collapse may turn a triangle.
+const LEAST_COSINE: f64 = 0.25;
+/// A collapse that changes the topology costs this many times its edge's length: at a border, as when it closes a hole,
+/// and elsewhere, as when it pinches a handle.
+const BORDER_PENALTY: f64 = 2.0;
+const PINCH_PENALTY: f64 = 8.0;
+/// The most neighbours that a node tries in one turn.
+const MOST_TRIES: usize = 8;
+
+/// What no collapse may pass.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    pub estimate: f64,
+    pub distance: f64,
+    /// Collapses that cost less than this are made in any order, which is faster.
+    pub unordered: f64,
+}
+
+/// How far a surface has moved.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Deviation {
+    pub estimate: f64,
+    /// That of the furthest sample.
+    pub distance: f64,
+    /// The widest gap that was closed.
+    pub gap: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Measuring {
+    EachCollapse,
+    /// Faster, but the result may turn out to be too far off. The patch must have no samples.
+    AtTheEnd,
+}
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    /// Whether another node has just collapsed onto it. It then waits its turn again, or on a plane one node would drag
+    /// an ever larger fan along.
+    has_grown: bool,
+    /// Whether a change beside it may make it cheaper.
+    is_held: bool,
+    /// The last attempt that found it beside the target.
+    mark: u32,
+}
+
+/// Its costs and limits are squared.
+pub(super) struct Collapser<'a> {
+    patch: &'a Patch,
+    form: &'a Form,
+    topology: Topology,
+    estimator: Estimator<'a>,
+    samples: Samples<'a>,
+    queue: Queue,
+    limits: Limits,
+    measuring: Measuring,
+    states: Vec<State>,
+    /// For measuring at the end: links the nodes that have become one in a circle.
+    rings: Vec<u32>,
+    attempts: u32,
+    largest_cost: f64,
+    largest_estimate: f64,
+    // These only save allocations.
+    fan: Vec<Corner>,
+    choices: Vec<(f64, u32)>,
+    pairs: Vec<[u32; 2]>,
+    opposite: Vec<u32>,
+    stranded: Vec<u32>,
+}
+
+impl<'a> Collapser<'a> {
+    pub fn new(patch: &'a Patch, form: &'a Form, topology: Topology, limits: Limits, measuring: Measuring) -> Self {
+        let square = |limit: f64| (limit * limit).min(f64::MAX);
+        let limits = Limits {
+            estimate: square(limits.estimate),
+            distance: square(limits.distance),
+            unordered: square(limits.unordered),
+        };
+        let count = topology.nodes.len();
+        let mut queue = Queue::new(count, limits.unordered);
+        for node in (0..count as u32).filter(|&node| !topology.is_locked[node as usize]) {
+            queue.push(node, 0.0);
+        }
+        Self {
+            patch,
+            form,
+            estimator: Estimator::new(patch, form, &topology),
+            topology,
+            samples: Samples::new(patch, form),
+            queue,
+            limits,
+            measuring,
+            states: vec![State::default(); count],
+            rings: if measuring == Measuring::AtTheEnd { (0..count as u32).collect() } else { Vec::new() },
+            attempts: 0,
+            largest_cost: 0.0,
+            largest_estimate: 0.0,
+            fan: Vec::new(),
+            choices: Vec::new(),
+            pairs: Vec::new(),
+            opposite: Vec::new(),
+            stranded: Vec::new(),
+        }
+    }
+
+    pub fn triangles(&self) -> usize {
+        self.topology.count
+    }
+
+    pub fn locked_nodes(&self) -> usize {
+        self.topology.is_locked.iter().filter(|&&is_locked| is_locked).count()
+    }
+
+    /// The limit on the estimate that would have allowed all collapses so far.
+    pub fn cost(&self) -> f64 {
+        self.largest_cost.sqrt()
+    }
+
+    /// Goes on until at most `goal` triangles are left, and says whether the limits allowed that.
+    pub fn collapse_to(&mut self, goal: usize) -> bool {
+        while self.topology.count > goal {
+            let Some(node) = self.queue.pop() else { return false };
+            let valence = self.topology.valence(node);
+            if std::mem::take(&mut self.states[node as usize].has_grown) {
+                self.queue.push(node, 0.0);
+            } else if valence > MOST_VALENCE {
+                self.states[node as usize].is_held = true;
+            } else if valence > 0 {
+                self.take_turn(node);
+            }
+        }
+        true
+    }
+
+    /// Collapses a node if that is due, or else queues it for when it may be.
+    fn take_turn(&mut self, from: u32) {
+        self.list_choices(from);
+        let threshold = self.queue.threshold();
+        let mut later = f64::INFINITY;
+        let mut is_held = false;
+        for _ in 0..MOST_TRIES {
+            let mut best = (f64::INFINITY, 0);
+            for (number, choice) in self.choices.iter().enumerate() {
+                if choice.0 < best.0 {
+                    best = (choice.0, number);
+                }
+            }
+            if best.0 > self.limits.estimate {
+                is_held = true;
+                break;
+            } else if best.0 >= threshold {
+                later = later.min(best.0);
+                break;
+            }
+            let (estimate, to) = self.choices.swap_remove(best.1);
+            let cost = self.cost_of(from, to, estimate);
+            if cost < threshold {
+                self.largest_cost = self.largest_cost.max(cost);
+                self.largest_estimate = self.largest_estimate.max(estimate);
+                return self.collapse(from, to);
+            }
+            later = later.min(cost);
+            is_held = true;
+        }
+        self.states[from as usize].is_held = is_held;
+        self.queue.push(from, later);
+    }
+
+    /// Finds a node's fan, and the estimate for each neighbour.
+    fn list_choices(&mut self, from: u32) {
+        let Self { topology, estimator, fan, choices, pairs, .. } = self;
+        topology.fan(from, fan);
+        choices.clear();
+        let start = topology.position(from);
+        let offset = |to: u32| sub(topology.position(to), start);
+        let shape_error = estimator.shape_errors(from);
+        for corner in fan.iter() {
+            choices.push((shape_error(offset(corner.next)), corner.next));
+        }
+        if topology.is_border[from as usize] {
+            for corner in fan.iter() {
+                if choices.iter().all(|choice| choice.1 != corner.previous) {
+                    choices.push((shape_error(offset(corner.previous)), corner.previous));
+                }
+            }
+        }
+        if self.form.values.is_empty() {
+            return;
+        }
+        let wedge = |corner: &Corner, step: u32| topology.vertices(corner.triangle)[(corner.index + step) as usize % 3];
+        let own = wedge(&fan[0], 0);
+        let is_one_wedge = fan.iter().all(|corner| wedge(corner, 0) == own);
+        for (number, (error, to)) in choices.iter_mut().enumerate() {
+            if is_one_wedge && let Some(corner) = fan.get(number) {
+                *error += estimator.attribute_error([own, wedge(corner, 1)], offset(*to));
+            } else if estimator.pair(topology, fan, *to, offset(*to), pairs) {
+                *error += pairs.iter().map(|&pair| estimator.attribute_error(pair, offset(*to))).sum::<f64>();
+            } else {
+                *error = f64::INFINITY;
+            }
+        }
+    }
+
+    /// The whole cost of a collapse, which is infinite if it is not allowed. One that is due is left ready to be made.
+    fn cost_of(&mut self, from: u32, to: u32, estimate: f64) -> f64 {
+        let offset = sub(self.topology.position(to), self.topology.position(from));
+        if self.turns_a_triangle(from, to)
+            || (self.form.has_wedges && !self.estimator.pair(&self.topology, &self.fan, to, offset, &mut self.pairs))
+        {
+            return f64::INFINITY;
+        }
+        let cost = estimate.max(self.penalty(from, to).powi(2) * dot(offset, offset));
+        let threshold = self.queue.threshold();
+        if cost > self.limits.estimate {
+            return f64::INFINITY;
+        } else if cost >= threshold {
+            return cost;
+        }
+        self.stranded.clear();
+        for &node in self.opposite.iter().chain([&to]) {
+            if self.topology.valence(node) > self.opposite.len() {
+                continue;
+            }
+            let lost =
+                if node == to { self.opposite.len() } else { self.opposite.iter().filter(|&&own| own == node).count() };
+            let gains = node == to && self.fan.len() > lost;
+            if self.topology.valence(node) == lost && !gains && !self.stranded.contains(&node) {
+                self.stranded.push(node);
+            }
+        }
+        if self.measuring == Measuring::AtTheEnd {
+            return if self.stranded.is_empty() { cost } else { f64::INFINITY };
+        }
+        let scale = DISTANCE_PER_ESTIMATE.powi(2);
+        let bounds = [(0.999 * scale * threshold).min(self.limits.distance), self.limits.distance];
+        let distance = self.samples.plan(&mut self.topology, [from, to], &self.fan, &self.stranded, bounds);
+        if distance > self.limits.distance { f64::INFINITY } else { cost.max(distance / scale) }
+    }
+
+    fn turns_a_triangle(&self, from: u32, to: u32) -> bool {
+        let [old, new] = [self.topology.position(from), self.topology.position(to)];
+        self.fan.iter().filter(|corner| !corner.touches(to)).any(|corner| {
+            let start = self.topology.position(corner.next);
+            let edge = sub(self.topology.position(corner.previous), start);
+            let [before, after] = [cross(edge, sub(old, start)), cross(edge, sub(new, start))];
+            let agreement = dot(before, after);
+            let square = dot(before, before);
+            square > 0.0 && agreement * agreement.abs() <= LEAST_COSINE.powi(2) * square * dot(after, after)
+        })
+    }
+
+    /// What a collapse costs for changing the topology, in lengths of its edge. Also finds the nodes opposite the edge.
+    fn penalty(&mut self, from: u32, to: u32) -> f64 {
+        let Self { topology, fan, opposite, states, .. } = self;
+        opposite.clear();
+        opposite
+            .extend(fan.iter().filter(|corner| corner.touches(to)).map(|corner| corner.next ^ corner.previous ^ to));
+        self.attempts = self.attempts.wrapping_add(1);
+        let (states, attempt) = (&mut states[..], self.attempts);
+        topology.visit_fan(to, |corner| {
+            states[corner.next as usize].mark = attempt;
+            states[corner.previous as usize].mark = attempt;
+        });
+        // The link condition: the two ends may share no neighbour but those opposite their edge.
+        for &node in opposite.iter() {
+            states[node as usize].mark = 0;
+        }
+        let mut is_pinch = topology.valence(to) > MOST_VALENCE;
+        for corner in fan.iter() {
+            is_pinch |=
+                (states[corner.next as usize].mark == attempt) | (states[corner.previous as usize].mark == attempt);
+        }
+        if topology.is_locked[to as usize] {
+            // Another cell may have, or make, the same edge between two locked nodes.
+            let is_new = |node: u32| topology.is_locked[node as usize] && node != to && !opposite.contains(&node);
+            if fan.iter().any(|corner| is_new(corner.next) || is_new(corner.previous)) {
+                return f64::INFINITY;
+            }
+        }
+        if !topology.is_border[from as usize] {
+            return if is_pinch { PINCH_PENALTY } else { 0.0 };
+        }
+        let leaves_border = opposite.len() % 2 == 0;
+        if leaves_border && self.pairs.len() > 1 {
+            // The end of a seam stays on the border.
+            f64::INFINITY
+        } else if leaves_border || is_pinch {
+            BORDER_PENALTY
+        } else {
+            0.0
+        }
+    }
+
+    fn collapse(&mut self, from: u32, to: u32) {
+        let offset = sub(self.topology.position(to), self.topology.position(from));
+        match self.measuring {
+            Measuring::EachCollapse => self.samples.commit(&self.fan),
+            Measuring::AtTheEnd => self.rings.swap(from as usize, to as usize),
+        }
+        self.estimator.merge(from, to, offset, &self.pairs);
+        self.topology.collapse(from, &self.fan, to, &self.pairs);
+        self.topology.is_border[to as usize] |= self.topology.is_border[from as usize];
+        self.states[to as usize].has_grown = true;
+        for corner in &self.fan {
+            for node in [corner.next, corner.previous] {
+                let state = &mut self.states[node as usize];
+                if state.is_held {
+                    state.is_held = false;
+                    self.queue.push(node, 0.0);
+                }
+            }
+        }
+    }
+
+    /// What is left. There is nothing if it was measured at the end, and passes the limit.
+    pub fn finish(mut self) -> Option<(Patch, Deviation)> {
+        drop(self.estimator);
+        let bounds = [(4.0 * self.largest_estimate).min(self.limits.distance), self.limits.distance];
+        if !self.samples.attach_all(&mut self.topology, &self.rings, bounds) {
+            return None;
+        }
+        let (samples, distance) = self.samples.finish(&self.topology);
+        let triangles = self.topology.triangles().map(|(triangle, _)| (triangle, self.topology.vertices(triangle)));
+        let patch = Patch { samples, ..self.patch.with_triangles(triangles, self.form) };
+        Some((patch, Deviation { estimate: self.largest_estimate.sqrt(), distance: distance.sqrt(), gap: 0.0 }))
+    }
+}

@@ -1,0 +1,271 @@
+//! Estimates the squared error of a collapse, from quadrics of the shape, the borders and the attributes.
+
+use hashbrown::HashMap;
+
+use super::distance::Frame;
+use super::face_values::contrast;
+use super::patch::{Form, Patch};
+use super::quadric::{Gradient, Quadric};
+use super::topology::{Corner, Topology, mixed};
+use crate::ops::vector::{Vector, add, cross, dot, sub, triangle_normal, unit};
+
+/// A change of 1 along a distance counts as moving this many times that distance.
+const NORMAL_WEIGHT: f64 = 0.5;
+const COLOR_WEIGHT: f64 = 1.0;
+/// A texture that slips over the surface counts as moving this share of the way.
+const SLIP_WEIGHT: f64 = 0.2;
+/// Beyond this weight over a patch's range of texture coordinates, their rounding would count as error.
+const MOST_TEXCOORD_WEIGHT: f64 = 50.0;
+/// How firmly an edge is held from moving sideways, where the surface holds with about 1.
+const BORDER_WEIGHT: f64 = 10.0;
+const SEAM_WEIGHT: f64 = 1.0;
+const CONTRAST_WEIGHT: f64 = 4.0;
+/// This share of an edge's squared length counts as error, so that on a plane the short edges go first.
+const LENGTH_WEIGHT: f64 = 1e-13;
+
+pub(super) struct Estimator<'a> {
+    patch: &'a Patch,
+    form: &'a Form,
+    /// For each node.
+    shapes: Vec<Quadric>,
+    /// For each vertex, if there are attributes.
+    attributes: Vec<Quadric>,
+    /// For each attribute of each vertex.
+    gradients: Vec<Gradient>,
+    weights: Vec<f64>,
+}
+
+impl<'a> Estimator<'a> {
+    pub fn new(patch: &'a Patch, form: &'a Form, topology: &Topology) -> Self {
+        let mut weights = Vec::new();
+        if !form.texcoord.is_empty() {
+            weights.extend([texcoord_weight(patch, form); 2]);
+        }
+        weights.extend(form.normal.clone().map(|_| NORMAL_WEIGHT).chain(form.color.clone().map(|_| COLOR_WEIGHT)));
+        let count = topology.nodes.len();
+        let mut estimator = Self {
+            patch,
+            form,
+            shapes: vec![Quadric::default(); count],
+            attributes: vec![Quadric::default(); if weights.is_empty() { 0 } else { count }],
+            gradients: vec![Gradient::default(); count * weights.len()],
+            weights,
+        };
+        for (triangle, nodes) in topology.triangles() {
+            let corners = topology.positions(nodes);
+            let normal = triangle_normal(corners);
+            let square = dot(normal, normal);
+            if !square.is_normal() {
+                continue;
+            }
+            // A weight in units of length favours small features more than the area would.
+            let mut plane = Quadric::default();
+            plane.weight = square.sqrt().sqrt();
+            plane.add_square(normal, plane.weight / square);
+            for node in nodes {
+                estimator.shapes[node as usize].add_centred(&plane);
+            }
+            if !estimator.weights.is_empty() {
+                estimator.add_attributes(topology.vertices(triangle), corners, square.sqrt() / 2.0);
+            }
+        }
+        estimator.add_edges(topology);
+        estimator
+    }
+
+    /// The weighted change of one attribute between two vertices.
+    #[inline]
+    fn change(&self, [from, to]: [u32; 2], attribute: usize) -> f64 {
+        let value = |vertex: u32| {
+            let word = vertex as usize * self.form.width + self.form.values.start + attribute;
+            f64::from(f32::from_bits(self.patch.vertices[word]))
+        };
+        (value(to) - value(from)) * self.weights[attribute]
+    }
+
+    fn add_attributes(&mut self, [a, b, c]: [u32; 3], corners: [Vector; 3], area: f64) {
+        let [to_b, to_c] = Frame::new(corners).gradients;
+        if to_b[0].is_nan() {
+            return;
+        }
+        let mut quadric = Quadric::default();
+        quadric.weight = area;
+        for attribute in 0..self.weights.len() {
+            let changes = [self.change([a, b], attribute), self.change([a, c], attribute)];
+            let slope = [0, 1, 2].map(|axis| to_b[axis] * changes[0] + to_c[axis] * changes[1]);
+            quadric.add_square(slope, area);
+            for vertex in [a, b, c] {
+                let gradient = &mut self.gradients[vertex as usize * self.weights.len() + attribute];
+                gradient.slope = add(gradient.slope, slope.map(|own| own * area));
+            }
+        }
+        for vertex in [a, b, c] {
+            self.attributes[vertex as usize].add(&quadric);
+        }
+    }
+
+    /// Holds the open borders, the seams, and the edges between faces of different colours.
+    fn add_edges(&mut self, topology: &Topology) {
+        let mut is_candidate = topology.is_border.clone();
+        if self.form.has_face_borders {
+            is_candidate.fill(true);
+        } else if self.form.has_wedges {
+            // As with borders, the hashes of a vertex's neighbours cancel unless a seam runs through it.
+            let mut sums = vec![0; is_candidate.len()];
+            for [a, b, c] in topology.triangles().map(|(triangle, _)| topology.vertices(triangle)) {
+                for [own, next, previous] in [[a, b, c], [b, c, a], [c, a, b]] {
+                    sums[own as usize] ^= mixed(next) ^ mixed(previous);
+                }
+            }
+            for (sum, &node) in sums.into_iter().zip(&topology.node_of) {
+                is_candidate[node as usize] |= sum != 0;
+            }
+        }
+        let sides = || {
+            let all = topology.triangles().flat_map(|(triangle, [a, b, c])| {
+                [(triangle, [a, b, c]), (triangle, [b, c, a]), (triangle, [c, a, b])]
+            });
+            all.filter(|(_, [a, b, _])| is_candidate[*a as usize] && is_candidate[*b as usize])
+        };
+        if !is_candidate.iter().zip(&topology.is_locked).any(|(&is_candidate, &is_locked)| is_candidate && !is_locked) {
+            return;
+        }
+        let mut unpaired = HashMap::new();
+        for (triangle, nodes @ [a, b, _]) in sides() {
+            let Some(other) = unpaired.remove(&[a.min(b), a.max(b)]) else {
+                unpaired.insert([a.min(b), a.max(b)], triangle);
+                continue;
+            };
+            let wedge = |triangle: u32, node: u32| {
+                let vertices = topology.vertices(triangle);
+                vertices.into_iter().find(|&own| topology.node_of[own as usize] == node).unwrap_or(node)
+            };
+            let mut weight = 0.0;
+            if [a, b].iter().any(|&node| !self.is_same_side(wedge(triangle, node), wedge(other, node))) {
+                weight += SEAM_WEIGHT;
+            }
+            if self.form.has_face_borders {
+                weight +=
+                    CONTRAST_WEIGHT * contrast(self.patch.face(triangle, self.form), self.patch.face(other, self.form));
+            }
+            self.hold_edge(topology, nodes, weight);
+        }
+        // The map's own order differs from run to run, and with it the sums' rounding would.
+        for (triangle, nodes @ [a, b, _]) in sides() {
+            if unpaired.get(&[a.min(b), a.max(b)]) == Some(&triangle) {
+                self.hold_edge(topology, nodes, BORDER_WEIGHT);
+            }
+        }
+    }
+
+    /// Adds the distance from the line through a triangle's first two nodes.
+    fn hold_edge(&mut self, topology: &Topology, nodes: [u32; 3], weight: f64) {
+        let corners = topology.positions(nodes);
+        let edge = sub(corners[1], corners[0]);
+        let normal = triangle_normal(corners);
+        let Some((normal, across)) = unit(normal).zip(unit(cross(edge, normal))) else { return };
+        let mut line = Quadric::default();
+        line.weight = weight * dot(edge, edge).sqrt();
+        line.add_square(across, line.weight);
+        line.add_square(normal, line.weight);
+        self.shapes[nodes[0] as usize].add(&line);
+        self.shapes[nodes[1] as usize].add(&line);
+    }
+
+    /// Whether no seam parts two wedges of a node. A crease or a change of colour is none: it may give way.
+    fn is_same_side(&self, one: u32, other: u32) -> bool {
+        let words = |vertex| &self.patch.vertex(vertex, self.form)[self.form.class..self.form.texcoord.end];
+        one == other || words(one) == words(other)
+    }
+
+    /// Gives the error of moving a node by any offset.
+    #[inline]
+    pub fn shape_errors(&self, node: u32) -> impl Fn(Vector) -> f64 + use<> {
+        let quadric = self.shapes[node as usize];
+        let scale = 1.0 / quadric.weight.max(f64::MIN_POSITIVE);
+        move |offset| quadric.at(offset).abs() * scale + LENGTH_WEIGHT * dot(offset, offset)
+    }
+
+    /// Of replacing one vertex with another at `offset`. It is at most the area that changes.
+    #[inline]
+    pub fn attribute_error(&self, pair: [u32; 2], offset: Vector) -> f64 {
+        let Some(quadric) = self.attributes.get(pair[0] as usize) else { return 0.0 };
+        let gradients = &self.gradients[pair[0] as usize * self.weights.len()..][..self.weights.len()];
+        let mut error = quadric.at(offset);
+        for (attribute, gradient) in gradients.iter().enumerate() {
+            error += quadric.change_error(gradient, offset, self.change(pair, attribute));
+        }
+        error.abs().min(quadric.weight)
+    }
+
+    /// Pairs each wedge of a `fan` with the wedge of `to` that would replace it. It fails if that would tear a seam.
+    pub fn pair(
+        &self,
+        topology: &Topology,
+        fan: &[Corner],
+        to: u32,
+        offset: Vector,
+        pairs: &mut Vec<[u32; 2]>,
+    ) -> bool {
+        pairs.clear();
+        for corner in fan.iter().filter(|corner| corner.touches(to)) {
+            let wedges = topology.vertices(corner.triangle);
+            let step = if corner.next == to { 1 } else { 2 };
+            let [own, other] = [0, step].map(|step| wedges[(corner.index as usize + step) % 3]);
+            match pairs.iter().find(|pair| pair[0] == own) {
+                Some(pair) if !self.is_same_side(pair[1], other) => return false,
+                Some(_) => {}
+                None => pairs.push([own, other]),
+            }
+        }
+        let on_the_edge = pairs.len();
+        for corner in fan {
+            let own = topology.vertices(corner.triangle)[corner.index as usize];
+            if pairs.iter().all(|pair| pair[0] != own) {
+                let choices = pairs[..on_the_edge].iter().filter(|pair| self.is_same_side(pair[0], own));
+                let errors = choices.map(|pair| (self.attribute_error([own, pair[1]], offset), pair[1]));
+                let Some((_, other)) = errors.min_by(|a, b| a.0.total_cmp(&b.0)) else { return false };
+                pairs.push([own, other]);
+            }
+        }
+        true
+    }
+
+    #[inline]
+    pub fn merge(&mut self, from: u32, to: u32, offset: Vector, pairs: &[[u32; 2]]) {
+        let moved = self.shapes[from as usize].moved(offset);
+        self.shapes[to as usize].add(&moved);
+        let count = self.weights.len();
+        if count == 0 {
+            return;
+        }
+        for &pair in pairs {
+            let [from, to] = pair.map(|vertex| vertex as usize);
+            let mut moved = self.attributes[from].moved(offset);
+            for attribute in 0..count {
+                let change = self.change(pair, attribute);
+                let gradient = moved.move_attribute(&self.gradients[from * count + attribute], offset, change);
+                let sum = &mut self.gradients[to * count + attribute];
+                *sum = Gradient { slope: add(sum.slope, gradient.slope), miss: sum.miss + gradient.miss };
+            }
+            self.attributes[to].add(&moved);
+        }
+    }
+}
+
+/// A change counts times about the length of an edge, so dividing by an edge's length in the texture turns a change of
+/// texture coordinate into the distance that the texture slips.
+fn texcoord_weight(patch: &Patch, form: &Form) -> f64 {
+    let texcoord = |vertex: u32| {
+        [0, 1].map(|axis| f64::from(f32::from_bits(patch.vertex(vertex, form)[form.texcoord.start + axis])))
+    };
+    let mut area = 0.0;
+    let mut largest = f64::MIN_POSITIVE;
+    for triangle in patch.corners.as_chunks::<3>().0 {
+        let [a, b, c] = triangle.map(texcoord);
+        area += ((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])).abs();
+        largest = largest.max(a[0].abs()).max(a[1].abs());
+    }
+    let edge = (area / patch.triangles() as f64).sqrt();
+    if edge.is_normal() { (SLIP_WEIGHT / edge).min(MOST_TEXCOORD_WEIGHT / largest) } else { 0.0 }
+}

@@ -1,0 +1,110 @@
+//! Closes the gaps between triangles that were meant to share their corners, and miss each other by a rounding.
+
+use hashbrown::HashMap;
+
+use super::patch::{Form, Joiner, Patch};
+use super::topology::{NONE, Topology};
+use crate::ops::vector::{dot, sub};
+
+/// The widest gap, as a share of the usual edge at a border, where nothing suggests that there are gaps.
+const CAUTIOUS_SHARE: f64 = 0.02;
+/// The same where most nodes are on a border, or a largest error sets its own limit.
+const BOLD_SHARE: f64 = 0.125;
+/// No node moves by more than this share of its shortest edge, so no triangle can vanish.
+const MOST_SHARE: f64 = 0.25;
+/// The side of a cube of the search grid, in gaps, and the most nodes of one that are compared.
+const CUBE_SIDE: f64 = 8.0;
+const MOST_COMPARED: usize = 32;
+
+/// How wide a gap may be.
+#[derive(Clone, Copy)]
+pub(super) struct Gaps {
+    /// What earlier rounds have closed.
+    pub known: f64,
+    pub most: f64,
+}
+
+/// Moves the nodes of open borders onto others that are very near. Gives the new patch and the widest gap, if any moved.
+pub(super) fn closed(patch: &Patch, form: &Form, topology: &Topology, gaps: Gaps) -> Option<(Patch, f64)> {
+    let (targets, widest) = targets(topology, gaps)?;
+    let mut vertices = patch.vertices.clone();
+    let by_position = form.values_by_position();
+    for (words, &node) in vertices.chunks_exact_mut(form.width).zip(&topology.node_of) {
+        if targets[node as usize] != NONE {
+            let target = patch.vertex(targets[node as usize], form);
+            words[..form.class].copy_from_slice(&target[..form.class]);
+            // The index stands for those values too, so a vertex whose own differ keeps it.
+            if by_position.iter().all(|&word| words[word] == target[word]) {
+                words[form.values.end] = target[form.values.end];
+            }
+        }
+    }
+    let mut joiner = Joiner::new(form, patch.triangles());
+    joiner.add([&vertices, &patch.corners, &patch.locked, &patch.faces, &patch.samples]);
+    Some((joiner.finish(), widest))
+}
+
+/// Where each node moves, or [`NONE`].
+fn targets(topology: &Topology, gaps: Gaps) -> Option<(Vec<u32>, f64)> {
+    let count = topology.nodes.len();
+    let nodes = || 0..count as u32;
+    let free: Vec<u32> =
+        nodes().filter(|&node| topology.is_border[node as usize] && !topology.is_locked[node as usize]).collect();
+    if free.is_empty() {
+        return None;
+    }
+    let distance = |a: u32, b: u32| {
+        let offset = sub(topology.position(a), topology.position(b));
+        dot(offset, offset).sqrt()
+    };
+    let mut shortest = vec![f64::INFINITY; count];
+    for (_, [a, b, c]) in topology.triangles() {
+        for [own, next, previous] in [[a, b, c], [b, c, a], [c, a, b]] {
+            if topology.is_border[own as usize] {
+                shortest[own as usize] = shortest[own as usize].min(distance(own, next)).min(distance(own, previous));
+            }
+        }
+    }
+    let mut lengths: Vec<f64> = free.iter().map(|&node| shortest[node as usize]).collect();
+    let usual = *lengths.select_nth_unstable_by(free.len() / 2, f64::total_cmp).1;
+    let share = if gaps.most.is_finite() || free.len() > topology.count { BOLD_SHARE } else { CAUTIOUS_SHARE };
+    let radius = (share * usual).max(gaps.known).min(gaps.most);
+    if !radius.is_normal() {
+        return None;
+    }
+
+    // The nodes that stay, as a list for each cube. The locked ones come first, since they cannot move.
+    let cube = |node: u32, shift: f64| {
+        topology.position(node).map(|own| ((own + shift) / (CUBE_SIDE * radius)).floor() as i64)
+    };
+    let mut firsts = HashMap::<[i64; 3], u32>::new();
+    let mut links = vec![NONE; count];
+    let mut targets = vec![NONE; count];
+    let mut widest = 0f64;
+    for node in nodes().filter(|&node| topology.is_locked[node as usize]).chain(free) {
+        let mut nearest = (radius.min(MOST_SHARE * shortest[node as usize]), NONE);
+        let [low, high] = [cube(node, -radius), cube(node, radius)];
+        for corner in 0..8 {
+            let is_high = [corner & 1 != 0, corner & 2 != 0, corner & 4 != 0];
+            if topology.is_locked[node as usize] || (0..3).any(|axis| is_high[axis] && low[axis] == high[axis]) {
+                continue;
+            }
+            let first = firsts.get(&[0, 1, 2].map(|axis| if is_high[axis] { high[axis] } else { low[axis] })).copied();
+            let others =
+                std::iter::successors(first, |&other| Some(links[other as usize]).filter(|&link| link != NONE));
+            for other in others.take(MOST_COMPARED) {
+                let gap = distance(node, other);
+                if gap < nearest.0 && gap <= MOST_SHARE * shortest[other as usize] {
+                    nearest = (gap, other);
+                }
+            }
+        }
+        if nearest.1 == NONE {
+            links[node as usize] = firsts.insert(cube(node, 0.0), node).unwrap_or(NONE);
+        } else {
+            targets[node as usize] = nearest.1;
+            widest = widest.max(nearest.0);
+        }
+    }
+    (widest > 0.0).then_some((targets, widest))
+}

@@ -1,0 +1,249 @@
+//! Reads a mesh's faces as patches, a span at a time.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use bytemuck::Pod;
+use hashbrown::HashMap;
+
+use super::face_values::{FACE_WIDTH, FaceValues};
+use super::patch::{Form, Patch};
+use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::exec::Context;
+use crate::exec::storage::bytes::blocks;
+use crate::mesh::origin::is_finite;
+use crate::mesh::properties::Owner;
+use crate::mesh::schema::{ArrayId, List, Shape};
+use crate::mesh::{Label, Mesh, Positions, Precision, Span};
+use crate::ops::labels::joint_runs;
+use crate::ops::polygon::Cutter;
+use crate::ops::reshape::Dropped;
+use crate::ops::reshape::keep::is_by_position;
+use crate::ops::spill::{CornerPositions, Lookup, PIECE, corners_in, read, read_positions, sampled, spans};
+use crate::ops::triangulate::too_large;
+use crate::ops::vector::{Vector, narrow};
+
+/// Vertices that a span remembers, by their position's index. One that it forgets is only written twice.
+const REMEMBERED: usize = 1 << 16;
+
+/// A name, or none, for each label.
+pub(super) type Class = [Option<usize>; 4];
+
+/// What must be known of a mesh before its faces are read.
+pub(super) struct Survey<'a> {
+    pub mesh: &'a Mesh,
+    pub form: Form,
+    /// In order of first appearance.
+    pub classes: Vec<Class>,
+    /// The triangles that were dropped for a position that is not finite.
+    pub dropped: AtomicU64,
+    class_numbers: HashMap<Class, u32>,
+    spans: Vec<Span>,
+    face_values: FaceValues<'a>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(mesh: &'a Mesh, dropped: &Dropped, is_error_bounded: bool) -> Result<Self> {
+        let faces = mesh.faces();
+        let mut classes = Vec::new();
+        let mut kept_numbers = HashMap::new();
+        let mut class_numbers = HashMap::new();
+        for (names, _) in joint_runs(faces, Label::ALL, 0..faces.len()) {
+            let class = Label::ALL.map(|label| names[label as usize].filter(|_| !dropped.labels.contains(&label)));
+            let number = *kept_numbers.entry(class).or_insert_with(|| {
+                classes.push(class);
+                classes.len() as u32 - 1
+            });
+            class_numbers.insert(names, number);
+        }
+        let face_values = FaceValues::new(mesh, !dropped.face_colors, !dropped.face_categories);
+        let mut form = form_of(mesh, dropped);
+        form.has_face_borders = face_values.has_borders();
+        form.has_wedges = classes.len() > 1 || !form.values.is_empty();
+        form.keeps_all_samples = is_error_bounded;
+        if form.face_width > 0 && u32::try_from(faces.len()).is_err() {
+            return Err(Error::new(
+                ErrorKind::Limit,
+                format!("simplifying keeps the properties of at most {} faces", u32::MAX),
+            ));
+        }
+        Ok(Self {
+            mesh,
+            form,
+            classes,
+            dropped: AtomicU64::new(0),
+            class_numbers,
+            spans: spans(mesh, Shape::Face),
+            face_values,
+        })
+    }
+
+    /// About `count` of the positions.
+    pub fn spread(&self, count: usize, context: &Context) -> Result<Vec<Vector>> {
+        let rows = self.mesh.positions().len();
+        let sample = context.map_with_progress(blocks(rows, PIECE), |piece| {
+            let positions = read_positions(self.mesh, piece.clone());
+            let picked = sampled(piece.clone(), (rows / count).max(1)).map(|row| positions[row - piece.start]);
+            Ok(picked.filter(|&position| is_finite(position)).collect::<Vec<_>>())
+        })?;
+        Ok(sample.concat())
+    }
+
+    /// Has `work` done on each span's patch in parallel, and hands `take` the results in order.
+    pub fn read<R: Send>(
+        &self,
+        context: &Context,
+        work: impl Fn(Patch) -> R + Sync,
+        take: impl FnMut(R) -> Result<()>,
+    ) -> Result<()> {
+        let mesh = self.mesh;
+        let others = [ArrayId::Texcoords, ArrayId::Normals, ArrayId::Colors, ArrayId::Alphas];
+        let other_bytes = others.map(|id| mesh.arrays[id].len()).into_iter().sum();
+        let sharing = other_bytes + mesh.arrays[ArrayId::Positions].len();
+        let positions = CornerPositions::new(mesh, Shape::Face, &self.spans, other_bytes, context)?;
+        let form = &self.form;
+        let texcoords =
+            self.lookup::<[f32; 2]>(ArrayId::Texcoords, List::Texcoord, &form.texcoord, sharing, context)?;
+        let normals = self.lookup::<[f32; 3]>(ArrayId::Normals, List::Normal, &form.normal, sharing, context)?;
+        let colors = self.lookup::<[f32; 3]>(ArrayId::Colors, List::Position, &form.color, sharing, context)?;
+        let alphas = self.lookup::<[f32; 1]>(ArrayId::Alphas, List::Position, &form.color, sharing, context)?;
+        self.dropped.store(0, Relaxed);
+        let read_span = |number: usize| {
+            let values = [
+                values_of(&texcoords, number)?,
+                values_of(&normals, number)?,
+                values_of(&colors, number)?,
+                values_of(&alphas, number)?,
+            ];
+            positions
+                .visit(number, |indices, positions| self.patch(&self.spans[number], indices, positions, &values))?
+        };
+        context.map_in_order_with_progress(0..self.spans.len(), |number| read_span(number).map(&work), take)
+    }
+
+    fn lookup<T: Pod + Send + Sync>(
+        &self,
+        table: ArrayId,
+        list: List,
+        place: &Range<usize>,
+        sharing: usize,
+        context: &Context,
+    ) -> Result<Option<Lookup<'a, T>>> {
+        let arrays = &self.mesh.arrays;
+        let list = if self.form.indices[list as usize].is_some() { list } else { List::Position };
+        let pieces = self.spans.iter().map(|span| span.corners.clone());
+        (!place.is_empty() && !arrays[table].is_empty())
+            .then(|| {
+                Lookup::new(&arrays[table], &arrays[ArrayId::Indices(Shape::Face, list)], pieces, sharing, context)
+            })
+            .transpose()
+    }
+
+    /// `values` holds, for each kind of value, the numbers of every corner.
+    fn patch(&self, span: &Span, position_indices: &[u32], positions: Positions, values: &[Values]) -> Result<Patch> {
+        let form = &self.form;
+        let other_indices: Vec<(usize, Vec<u32>)> = [List::Texcoord, List::Normal]
+            .into_iter()
+            .filter_map(|list| Some((form.indices[list as usize]?, ArrayId::Indices(Shape::Face, list))))
+            .map(|(word, id)| (word, read(&self.mesh.arrays[id], span.corners.clone())))
+            .collect();
+        let mut patch = Patch::default();
+        patch.corners.reserve(position_indices.len());
+        // The position index, the class and the number of a recent vertex. No position has the greatest index.
+        let mut remembered = vec![[u32::MAX; 3]; REMEMBERED];
+        let mut count = 0;
+        let add_vertex = |vertices: &mut Vec<u32>, corner: usize, class: u32| {
+            // Adding zero turns -0 into 0.
+            let position = positions.at(corner as u32).map(|coordinate| coordinate + 0.0);
+            if !is_finite(position) {
+                return None;
+            }
+            match positions {
+                Positions::F32(_) => vertices.extend(narrow(position).map(f32::to_bits)),
+                Positions::F64(_) => vertices.extend(bytemuck::cast::<_, [u32; 6]>(position)),
+            }
+            vertices.push(class);
+            for Values { numbers, width } in values.iter().filter(|values| values.width > 0) {
+                let own = numbers[corner * width..][..*width].iter();
+                vertices.extend(own.map(|&number| if number.is_finite() { (number + 0.0).to_bits() } else { 0 }));
+            }
+            vertices.push(position_indices[corner]);
+            for (_, indices) in &other_indices {
+                vertices.push(indices[corner]);
+            }
+            Some(())
+        };
+        let mut vertex_at = {
+            #[inline(always)]
+            |vertices: &mut Vec<u32>, corner: usize, class: u32| {
+                let index = position_indices[corner];
+                let slot = &mut remembered[index as usize % REMEMBERED];
+                let has_same = |(word, indices): &(usize, Vec<u32>)| {
+                    vertices[slot[2] as usize * form.width + word] == indices[corner]
+                };
+                if slot[0] != index || slot[1] != class || !other_indices.iter().all(has_same) {
+                    add_vertex(vertices, corner, class)?;
+                    *slot = [index, class, count];
+                    count += 1;
+                }
+                Some(slot[2])
+            }
+        };
+        let face_words = self.face_values.words(span.elements.clone());
+        let mut cutter = Cutter::default();
+        let mut faces = corners_in(self.mesh, Shape::Face, span);
+        for (class, run) in joint_runs(self.mesh.faces(), Label::ALL, span.elements.clone()) {
+            let class = self.class_numbers[&class];
+            for (face, corners) in run.zip(&mut faces) {
+                let emit = |[a, b, c]: [usize; 3]| {
+                    let (vertices, first) = (&mut patch.vertices, corners.start);
+                    let [a, b, c] = [first + a, first + b, first + c];
+                    match (vertex_at(vertices, a, class), vertex_at(vertices, b, class), vertex_at(vertices, c, class))
+                    {
+                        (Some(a), Some(b), Some(c)) => {
+                            patch.corners.extend([a, b, c]);
+                            if let Some(words) = face_words.get(face - span.elements.start) {
+                                patch.faces.extend(words);
+                            }
+                        }
+                        _ => drop(self.dropped.fetch_add(1, Relaxed)),
+                    }
+                };
+                let point = |corner: usize| positions.at((corners.start + corner) as u32);
+                cutter.cut(corners.len(), point, emit).ok_or_else(|| too_large(face + 1, corners.len()))?;
+            }
+        }
+        Ok(patch)
+    }
+}
+
+/// One kind of value at the corners of a span: `width` numbers each.
+#[derive(Default)]
+struct Values {
+    numbers: Vec<f32>,
+    width: usize,
+}
+
+fn values_of<const N: usize>(lookup: &Option<Lookup<[f32; N]>>, span: usize) -> Result<Values> {
+    let Some(lookup) = lookup else { return Ok(Values::default()) };
+    Ok(Values { numbers: lookup.rows(span)?.1.into_flattened(), width: N })
+}
+
+fn form_of(mesh: &Mesh, dropped: &Dropped) -> Form {
+    let is_indexed = |list: List| !mesh.faces().indices[list as usize].is_empty();
+    let has = |list: List| is_indexed(list) || is_by_position(mesh, list);
+    let class = if mesh.encoding.precision == Precision::F32 { 3 } else { 6 };
+    let mut end = class + 1;
+    let mut next = |words: usize| {
+        end += words;
+        end - words..end
+    };
+    let texcoord = next(2 * usize::from(has(List::Texcoord) && !dropped.texcoords));
+    let normal = next(3 * usize::from(has(List::Normal) && !dropped.normals));
+    let channels = 3 * usize::from(!mesh.colors().is_empty()) + usize::from(!mesh.alphas().is_empty());
+    let color = next(if dropped.colors { 0 } else { channels });
+    let indices = List::ALL.map(|list| is_indexed(list).then(|| next(1).start));
+    let face_width = if mesh.properties_of(Owner::Face).next().is_some() { FACE_WIDTH } else { 0 };
+    let values = texcoord.start..color.end;
+    Form { class, values, texcoord, normal, color, indices, width: end, face_width, ..Form::default() }
+}

@@ -1,0 +1,174 @@
+//! The steps that a caller asks for, and what they report.
+
+use std::str::FromStr;
+
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::printable::quoted;
+use crate::mesh::Bounds;
+use crate::text::choice::choices;
+
+/// The axis that points up. It parses from `y` or `z`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Up {
+    /// As in glTF and OBJ8.
+    #[default]
+    Y,
+    /// As in most surveys and CAD.
+    Z,
+}
+
+choices!(Up { Y = "y", Z = "z" });
+
+/// The most triangles, or points of a cloud, that simplifying may leave. It parses from `500000` or `1%`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Target {
+    /// This many.
+    Count(u64),
+    /// This share of those that there are: above 0, and at most 100.
+    Percent(f64),
+}
+
+impl Target {
+    #[cfg(feature = "simplify")]
+    pub(super) fn of(self, count: u64) -> u64 {
+        match self {
+            Self::Count(most) => most,
+            Self::Percent(percent) => ((count as f64 * percent / 100.0) as u64).max(1),
+        }
+    }
+
+    fn checked(self) -> Result<Self> {
+        match self {
+            Self::Count(1..) => Ok(self),
+            Self::Percent(percent) if percent > 0.0 && percent <= 100.0 => Ok(self),
+            Self::Count(_) => Err(invalid("a target of 0 would leave nothing".into(), &["simplify"])),
+            Self::Percent(percent) => {
+                Err(invalid(format!("the target must be above 0% and at most 100%, not {percent}%"), &["simplify"]))
+            }
+        }
+    }
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let target = match text.strip_suffix('%') {
+            Some(percent) => percent.parse().ok().map(Self::Percent),
+            None => text.parse().ok().map(Self::Count),
+        };
+        let unreadable = || {
+            Error::invalid(format!("{} is not a count such as 500000 or a share such as 1%", quoted(text.as_bytes())))
+        };
+        target.ok_or_else(unreadable)?.checked()
+    }
+}
+
+/// The size and the connectedness of a mesh's faces. Equal positions count as one, whatever else their vertices have.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Measures {
+    /// The area of the faces whose positions are finite.
+    pub area: f64,
+    /// The volume that the faces enclose, negative if they face inward. There is none if the surface is open, or if
+    /// neighbouring faces are wound against each other. With a [base](crate::Options::base), it is the volume above
+    /// that level, which an open surface has too.
+    pub volume: Option<f64>,
+    /// The up axis and the height of the level that the volume lies above, if one was given.
+    pub base: Option<(Up, f64)>,
+    /// The sets of faces that shared positions join.
+    pub components: u64,
+    /// Edges that have one face.
+    pub boundary_edges: u64,
+    /// Edges that have more than two faces.
+    pub non_manifold_edges: u64,
+    /// Whether there are edges, and each has two faces.
+    pub watertight: bool,
+}
+
+/// The level above which a volume is measured.
+#[derive(Clone, Copy)]
+pub(crate) struct Base {
+    pub height: f64,
+    /// `None` leaves the axis to the mesh's shape.
+    pub up: Option<Up>,
+}
+
+/// What simplifying did.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Simplification {
+    /// The triangles, or the points of a cloud, that there were.
+    pub before: u64,
+    /// Those that are left.
+    pub after: u64,
+    /// An estimate of how far the surface has moved, in the input's units. Changes of colour, normal and texture
+    /// count as distance too. For a cloud, the side of the smallest cubes of an octree of which none was emptied.
+    pub error: f64,
+    /// Whether it thinned a point cloud.
+    pub is_point_cloud: bool,
+}
+
+/// What geometry adds to a summary.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Findings {
+    pub measures: Option<Measures>,
+    pub simplification: Option<Simplification>,
+}
+
+/// The steps that change a mesh between reading and writing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Settings {
+    pub crop: Option<Bounds>,
+    pub weld: bool,
+    pub target: Option<Target>,
+    pub max_error: Option<f64>,
+    pub scale: Option<f64>,
+    pub up: Option<Up>,
+    pub to_up: Option<Up>,
+    pub base: Option<f64>,
+}
+
+fn invalid(message: String, options: &'static [&'static str]) -> Error {
+    Error::invalid(message).suggesting(options)
+}
+
+impl Settings {
+    pub fn check(&self) -> Result<()> {
+        self.target.map(Target::checked).transpose()?;
+        let is_empty_along = |&axis: &usize| self.crop.is_some_and(|[low, high]| !low[axis].lt(&high[axis]));
+        if let Some(axis) = (0..3).find(is_empty_along) {
+            let message = format!("the crop is empty: its lower {} is not below its upper", ["x", "y", "z"][axis]);
+            Err(invalid(message, &["crop"]))
+        } else if let Some(scale) = self.scale.filter(|scale| !scale.is_finite() || *scale <= 0.0) {
+            Err(invalid(format!("the scale must be a positive number, not {scale}"), &["scale"]))
+        } else if let Some(error) = self.max_error.filter(|error| !error.is_finite() || *error < 0.0) {
+            Err(invalid(format!("the largest error must be zero or a positive number, not {error}"), &["max_error"]))
+        } else if let Some(base) = self.base.filter(|base| !base.is_finite()) {
+            Err(invalid(format!("the base must be a height, not {base}"), &["base"]))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Measures come after the steps, so the axis is the one that those leave.
+    pub fn base(&self) -> Option<Base> {
+        Some(Base { height: self.base?, up: self.to_up.or(self.up) })
+    }
+
+    pub fn simplifies(&self) -> bool {
+        self.target.is_some() || self.max_error.is_some()
+    }
+
+    /// The new up axis, if it changes. `demanded` is that of the output's format, if it has one.
+    pub fn turn_to(&self, demanded: Option<Up>) -> Option<Up> {
+        self.to_up.or(demanded).filter(|&to| to != self.up.unwrap_or_default())
+    }
+
+    /// Whether a step needs much room to work in.
+    pub fn has_large_step(&self) -> bool {
+        self.crop.is_some() || self.weld || self.simplifies()
+    }
+}

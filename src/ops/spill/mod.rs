@@ -1,0 +1,105 @@
+//! Work on arrays that need not fit in memory: a budget, and temporary files for what passes it.
+//!
+//! Mapped pages count against the budget too, so arrays are copied out a piece at a time and released behind.
+
+mod bins;
+mod lookup;
+mod selection;
+mod shelf;
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+pub(super) use self::bins::{Bins, Sorted};
+pub(super) use self::lookup::{CornerPositions, Lookup, gathered};
+pub(super) use self::selection::{Marks, Selection};
+pub(super) use self::shelf::{Shelf, Ticket};
+use crate::diagnostics::error::Result;
+use crate::exec::Context;
+use crate::exec::storage::block::HUGE_PAGE;
+use crate::exec::storage::bytes::{Bytes, blocks};
+use crate::mesh::schema::{ArrayId, Shape};
+use crate::mesh::{Mesh, Span};
+
+/// Rows, or corners, in a unit of parallel work.
+pub(super) const PIECE: usize = 3 << 15;
+
+/// `change` of each row of an array.
+pub(super) fn map_rows<T: Pod, P: Pod + Send>(
+    array: &Bytes,
+    context: &Context,
+    change: impl Fn(T) -> P + Sync,
+) -> Result<Bytes> {
+    let rows = array.len() / size_of::<T>();
+    context.array(rows * size_of::<P>(), blocks(rows, PIECE), |piece| {
+        Ok(read(array, piece).into_iter().map(&change).collect())
+    })
+}
+
+/// Lets a mapped file drop `range` from memory, and the neighbours that the system mapped with it.
+fn release(array: &Bytes, range: Range<usize>) {
+    array.visit(range.start.saturating_sub(HUGE_PAGE)..array.len().min(range.end + HUGE_PAGE), |_| ());
+}
+
+/// A copy of some rows. An absent array gives none.
+pub(super) fn read<T: Pod>(array: &Bytes, rows: Range<usize>) -> Vec<T> {
+    if array.is_empty() {
+        return Vec::new();
+    }
+    let copy = array.cast()[rows.clone()].to_vec();
+    release(array, rows.start * size_of::<T>()..rows.end * size_of::<T>());
+    copy
+}
+
+/// A copy of some positions, in f64.
+pub(super) fn read_positions(mesh: &Mesh, rows: Range<usize>) -> Vec<[f64; 3]> {
+    let positions = mesh.positions();
+    let size = ArrayId::Positions.row_bytes(mesh.encoding.precision);
+    let copy = rows.clone().map(|row| positions.at(row as u32)).collect();
+    release(&mesh.arrays[ArrayId::Positions], rows.start * size..rows.end * size);
+    copy
+}
+
+/// Cuts the elements into spans of about [`PIECE`] corners.
+pub(super) fn spans(mesh: &Mesh, shape: Shape) -> Vec<Span> {
+    let count = mesh.elements(shape).len();
+    let sizes = &mesh.arrays[ArrayId::Sizes(shape)];
+    let size = shape.least_corners();
+    if sizes.is_empty() {
+        let span = |elements: Range<usize>| Span { corners: elements.start * size..elements.end * size, elements };
+        return blocks(count, PIECE / size).map(span).collect();
+    }
+    let mut spans = Vec::new();
+    let mut open = Span { elements: 0..0, corners: 0..0 };
+    for size in blocks(count, PIECE).flat_map(|piece| read::<u32>(sizes, piece)) {
+        open.elements.end += 1;
+        open.corners.end += size as usize;
+        if open.corners.len() >= PIECE || open.elements.end == count {
+            spans.push(open.clone());
+            open.elements.start = open.elements.end;
+            open.corners.start = open.corners.end;
+        }
+    }
+    spans
+}
+
+/// For each element of a span, its corners, counted from the span's first.
+pub(super) fn corners_in(mesh: &Mesh, shape: Shape, span: &Span) -> impl Iterator<Item = Range<usize>> + use<> {
+    let sizes = read::<u32>(&mesh.arrays[ArrayId::Sizes(shape)], span.elements.clone());
+    let mut end = 0;
+    (0..span.elements.len()).map(move |element| {
+        let start = end;
+        end += sizes.get(element).map_or(shape.least_corners(), |&size| size as usize);
+        start..end
+    })
+}
+
+/// About one in `step` of the numbers in `range`, at uneven gaps so that no regular grid can hide from them.
+pub(super) fn sampled(range: Range<usize>, step: usize) -> impl Iterator<Item = usize> {
+    let pick = move |stretch: usize| {
+        let mixed = (stretch as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        stretch * step + ((mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9) >> 32) as usize % step
+    };
+    (range.start / step..range.end.div_ceil(step)).map(pick).filter(move |number| range.contains(number))
+}

@@ -1,0 +1,103 @@
+//! Some of the rows of an array, at little more than a bit for each row.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::{PIECE, read};
+use crate::diagnostics::error::{Result, reserve};
+use crate::exec::Context;
+use crate::exec::storage::bytes::{Bytes, blocks};
+
+/// Words that share a running count.
+const GROUP: usize = 4;
+
+/// A selection in the making, which many threads can add to.
+pub(in crate::ops) struct Marks {
+    words: Vec<AtomicU64>,
+    rows: usize,
+}
+
+impl Marks {
+    pub fn new(rows: usize) -> Result<Self> {
+        let mut words = Vec::new();
+        reserve(&mut words, rows / 64 + 1)?;
+        words.resize_with(rows / 64 + 1, AtomicU64::default);
+        Ok(Self { words, rows })
+    }
+
+    #[inline]
+    pub fn mark(&self, row: usize) {
+        if !self.has(row) {
+            self.words[row / 64].fetch_or(1 << (row % 64), Relaxed);
+        }
+    }
+
+    #[inline]
+    fn has(&self, row: usize) -> bool {
+        self.words[row / 64].load(Relaxed) >> (row % 64) & 1 == 1
+    }
+
+    pub fn finish(self) -> Selection {
+        let mut count = 0;
+        let running = |group: &[AtomicU64]| {
+            let before = count;
+            count += ones(group);
+            before
+        };
+        let before = self.words.chunks(GROUP).map(running).collect();
+        Selection { marks: self, before, count }
+    }
+}
+
+#[inline]
+fn ones(words: &[AtomicU64]) -> usize {
+    words.iter().map(|word| word.load(Relaxed).count_ones() as usize).sum()
+}
+
+pub(in crate::ops) struct Selection {
+    marks: Marks,
+    before: Vec<usize>,
+    count: usize,
+}
+
+impl Selection {
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn is_all(&self) -> bool {
+        self.count == self.marks.rows
+    }
+
+    #[inline]
+    pub fn has(&self, row: usize) -> bool {
+        self.marks.has(row)
+    }
+
+    /// How many selected rows precede this one, which may be one past the last.
+    #[inline]
+    pub fn rank(&self, row: usize) -> usize {
+        let words = &self.marks.words;
+        let word = row / 64;
+        let below = words[word].load(Relaxed) & ((1 << (row % 64)) - 1);
+        self.before[word / GROUP] + ones(&words[word / GROUP * GROUP..word]) + below.count_ones() as usize
+    }
+
+    /// The selected rows of an array that has them all, or is absent.
+    pub fn filter(&self, array: &Bytes, context: &Context) -> Result<Bytes> {
+        if array.is_empty() || self.is_all() {
+            return Ok(array.clone());
+        }
+        let size = array.len() / self.marks.rows;
+        let pieces = blocks(self.marks.rows, PIECE).filter(|piece| self.rank(piece.start) < self.rank(piece.end));
+        context.array(self.count * size, pieces, |piece| {
+            let bytes = read::<u8>(array, piece.start * size..piece.end * size);
+            let mut kept = Vec::with_capacity(bytes.len());
+            bytes
+                .chunks_exact(size)
+                .zip(piece)
+                .filter(|&(_, row)| self.has(row))
+                .for_each(|(row, _)| kept.extend_from_slice(row));
+            Ok(kept)
+        })
+    }
+}

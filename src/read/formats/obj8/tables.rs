@@ -1,0 +1,206 @@
+//! Decodes a chunk: its tables are read, and every other line is deferred.
+
+use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::diagnostics::printable::quoted;
+use crate::diagnostics::warning::WarningKind;
+use crate::obj8::keywords::FLOAT_TABLES;
+use crate::read::ingest::{ChunkSetup, Decoder, Part};
+use crate::read::input::Chunk;
+use crate::read::kernel::scan::{Grammar, Tally, scan};
+use crate::read::kernel::{
+    CornerCount, CornerForm, GroupSyntax, IndexRows, IndexSyntax, Isa, MOST_ROWS, NumberRows, Reader,
+};
+use crate::text::fields::{offset_in, split_word, trim, trim_padding, words};
+use crate::text::holes::{HOLE, find_hole};
+use crate::text::lines::{Cursor, LONGEST_LINE};
+use crate::text::spelling::{self, Spelling};
+
+// The part's tables are those, the indices, and the normals and texture coordinates of `VT` where they are split off.
+const VERTICES: usize = 0;
+const INDICES: usize = 3;
+const NORMALS: usize = 4;
+const TEXCOORDS: usize = 5;
+pub(super) const TABLE_COUNT: usize = 6;
+/// The table, the first number and the count of numbers of each piece of a split `VT`.
+const VERTEX_PIECES: [(usize, usize, usize); 3] = [(VERTICES, 0, 3), (NORMALS, 3, 3), (TEXCOORDS, 6, 2)];
+
+/// The tag of a deferred line that a record of its chunk precedes. An empty one stands for the chunk's end.
+pub(super) const FOLLOWS_TABLE: u32 = 1;
+
+pub(super) struct Tables {
+    pub splits_vertices: bool,
+}
+
+impl Decoder for Tables {
+    fn decode(&self, chunk: &Chunk, chunk_setup: &ChunkSetup, part: &mut Part) -> Result<Tally> {
+        let text = chunk.bytes();
+        let Self { splits_vertices } = *self;
+        let mut vertices = NumberRows::default();
+        for (keyword, count, ends_line) in [("VT", 3, false), ("", 3, false), ("", 2, true)] {
+            vertices.add_group(GroupSyntax::new(keyword, ends_line), count, false);
+        }
+        let indices = IndexRows::new(index_record("IDX10", 10), &[]);
+        let mut parser =
+            TableParser { text, part, vertices, indices, splits_vertices, skip_invalid: chunk_setup.skip_invalid };
+        let tally = scan(chunk_setup.fast_path, text, &mut parser)?;
+        if has_records(part) {
+            part.defer(b"", tally.lines as u32, FOLLOWS_TABLE)?;
+        }
+        Ok(tally)
+    }
+}
+
+fn has_records(part: &Part) -> bool {
+    part.sides.iter().any(|table| !table.bytes().is_empty())
+}
+
+struct TableParser<'a> {
+    text: &'a [u8],
+    part: &'a mut Part,
+    vertices: NumberRows,
+    indices: IndexRows,
+    splits_vertices: bool,
+    skip_invalid: bool,
+}
+
+/// A whole number, which exporters often write as `2.000000`.
+pub(super) fn whole_number(word: &[u8]) -> Option<u32> {
+    spelling::number::<f64>(word)
+        .filter(|&(value, spelling)| spelling == Spelling::Plain && f64::from(value as u32) == value)
+        .map(|(value, _)| value as u32)
+}
+
+impl TableParser<'_> {
+    fn reject(&mut self, message: String, place: &[u8], line: u64) -> Result<()> {
+        if !self.skip_invalid {
+            return Err(Error::new(ErrorKind::Syntax, message)
+                .at_offset(self.text, offset_in(self.text, place))
+                .skippable());
+        }
+        self.part.warnings.add(WarningKind::SkippedInvalid, Some(line), || format!("skipped: {message}"));
+        Ok(())
+    }
+
+    /// Reads `width` fields. In a bad record that is to be skipped, `bad` keeps the slots.
+    fn record<T: Copy>(
+        &mut self,
+        rest: &[u8],
+        line: u64,
+        width: usize,
+        bad: T,
+        read: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<[T; 10]> {
+        let mut fields = words(rest).take_while(|word| !word.starts_with(b"#"));
+        let mut values = [bad; 10];
+        for (count, slot) in values[..width].iter_mut().enumerate() {
+            let (place, message) = match fields.next().map(|word| (word, read(word))) {
+                Some((_, Some(value))) => {
+                    *slot = value;
+                    continue;
+                }
+                Some((word, None)) => (word, format!("{} is not a valid number here", quoted(word))),
+                None => (rest, format!("the record needs {width} numbers, but has {count}")),
+            };
+            return self.reject(message, place, line).map(|()| [bad; 10]);
+        }
+        if fields.next().is_some() {
+            self.part.warnings.add(WarningKind::Obj8Deviation, Some(line), || {
+                format!("ignored what follows a record's {width} numbers")
+            });
+        }
+        Ok(values)
+    }
+
+    fn float_record(&mut self, table: usize, rest: &[u8], line: u64) -> Result<()> {
+        let width = FLOAT_TABLES[table].1;
+        let values = self.record(rest, line, width, (f32::NAN, Spelling::Plain), spelling::number)?;
+        if values[..width].iter().any(|(value, _)| !value.is_finite()) {
+            self.part
+                .warnings
+                .add(WarningKind::NonFinite, Some(line), || "a record has a number that is not finite".into());
+        }
+        if values.iter().any(|&(_, spelling)| spelling == Spelling::DecimalComma) {
+            self.part.warnings.add(WarningKind::DecimalComma, Some(line), || "read a comma as a decimal mark".into());
+        }
+        let values = values.map(|(value, _)| value);
+        let whole = [(table, 0, width)];
+        for &(table, first, count) in
+            if table == VERTICES && self.splits_vertices { &VERTEX_PIECES[..] } else { &whole }
+        {
+            self.part.sides[table].lengthen(count).copy_from_slice(&values[first..][..count]);
+        }
+        Ok(())
+    }
+}
+
+impl Grammar for TableParser<'_> {
+    fn statement(&mut self, cursor: &mut Cursor) -> Result<()> {
+        let (whole, is_terminated) = cursor.next_line(self.text);
+        let line = trim(trim_padding(whole));
+        let number = cursor.line.into();
+        let (keyword, rest) = split_word(line);
+        if line.len() > LONGEST_LINE {
+            return Err(Error::line_too_long().at_offset(self.text, offset_in(self.text, line)));
+        }
+        let hole = find_hole(whole, is_terminated, number, &mut self.part.warnings);
+        if let Some(table) = FLOAT_TABLES.iter().position(|(known, _)| known.as_bytes() == keyword) {
+            self.float_record(table, rest, number)?;
+        } else if let b"IDX" | b"IDX10" = keyword {
+            let width = if keyword == b"IDX" { 1 } else { 10 };
+            let values = self.record(rest, number, width, u32::MAX, whole_number)?;
+            self.part.sides[INDICES].lengthen(width).copy_from_slice(&values[..width]);
+        } else if !line.is_empty() && hole.is_none() {
+            self.part.defer(line, cursor.line, u32::from(has_records(self.part)))?;
+        }
+        hole.map_or(Ok(()), |hole| self.reject(HOLE.into(), &whole[hole..], number))
+    }
+
+    #[inline(always)]
+    fn ordinary_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
+        match reader.peek(cursor.offset)? {
+            b"VT" => Some(self.vertex_lines(reader, cursor)),
+            b"ID" => self.index_lines(reader, cursor),
+            _ => Some(cursor.next_at(reader.after_line_end(cursor.offset)?)),
+        }
+    }
+}
+
+fn index_record(keyword: &'static str, count: u8) -> IndexSyntax {
+    IndexSyntax {
+        keyword,
+        count: CornerCount::Exactly(count),
+        form: CornerForm::Single,
+        is_negative: false,
+        has_comments: true,
+    }
+}
+
+/// The fast path.
+impl TableParser<'_> {
+    #[inline(always)]
+    fn vertex_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Cursor {
+        let next = reader.number_rows(cursor, &mut self.vertices, MOST_ROWS);
+        for (stretch, (table, _, _)) in VERTEX_PIECES.into_iter().enumerate().filter(|_| self.splits_vertices) {
+            let values: &[f32] = self.vertices.values(stretch);
+            self.part.sides[table].lengthen(values.len()).copy_from_slice(values);
+        }
+        if !self.splits_vertices {
+            let records = self.part.sides[VERTICES].lengthen::<f32>(8 * self.vertices.count()).as_chunks_mut::<8>().0;
+            for (stretch, (_, first, count)) in VERTEX_PIECES.into_iter().enumerate() {
+                let pairs = records.iter_mut().zip(self.vertices.values(stretch).chunks_exact(count));
+                pairs.for_each(|(record, piece)| record[first..first + count].copy_from_slice(piece));
+            }
+        }
+        next
+    }
+
+    #[inline(always)]
+    fn index_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
+        let rows = &mut self.indices;
+        let has_ten = reader.peek(cursor.offset)? == b"IDX1";
+        rows.change_syntax(if has_ten { index_record("IDX10", 10) } else { index_record("IDX", 1) });
+        let next = reader.index_rows::<1>(cursor, rows, usize::MAX);
+        self.part.sides[INDICES].lengthen(rows.list(0).len()).copy_from_slice(rows.list(0));
+        Some(next)
+    }
+}

@@ -1,0 +1,147 @@
+//! Gives each property of a header its place in the mesh.
+
+use super::header::{Element, Header};
+use crate::assets::Resolver;
+use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::diagnostics::printable::quoted;
+use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::mesh::properties::Owner;
+use crate::mesh::schema::List;
+use crate::read::formats::rows::{Member, Role, Table, Target};
+use crate::read::ingest::Layout;
+
+const NORMALS: [[&str; 3]; 3] =
+    [["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"], ["normalx", "normaly", "normalz"]];
+const COLORS: [[&str; 3]; 3] =
+    [["red", "green", "blue"], ["r", "g", "b"], ["diffuse_red", "diffuse_green", "diffuse_blue"]];
+const ALPHAS: [[&str; 1]; 2] = [["alpha"], ["diffuse_alpha"]];
+const TEXCOORDS: [[&str; 2]; 4] = [["s", "t"], ["u", "v"], ["texture_u", "texture_v"], ["texture_s", "texture_t"]];
+const CORNERS: [&str; 2] = ["vertex_indices", "vertex_index"];
+
+/// The tables of the elements that have rows with anything in them, in file order.
+pub(super) fn tables(header: &mut Header, assets: &Resolver) -> Result<(Vec<Table>, Layout)> {
+    let elements: Vec<&Element> =
+        header.elements.iter().filter(|own| own.rows > 0 && !own.properties.is_empty()).collect();
+    let first_named = |name: &str| elements.iter().position(|element| element.name.eq_ignore_ascii_case(name));
+    let [vertices, faces, strips, edges] = ["vertex", "face", "tristrips", "edge"].map(first_named);
+    let is_corner_texcoords = |(name, member): &(String, Member)| {
+        name.eq_ignore_ascii_case("texcoord") && matches!(member, Member::List { .. })
+    };
+    let has_corner_texcoords = faces.is_some_and(|faces| elements[faces].properties.iter().any(is_corner_texcoords));
+    let textures: Vec<Vec<u8>> = header.textures.iter().map(|path| assets.decoded(path).into_owned()).collect();
+    let mut layout = Layout { origin: header.origin, materials: textures.clone(), ..Layout::default() };
+    let mut tables = Vec::new();
+    for (place, &element) in elements.iter().enumerate() {
+        let table = Table {
+            noun: format!("{} elements", quoted(element.name.as_bytes())),
+            rows: element.rows,
+            members: element.properties.iter().map(|property| property.1).collect(),
+            halves: element.halves.clone(),
+            vertex_count: vertices.map_or(0, |vertices| elements[vertices].rows),
+            ..Table::default()
+        };
+        let mut plan = Plan { element, table, layout: &mut layout, warnings: &mut header.warnings };
+        match Some(place) {
+            own if own == vertices => plan.vertices(has_corner_texcoords)?,
+            own if own == faces => plan.faces(&textures)?,
+            own if own == strips && plan.take_list(&CORNERS, Role::Strips) => plan.leave_the_rest(None),
+            own if own == edges && plan.take(&[["vertex1", "vertex2"]], Target::Ends) => plan.leave_the_rest(None),
+            own if own == edges && plan.take_list(&CORNERS, Role::Line) => plan.leave_the_rest(None),
+            _ => plan.skip(&format!("the element {}", quoted(element.name.as_bytes()))),
+        }
+        tables.push(plan.table);
+    }
+    Ok((tables, layout))
+}
+
+struct Plan<'a> {
+    element: &'a Element,
+    table: Table,
+    layout: &'a mut Layout,
+    warnings: &'a mut Warnings,
+}
+
+impl Plan<'_> {
+    fn vertices(&mut self, has_corner_texcoords: bool) -> Result<()> {
+        self.table.noun = "vertices".into();
+        if self.find(&[["packed_position"]]).is_some() {
+            let error = self.lacking("this is a packed (compressed) Gaussian splat, which is not supported");
+            return Err(error.with_help("save the splat as an uncompressed PLY"));
+        }
+        if !self.take(&[["x", "y", "z"]], Target::Positions) {
+            return Err(self.lacking("the vertices need the properties x, y and z"));
+        }
+        self.layout.by_position[List::Normal as usize] = self.take(&NORMALS, Target::Normals);
+        self.layout.by_position[List::Texcoord as usize] =
+            !has_corner_texcoords && self.take(&TEXCOORDS, Target::Texcoords);
+        if let Some(colors) = self.find(&COLORS) {
+            self.table.add_colors(colors, self.find(&ALPHAS).map(|[alpha]| alpha), self.layout);
+        }
+        self.leave_the_rest(Some(Owner::Position));
+        Ok(())
+    }
+
+    fn faces(&mut self, textures: &[Vec<u8>]) -> Result<()> {
+        self.table.noun = "faces".into();
+        if !self.take_list(&CORNERS, Role::Corners) {
+            return Err(self.lacking("the faces need a list called vertex_indices or vertex_index"));
+        }
+        self.take_list(&["texcoord"], Role::Texcoords);
+        if !textures.is_empty() && self.take(&[["texnumber"]], Target::Texture) {
+            self.table.textures = textures.to_vec();
+        }
+        self.leave_the_rest(Some(Owner::Face));
+        Ok(())
+    }
+
+    fn lacking(&self, message: &str) -> Error {
+        Error::new(ErrorKind::Unsupported, message).at_line(self.element.line)
+    }
+
+    /// The scalars that have the first of these sets of names that is there whole.
+    fn find<const N: usize>(&self, spellings: &[[&str; N]]) -> Option<[u16; N]> {
+        let place = |wanted: &str| {
+            let is_it = |(name, member): &(String, Member)| {
+                name.eq_ignore_ascii_case(wanted) && matches!(member, Member::Scalar(_))
+            };
+            self.element.properties.iter().position(is_it).map(|place| place as u16)
+        };
+        spellings
+            .iter()
+            .find_map(|names| names.iter().map(|name| place(name)).collect::<Option<Vec<_>>>()?.try_into().ok())
+    }
+
+    fn take<const N: usize>(&mut self, spellings: &[[&str; N]], target: Target) -> bool {
+        self.find(spellings).map(|members| self.table.add_group(target, members)).is_some()
+    }
+
+    fn take_list(&mut self, spellings: &[&str], wanted: Role) -> bool {
+        let mut named = self.table.members.iter_mut().zip(&self.element.properties);
+        let list = named.find_map(|(member, (name, _))| match member {
+            Member::List { role, .. } if spellings.iter().any(|own| name.eq_ignore_ascii_case(own)) => Some(role),
+            _ => None,
+        });
+        list.map(|role| *role = wanted).is_some()
+    }
+
+    /// Keeps the scalars that have no place yet as properties of `owner`, and warns of what is left.
+    fn leave_the_rest(&mut self, owner: Option<Owner>) {
+        for (place, (name, _)) in (0..).zip(&self.element.properties) {
+            match (self.table.members[usize::from(place)], owner) {
+                _ if self.table.groups.iter().any(|group| group.members.contains(&place)) => {}
+                (Member::Scalar(_), Some(owner)) => self.table.add_property(place, owner, name, self.layout),
+                (Member::Scalar(_) | Member::List { role: Role::Unused, .. }, _) => self.skip(&format!(
+                    "the property {} of {}",
+                    quoted(name.as_bytes()),
+                    quoted(self.element.name.as_bytes())
+                )),
+                (Member::List { .. }, _) => {}
+            }
+        }
+    }
+
+    fn skip(&mut self, what: &str) {
+        let message = || format!("skipped {what}, which has no place in a mesh");
+        self.warnings.add(WarningKind::SkippedData, Some(self.element.line), message);
+    }
+}

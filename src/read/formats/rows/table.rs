@@ -1,0 +1,186 @@
+//! What the numbers of a row are, and where they go.
+
+use crate::exec::storage::growing::Growing;
+use crate::mesh::DataType;
+use crate::mesh::properties::Owner;
+use crate::read::ingest::{ChunkSetup, Layout, MOST_CORNERS, Part, Side};
+
+/// Rows of one form.
+#[derive(Default)]
+pub(crate) struct Table {
+    /// What messages call its rows, such as `faces`.
+    pub noun: String,
+    pub rows: u64,
+    pub members: Vec<Member>,
+    pub groups: Vec<Group>,
+    /// What its indices must stay below.
+    pub vertex_count: u64,
+    /// The material of each texture number.
+    pub textures: Vec<Vec<u8>>,
+    /// Whether an empty field in a property stands for NaN.
+    pub allows_empty: bool,
+    /// Whether a face's colour may follow a row's members, up to the end of the line.
+    pub has_trailing_color: bool,
+    /// The members of binary rows whose `U16` holds a half-precision float.
+    pub halves: Vec<u16>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Member {
+    /// One that no group has is passed over.
+    Scalar(DataType),
+    List {
+        count: DataType,
+        item: DataType,
+        role: Role,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Corners,
+    /// Two numbers for each corner.
+    Texcoords,
+    Strips,
+    /// The points of a line.
+    Line,
+    /// A face's colour.
+    Color,
+    Unused,
+}
+
+impl Role {
+    /// The most items that such a list may have.
+    #[inline(always)]
+    pub(super) fn longest(self) -> i128 {
+        match self {
+            Self::Corners | Self::Line => MOST_CORNERS as i128,
+            Self::Texcoords => 2 * MOST_CORNERS as i128,
+            _ => isize::MAX as i128,
+        }
+    }
+}
+
+/// Scalar members that go to one array.
+pub(crate) struct Group {
+    pub target: Target,
+    pub members: Vec<u16>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Target {
+    Positions,
+    Normals,
+    Texcoords,
+    /// With the greatest value, where the type has 8 or 16 bits.
+    Colors(Option<u16>),
+    Alphas(Option<u16>),
+    /// An index into the layout's side arrays.
+    Side(usize),
+    /// The two ends of a line.
+    Ends,
+    Texture,
+}
+
+impl Target {
+    /// The array of f32 that it stands for, if it does.
+    pub(super) fn floats<'p>(self, part: &'p mut Part, chunk_setup: &ChunkSetup) -> Option<&'p mut Growing<f32>> {
+        match self {
+            Self::Positions if !chunk_setup.is_wide() => Some(&mut part.narrow),
+            Self::Normals => Some(&mut part.normals),
+            Self::Texcoords => Some(&mut part.texcoords),
+            Self::Colors(_) => Some(&mut part.colors),
+            Self::Alphas(_) => Some(&mut part.alphas),
+            _ => None,
+        }
+    }
+
+    /// The greatest value, for colours whose type is whole.
+    pub(super) fn full_brightness(self) -> Option<f32> {
+        if let Self::Colors(full) | Self::Alphas(full) = self { full.map(f32::from) } else { None }
+    }
+
+    /// Brings colours of 8 bits to the 0–1 scale, unless the pass does that. The scale of others depends on later rows.
+    #[inline(always)]
+    pub(super) fn scale(self, values: &mut [f32], chunk_setup: &ChunkSetup) {
+        if matches!(self, Self::Colors(Some(255)) | Self::Alphas(Some(255))) && chunk_setup.scales_colors {
+            values.iter_mut().for_each(|value| *value /= 255.0);
+        }
+    }
+}
+
+impl Table {
+    /// The table that has row `number` of a file, and how many of its rows precede that.
+    pub fn at_row(tables: &[Self], mut number: u64) -> Option<(&Self, u64)> {
+        for table in tables {
+            match number.checked_sub(table.rows) {
+                Some(later) => number = later,
+                None => return Some((table, number)),
+            }
+        }
+        None
+    }
+
+    pub fn has_role(&self, wanted: Role) -> bool {
+        self.members.iter().any(|member| matches!(member, Member::List { role, .. } if *role == wanted))
+    }
+
+    pub fn has_lists(&self) -> bool {
+        self.members.iter().any(|member| matches!(member, Member::List { .. }))
+    }
+
+    pub fn has_target(&self, wanted: Target) -> bool {
+        self.groups.iter().any(|group| group.target == wanted)
+    }
+
+    /// The type of a scalar member.
+    pub fn type_of(&self, member: u16) -> DataType {
+        match self.members[usize::from(member)] {
+            _ if self.halves.contains(&member) => DataType::F32,
+            Member::Scalar(data_type) | Member::List { item: data_type, .. } => data_type,
+        }
+    }
+
+    pub fn add_group(&mut self, target: Target, members: impl Into<Vec<u16>>) {
+        self.groups.push(Group { target, members: members.into() });
+    }
+
+    /// Keeps a member as a named property. A name that is taken gets a number.
+    pub fn add_property(&mut self, member: u16, owner: Owner, name: &str, layout: &mut Layout) {
+        let is_free = |name: &String| !layout.sides.iter().any(|side| side.owner == Some(owner) && side.name == *name);
+        let numbered = (2..).map(|number| format!("{name}_{number}"));
+        let name = [name.to_owned()].into_iter().chain(numbered).find(is_free).expect("the names are endless");
+        self.add_group(Target::Side(layout.sides.len()), [member]);
+        layout.sides.push(Side::property(owner, name, self.type_of(member)));
+    }
+
+    /// Adds colours, and perhaps their opacity.
+    pub fn add_colors(&mut self, colors: [u16; 3], alpha: Option<u16>, layout: &mut Layout) {
+        // A writer that declares `char` means the same bits as one that declares `uchar`.
+        for member in colors.into_iter().chain(alpha) {
+            match &mut self.members[usize::from(member)] {
+                Member::Scalar(own @ DataType::I8) => *own = DataType::U8,
+                Member::Scalar(own @ DataType::I16) => *own = DataType::U16,
+                _ => {}
+            }
+        }
+        let greatest = |member: u16| match self.type_of(member) {
+            DataType::U8 => Some(255),
+            DataType::U16 => Some(u16::MAX),
+            _ => None,
+        };
+        (layout.color_limit, layout.alpha_limit) = (greatest(colors[0]), alpha.and_then(greatest));
+        self.add_group(Target::Colors(layout.color_limit), colors);
+        if let Some(alpha) = alpha {
+            self.add_group(Target::Alphas(layout.alpha_limit), [alpha]);
+        }
+    }
+
+    /// The rows that a side array of this table must have before one is added.
+    pub(super) fn owned_rows(side: &Side, part: &Part) -> usize {
+        match side.owner {
+            Some(Owner::Face) => part.element_counts()[0] as usize,
+            _ => 0,
+        }
+    }
+}

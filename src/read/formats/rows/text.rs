@@ -1,0 +1,168 @@
+//! Decodes rows of text: one a line, unless a row lacks fields that the next lines give.
+//!
+//! What a line means depends on its row's number, which a worker does not know. It goes by the last number that was
+//! committed, and its part stands if that lies in the same table.
+
+use super::fast::face_rows;
+use super::fields::{Flaw, Oddities, syntax};
+use super::row::{Fault, Row, Sink};
+use super::stretches::Stretches;
+use super::wrapped::{self, Wrap};
+use super::{Dialect, Line, Separator, Table, Target, cut_message};
+use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::diagnostics::printable::quoted;
+use crate::diagnostics::warning::WarningKind;
+use crate::read::ingest::{ChunkSetup, Decoder, Extent, Layout, Part};
+use crate::read::input::{Chunk, Ending};
+use crate::read::kernel::IndexRows;
+use crate::read::kernel::scan::{Tally, scan};
+use crate::text::fields::{offset_in, trim, trim_padding, words};
+use crate::text::holes::{HOLE, find_hole};
+use crate::text::lines::{BYTE_ORDER_MARK, Cursor, LONGEST_LINE, lines};
+
+pub(crate) struct TextRows<'a> {
+    pub tables: &'a [Table],
+    pub layout: &'a Layout,
+    pub dialect: Dialect<'a>,
+}
+
+impl Decoder for TextRows<'_> {
+    fn decode(&self, chunk: &Chunk, chunk_setup: &ChunkSetup, part: &mut Part) -> Result<Tally> {
+        let text = chunk.bytes();
+        let sink = Sink { layout: self.layout, chunk_setup, part, row: Row::default() };
+        let mut parser = RowParser {
+            text,
+            is_last: chunk.ending == Ending::Last,
+            searched: 0,
+            format: self,
+            sink,
+            stretches: None,
+            faces: face_rows(&self.dialect),
+            readings: Vec::new(),
+            readings_for: None,
+            oddities: Oddities::default(),
+        };
+        // Where the decimal mark also separates the fields, the numbers are quoted.
+        let is_quoted = self.dialect.separator == Separator::Mark(self.dialect.point);
+        scan(chunk_setup.fast_path.filter(|_| !is_quoted), text, &mut parser)
+    }
+
+    fn holds(&self, part: &Part, guessed: &Extent, actual: &Extent) -> bool {
+        let table_of = |row: u64| Table::at_row(self.tables, row).map(|(table, _)| std::ptr::from_ref(table));
+        guessed.rows == actual.rows || table_of(guessed.rows) == table_of(actual.rows + part.rows.max(1) - 1)
+    }
+}
+
+pub(super) struct RowParser<'a> {
+    text: &'a [u8],
+    /// Whether no further text can finish a row.
+    is_last: bool,
+    /// How far the end of a row has been sought in vain. Rows before that do not wrap, so no text is searched twice.
+    searched: usize,
+    pub format: &'a TextRows<'a>,
+    pub sink: Sink<'a>,
+    pub stretches: Option<Stretches<'a>>,
+    pub faces: IndexRows,
+    /// For each member of a table, the target that it is read for.
+    pub readings: Vec<Option<Target>>,
+    pub readings_for: Option<&'a Table>,
+    pub oddities: Oddities,
+}
+
+impl<'a> RowParser<'a> {
+    /// The table of the next row, and how many of its rows precede that.
+    pub fn table(&self) -> Option<(&'a Table, u64)> {
+        Table::at_row(self.format.tables, self.sink.chunk_setup.before.rows + self.sink.part.rows)
+    }
+
+    pub fn read_line(&mut self, cursor: &mut Cursor) -> Result<()> {
+        let start = *cursor;
+        let (whole, is_terminated) = cursor.next_line(self.text);
+        let number = u64::from(cursor.line);
+        if whole.len() > LONGEST_LINE {
+            return Err(Error::line_too_long().at_line(number));
+        }
+        let hole = find_hole(whole, is_terminated, number, &mut self.sink.part.warnings);
+        let dialect = self.format.dialect;
+        let mut line = if whole.ends_with(&[0]) { trim_padding(whole) } else { whole };
+        // Files that were joined end to end have a byte order mark at each seam.
+        line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+        let is_spoilt_row =
+            line.starts_with(b"#") && dialect.classify.is_some_and(|classify| classify(line) == Line::Row);
+        if !is_spoilt_row {
+            line = dialect.uncommented(line);
+        }
+        let part = &mut *self.sink.part;
+        match dialect.classify.map_or(Line::Row, |classify| classify(line)) {
+            _ if hole.is_some() => {}
+            Line::Row if !trim(line).is_empty() => {}
+            Line::Row | Line::Nothing => return Ok(()),
+            // It may be what a hole left of a row.
+            Line::Count if whole.contains(&0) => {}
+            Line::Count => return part.defer(line, cursor.line, part.rows as u32),
+            Line::Words => {
+                let message = || format!("passed over the line {}", quoted(line));
+                part.warnings.add(WarningKind::SkippedData, Some(number), message);
+                return Ok(());
+            }
+        }
+        let place = self.table();
+        self.sink.part.rows += 1;
+        let Some((table, before)) = place else {
+            let message = || "passed over rows that the header does not declare".to_owned();
+            self.sink.part.warnings.add(WarningKind::SurplusData, Some(number), message);
+            return Ok(());
+        };
+        let mut flaw = match hole {
+            Some(hole) => Some(syntax(HOLE.into(), Some(&whole[hole..]))),
+            None => self.parse(table, dialect.separator.split(line)).err(),
+        };
+        let lacks_fields = matches!(flaw, Some((_, None)));
+        let mut is_cut = lacks_fields && !is_terminated && table.rows != u64::MAX;
+        if lacks_fields && is_terminated && dialect.wraps && start.offset >= self.searched && !whole.contains(&0) {
+            match wrapped::find_end(self.text, start, table, &dialect)? {
+                Wrap::Ends(end) => {
+                    flaw = self.parse_wrapped(table, &self.text[start.offset..end.offset]);
+                    *cursor = end;
+                }
+                Wrap::Unfinished if !self.is_last => {
+                    self.sink.part.rows -= 1;
+                    self.sink.part.unfinished = Some(start.offset);
+                    *cursor = Cursor { offset: self.text.len(), ..start };
+                    return Ok(());
+                }
+                Wrap::Unfinished => {
+                    is_cut = !self.text[cursor.offset..].trim_ascii().is_empty();
+                    self.searched = self.text.len();
+                }
+                Wrap::Misfit(offset) => self.searched = offset,
+            }
+        }
+        let flaw = flaw.or_else(|| self.sink.judge(table).map(|fault| (fault, Some(line))));
+        let oddities = std::mem::take(&mut self.oddities);
+        let Some((Fault { kind, message }, field)) = flaw else {
+            let message = || "passed over fields that the header does not declare".to_owned();
+            self.sink.part.warnings.add_many(WarningKind::SurplusData, oddities.surplus.into(), Some(number), message);
+            if oddities.comma && dialect.other_mark.is_none() {
+                self.sink
+                    .part
+                    .warnings
+                    .add(WarningKind::DecimalComma, Some(number), || "read a comma as a decimal mark".into());
+            }
+            return self.sink.keep(table, Some(number));
+        };
+        if self.sink.chunk_setup.skip_invalid && kind != ErrorKind::Memory {
+            self.sink.part.warnings.add(WarningKind::SkippedInvalid, Some(number), || format!("skipped: {message}"));
+            return self.sink.keep_slot(table);
+        }
+        let message = if is_cut { cut_message(&table.noun, table.rows, before) } else { message };
+        Err(Error::new(kind, message).at_offset(self.text, offset_in(self.text, field.unwrap_or(line))).skippable())
+    }
+
+    /// Fills the sink's row from several lines.
+    fn parse_wrapped(&mut self, table: &'a Table, row: &'a [u8]) -> Option<Flaw<'a>> {
+        let dialect = self.format.dialect;
+        let fields = lines(row).flat_map(move |line| words(dialect.uncommented(trim_padding(line))));
+        self.parse(table, fields).err()
+    }
+}

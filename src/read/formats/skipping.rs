@@ -1,0 +1,71 @@
+//! Advises skipping what is invalid only where that would leave the mesh.
+//!
+//! A parser sees one bad line, and cannot know whether all the others are as bad. So a failed read is followed by a
+//! trial, which reads the start of the input again and skips.
+
+use std::ops::ControlFlow;
+
+use super::{Decoded, Reader, Request};
+use crate::assets::Resolver;
+use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::exec::storage::column::Destination;
+use crate::mesh::origin::is_finite;
+use crate::mesh::{Batch, Precision};
+use crate::read::ingest::{Consumer, Settings, Setup};
+use crate::read::input::{Input, Sample};
+
+/// Runs `reader`, and takes the advice off an error for which it would be bad.
+pub(super) fn read(
+    reader: &Reader,
+    request: &Request,
+    mut input: Input,
+    consumer: Option<Consumer>,
+) -> Result<Decoded> {
+    let sample = input.sample()?;
+    (reader.read)(request, input, consumer).map_err(|error| {
+        let is_advised = error.related_options() == ["skip_invalid"];
+        if is_advised && !would_leave_mesh(reader, request, &sample, &error) { error.without_help() } else { error }
+    })
+}
+
+/// What a trial has read.
+#[derive(Default)]
+struct Kept {
+    finite: usize,
+    not_finite: usize,
+    elements: usize,
+}
+
+fn would_leave_mesh(reader: &Reader, request: &Request, sample: &Sample, error: &Error) -> bool {
+    let mut kept = Kept::default();
+    let mut count = |batch: &Batch| {
+        let positions = batch.positions();
+        let finite = (0..positions.len() as u32).filter(|&index| is_finite(positions.at(index))).count();
+        kept.finite += finite;
+        kept.not_finite += positions.len() - finite;
+        kept.elements += batch.faces().len() + batch.lines().len() + batch.points().len();
+        ControlFlow::Continue(())
+    };
+    let outcome = trial(reader, request, sample, &mut count);
+    if matches!(outcome, Ok(Decoded::Whole(_))) {
+        return true;
+    }
+    if sample.is_whole {
+        let loses_all_faces = error.kind() == ErrorKind::Index && kept.elements == 0;
+        return outcome.is_ok() && kept.finite > kept.not_finite && !loses_all_faces;
+    }
+    // A sample that ends before the first vertex says nothing.
+    let holds_fault = error.byte_offset().is_some_and(|offset| offset < sample.len());
+    kept.finite > kept.not_finite || (kept.not_finite == 0 && !holds_fault)
+}
+
+fn trial(reader: &Reader, request: &Request, sample: &Sample, consumer: Consumer) -> Result<Decoded> {
+    let settings = Settings { skip_invalid: true, precision: Some(Precision::F64), ..request.setup.settings.clone() };
+    let context = request.setup.context.without_progress();
+    let setup = Setup { settings: &settings, context: &context, destination: &Destination::Nowhere, ..request.setup };
+    let mut request = Request { setup, assets: &Resolver::default(), ..*request };
+    if let Some(count_positions) = reader.count_positions {
+        request.total_positions = Some(count_positions(&request, sample.input())?);
+    }
+    (reader.read)(&request, sample.input(), Some(consumer))
+}

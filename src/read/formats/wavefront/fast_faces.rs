@@ -1,0 +1,126 @@
+//! The fast path for faces whose corners are all written alike.
+
+use super::fast::LABELS;
+use super::parser::Parser;
+use crate::mesh::NO_INDEX;
+use crate::mesh::schema::{List, MOST_VERTICES, Shape};
+use crate::read::ingest::Part;
+use crate::read::kernel::{CornerCount, CornerForm, IndexRows, IndexSyntax, Isa, Reader};
+use crate::text::fields::{offset_in, trim, words};
+use crate::text::lines::Cursor;
+
+fn syntax(form: CornerForm, is_negative: bool) -> IndexSyntax {
+    IndexSyntax { keyword: "f", count: CornerCount::ThreeOrMore, form, is_negative, has_comments: true }
+}
+
+pub(super) fn face_rows() -> IndexRows {
+    IndexRows::new(syntax(CornerForm::Single, false), &LABELS.map(|(keyword, _)| keyword))
+}
+
+/// The syntax of the face that `text` starts with, by its first corner.
+#[cold]
+fn syntax_of(text: &[u8; 64]) -> Option<IndexSyntax> {
+    let corner = words(text).nth(1)?;
+    let form = match corner.iter().filter(|&&byte| byte == b'/').count() {
+        0 => CornerForm::Single,
+        1 => CornerForm::Pair,
+        _ if corner.windows(2).any(|pair| pair == b"//") => CornerForm::SpacedPair,
+        _ => CornerForm::Triple,
+    };
+    Some(syntax(form, corner.starts_with(b"-")))
+}
+
+impl Parser<'_> {
+    /// Reads a run of faces whose corners are written like those of the first.
+    #[inline(always)]
+    pub(super) fn face_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
+        loop {
+            let next = match self.expected.faces.syntax().form {
+                CornerForm::Single => self.face_run::<I, 1>(reader, cursor),
+                CornerForm::Pair | CornerForm::SpacedPair => self.face_run::<I, 2>(reader, cursor),
+                CornerForm::Triple => self.face_run::<I, 3>(reader, cursor),
+            };
+            if next.is_some() || !self.expected.faces.change_syntax(syntax_of(reader.peek(cursor.offset)?)?) {
+                return next;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn face_run<I: Isa, const LISTS: usize>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
+        let (rows, part) = (&mut self.expected.faces, &mut *self.part);
+        reader.isa.enter(
+            #[inline(always)]
+            move || {
+                let next = reader.index_rows::<LISTS>(cursor, rows, usize::MAX);
+                let faces_before = part.faces().count();
+                store::<LISTS>(part, rows, cursor.line + 1)?;
+                note_labels(part, rows, reader, (faces_before, cursor.line));
+                Some(next)
+            },
+        )
+    }
+}
+
+/// Notes the labels of a run that has been stored, and which so many faces and lines precede.
+#[inline(always)]
+fn note_labels(part: &mut Part, rows: &IndexRows, reader: &Reader<impl Isa>, (faces, lines): (usize, u32)) {
+    let mut counts = part.element_counts();
+    for (line, label) in (lines + 1..).zip(rows.labels()) {
+        let (face, line) = (faces + usize::from(label.lines_before), line + u32::from(label.lines_before));
+        let name = trim(&reader.text[label.start..][..label.length.into()]);
+        counts[Shape::Face as usize] = face as u32;
+        let start = reader.origin + offset_in(reader.text, name);
+        part.labels.note(LABELS[usize::from(label.keyword)].1, start, name.len(), counts, line);
+        if face < part.faces().count() {
+            part.faces().note_line(face, line + 1);
+        }
+    }
+}
+
+/// The greatest of some indices as they are written, unless one is zero or too large for any mesh.
+#[inline(always)]
+pub(super) fn greatest_index(written: &[u32]) -> Option<u64> {
+    // Zero wraps around to the greatest value.
+    let greatest = u64::from(written.iter().fold(0, |most, index| index.wrapping_sub(1).max(most))) + 1;
+    Some(greatest).filter(|&greatest| greatest <= MOST_VERTICES)
+}
+
+/// The list that the index at a `place` in a corner is for.
+#[inline(always)]
+pub(super) fn list_at(form: CornerForm, place: usize) -> List {
+    if form == CornerForm::SpacedPair && place == 1 { List::Normal } else { List::ALL[place] }
+}
+
+/// Adds the faces that start on `line`, unless there are none, or one has an index that only the grammar can judge.
+#[inline(always)]
+fn store<const LISTS: usize>(part: &mut Part, rows: &IndexRows, line: u32) -> Option<()> {
+    if rows.sizes().is_empty() {
+        return None;
+    }
+    let mut greatest = [0; LISTS];
+    for (place, greatest) in greatest.iter_mut().enumerate() {
+        *greatest = greatest_index(rows.list(place))?;
+    }
+    let IndexSyntax { form, is_negative, .. } = *rows.syntax();
+    let start = part.faces().corners();
+    for (place, greatest) in greatest.into_iter().enumerate() {
+        let list = list_at(form, place);
+        let (written, count, list) = (rows.list(place), part.count(list), list as usize);
+        let target = &mut part.faces().indices[list];
+        target.pad(start, NO_INDEX);
+        let pairs = target.lengthen(written.len()).iter_mut().zip(written);
+        if !is_negative {
+            pairs.for_each(|(slot, index)| *slot = index - 1);
+            part.demands.total[list] = part.demands.total[list].max(greatest);
+        } else {
+            pairs.for_each(|(slot, &index)| *slot = (count as u32).wrapping_sub(index));
+            part.demands.earlier[list] = part.demands.earlier[list].max(greatest.saturating_sub(count as u64));
+            part.faces().note_relative(list, start..start + written.len());
+        }
+    }
+    let first = part.faces().count();
+    part.faces().note_line(first, line);
+    part.faces().add_sizes(rows.sizes(), rows.list(0).len());
+    Some(())
+}

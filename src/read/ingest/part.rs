@@ -1,0 +1,305 @@
+//! What one chunk decodes to. Workers reuse it, so it stays in cache.
+
+use bytemuck::{Pod, cast_slice};
+
+use super::colors::{Evidence, Levels, NO_COLOR};
+use super::elements::{ElementsMark, PartElements};
+use super::labels::PartLabels;
+use super::{Attribute, ChunkSetup, Layout, Side};
+use crate::diagnostics::error::{Result, reserve};
+use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::exec::storage::growing::{Growing, Untyped};
+use crate::mesh::names::Strings;
+use crate::mesh::origin::{is_finite, shifted};
+use crate::mesh::properties::Owner;
+use crate::mesh::schema::{ArrayId, List, Shape};
+use crate::mesh::{NO_INDEX, Positions, Precision};
+
+pub(crate) struct Part {
+    /// Positions, in the one of the two that the precision picks.
+    pub narrow: Growing<f32>,
+    pub wide: Growing<f64>,
+    /// `wide` as f32, in a pass that keeps both.
+    pub(super) rounded: Growing<f32>,
+    pub texcoords: Growing<f32>,
+    pub normals: Growing<f32>,
+    // These four are padded only when a value arrives, so unused ones stay empty.
+    pub colors: Growing<f32>,
+    pub alphas: Growing<f32>,
+    pub weights: Growing<f32>,
+    pub depths: Growing<f32>,
+    /// Colours that come apart from their positions.
+    pub packed_colors: Growing<u32>,
+    pub elements: [PartElements; 3],
+    /// One for each of the layout's.
+    pub sides: Vec<Untyped>,
+    pub demands: Demands,
+    pub labels: PartLabels,
+    pub warnings: Warnings,
+    /// The rows of a format that counts them.
+    pub rows: u64,
+    /// Where decoding stopped, if the chunk proved to be cut in the wrong places.
+    pub stop: Option<usize>,
+    /// Where a row starts that the chunk does not finish. The text from there on is put before the next chunk.
+    pub unfinished: Option<usize>,
+    pub(super) deferred_texts: Strings,
+    /// The line and the tag of each.
+    pub(super) deferred_places: Vec<[u32; 2]>,
+    pub(super) evidence: Evidence,
+}
+
+/// What a part's indices need of the rest of the file, for each list.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Demands {
+    /// The entries that the file must have, for the positive indices to land.
+    pub total: [u64; 3],
+    /// The entries that must precede the chunk, for the negative ones to.
+    pub earlier: [u64; 3],
+}
+
+impl Demands {
+    #[inline]
+    pub fn include(&mut self, other: &Self) {
+        for list in 0..3 {
+            self.total[list] = self.total[list].max(other.total[list]);
+            self.earlier[list] = self.earlier[list].max(other.earlier[list]);
+        }
+    }
+}
+
+/// What fills an array where a statement gave no value, as bits.
+pub(super) fn filler(id: ArrayId) -> u32 {
+    match id {
+        ArrayId::Colors | ArrayId::Alphas => NO_COLOR,
+        ArrayId::Weights => 1f32.to_bits(),
+        ArrayId::Sizes(shape) => shape.least_corners() as u32,
+        ArrayId::Indices(..) => NO_INDEX,
+        _ => 0,
+    }
+}
+
+impl Default for Part {
+    fn default() -> Self {
+        Self {
+            narrow: Growing::default(),
+            wide: Growing::default(),
+            rounded: Growing::default(),
+            texcoords: Growing::default(),
+            normals: Growing::default(),
+            colors: Growing::default(),
+            alphas: Growing::default(),
+            weights: Growing::default(),
+            depths: Growing::default(),
+            packed_colors: Growing::default(),
+            elements: Shape::ALL.map(PartElements::new),
+            sides: Vec::new(),
+            demands: Demands::default(),
+            labels: PartLabels::default(),
+            warnings: Warnings::default(),
+            rows: 0,
+            stop: None,
+            unfinished: None,
+            deferred_texts: Strings::default(),
+            deferred_places: Vec::new(),
+            evidence: Evidence::default(),
+        }
+    }
+}
+
+impl Part {
+    #[inline(always)]
+    pub fn count(&self, list: List) -> usize {
+        match list {
+            List::Position => (self.narrow.len() + self.wide.len()) / 3,
+            List::Texcoord => self.texcoords.len() / 2,
+            List::Normal => self.normals.len() / 3,
+        }
+    }
+
+    #[inline(always)]
+    pub fn faces(&mut self) -> &mut PartElements {
+        &mut self.elements[Shape::Face as usize]
+    }
+
+    /// The faces, lines and points so far, which a label needs to know.
+    #[inline(always)]
+    pub fn element_counts(&self) -> [u32; 3] {
+        self.elements.each_ref().map(|elements| elements.count() as u32)
+    }
+
+    /// One of the arrays that accompany the positions or texture coordinates, padded to `rows`.
+    #[inline]
+    pub fn padded(&mut self, id: ArrayId, rows: usize) -> &mut Growing<f32> {
+        let array = match id {
+            ArrayId::Colors => &mut self.colors,
+            ArrayId::Alphas => &mut self.alphas,
+            ArrayId::Weights => &mut self.weights,
+            _ => &mut self.depths,
+        };
+        if array.len() < rows * id.width() {
+            self.evidence.has_gaps |= filler(id) == NO_COLOR;
+            array.pad(rows * id.width(), f32::from_bits(filler(id)));
+        }
+        array
+    }
+
+    /// A property's array, padded to `rows`.
+    pub fn padded_side(&mut self, index: usize, side: &Side, rows: usize) -> &mut Untyped {
+        let array = &mut self.sides[index];
+        let missing = (rows * side.data_type.size()).saturating_sub(array.bytes().len());
+        let filler = side.filler.to_ne_bytes().into_iter().cycle();
+        array.lengthen::<u8>(missing).iter_mut().zip(filler).for_each(|(slot, byte)| *slot = byte);
+        array
+    }
+
+    /// Gives the face that is added next three or four channels, as written.
+    pub fn color_next_face(&mut self, color: &[f32], layout: &Layout) {
+        let Some(first) = layout.face_colors else { return };
+        let faces = self.faces().count();
+        for (index, &value) in (first..).zip(color) {
+            self.padded_side(index, &layout.sides[index], faces).lengthen(1)[0] = value;
+        }
+        self.evidence.face_colors.include(Levels::of(&color[..3], 3));
+        self.evidence.face_alphas.include(Levels::of(&color[3..], 1));
+    }
+
+    /// Adds positions that were read in f64: shifts them, and narrows them if that is asked for.
+    #[inline(always)]
+    pub fn push_wide_positions(&mut self, positions: &[[f64; 3]], chunk_setup: &ChunkSetup) {
+        #[inline(always)]
+        fn push<F: Pod>(array: &mut Growing<F>, positions: &[[f64; 3]], convert: impl Fn([f64; 3]) -> [F; 3]) {
+            let slots = array.lengthen(3 * positions.len()).as_chunks_mut().0;
+            slots.iter_mut().zip(positions).for_each(|(slot, &position)| *slot = convert(position));
+        }
+        let narrow = |position: [f64; 3]| position.map(|coordinate| coordinate as f32);
+        match (chunk_setup.precision, chunk_setup.shift) {
+            (Precision::F32, None) => push(&mut self.narrow, positions, narrow),
+            (Precision::F32, Some(shift)) => push(&mut self.narrow, positions, |own| narrow(shifted(own, shift))),
+            (Precision::F64, None) => self.wide.extend_from_slice(positions.as_flattened()),
+            (Precision::F64, Some(shift)) => push(&mut self.wide, positions, |own| shifted(own, shift)),
+        }
+    }
+
+    /// Leaves a statement for the format to take up in file order. The tag is the format's own.
+    pub fn defer(&mut self, text: &[u8], line: u32, tag: u32) -> Result<()> {
+        reserve(&mut self.deferred_places, 1)?;
+        self.deferred_places.push([line, tag]);
+        self.deferred_texts.push(text)
+    }
+
+    pub fn clear(&mut self, sides: usize) {
+        // Scratch that a huge line has stretched is not worth keeping.
+        if self.elements.iter().any(|elements| elements.indices[0].capacity() > 1 << 22) {
+            *self = Self::default();
+        }
+        let Self { narrow, texcoords, normals, colors, alphas, weights, depths, .. } = self;
+        [narrow, texcoords, normals, colors, alphas, weights, depths].into_iter().for_each(Growing::clear);
+        self.wide.clear();
+        self.rounded.clear();
+        self.deferred_texts.truncate(0);
+        self.deferred_places.clear();
+        self.demands = Demands::default();
+        self.rows = 0;
+        self.sides.resize_with(sides, Untyped::default);
+        self.sides.iter_mut().for_each(|side| side.truncate(0));
+        self.elements.iter_mut().for_each(|elements| elements.rewind(ElementsMark::default()));
+        self.packed_colors.clear();
+        self.labels.clear();
+        self.evidence = Evidence::default();
+        self.warnings = Warnings::default();
+        self.stop = None;
+        self.unfinished = None;
+    }
+
+    /// Brings the arrays to their final form: each is whole or empty, and empty if it says nothing.
+    pub(super) fn seal(&mut self, text: &[u8], layout: &Layout, skipped: &[Attribute]) -> Result<()> {
+        skipped.iter().for_each(|&attribute| self.discard(attribute));
+        let owners = [ArrayId::Colors, ArrayId::Alphas, ArrayId::Weights].map(|id| (id, List::Position));
+        for (id, owner) in owners.into_iter().chain([(ArrayId::TexcoordDepths, List::Texcoord)]) {
+            let array = self.padded(id, 0);
+            let is_filler =
+                |values: &[f32]| values.iter().fold(true, |all, value| all & (value.to_bits() == filler(id)));
+            if array.chunks(64).all(is_filler) {
+                array.clear();
+            } else {
+                self.padded(id, self.count(owner));
+            }
+        }
+        self.elements.iter_mut().for_each(PartElements::seal);
+        for (index, side) in layout.sides.iter().enumerate() {
+            match side.owner.filter(|_| !self.sides[index].bytes().is_empty()) {
+                Some(Owner::Position) => self.padded_side(index, side, self.count(List::Position)),
+                Some(Owner::Face) => self.padded_side(index, side, self.elements[Shape::Face as usize].count()),
+                None => continue,
+            };
+        }
+        // The scale of bytes is known without a look at them.
+        if layout.color_limit != Some(255) {
+            self.evidence.colors = Levels::of(&self.colors, 3);
+        }
+        self.evidence.alphas = Levels::of(&self.alphas, 1);
+        self.labels.seal(text, self.element_counts())
+    }
+
+    fn discard(&mut self, attribute: Attribute) {
+        let Some(list) = attribute.list() else {
+            self.colors.clear();
+            self.alphas.clear();
+            self.packed_colors.clear();
+            return self.warnings.remove(WarningKind::VertexColors);
+        };
+        match list {
+            List::Texcoord => [&mut self.texcoords, &mut self.depths].into_iter().for_each(Growing::clear),
+            _ => self.normals.clear(),
+        }
+        for elements in &mut self.elements {
+            elements.indices[list as usize].clear();
+            elements.relative[list as usize].clear();
+        }
+        self.demands.total[list as usize] = 0;
+        self.demands.earlier[list as usize] = 0;
+        self.warnings.remove(super::index_warning(list));
+    }
+
+    pub(super) fn positions(&self, precision: Precision) -> Positions<'_> {
+        Positions::new(self.array(ArrayId::Positions), precision)
+    }
+
+    pub(super) fn warn_of_non_finite(&mut self, precision: Precision) {
+        let positions = self.positions(precision);
+        let count = (0..positions.len() as u32).filter(|&index| !is_finite(positions.at(index))).count();
+        self.warnings.add_many(WarningKind::NonFinite, count as u64, None, || {
+            "a position is not finite, or too large for its type".into()
+        });
+    }
+
+    /// Makes the relative indices global. Doing it twice is harmless.
+    pub(super) fn rebase(&mut self, before: [u64; 3]) {
+        for elements in &mut self.elements {
+            for ((indices, relative), base) in elements.indices.iter_mut().zip(&mut elements.relative).zip(before) {
+                for range in relative.drain(..) {
+                    let indices = &mut indices[range.start as usize..range.end as usize];
+                    indices.iter_mut().for_each(|index| *index = index.wrapping_add(base as u32));
+                }
+            }
+        }
+    }
+
+    /// The part's share of an array of the mesh.
+    pub(super) fn array(&self, id: ArrayId) -> &[u8] {
+        match id {
+            ArrayId::Positions if self.wide.is_empty() => cast_slice(&self.narrow),
+            ArrayId::Positions => cast_slice(&self.wide),
+            ArrayId::Texcoords => cast_slice(&self.texcoords),
+            ArrayId::Normals => cast_slice(&self.normals),
+            ArrayId::Colors => cast_slice(&self.colors),
+            ArrayId::Alphas => cast_slice(&self.alphas),
+            ArrayId::Weights => cast_slice(&self.weights),
+            ArrayId::TexcoordDepths => cast_slice(&self.depths),
+            ArrayId::Indices(shape, list) => cast_slice(&self.elements[shape as usize].indices[list as usize]),
+            ArrayId::Sizes(shape) => cast_slice(self.elements[shape as usize].sizes()),
+            ArrayId::Runs(shape, label) => cast_slice(self.labels.runs(shape, label)),
+            _ => &[],
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! One pass over a source's decoded bytes.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::decode::{self, Reader};
+use super::open::{read_error, truncated};
+use super::tap::{Gauge, read_some};
+use crate::diagnostics::error::{Error, Result, reserve};
+use crate::exec::Context;
+use crate::exec::storage::bytes::{Backing, Bytes};
+use crate::exec::storage::column::{Column, Destination};
+use crate::exec::storage::file;
+use crate::exec::storage::mapping::Mapping;
+
+/// The first look at an input. Each later one doubles it.
+const FIRST_LOOK: usize = 2048;
+
+pub(crate) struct Input<'a> {
+    pub(super) body: Body<'a>,
+    /// The first bytes of the body. A stream has given these already.
+    pub(super) head: Vec<u8>,
+    /// Whether they are the whole body.
+    pub(super) has_ended: bool,
+    /// The size of the source, which for a compressed one is not that of the body.
+    pub(super) total: Option<u64>,
+    length: Option<u64>,
+}
+
+/// The start of an input.
+#[derive(Clone, Copy)]
+pub(crate) struct Head<'a> {
+    pub bytes: &'a [u8],
+    /// Whether the input ends here.
+    pub is_whole: bool,
+    /// Whether this is all that will be shown.
+    pub is_final: bool,
+    /// The length of the input, where that is known.
+    pub length: Option<u64>,
+}
+
+pub(super) enum Body<'a> {
+    Direct(Direct<'a>),
+    Stream(Reader<'a>, Rc<Gauge>),
+}
+
+/// Bytes that any thread can reach at any offset.
+#[derive(Clone, Copy)]
+pub(super) enum Direct<'a> {
+    Memory(&'a [u8]),
+    Mapped(&'a Mapping, &'a File),
+    File(&'a File, u64),
+}
+
+impl<'a> Input<'a> {
+    pub(super) fn of_direct(direct: Direct<'a>) -> Self {
+        let length = Some(direct.len());
+        Self { body: Body::Direct(direct), head: Vec::new(), has_ended: false, total: length, length }
+    }
+
+    /// `length` is that of `reader`, where it is known.
+    pub(super) fn of_stream(
+        reader: Reader<'a>,
+        gauge: Rc<Gauge>,
+        total: Option<u64>,
+        length: Option<u64>,
+    ) -> Result<Self> {
+        let (reader, was_wrapped) = decode::unwrap_layers(reader)?;
+        let length = length.filter(|_| !was_wrapped);
+        Ok(Self { body: Body::Stream(reader, gauge), head: Vec::new(), has_ended: false, total, length })
+    }
+
+    /// The length of the body, where that is known.
+    pub fn len(&self) -> Option<u64> {
+        self.length
+    }
+
+    /// Whether any offset can be reached, so that the input can be read again.
+    pub fn is_direct(&self) -> bool {
+        matches!(self.body, Body::Direct(_))
+    }
+
+    /// Shows `judge` ever more of the start, up to `limit` bytes, until it has an answer. It must have one for a
+    /// [final](Head::is_final) head. A pipe is asked for no more than the answer needs.
+    pub fn examine<T>(&mut self, limit: usize, mut judge: impl FnMut(Head) -> Result<Option<T>>) -> Result<T> {
+        let mut wanted = FIRST_LOOK.min(limit);
+        // What an earlier look has read may be enough.
+        let mut needs_more = self.head.is_empty();
+        loop {
+            if std::mem::replace(&mut needs_more, true) {
+                self.look_further(wanted)?;
+            }
+            let bytes = &self.head[..self.head.len().min(wanted)];
+            let is_whole = self.has_ended && bytes.len() == self.head.len();
+            let length = self.length.or(is_whole.then_some(bytes.len() as u64));
+            let head = Head { bytes, is_whole, is_final: is_whole || bytes.len() == limit, length };
+            match judge(head)? {
+                Some(answer) => return Ok(answer),
+                None => assert!(!head.is_final, "a final head needs an answer"),
+            }
+            if bytes.len() == wanted {
+                wanted = limit.min(2 * wanted);
+            }
+        }
+    }
+
+    /// Lengthens the head to `wanted` bytes; or, where a pipe runs dry, by at least a line.
+    fn look_further(&mut self, wanted: usize) -> Result<()> {
+        if self.has_ended || self.head.len() >= wanted {
+            return Ok(());
+        }
+        let (reader, gauge) = match &mut self.body {
+            Body::Stream(reader, gauge) => (reader, gauge),
+            Body::Direct(direct) => {
+                self.head = direct.view(0..direct.len().min(wanted as u64), &mut Vec::new())?.to_vec();
+                self.has_ended = self.head.len() as u64 == direct.len();
+                return Ok(());
+            }
+        };
+        let known = self.head.len();
+        let mut filled = known;
+        self.head.resize(wanted, 0);
+        while filled < wanted && !self.has_ended {
+            let count = read_some(reader, &mut self.head[filled..]).map_err(read_error)?;
+            self.has_ended = count == 0;
+            filled += count;
+            // Judging a long head anew after every line would take quadratic time.
+            let is_worth_a_look = filled <= FIRST_LOOK || filled - known >= known / 16;
+            if is_worth_a_look && self.head[filled - count..filled].contains(&b'\n') && gauge.may_block() {
+                break;
+            }
+        }
+        self.head.truncate(filled);
+        Ok(())
+    }
+
+    /// The whole body, aligned: the mapping itself if there is one, else a copy of at most `limit` bytes at `destination`.
+    pub fn into_bytes(self, destination: &Destination, limit: Option<u64>, context: &Context) -> Result<Bytes> {
+        let mut reader = match self.body {
+            Body::Direct(Direct::Mapped(_, file)) => {
+                return Mapping::new(file).map(Bytes::new).map_err(|error| Error::io("map the file", error));
+            }
+            Body::Direct(direct) => direct.reader_from(0)?,
+            Body::Stream(reader, _) => decode::rejoined(self.head, self.has_ended, reader),
+        };
+        let column = Column::new(destination);
+        drain(&mut reader, context, |bytes| match limit.filter(|&limit| column.len() + bytes.len() as u64 > limit) {
+            Some(limit) => Err(Error::over_memory_limit(limit)),
+            None => column.claim(bytes.len() as u64)?.write(bytes),
+        })?;
+        column.finish().into_bytes()
+    }
+}
+
+impl<'a> Direct<'a> {
+    pub fn len(self) -> u64 {
+        match self {
+            Self::Memory(bytes) => bytes.len() as u64,
+            Self::Mapped(mapping, _) => mapping.bytes().len() as u64,
+            Self::File(_, length) => length,
+        }
+    }
+
+    pub fn slice(self) -> Option<&'a [u8]> {
+        match self {
+            Self::Memory(bytes) => Some(bytes),
+            Self::Mapped(mapping, _) => Some(mapping.bytes()),
+            Self::File(..) => None,
+        }
+    }
+
+    /// The bytes of `range`, read into the start of `buffer` if they are not in memory.
+    pub fn view<'b>(self, range: Range<u64>, buffer: &'b mut Vec<u8>) -> Result<&'b [u8]>
+    where
+        'a: 'b,
+    {
+        let Self::File(file, _) = self else {
+            return Ok(&self.slice().unwrap_or_default()[range.start as usize..range.end as usize]);
+        };
+        let length = (range.end - range.start) as usize;
+        lengthen(buffer, length)?;
+        match file::read_at(file, &mut buffer[..length], range.start) {
+            Ok(()) => Ok(&buffer[..length]),
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(truncated()),
+            Err(error) => Err(read_error(error)),
+        }
+    }
+
+    /// A hint that `range` need not stay in memory.
+    pub fn release(self, range: Range<u64>) {
+        if let Self::Mapped(mapping, _) = self {
+            mapping.release(range.start as usize..range.end as usize);
+        }
+    }
+
+    pub fn reader_from(self, start: u64) -> Result<Reader<'a>> {
+        match self {
+            Self::Memory(bytes) => Ok(Box::new(&bytes[start as usize..])),
+            Self::Mapped(_, mut file) | Self::File(mut file, _) => {
+                file.seek(io::SeekFrom::Start(start)).map(|_| Box::new(file) as _).map_err(read_error)
+            }
+        }
+    }
+}
+
+/// Makes `buffer` at least `length` long. It never shrinks, so that reuse costs no zeroing.
+pub(super) fn lengthen(buffer: &mut Vec<u8>, length: usize) -> Result<()> {
+    if buffer.len() < length {
+        reserve(buffer, length - buffer.len())?;
+        buffer.resize(length, 0);
+    }
+    Ok(())
+}
+
+pub(super) fn drain(reader: &mut dyn Read, context: &Context, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    let mut buffer = Vec::new();
+    while reader.take(1 << 20).read_to_end(&mut buffer).map_err(read_error)? > 0 {
+        context.check_cancelled().and_then(|()| take(&buffer))?;
+        buffer.clear();
+    }
+    Ok(())
+}

@@ -1,0 +1,136 @@
+//! Unwraps compression and UTF-16.
+
+#[cfg(feature = "gzip")]
+mod gzip;
+#[cfg(any(feature = "gzip", feature = "zstd"))]
+mod members;
+#[cfg(feature = "zstd")]
+mod zstd;
+
+use std::cell::Cell;
+use std::io::{self, Read};
+use std::rc::Rc;
+
+use super::body::Direct;
+use super::open::read_error;
+use super::tap::{Gauge, read_some};
+use crate::diagnostics::error::{Error, ErrorKind, Result};
+use crate::exec::Context;
+
+/// How much of an input decides its wrapping.
+const MARK_BYTES: usize = 10;
+/// What starts like UTF-16 needs this much: the header and the first triangle of a binary STL, whose title may be UTF-16.
+pub(super) const LONGEST_MARK: usize = 134;
+/// An archive can hold itself, so the unwrapping needs an end.
+const MOST_LAYERS: usize = 4;
+#[cfg(any(feature = "gzip", feature = "zstd"))]
+const READ_BYTES: usize = 128 << 10;
+
+pub(super) type Reader<'a> = Box<dyn Read + 'a>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layer {
+    Gzip,
+    Zstd,
+    Utf16,
+}
+
+pub(super) fn layer(head: &[u8]) -> Option<Layer> {
+    match head {
+        // The length that a dump starts with can look like any of the marks.
+        [_, _, _, _, 0, 0, 0, 0, b'{', b'"', ..] => None,
+        [0x1F, 0x8B] | [0x1F, 0x8B, 8, ..] => Some(Layer::Gzip),
+        [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Some(Layer::Zstd),
+        _ if starts_like_utf16(head) && !has_binary_after_title(head) => Some(Layer::Utf16),
+        _ => None,
+    }
+}
+
+fn starts_like_utf16(head: &[u8]) -> bool {
+    matches!(head, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
+}
+
+/// Whether there is a control character where binary STL has its count and its first triangle. Padding is none.
+fn has_binary_after_title(head: &[u8]) -> bool {
+    let unit = |pair: &[u8; 2]| if head[0] == 0xFF { u16::from_le_bytes(*pair) } else { u16::from_be_bytes(*pair) };
+    let units = || head.get(80..).unwrap_or_default().as_chunks().0.iter().map(unit);
+    units().any(|unit| unit < 9) && units().skip_while(|&unit| (9..128).contains(&unit)).any(|unit| unit != 0)
+}
+
+/// Whether a file of `length` bytes that starts with `head` holds just the triangles that a binary STL would declare.
+/// That is the only sure sign of one, since its title may be any 80 bytes.
+pub(crate) fn has_length_of_stl(head: &[u8], length: u64) -> bool {
+    let count = head.get(80..).and_then(<[u8]>::first_chunk).map(|&count| u64::from(u32::from_le_bytes(count)));
+    count.is_some_and(|count| length == 84 + 50 * count)
+}
+
+/// The first bytes, as many as tell the wrapping, and whether they are all there is.
+pub(super) fn read_mark(reader: &mut dyn Read) -> Result<(Vec<u8>, bool)> {
+    let mut mark = [0; LONGEST_MARK];
+    let mut filled = 0;
+    // A short line of text is no mark, and may be all that a pipe has for now.
+    let is_line = |bytes: &[u8]| bytes.len() > 2 && bytes.ends_with(b"\n") && !bytes.contains(&0) && bytes.is_ascii();
+    let wanted = |bytes: &[u8]| if starts_like_utf16(bytes) { LONGEST_MARK } else { MARK_BYTES };
+    while filled < wanted(&mark[..filled]) && !is_line(&mark[..filled]) {
+        let end = wanted(&mark[..filled]);
+        match read_some(reader, &mut mark[filled..end]).map_err(read_error)? {
+            0 => return Ok((mark[..filled].to_vec(), true)),
+            count => filled += count,
+        }
+    }
+    Ok((mark[..filled].to_vec(), false))
+}
+
+/// `reader` with `mark` back in front. One that has ended is not asked again, as a terminal would wait for more.
+pub(super) fn rejoined<'a>(mark: Vec<u8>, has_ended: bool, reader: Reader<'a>) -> Reader<'a> {
+    let rest = if has_ended { Box::new(io::empty()) } else { reader };
+    Box::new(io::Cursor::new(mark).chain(rest))
+}
+
+/// The innermost bytes, and whether there was any layer.
+pub(super) fn unwrap_layers(reader: Reader) -> Result<(Reader, bool)> {
+    unwrap_noting(reader, &Rc::default())
+}
+
+/// Like [`unwrap_layers`]. Reading sets `trailing` if other bytes follow a gzip stream.
+pub(super) fn unwrap_noting<'a>(mut reader: Reader<'a>, trailing: &Rc<Cell<bool>>) -> Result<(Reader<'a>, bool)> {
+    for depth in 0..=MOST_LAYERS {
+        let (mark, has_ended) = read_mark(&mut reader)?;
+        let layer = layer(&mark);
+        let whole = rejoined(mark, has_ended, reader);
+        let Some(layer) = layer else { return Ok((whole, depth > 0)) };
+        reader = unwrap_layer(layer, whole, trailing)?;
+    }
+    Err(Error::new(ErrorKind::Limit, format!("the input is wrapped in more than {MOST_LAYERS} layers of compression")))
+}
+
+/// The bytes of `direct`, with `layer` taken off already if several threads can do that.
+#[cfg_attr(not(any(feature = "gzip", feature = "zstd")), allow(unused_variables))]
+pub(super) fn opened<'a>(
+    direct: Direct<'a>,
+    layer: Layer,
+    context: &Context,
+    gauge: &Rc<Gauge>,
+    trailing: &Rc<Cell<bool>>,
+) -> Result<Reader<'a>> {
+    #[cfg(any(feature = "gzip", feature = "zstd"))]
+    if layer != Layer::Utf16 && direct.len() > members::LEAST_SHARE as u64 && context.thread_count() > 1 {
+        return Ok(Box::new(members::Members::new(direct, layer, context, gauge.clone(), trailing.clone())));
+    }
+    Ok(gauge.watch(direct.reader_from(0)?))
+}
+
+#[cfg_attr(not(feature = "gzip"), allow(unused_variables))]
+fn unwrap_layer<'a>(layer: Layer, reader: Reader<'a>, trailing: &Rc<Cell<bool>>) -> Result<Reader<'a>> {
+    Ok(match layer {
+        Layer::Utf16 => Box::new(encoding_rs_io::DecodeReaderBytes::new(reader)),
+        #[cfg(feature = "gzip")]
+        Layer::Gzip => Box::new(gzip::Stream::new(io::BufReader::with_capacity(READ_BYTES, reader), trailing.clone())),
+        #[cfg(feature = "zstd")]
+        Layer::Zstd => Box::new(zstd::Stream::new(io::BufReader::with_capacity(READ_BYTES, reader))?),
+        #[cfg(not(all(feature = "gzip", feature = "zstd")))]
+        missing => {
+            return Err(crate::diagnostics::error::lacking(if missing == Layer::Gzip { "gzip" } else { "zstd" }));
+        }
+    })
+}

@@ -1,0 +1,261 @@
+//! Opens a source, and decides how its bytes will be reached.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use encoding_rs::Encoding;
+
+use super::body::{Direct, Input, drain};
+use super::decode::{self, LONGEST_MARK, Reader};
+use super::source::{Io, Kind, Source};
+use super::tap::{Gauge, Supply, stdin_supply};
+use super::{Chunk, Cut, LineRule};
+use crate::assets::archive::{Archive, Entry, Volume, is_zip};
+use crate::diagnostics::error::{Error, Result};
+use crate::exec::storage::bytes::Backing;
+use crate::exec::storage::file::{self, folder_of};
+use crate::exec::storage::mapping::Mapping;
+use crate::exec::{Context, Next};
+use crate::text::lines::Cursor;
+
+/// Up to this size, one read is cheaper than setting up a mapping.
+const SMALL_FILE: u64 = 256 << 10;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub io: Io,
+    /// Small enough for a chunk's arrays to stay in the second-level cache until they are copied.
+    pub chunk_bytes: usize,
+    /// The file of an archive to read.
+    pub entry: Option<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { io: Io::Auto, chunk_bytes: 256 << 10, entry: None }
+    }
+}
+
+/// An open source, before any decoding.
+pub(crate) struct Raw<'a> {
+    store: Store<'a>,
+    pub path: Option<PathBuf>,
+    /// Where its material libraries and textures are, unless the caller says otherwise.
+    pub folder: Option<PathBuf>,
+    has_trailing_bytes: Rc<Cell<bool>>,
+}
+
+enum Store<'a> {
+    Memory(Cow<'a, [u8]>),
+    Mapped(Mapping, File),
+    File(File, u64),
+    Once(Reader<'a>, Rc<Gauge>),
+    Entry(Entry),
+}
+
+/// A decoder's own [`Error`] keeps its kind.
+pub(super) fn read_error(error: io::Error) -> Error {
+    error.downcast().unwrap_or_else(|error| Error::io("read", error))
+}
+
+pub(super) fn truncated() -> Error {
+    read_error(io::Error::new(io::ErrorKind::UnexpectedEof, "the file was truncated while it was being read"))
+}
+
+impl<'a> Raw<'a> {
+    pub fn open(source: Source<'a>, io: Io) -> Result<Self> {
+        let unplaced = |store: Store<'a>| Self { store, path: None, folder: None, has_trailing_bytes: Rc::default() };
+        Ok(match source.kind {
+            Kind::Bytes(bytes) => unplaced(Store::Memory(bytes.into())),
+            Kind::Reader(reader) => unplaced(Store::once(reader, Supply::Unknown)),
+            Kind::Stdin => {
+                Self { folder: Some(".".into()), ..unplaced(Store::once(io::stdin().lock(), stdin_supply())) }
+            }
+            Kind::Path(path) => {
+                let file = File::open(&path).map_err(|error| Error::io("open the file", error))?;
+                Self {
+                    folder: Some(folder_of(&path).to_owned()),
+                    path: Some(path),
+                    ..unplaced(Store::of_file(file, io)?)
+                }
+            }
+        })
+    }
+
+    /// The archive that the source is, if it is one. One that can be read only once is copied into `folder`.
+    ///
+    /// `encoding` is that of the names which the archive does not mark as UTF-8.
+    pub fn archive(
+        &mut self,
+        encoding: Option<&'static Encoding>,
+        folder: impl FnOnce() -> PathBuf,
+        context: &Context,
+    ) -> Result<Option<Archive>> {
+        if !is_zip(&self.mark()?) {
+            return Ok(None);
+        }
+        self.make_repeatable(folder, context)?;
+        let volume = match &self.store {
+            Store::Memory(bytes) => Volume::Memory(bytes.to_vec()),
+            Store::Mapped(_, file) | Store::File(file, _) => {
+                Volume::File(file.try_clone().map_err(read_error)?, file.metadata().map_err(read_error)?.len())
+            }
+            Store::Once(..) | Store::Entry(_) => return Ok(None),
+        };
+        Archive::open(volume, encoding).map(Some)
+    }
+
+    /// Turns to one file of the source's archive.
+    pub fn enter(&mut self, archive: &Archive, index: usize) {
+        self.store = Store::Entry(archive.entry(index));
+    }
+
+    /// The first bytes, which stay to be read; or none, where they are known to be only the title of a binary STL.
+    fn mark(&mut self) -> Result<Vec<u8>> {
+        if let Store::Once(reader, _) = &mut self.store {
+            let (mark, has_ended) = decode::read_mark(reader)?;
+            *reader = decode::rejoined(mark.clone(), has_ended, std::mem::replace(reader, Box::new(io::empty())));
+            return Ok(mark);
+        }
+        let Some(direct) = self.store.direct() else { return Ok(Vec::new()) };
+        let mark = direct.view(0..direct.len().min(LONGEST_MARK as u64), &mut Vec::new())?.to_vec();
+        Ok(if decode::has_length_of_stl(&mark, direct.len()) { Vec::new() } else { mark })
+    }
+
+    /// Copies a source that can be read only once into a temporary file in `folder`.
+    pub fn make_repeatable(&mut self, folder: impl FnOnce() -> PathBuf, context: &Context) -> Result<()> {
+        let Store::Once(reader, _) = &mut self.store else { return Ok(()) };
+        self.store = spooled(reader, &folder(), context)?;
+        Ok(())
+    }
+
+    pub fn is_repeatable(&self) -> bool {
+        !matches!(self.store, Store::Once(..))
+    }
+
+    /// Starts a pass from the beginning.
+    pub fn input(&mut self, context: &Context) -> Result<Input<'_>> {
+        let layer = if matches!(self.store, Store::Once(..)) { None } else { decode::layer(&self.mark()?) };
+        let trailing = &self.has_trailing_bytes;
+        let of_stream = |reader, gauge, total, length: Option<u64>| {
+            let (reader, was_wrapped) = decode::unwrap_noting(reader, trailing)?;
+            Input::of_stream(reader, gauge, total, length.filter(|_| !was_wrapped))
+        };
+        match &mut self.store {
+            Store::Once(reader, gauge) => of_stream(Box::new(reader), gauge.clone(), None, None),
+            Store::Entry(entry) => {
+                let (reader, length) = entry.reader().map_err(read_error)?;
+                let gauge = Gauge::new(Supply::Steady);
+                of_stream(gauge.watch(reader), gauge, Some(length), Some(length))
+            }
+            store => {
+                let direct = store.direct().expect("the other stores are streams");
+                let Some(layer) = layer else { return Ok(Input::of_direct(direct)) };
+                let gauge = Gauge::new(Supply::Steady);
+                of_stream(decode::opened(direct, layer, context, &gauge, trailing)?, gauge, Some(direct.len()), None)
+            }
+        }
+    }
+
+    /// Whether a pass has met bytes after the end of a gzip stream.
+    pub fn has_trailing_bytes(&self) -> bool {
+        self.has_trailing_bytes.get()
+    }
+
+    /// Fails if a mapped file was cut during the pass: the rest of its last page then reads as zeros, with no fault.
+    pub fn check_unchanged(&self) -> Result<()> {
+        match &self.store {
+            Store::Mapped(mapping, file)
+                if file.metadata().map_err(read_error)?.len() < mapping.bytes().len() as u64 =>
+            {
+                Err(truncated())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Line `number` of the text and the offset of its start, if the source can be read again.
+    pub fn line(&mut self, number: u64, context: &Context) -> Option<(Vec<u8>, u64)> {
+        if matches!(self.store, Store::Once(..)) {
+            return None;
+        }
+        let mut feed = self.input(context).ok()?.into_feed(&Settings::default());
+        let mut cut = Cut::Lines(LineRule::Any);
+        let fetcher = feed.fetcher(&cut);
+        let mut chunk = Chunk::default();
+        let mut passed = 0;
+        loop {
+            let Next::Task(ticket) = feed.next(&mut cut).ok()? else { return None };
+            fetcher.fetch(ticket, &mut chunk).ok()?;
+            let mut cursor = Cursor::default();
+            while cursor.offset < chunk.bytes().len() {
+                let start = chunk.offset() + cursor.offset as u64;
+                let (line, _) = cursor.next_line(chunk.bytes());
+                if passed + u64::from(cursor.line) == number {
+                    return Some((line.to_vec(), start));
+                }
+            }
+            passed += u64::from(cursor.line);
+            fetcher.release_before(&chunk);
+        }
+    }
+}
+
+fn spooled(reader: &mut dyn Read, folder: &Path, context: &Context) -> Result<Store<'static>> {
+    let file = file::temporary(folder)?;
+    let mut length = 0;
+    drain(reader, context, |bytes| {
+        file::write_at(&file, bytes, length).map_err(|error| file::temporary_error(folder, error))?;
+        length += bytes.len() as u64;
+        Ok(())
+    })?;
+    Ok(Store::File(file, length))
+}
+
+impl<'a> Store<'a> {
+    fn once(reader: impl Read + 'a, supply: Supply) -> Self {
+        let gauge = Gauge::new(supply);
+        Self::Once(gauge.watch(reader), gauge)
+    }
+
+    fn direct(&self) -> Option<Direct<'_>> {
+        match self {
+            Self::Memory(bytes) => Some(Direct::Memory(bytes)),
+            Self::Mapped(mapping, file) => Some(Direct::Mapped(mapping, file)),
+            Self::File(file, length) => Some(Direct::File(file, *length)),
+            Self::Once(..) | Self::Entry(_) => None,
+        }
+    }
+
+    fn of_file(file: File, io: Io) -> Result<Self> {
+        let metadata = file.metadata().map_err(read_error)?;
+        let length = metadata.len();
+        if !metadata.is_file() {
+            let supply = file.try_clone().map_or(Supply::Unknown, Supply::Pipe);
+            return Ok(Self::once(file, supply));
+        }
+        // Some special files claim to be empty, so the claimed length is only a hint here.
+        if length == 0 || (length <= SMALL_FILE && io != Io::Mmap) {
+            let mut bytes = Vec::with_capacity(length as usize + 1);
+            (&file).take(2 * SMALL_FILE).read_to_end(&mut bytes).map_err(read_error)?;
+            return Ok(match (bytes.len() as u64) < 2 * SMALL_FILE {
+                true => Self::Memory(bytes.into()),
+                false => Self::once(io::Cursor::new(bytes).chain(file), Supply::Steady),
+            });
+        }
+        if io == Io::Read || (io == Io::Auto && file::is_remote(&file)) {
+            return Ok(Self::File(file, length));
+        }
+        match Mapping::new(&file) {
+            Ok(mapping) => Ok(Self::Mapped(mapping, file)),
+            Err(_) if io == Io::Auto => Ok(Self::File(file, length)),
+            Err(error) => {
+                Err(Error::io("map the file", error).with_help("reading it needs no mapping").suggesting(&["io"]))
+            }
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! The stencil of a group of numbers, and the cache that finds one by its shape.
+//!
+//! ```text
+//! text      v -1.25 30.5 7↵
+//! gaps      .1.....1....1.1   blanks, control bytes and the separator
+//! marks     .11.1..1..1.1.1   any byte below `0`
+//! ```
+//!
+//! The third gap after the keyword ends the group, and a hash of both masks up to there selects a slot. The slot only
+//! proposes a stencil. Its template decides, so what a thread has read before cannot change a result.
+
+use super::any::Located;
+use super::plan::{MANTISSA_BYTES, Plan};
+use super::syntax::GroupSyntax;
+use crate::read::kernel::simd::{Simd, View, bytes_at};
+use crate::read::kernel::template::Template;
+
+const SLOTS: usize = 8192;
+/// No more are made while a chunk is read, and past half of this all are forgotten before the next.
+const MOST_STENCILS: usize = 4096;
+
+/// A template, and the [`Plan`] for every group that fits it.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub(super) struct Stencil {
+    template: Template<3>,
+    /// The second number's is last, so that AVX2 loads the other two as one vector.
+    shuffles: [[u8; MANTISSA_BYTES]; 3],
+    cuts: [f32; 4],
+    divisors: [f64; 4],
+    /// The [`Key::label`] of the groups that it is for, plus its length.
+    label: u32,
+    starts: [u32; 3],
+    lengths: [u8; 3],
+    decimals: [i8; 3],
+    is_exact: bool,
+}
+
+impl Stencil {
+    #[inline(always)]
+    pub fn length(&self) -> usize {
+        usize::from(self.label as u8)
+    }
+
+    /// It must end within `BLOCKS` blocks.
+    #[inline(always)]
+    pub fn fits<const BLOCKS: usize>(&self, simd: impl Simd, text: &View) -> bool {
+        self.template.fits::<BLOCKS>(simd, bytes_at(text, 0))
+    }
+
+    #[inline(always)]
+    pub fn plan(&self) -> Plan<'_> {
+        let Self { shuffles, starts, lengths, decimals, .. } = self;
+        Plan {
+            divisors: self.divisors,
+            cuts: self.cuts,
+            shuffles: [&shuffles[0], &shuffles[2], &shuffles[1]],
+            starts: [starts[0] as usize, starts[1] as usize, starts[2] as usize],
+            is_exact: self.is_exact,
+            lengths: [lengths[0].into(), lengths[1].into(), lengths[2].into()],
+            decimals: [decimals[0].into(), decimals[1].into(), decimals[2].into()],
+        }
+    }
+}
+
+/// What all the stencils with one label share.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Kind {
+    pub syntax: GroupSyntax,
+    pub count: u8,
+    pub is_f64: bool,
+    /// Whether they may take more than two blocks.
+    pub is_long: bool,
+    /// Whether the line goes on after the last number, with a comment or a lone CR.
+    pub has_rest: bool,
+    /// Whether every number has an exponent. Its sign and last digit are then hashed too.
+    pub has_exponents: bool,
+}
+
+/// What finding a group's stencil takes from the last one that was made.
+pub(super) struct Key {
+    pub kind: Kind,
+    /// Stands for the kind. It is a multiple of 256, which no stencil has until one has been made.
+    label: u32,
+    /// The bytes that follow the last number.
+    trailing: u32,
+    /// A bit for each byte up to the blank after the keyword.
+    keyword: u64,
+    /// One for each number before the last.
+    earlier: [u64; 2],
+    /// Whether the kind has a separator or exponents. The usual kind is spared a test for each.
+    needs_more_than_blanks: bool,
+}
+
+impl Key {
+    pub fn new(kind: Kind) -> Self {
+        let earlier = [1, 2].map(|count| u64::from(kind.count > count));
+        Self { kind, label: 256, trailing: 0, keyword: 0, earlier, needs_more_than_blanks: false }
+    }
+
+    /// For each number, a mask whose lowest bit is its end. The last is repeated for numbers that the group lacks.
+    #[inline(always)]
+    fn ends(&self, gaps: u128) -> [u128; 3] {
+        let first = gaps & !gaps << 1 & !u128::from(self.keyword);
+        let second = first & first.wrapping_sub(self.earlier[0].into());
+        [first, second, second & second.wrapping_sub(self.earlier[1].into())]
+    }
+
+    /// The slot and the length of the group that `text` starts with, if it ends within `BLOCKS` blocks.
+    #[inline(always)]
+    fn measure<const BLOCKS: usize>(&self, simd: impl Simd, text: &View) -> (usize, u32) {
+        let (mut gaps, mut marks, mut salt) = (0, 0, u64::from(self.label));
+        for block in 0..BLOCKS {
+            gaps |= u128::from(simd.below(bytes_at(text, 32 * block), b' ' + 1)) << (32 * block);
+            marks |= u128::from(simd.below(bytes_at(text, 32 * block), b'0')) << (32 * block);
+        }
+        if self.needs_more_than_blanks {
+            if let Some(mark) = self.kind.syntax.mark {
+                for block in 0..BLOCKS {
+                    gaps |= u128::from(simd.equal(bytes_at(text, 32 * block), mark)) << (32 * block);
+                }
+            }
+            if self.kind.has_exponents {
+                for ends in self.ends(gaps) {
+                    let [sign, _, digit] = *bytes_at(text, (ends.trailing_zeros() as usize).saturating_sub(3));
+                    salt = salt << 8 | u64::from(sign << 4 ^ digit);
+                }
+                salt = salt.wrapping_mul(0xD6E8_FEB8_6659_FD93);
+            }
+        }
+        let ends = self.ends(gaps)[2];
+        let group = ends ^ ends.wrapping_sub(1);
+        let early = (marks & group) as u64 ^ ((gaps & group) as u64).rotate_left(29) ^ salt;
+        let late = if BLOCKS == 2 { 0 } else { ((marks & group) >> 64) as u64 };
+        let hash = early.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ late.wrapping_mul(0xD6E8_FEB8_6659_FD93);
+        let end = if BLOCKS == 2 { (ends as u64).trailing_zeros() } else { ends.trailing_zeros() };
+        ((hash >> (64 - SLOTS.ilog2())) as usize, end + self.trailing)
+    }
+}
+
+/// The stencils that a thread has made. Each keeps its place until [`Self::make_room`].
+pub(crate) struct StencilCache {
+    /// Places in `stencils`.
+    slots: Box<[u16; SLOTS]>,
+    stencils: Vec<Stencil>,
+    /// The label of each is 256 times two more than its place.
+    kinds: Vec<Kind>,
+}
+
+/// A cache that is being read from. As a value, it stays in registers.
+#[derive(Clone, Copy)]
+pub(super) struct Table<'a> {
+    slots: &'a [u16; SLOTS],
+    stencils: &'a [Stencil],
+}
+
+impl<'a> Table<'a> {
+    #[inline(always)]
+    pub fn stencil(self, place: u16) -> Option<&'a Stencil> {
+        self.stencils.get(usize::from(place))
+    }
+
+    /// The place, the stencil and the length for the group that `text` starts with. The length is known before the
+    /// stencil has been loaded, which lets the CPU start on the next group. A long kind needs three `BLOCKS`.
+    #[inline(always)]
+    pub fn find<const BLOCKS: usize>(
+        self,
+        simd: impl Simd,
+        text: &View,
+        key: &Key,
+    ) -> Option<(u16, &'a Stencil, usize)> {
+        let (slot, length) = key.measure::<BLOCKS>(simd, text);
+        let stencil = self.stencil(self.slots[slot])?;
+        if stencil.label == key.label + length && stencil.fits::<BLOCKS>(simd, text) {
+            return Some((self.slots[slot], stencil, usize::from(length as u8)));
+        }
+        None
+    }
+}
+
+impl StencilCache {
+    pub fn new() -> Self {
+        Self { slots: bytemuck::zeroed_box(), stencils: Vec::new(), kinds: Vec::new() }
+    }
+
+    /// To be called only while no group that has used the cache will use it again.
+    pub fn make_room(&mut self) {
+        if self.stencils.len() > MOST_STENCILS / 2 {
+            self.stencils.clear();
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn table(&self) -> Table<'_> {
+        Table { slots: &self.slots, stencils: &self.stencils }
+    }
+
+    /// Makes the stencil of a group that was `found`, unless it is too long or there is no room. Returns its place.
+    #[inline(always)]
+    pub(super) fn add(&mut self, simd: impl Simd, text: &View, found: &Located, key: &mut Key) -> Option<u16> {
+        let Located { plan, ends, length, after_keyword } = *found;
+        if length >= Template::<3>::LONGEST || after_keyword >= 64 {
+            return None;
+        }
+        let ends = &ends[..key.kind.count.into()];
+        let exponents = || ends.iter().enumerate().map(|(lane, &end)| plan.starts[lane] + plan.lengths[lane]..end);
+        let kind = Kind {
+            is_long: key.kind.is_long || length >= 64,
+            has_rest: key.kind.syntax.ends_line && text[length - 1] != b'\n',
+            has_exponents: !ends.is_empty() && exponents().all(|exponent| exponent.len() >= 4),
+            ..key.kind
+        };
+        if key.label == 256 || kind != key.kind {
+            (key.kind, key.label) = (kind, self.label_of(kind));
+            key.needs_more_than_blanks = kind.syntax.mark.is_some() || kind.has_exponents;
+        }
+        key.keyword = (1 << after_keyword) - 1;
+        key.trailing = (length - ends.last().unwrap_or(&after_keyword)) as u32;
+        // With the key as it is now, the stencil may be there after all.
+        if let Some((place, ..)) = self.table().find::<3>(simd, text, key) {
+            return Some(place);
+        }
+        if self.stencils.len() == MOST_STENCILS {
+            return None;
+        }
+        let mut stencil = Stencil {
+            template: Template::trace(bytes_at(text, 0), length as u8),
+            shuffles: [*plan.shuffles[0], *plan.shuffles[2], *plan.shuffles[1]],
+            cuts: plan.cuts,
+            divisors: plan.divisors,
+            label: key.label + length as u32,
+            starts: plan.starts.map(|start| start as u32),
+            lengths: plan.lengths.map(|length| length as u8),
+            decimals: plan.decimals.map(|decimals| decimals as i8),
+            is_exact: plan.is_exact,
+        };
+        // The plan holds for these exponents only.
+        exponents().flatten().for_each(|at| stencil.template.pin(bytes_at(text, 0), at));
+        let place = self.stencils.len() as u16;
+        self.slots[key.measure::<3>(simd, text).0] = place;
+        self.stencils.push(stencil);
+        Some(place)
+    }
+
+    fn label_of(&mut self, kind: Kind) -> u32 {
+        let place = self.kinds.iter().position(|known| *known == kind).unwrap_or(self.kinds.len());
+        if place == self.kinds.len() {
+            self.kinds.push(kind);
+        }
+        256 * (place as u32 + 2)
+    }
+}

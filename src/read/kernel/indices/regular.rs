@@ -1,0 +1,236 @@
+//! Reads indices of any lengths, with no branch that depends on them, where one blank separates the corners.
+//!
+//! ```text
+//! text      f 7//12 305//4 66//8↵
+//! others      .11..1...11.1..11.1   no digit, from the first corner on
+//! ```
+//!
+//! Each of `others` in turn must be the separator that the form of corner has there, and each index between two must
+//! have one to eight digits. An index is converted from the eight bytes before its end, of which only the digits at
+//! the end are kept: `//12 305` gives 305.
+
+use super::walk::Line;
+use super::{
+    CORNERS_IN_RUN, CornerCount, CornerForm, IndexSyntax, MARGIN, MOST_CORNERS_IN_LINE, Run, convert, view_before,
+};
+use crate::read::kernel::literal::Literal;
+use crate::read::kernel::simd::{Simd, View, bytes_at, out_of_line, take_lowest};
+
+/// All but the corners of a line, as an earlier line had it.
+#[derive(Clone, Copy)]
+pub(super) struct Separators {
+    /// What precedes the first corner. A stated count is 0 in it.
+    head: Literal,
+    /// What each corner adds to the head: one in the byte of a stated count.
+    count_unit: u64,
+    least_corners: usize,
+    most_corners: usize,
+    gap: u8,
+    /// What follows the last corner, with the line end.
+    tail: Literal,
+}
+
+impl Separators {
+    pub const UNKNOWN: Self = Self {
+        head: Literal::NEVER,
+        count_unit: 0,
+        least_corners: 1,
+        most_corners: 0,
+        gap: b' ',
+        tail: Literal::NEVER,
+    };
+
+    #[inline(never)]
+    pub fn of(syntax: &IndexSyntax, text: &[u8], line: &Line) -> Self {
+        let (head, tail) = (&text[line.start..line.first_corner], &text[line.tail..line.next]);
+        // A lone CR is also the start of CRLF.
+        if head.len() > MARGIN || !tail.ends_with(b"\n") {
+            return Self::UNKNOWN;
+        }
+        let gap = text[line.first_corner..line.tail].iter().find(|&&byte| byte <= b' ').map_or(b' ', |&byte| byte);
+        let mut own = Self { head: Literal::new(head), gap, tail: Literal::new(tail), ..Self::UNKNOWN };
+        (own.least_corners, own.most_corners) = match syntax.count {
+            CornerCount::ThreeOrMore => (3, MOST_CORNERS_IN_LINE),
+            CornerCount::Exactly(count) => (count.into(), count.into()),
+            CornerCount::Stated => {
+                let [digit] = *head.trim_ascii() else { return Self::UNKNOWN };
+                own.count_unit = 1 << (8 * (head.len() - head.trim_ascii_start().len()));
+                own.head = own.head.plus(own.count_unit.wrapping_mul((digit - b'0').into()).wrapping_neg());
+                (3, 9)
+            }
+        };
+        own
+    }
+
+    /// What precedes the corners of a line that has so many.
+    #[inline(always)]
+    fn head_of(&self, corners: usize) -> Literal {
+        match (self.least_corners..=self.most_corners).contains(&corners) {
+            true => self.head.plus(self.count_unit.wrapping_mul(corners as u64)),
+            false => Literal::NEVER,
+        }
+    }
+
+    /// Adds lines to the run, until it has `most`.
+    #[inline(always)]
+    pub fn read_lines<const LISTS: usize>(
+        &self,
+        simd: impl Simd,
+        syntax: &IndexSyntax,
+        text: &[u8],
+        run: &mut Run,
+        most: usize,
+    ) {
+        let is_spaced = LISTS == 2 && syntax.form == CornerForm::SpacedPair;
+        match (is_spaced, syntax.is_negative) {
+            (false, false) => self.read_form::<LISTS, false, false>(simd, text, run, most),
+            (false, true) => self.read_form::<LISTS, false, true>(simd, text, run, most),
+            (true, false) => self.read_form::<2, true, false>(simd, text, run, most),
+            (true, true) => self.read_form::<2, true, true>(simd, text, run, most),
+        }
+    }
+
+    #[inline(always)]
+    fn read_form<const LISTS: usize, const IS_SPACED: bool, const IS_NEGATIVE: bool>(
+        &self,
+        simd: impl Simd,
+        text: &[u8],
+        run: &mut Run,
+        most: usize,
+    ) {
+        let own = *self;
+        out_of_line!(simd, {
+            let form = Form::<LISTS, IS_SPACED, IS_NEGATIVE>;
+            let (mut at, mut lines, mut corners) = (run.at, run.lines, run.corners);
+            while lines < most.min(CORNERS_IN_RUN) && corners < CORNERS_IN_RUN {
+                if let Some(next) = run.pass_label(simd, text, at, lines) {
+                    at = next;
+                }
+                let Some((count, next)) = form.read_line(simd, &own, text, at, run, corners) else { break };
+                run.sizes[lines] = count as u8;
+                (at, lines, corners) = (next, lines + 1, corners + count);
+            }
+            (run.at, run.lines, run.corners) = (at, lines, corners);
+        });
+    }
+}
+
+/// A [`CornerForm`] and a sign, as constants.
+#[derive(Clone, Copy)]
+struct Form<const LISTS: usize, const IS_SPACED: bool, const IS_NEGATIVE: bool>;
+
+/// The separators of a line that are yet to be visited, and a verdict on the indices so far.
+struct Window {
+    others: u64,
+    /// The place that the lowest bit of `others` stands for.
+    origin: usize,
+    /// Where the next index starts.
+    start: usize,
+    /// The union of the indices' digit counts, less one each. It is below eight if all of them are.
+    lengths: usize,
+}
+
+impl<const LISTS: usize, const IS_SPACED: bool, const IS_NEGATIVE: bool> Form<LISTS, IS_SPACED, IS_NEGATIVE> {
+    /// Puts the indices of the line at `at` in the lists from `first` on. Returns its corners, and where the next starts.
+    #[inline(always)]
+    fn read_line(
+        self,
+        simd: impl Simd,
+        separators: &Separators,
+        text: &[u8],
+        at: usize,
+        run: &mut Run,
+        first: usize,
+    ) -> Option<(usize, usize)> {
+        let start = at + separators.head.len();
+        let view = view_before(text, start)?;
+        simd.prefetch_after(view);
+        let has_head = |corners: usize| separators.head_of(corners).is_at(view, MARGIN - separators.head.len());
+        // A corner takes at most 30 bytes, and at most ten for each of its indices.
+        let others = self.others(simd, view, LISTS);
+        let mut window = Window { others: others as u64, origin: 0, start: 0, lengths: 0 };
+        let one = self.corner(view, &mut window, None)?;
+        let two = self.corner(view, &mut window, Some(separators.gap))?;
+        if LISTS == 3 {
+            (window.others, window.origin) = ((others >> (window.start % 64)) as u64, window.start);
+        }
+        let three = self.corner(view, &mut window, Some(separators.gap))?;
+        let end = three[LISTS - 1];
+        for list in 0..LISTS {
+            let ends = [one[list], two[list], three[list], three[list]];
+            *run.lists[list][first..].first_chunk_mut()? = convert(simd, view, ends);
+        }
+        if separators.tail.is_at(view, MARGIN + end) {
+            return if window.lengths < 8 && has_head(3) {
+                Some((3, start + end + separators.tail.len()))
+            } else {
+                None
+            };
+        }
+
+        // Each further corner gets a view of its own.
+        let (mut last_end, mut lengths) = (start + end, window.lengths);
+        for count in 4..=MOST_CORNERS_IN_LINE {
+            let own = view_before(text, last_end + 1)?;
+            let mut window = Window { others: self.others(simd, own, 1) as u64, origin: 0, start: 0, lengths };
+            let ends = self.corner(own, &mut window, None)?;
+            if own[MARGIN - 1] != separators.gap {
+                return None;
+            }
+            let indices = convert(simd, own, [ends[0], ends[1 % LISTS], ends[LISTS - 1], ends[LISTS - 1]]);
+            for (list, index) in run.lists.iter_mut().zip(indices).take(LISTS) {
+                list[first + count - 1] = index;
+            }
+            (last_end, lengths) = (last_end + 1 + ends[LISTS - 1], window.lengths);
+            if separators.tail.is_at(own, MARGIN + ends[LISTS - 1]) {
+                return if lengths < 8 && has_head(count) {
+                    Some((count, last_end + separators.tail.len()))
+                } else {
+                    None
+                };
+            }
+        }
+        None
+    }
+
+    /// A bit for each byte from the margin on that is no digit, nor the sign of an index. Bytes past the first `blocks`
+    /// blocks all have one.
+    #[inline(always)]
+    fn others(self, simd: impl Simd, view: &View, blocks: usize) -> u128 {
+        let (mut digits, mut signs) = (0, 0);
+        for block in 0..blocks {
+            let bytes = bytes_at(view, MARGIN + 32 * block);
+            digits |= u128::from(simd.digits(bytes)) << (32 * block);
+            if IS_NEGATIVE {
+                signs |= u128::from(simd.equal(bytes, b'-')) << (32 * block);
+            }
+        }
+        let others = !(digits | signs);
+        // A sign that is missing or out of place gets a bit, and is then found not to be a separator.
+        if IS_NEGATIVE { others | signs ^ ((others << 1 | 1) & !others) } else { others }
+    }
+
+    /// Visits one corner, which follows a `gap` unless it is the first. Returns where its indices end.
+    #[inline(always)]
+    fn corner(self, view: &View, window: &mut Window, gap: Option<u8>) -> Option<[usize; LISTS]> {
+        if gap.is_some_and(|gap| *bytes_at(view, MARGIN + window.start - 1) != [gap]) {
+            return None;
+        }
+        let mut ends = [0; LISTS];
+        for (list, end) in ends.iter_mut().enumerate() {
+            *end = window.origin + take_lowest(&mut window.others);
+            window.lengths |= end.wrapping_sub(window.start + 1 + usize::from(IS_NEGATIVE));
+            window.start = *end + 1;
+            if list + 1 < LISTS && IS_SPACED {
+                if bytes_at(view, MARGIN + *end) != b"//" {
+                    return None;
+                }
+                take_lowest(&mut window.others);
+                window.start += 1;
+            } else if list + 1 < LISTS && bytes_at(view, MARGIN + *end) != b"/" {
+                return None;
+            }
+        }
+        Some(ends)
+    }
+}

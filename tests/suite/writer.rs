@@ -1,0 +1,1 @@
+//! Writing batch by batch.
