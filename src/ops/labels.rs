@@ -27,9 +27,9 @@ pub(super) fn joint_runs<const N: usize>(
 
 /// The changes of one label, as a mesh stores them.
 #[derive(Default)]
-pub(super) struct Changes(Vec<[u64; 2]>);
+pub(super) struct LabelChanges(Vec<[u64; 2]>);
 
-impl Changes {
+impl LabelChanges {
     /// Names the elements from `first` on. There must be one before the next call.
     pub fn name_from(&mut self, first: usize, name: Option<usize>) {
         let name = name.map_or(NO_NAME, |name| name as u64);

@@ -15,7 +15,7 @@ const MOST_SMALL_CORNERS: usize = 64;
 
 /// Scratch, reused from polygon to polygon.
 #[derive(Default)]
-pub(super) struct Cutter {
+pub(super) struct Triangulator {
     flat: Vec<[f64; 2]>,
     clipper: Earcut<f64>,
     ears: Vec<u32>,
@@ -36,7 +36,7 @@ fn fan(corners: usize, mut emit: impl FnMut([usize; 3])) {
     (2..corners).for_each(|last| emit([0, last - 1, last]));
 }
 
-impl Cutter {
+impl Triangulator {
     /// Calls `emit` with the three corner numbers of each triangle. `None` if the polygon is too large to cut.
     #[inline]
     pub fn cut(
@@ -50,7 +50,7 @@ impl Cutter {
             4 => cut_quad([0, 1, 2, 3].map(point)).into_iter().for_each(emit),
             _ if self.flatten(corners, point)? && !self.is_convex() => match () {
                 () if corners > MOST_SMALL_CORNERS && self.cut_monotone(&mut emit) => {}
-                () if self.is_coiled() => fan(corners, emit),
+                () if self.has_bad_turning_number() => fan(corners, emit),
                 () => (corners <= MOST_CONCAVE_CORNERS).then(|| self.clip_ears(&mut emit))?,
             },
             _ => fan(corners, emit),
@@ -146,7 +146,7 @@ impl Cutter {
 
     /// Whether a large outline does not turn around exactly once. It then crosses itself, so that no cut is right, and
     /// the clipper would take cubic time to find that out.
-    fn is_coiled(&self) -> bool {
+    fn has_bad_turning_number(&self) -> bool {
         if self.flat.len() <= MOST_SMALL_CORNERS {
             return false;
         }

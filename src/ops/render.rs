@@ -241,15 +241,15 @@ impl RenderBuffers {
 }
 
 /// A key, and the triangles or indices that have it.
-pub(super) type Group<K> = (K, Range<usize>);
+pub(super) type KeyedRange<K> = (K, Range<usize>);
 
 /// Brings together the runs of triangles that share a key, and gives each key's indices, in order of first appearance.
 pub(super) fn grouped<K: Copy + Eq + Hash>(
     indices: &Bytes,
-    runs: impl Iterator<Item = Group<K>>,
+    runs: impl Iterator<Item = KeyedRange<K>>,
     context: &Context,
-) -> Result<(Bytes, Vec<Group<K>>)> {
-    let mut groups = Vec::<Group<K>>::new();
+) -> Result<(Bytes, Vec<KeyedRange<K>>)> {
+    let mut groups = Vec::<KeyedRange<K>>::new();
     let mut places = HashMap::new();
     let mut placed_runs = Vec::new();
     for (key, triangles) in runs {

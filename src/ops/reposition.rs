@@ -1,4 +1,4 @@
-//! Changes the precision or origin of a mesh that did not come from text.
+//! LabelChanges the precision or origin of a mesh that did not come from text.
 
 use super::vector::{narrow, sub};
 use crate::diagnostics::error::Result;

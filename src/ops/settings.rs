@@ -90,7 +90,7 @@ pub struct Measures {
 
 /// The level above which a volume is measured.
 #[derive(Clone, Copy)]
-pub(crate) struct Base {
+pub(crate) struct BaseLevel {
     pub height: f64,
     /// `None` leaves the axis to the mesh's shape.
     pub up: Option<Up>,
@@ -104,7 +104,7 @@ pub struct Simplification {
     pub before: u64,
     /// Those that are left.
     pub after: u64,
-    /// An estimate of how far the surface has moved, in the input's units. Changes of colour, normal and texture
+    /// An estimate of how far the surface has moved, in the input's units. LabelChanges of colour, normal and texture
     /// count as distance too. For a cloud, the side of the smallest cubes of an octree of which none was emptied.
     pub error: f64,
     /// Whether it thinned a point cloud.
@@ -154,8 +154,8 @@ impl Settings {
     }
 
     /// Measures come after the steps, so the axis is the one that those leave.
-    pub fn base(&self) -> Option<Base> {
-        Some(Base { height: self.base?, up: self.to_up.or(self.up) })
+    pub fn base(&self) -> Option<BaseLevel> {
+        Some(BaseLevel { height: self.base?, up: self.to_up.or(self.up) })
     }
 
     pub fn simplifies(&self) -> bool {

@@ -26,7 +26,7 @@ impl Splits {
         let starts = context.zeroed((positions >> shift) + 2)?;
         let mut splits = Self { entries: found, starts, shift };
         splits.count();
-        splits.deal(context)?;
+        splits.distribute(context)?;
         splits.sort_buckets(context)?;
         splits.drop_repeats();
         splits.count();
@@ -58,9 +58,9 @@ impl Splits {
     }
 
     /// Moves each entry to its bucket. That leaves each start at its bucket's end.
-    fn deal(&mut self, context: &Context) -> Result<()> {
-        let mut dealt = context.zeroed(self.entries.len())?;
-        let (slots, starts) = (&mut *dealt, &mut *self.starts);
+    fn distribute(&mut self, context: &Context) -> Result<()> {
+        let mut distributed = context.zeroed(self.entries.len())?;
+        let (slots, starts) = (&mut *distributed, &mut *self.starts);
         for piece in self.entries.chunks(PIECE) {
             context.check_cancelled()?;
             for &split in piece {
@@ -69,7 +69,7 @@ impl Splits {
                 *next += 1;
             }
         }
-        self.entries = dealt;
+        self.entries = distributed;
         Ok(())
     }
 

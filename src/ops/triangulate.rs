@@ -1,6 +1,6 @@
 //! Turns polygons into triangles, and polylines into segments.
 
-use super::polygon::{Cutter, MOST_CONCAVE_CORNERS};
+use super::polygon::{MOST_CONCAVE_CORNERS, Triangulator};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::exec::Context;
 use crate::exec::storage::block::split_into;
@@ -88,7 +88,7 @@ fn repeated(values: &[u8], size: usize, faces: Elements, spans: &[Span], context
 
 /// Each target is a whole index array, and the span's piece of its replacement.
 fn cut_span(elements: Elements, positions: Positions, span: &Span, targets: &mut [(&[u32], &mut [u32])]) -> Result<()> {
-    let mut cutter = Cutter::default();
+    let mut triangulator = Triangulator::default();
     let mut written = 0;
     for (number, corners) in
         (span.elements.start + 1..).zip(elements.corners_of(span.elements.clone(), span.corners.start))
@@ -98,7 +98,7 @@ fn cut_span(elements: Elements, positions: Positions, span: &Span, targets: &mut
         } else {
             let point = |corner: usize| positions.at(elements.indices[0][corners.start + corner]);
             let emit = |triangle| copy_corners(targets, &mut written, corners.start, triangle);
-            cutter.cut(corners.len(), point, emit).ok_or_else(|| too_large(number, corners.len()))?;
+            triangulator.cut(corners.len(), point, emit).ok_or_else(|| too_large(number, corners.len()))?;
         }
     }
     Ok(())

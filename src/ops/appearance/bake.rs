@@ -21,7 +21,7 @@ const MOST_SAMPLES: u64 = 1 << 20;
 
 /// The base colour of a material.
 #[derive(Clone, Copy)]
-struct Paint {
+struct BaseColor {
     texture: Option<Texture>,
     has_color_image: bool,
     /// In sRGB: the colour where there is no texture.
@@ -30,12 +30,12 @@ struct Paint {
     factor: [f32; 4],
 }
 
-impl Paint {
+impl BaseColor {
     const WHITE: Self = Self { texture: None, has_color_image: false, plain: [1.0; 4], factor: [1.0; 4] };
 
-    fn of_all(mesh: &Mesh, gallery: &mut TextureCache, warnings: &mut Warnings) -> Vec<Self> {
-        let paint = |material| {
-            let surface = Surface::of(material, gallery, warnings);
+    fn of_all(mesh: &Mesh, cache: &mut TextureCache, warnings: &mut Warnings) -> Vec<Self> {
+        let base_color = |material| {
+            let surface = Surface::of(material, cache, warnings);
             Self {
                 texture: surface.base,
                 has_color_image: surface.has_color_image(),
@@ -43,7 +43,7 @@ impl Paint {
                 factor: surface.base_factor(true),
             }
         };
-        mesh.materials().iter().map(paint).collect()
+        mesh.materials().iter().map(base_color).collect()
     }
 
     fn picture(&self) -> Option<usize> {
@@ -74,42 +74,48 @@ fn tinted(color: [f32; 4], factor: [f32; 4]) -> [f32; 4] {
 /// The base colours of a [dressed](Mesh::dressed) mesh's materials, with all their pictures in memory.
 #[cfg_attr(not(feature = "internals"), allow(dead_code))]
 pub(crate) struct Sampler {
-    paints: Vec<Paint>,
+    base_colors: Vec<BaseColor>,
     pictures: HashMap<usize, Pixels>,
 }
 
 #[cfg_attr(not(feature = "internals"), allow(dead_code))]
 impl Sampler {
     pub fn new(mesh: &Mesh, context: &Context, warnings: &mut Warnings) -> Result<Self> {
-        let mut gallery = TextureCache::new(&mesh.assets);
-        let paints = Paint::of_all(mesh, &mut gallery, warnings);
+        let mut cache = TextureCache::new(&mesh.assets);
+        let base_colors = BaseColor::of_all(mesh, &mut cache, warnings);
         let mut pictures = HashMap::new();
         let keep = |picture, pixels| {
             pictures.insert(picture, pixels);
             Ok(())
         };
-        gallery.decode(context, paints.iter().filter_map(Paint::picture), warnings, |_, pixels| Ok(pixels), keep)?;
-        Ok(Self { paints, pictures })
+        cache.decode(
+            context,
+            base_colors.iter().filter_map(BaseColor::picture),
+            warnings,
+            |_, pixels| Ok(pixels),
+            keep,
+        )?;
+        Ok(Self { base_colors, pictures })
     }
 
     /// In sRGB, with opacity. `own` is the vertex's or face's colour.
     pub fn color(&self, material: Option<usize>, uv: Option<[f32; 2]>, own: Option<[f32; 4]>) -> [f32; 4] {
-        let paint = material.map_or(&Paint::WHITE, |material| &self.paints[material]);
-        paint.color(paint.picture().and_then(|picture| self.pictures.get(&picture)), uv, own)
+        let base_color = material.map_or(&BaseColor::WHITE, |material| &self.base_colors[material]);
+        base_color.color(base_color.picture().and_then(|picture| self.pictures.get(&picture)), uv, own)
     }
 }
 
 /// Consecutive elements of one material.
-struct Stretch {
+struct MaterialRun {
     shape: Shape,
     material: Option<usize>,
     elements: Range<usize>,
     first_corner: usize,
 }
 
-struct Oven<'a> {
+struct Baker<'a> {
     mesh: &'a Mesh,
-    paints: &'a [Paint],
+    base_colors: &'a [BaseColor],
     face_colors: Option<FaceColors<'a>>,
     /// For each position: red and green, blue and alpha, and the number of samples.
     sums: &'a [[AtomicU64; 3]],
@@ -129,40 +135,40 @@ impl Mesh {
             }
             return Ok(mesh);
         }
-        let mut gallery = TextureCache::new(&self.assets);
-        let paints = Paint::of_all(self, &mut gallery, warnings);
-        let mut stretches = HashMap::<Option<usize>, Vec<Stretch>>::new();
-        for stretch in self.stretches() {
-            stretches.entry(stretch.material.and_then(|index| paints[index].picture())).or_default().push(stretch);
+        let mut cache = TextureCache::new(&self.assets);
+        let base_colors = BaseColor::of_all(self, &mut cache, warnings);
+        let mut runs = HashMap::<Option<usize>, Vec<MaterialRun>>::new();
+        for run in self.runs_to_bake() {
+            runs.entry(run.material.and_then(|index| base_colors[index].picture())).or_default().push(run);
         }
         let mut sums = context.zeroed::<u64>(3 * self.positions().len())?;
-        let oven = Oven { mesh: self, paints: &paints, face_colors, sums: sums.as_atomic().as_chunks().0 };
-        let bake = |stretches: Vec<Stretch>, pixels: Option<&Pixels>| {
-            context.for_each(stretches.chunks(stretches.len().div_ceil(1 << 10).max(1)), |stretches| {
-                stretches.iter().for_each(|stretch| oven.add(stretch, pixels));
+        let baker = Baker { mesh: self, base_colors: &base_colors, face_colors, sums: sums.as_atomic().as_chunks().0 };
+        let bake = |runs: Vec<MaterialRun>, pixels: Option<&Pixels>| {
+            context.for_each(runs.chunks(runs.len().div_ceil(1 << 10).max(1)), |runs| {
+                runs.iter().for_each(|run| baker.add(run, pixels));
                 Ok(())
             })
         };
-        let mut pictures: Vec<usize> = stretches.keys().flatten().copied().collect();
+        let mut pictures: Vec<usize> = runs.keys().flatten().copied().collect();
         pictures.sort_unstable();
-        let take = |picture, pixels: Pixels| bake(stretches.remove(&Some(picture)).unwrap_or_default(), Some(&pixels));
-        gallery.decode(context, pictures, warnings, |_, pixels| Ok(pixels), take)?;
-        bake(stretches.into_values().flatten().collect(), None)?;
+        let take = |picture, pixels: Pixels| bake(runs.remove(&Some(picture)).unwrap_or_default(), Some(&pixels));
+        cache.decode(context, pictures, warnings, |_, pixels| Ok(pixels), take)?;
+        bake(runs.into_values().flatten().collect(), None)?;
 
         let mut mesh = self.stripped()?;
         let count = self.positions().len();
         mesh.arrays[ArrayId::Colors] = context.collect(count, |position| {
-            let [red, green, blue, _] = oven.mean(position);
+            let [red, green, blue, _] = baker.mean(position);
             [red, green, blue]
         })?;
-        mesh.arrays[ArrayId::Alphas] = match (0..count).any(|position| oven.mean(position)[3] < 1.0) {
-            true => context.collect(count, |position| oven.mean(position)[3])?,
+        mesh.arrays[ArrayId::Alphas] = match (0..count).any(|position| baker.mean(position)[3] < 1.0) {
+            true => context.collect(count, |position| baker.mean(position)[3])?,
             false => Bytes::default(),
         };
         Ok(mesh)
     }
 
-    fn stretches(&self) -> impl Iterator<Item = Stretch> {
+    fn runs_to_bake(&self) -> impl Iterator<Item = MaterialRun> {
         Shape::ALL.into_iter().flat_map(|shape| {
             let all = self.elements(shape);
             let cut = all.runs(Label::Material).flat_map(|run| {
@@ -172,7 +178,7 @@ impl Mesh {
             cut.scan(0, move |corners, (material, elements)| {
                 let first_corner = *corners;
                 *corners += elements.clone().map(|element| all.size(element)).sum::<usize>();
-                Some(Stretch { shape, material, elements, first_corner })
+                Some(MaterialRun { shape, material, elements, first_corner })
             })
         })
     }
@@ -204,7 +210,7 @@ impl Mesh {
     }
 }
 
-impl Oven<'_> {
+impl Baker<'_> {
     /// White is what a vertex without a colour has.
     fn own_color(&self, position: usize) -> Option<[f32; 4]> {
         let &[red, green, blue] = self.mesh.colors().get(position)?;
@@ -212,17 +218,17 @@ impl Oven<'_> {
             .filter(|&own| own != [1.0; 4])
     }
 
-    fn add(&self, stretch: &Stretch, pixels: Option<&Pixels>) {
-        let elements = self.mesh.elements(stretch.shape);
+    fn add(&self, run: &MaterialRun, pixels: Option<&Pixels>) {
+        let elements = self.mesh.elements(run.shape);
         let texcoords = self.mesh.texcoords();
-        let paint = stretch.material.map_or(&Paint::WHITE, |material| &self.paints[material]);
-        let face_colors = self.face_colors.as_ref().filter(|_| stretch.shape == Shape::Face);
-        let corners = elements.corners_of(stretch.elements.clone(), stretch.first_corner);
-        for (element, corners) in stretch.elements.clone().zip(corners) {
+        let base_color = run.material.map_or(&BaseColor::WHITE, |material| &self.base_colors[material]);
+        let face_colors = self.face_colors.as_ref().filter(|_| run.shape == Shape::Face);
+        let corners = elements.corners_of(run.elements.clone(), run.first_corner);
+        for (element, corners) in run.elements.clone().zip(corners) {
             let face_color = face_colors.map(|colors| colors.at(element).map(|byte| f32::from(byte) / 255.0));
             for [position, texcoord, _] in corners.map(|corner| elements.corner(corner).map(|index| index as usize)) {
                 let color =
-                    paint.color(pixels, texcoords.get(texcoord).copied(), face_color.or(self.own_color(position)));
+                    base_color.color(pixels, texcoords.get(texcoord).copied(), face_color.or(self.own_color(position)));
                 let [red, green, blue, alpha] = color.map(|value| (value.clamp(0.0, 1.0) * FULL + 0.5) as u64);
                 let [first, second, count] = &self.sums[position];
                 if count.fetch_add(1, Relaxed) < MOST_SAMPLES {

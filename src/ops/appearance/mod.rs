@@ -1,17 +1,17 @@
 //! How a mesh should look, as the writers and the preview alike understand it. The mesh itself keeps what its file says.
 
 mod bake;
-mod dress;
 mod face_colors;
-mod gallery;
+mod implicit;
 mod picture;
 mod solid;
 mod splat_colors;
 mod surface;
+mod texture_cache;
 
 #[cfg(feature = "internals")]
 pub(crate) use bake::Sampler;
 pub(crate) use face_colors::FaceColors;
-pub(crate) use gallery::{Image, TextureCache, warn_unusable};
 pub(crate) use splat_colors::SplatColors;
 pub(crate) use surface::{Surface, Texture, is_boilerplate};
+pub(crate) use texture_cache::{Image, TextureCache, warn_unusable};

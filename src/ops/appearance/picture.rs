@@ -5,7 +5,7 @@ use crate::diagnostics::error::Result;
 
 /// Which of a pixel's values counts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Pick {
+pub(super) enum Component {
     Red,
     Green,
     Blue,
@@ -17,15 +17,15 @@ pub(super) enum Pick {
 
 /// One number a pixel, from the image with this index.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Channel {
+pub(super) struct ImageChannel {
     pub image: usize,
-    pub pick: Pick,
+    pub component: Component,
     pub is_inverted: bool,
 }
 
 /// What is known of an image that should hold normals.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Normals {
+pub(super) enum NormalSource {
     /// The file says so.
     Stated,
     /// It stands where a height map belongs.
@@ -38,24 +38,25 @@ pub(super) enum Normals {
 pub(super) enum Picture {
     Color(usize),
     /// The colours of an image, or white, with an alpha from elsewhere.
-    Masked(Option<usize>, Channel),
-    Normal(usize, Normals),
+    Masked(Option<usize>, ImageChannel),
+    Normal(usize, NormalSource),
     /// Roughness in green and metalness in blue.
-    Packed([Option<Channel>; 2]),
+    Packed([Option<ImageChannel>; 2]),
 }
 
-impl Channel {
+impl ImageChannel {
     fn reader(self, pixels: &Pixels, size: [usize; 2]) -> impl Fn(usize, usize) -> u8 {
         let varies = || pixels.alphas().next().is_some_and(|first| pixels.alphas().any(|alpha| alpha != first));
-        let pick = if self.pick == Pick::Opacity && varies() { Pick::Alpha } else { self.pick };
+        let component =
+            if self.component == Component::Opacity && varies() { Component::Alpha } else { self.component };
         move |x, y| {
             let [red, green, blue, alpha] = pixels.stretched(x, y, size);
-            let value = match pick {
-                Pick::Red => red,
-                Pick::Green => green,
-                Pick::Blue => blue,
-                Pick::Alpha => alpha,
-                Pick::Luminance | Pick::Opacity => {
+            let value = match component {
+                Component::Red => red,
+                Component::Green => green,
+                Component::Blue => blue,
+                Component::Alpha => alpha,
+                Component::Luminance | Component::Opacity => {
                     ((54 * u32::from(red) + 183 * u32::from(green) + 19 * u32::from(blue) + 128) >> 8) as u8
                 }
             };
@@ -77,7 +78,7 @@ impl Picture {
     /// The image whose pixels it has, unchanged.
     pub fn as_stored(self) -> Option<usize> {
         match self {
-            Self::Color(image) | Self::Normal(image, Normals::Stated | Normals::Suspected) => Some(image),
+            Self::Color(image) | Self::Normal(image, NormalSource::Stated | NormalSource::Suspected) => Some(image),
             _ => None,
         }
     }
@@ -88,7 +89,7 @@ impl Picture {
 
     /// False for a height map that was taken for normals.
     pub fn accepts(self, pixels: &Pixels) -> bool {
-        let Self::Normal(_, known @ (Normals::Stated | Normals::Suspected)) = self else { return true };
+        let Self::Normal(_, known @ (NormalSource::Stated | NormalSource::Suspected)) = self else { return true };
         // A prime step, so that no regular pattern hides from it.
         let step = if pixels.width * pixels.height > 1 << 18 { 61 } else { 1 };
         let places = (0..pixels.width * pixels.height).step_by(step);
@@ -103,7 +104,7 @@ impl Picture {
         }
         let count = (pixels.width * pixels.height).div_ceil(step);
         // The unused part of an atlas may be black or white.
-        50 * colored > count && (known == Normals::Stated || 2 * blue > colored)
+        50 * colored > count && (known == NormalSource::Stated || 2 * blue > colored)
     }
 
     /// The pixels of one that is not [stored](Self::as_stored). `None` if an image that it needs is broken.
@@ -114,7 +115,7 @@ impl Picture {
         // A wide and a tall image must not make one that is both.
         let largest = sizes().max_by_key(|pixels| pixels.width * pixels.height).map(|own| [own.width, own.height]);
         let size = largest.filter(|own| width * height > 2 * own[0] * own[1]).unwrap_or([width, height]);
-        let read = |channel: Channel| image(channel.image).map(|pixels| channel.reader(pixels, size));
+        let read = |channel: ImageChannel| image(channel.image).map(|pixels| channel.reader(pixels, size));
         let [width, height] = size;
         match self {
             Self::Masked(Some(color), mask) if image(mask.image).is_none() => image(color).map(Pixels::try_clone),

@@ -21,9 +21,9 @@ const CELLS: usize = 256;
 const PARTIAL: Range<u8> = 8..248;
 
 /// Where a picture is partly transparent: for each corner of a cell, how many such cells lie below and left of it.
-struct Glass(Vec<[u32; CELLS + 1]>);
+struct TranslucencyTable(Vec<[u32; CELLS + 1]>);
 
-impl Glass {
+impl TranslucencyTable {
     fn of(pixels: &Pixels) -> Option<Self> {
         let cells = |pixel: usize, side: usize| pixel * CELLS / side..((pixel + 1) * CELLS).div_ceil(side);
         let mut sums = vec![[0; CELLS + 1]; CELLS + 1];
@@ -65,20 +65,20 @@ impl Mesh {
     pub(crate) fn with_solid_faces_apart(&self, context: &Context) -> Result<Mesh> {
         // The writer gives the warnings about these pictures.
         let warnings = &mut Warnings::default();
-        let mut gallery = TextureCache::new(&self.assets);
+        let mut cache = TextureCache::new(&self.assets);
         let mut picture_of = |material: &Material| {
             let is_blended = material.is_x_plane() && material.alpha_cutoff().is_none();
-            let picture = is_blended.then(|| Surface::of(material, &mut gallery, warnings))?.base?.picture;
-            gallery.sources(picture).any(|image| image.header.has_alpha).then_some(picture)
+            let picture = is_blended.then(|| Surface::of(material, &mut cache, warnings))?.base?.picture;
+            cache.sources(picture).any(|image| image.header.has_alpha).then_some(picture)
         };
         let pictures: BTreeMap<usize, usize> =
             self.materials().iter().enumerate().filter_map(|(index, own)| Some((index, picture_of(own)?))).collect();
         let mut glass = BTreeMap::new();
-        let keep = |picture: usize, found: Option<Glass>| {
+        let keep = |picture: usize, found: Option<TranslucencyTable>| {
             glass.extend(found.map(|found| (picture, found)));
             Ok(())
         };
-        gallery.decode(context, pictures.values().copied(), warnings, |_, own| Ok(Glass::of(&own)), keep)?;
+        cache.decode(context, pictures.values().copied(), warnings, |_, own| Ok(TranslucencyTable::of(&own)), keep)?;
         let mut mesh = self.clone();
         if glass.is_empty() {
             return Ok(mesh);

@@ -1,7 +1,7 @@
 //! What a material's keywords mean for how it looks.
 
 use super::TextureCache;
-use super::picture::{Channel, Normals, Pick, Picture};
+use super::picture::{Component, ImageChannel, NormalSource, Picture};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED, NORMAL_CHANNELS, X_PLANE};
@@ -51,7 +51,7 @@ pub(crate) struct Surface {
     is_placeholder: bool,
     has_color_image: bool,
     emission: [f32; 3],
-    names_glow: bool,
+    has_emission_map: bool,
     pub emission_strength: f32,
     /// Roughness and metalness, and whether `packed` has each.
     finish: [(f32, bool); 2],
@@ -68,7 +68,7 @@ pub(crate) struct Surface {
 
 struct Interpreter<'a> {
     material: &'a Material,
-    gallery: &'a mut TextureCache,
+    cache: &'a mut TextureCache,
     warnings: &'a mut Warnings,
 }
 
@@ -80,8 +80,8 @@ impl Surface {
         "map_Kd", "map_d", "map_Ke", "norm", "map_norm", "bump", "map_Pr", "map_Pm", "map_gloss", "map_material_gloss",
     ];
 
-    pub fn of(material: &Material, gallery: &mut TextureCache, warnings: &mut Warnings) -> Self {
-        let mut interpreter = Interpreter { material, gallery, warnings };
+    pub fn of(material: &Material, cache: &mut TextureCache, warnings: &mut Warnings) -> Self {
+        let mut interpreter = Interpreter { material, cache, warnings };
         let color = interpreter.diffuse();
         let opacity = interpreter.opacity();
         let (emission, emission_strength) = interpreter.emission();
@@ -97,7 +97,7 @@ impl Surface {
                 && color.iter().all(|component| (component - color[0]).abs() < 0.01),
             has_color_image,
             emission,
-            names_glow: material.map("map_Ke").is_some(),
+            has_emission_map: material.map("map_Ke").is_some(),
             emission_strength,
             finish: [(roughness, false), (metalness, false)],
             base,
@@ -132,7 +132,7 @@ impl Surface {
 
     /// Without its texture, a glow would cover everything, so there is none.
     pub fn emission(&self, has_texture: bool) -> [f32; 3] {
-        if self.unlit || (self.names_glow && !has_texture) { [0.0; 3] } else { self.emission }
+        if self.unlit || (self.has_emission_map && !has_texture) { [0.0; 3] } else { self.emission }
     }
 
     pub fn roughness_and_metalness(&self, has_texture: bool) -> [f32; 2] {
@@ -221,31 +221,36 @@ impl<'a> Interpreter<'a> {
 
     fn image(&mut self, keyword: &str) -> Option<(usize, TextureMap<'a>)> {
         let map = self.material.map(keyword)?;
-        Some((self.gallery.image_of(self.material, map, self.warnings)?, map))
+        Some((self.cache.image_of(self.material, map, self.warnings)?, map))
     }
 
     /// The channel that the map's `-imfchan` names, or else `usual`. Only a build with decoders can take one.
-    fn channel(&mut self, keyword: &str, usual: Pick, is_inverted: bool) -> Option<(Channel, TextureMap<'a>)> {
+    fn channel(
+        &mut self,
+        keyword: &str,
+        usual: Component,
+        is_inverted: bool,
+    ) -> Option<(ImageChannel, TextureMap<'a>)> {
         let (image, map) = self.image(keyword).filter(|_| cfg!(feature = "images"))?;
-        let pick = match map.option("-imfchan").as_deref() {
-            Some(["r"]) => Pick::Red,
-            Some(["g"]) => Pick::Green,
-            Some(["b"]) => Pick::Blue,
-            Some(["m"]) => Pick::Alpha,
-            Some(["l"]) => Pick::Luminance,
+        let component = match map.option("-imfchan").as_deref() {
+            Some(["r"]) => Component::Red,
+            Some(["g"]) => Component::Green,
+            Some(["b"]) => Component::Blue,
+            Some(["m"]) => Component::Alpha,
+            Some(["l"]) => Component::Luminance,
             _ => usual,
         };
-        Some((Channel { image, pick, is_inverted }, map))
+        Some((ImageChannel { image, component, is_inverted }, map))
     }
 
     fn texture(&mut self, picture: Picture, map: TextureMap) -> Texture {
-        Texture::new(self.gallery.index_of(picture), map)
+        Texture::new(self.cache.index_of(picture), map)
     }
 
     /// Also whether it has colours.
     fn base(&mut self) -> (Option<Texture>, bool) {
         let color = self.image("map_Kd");
-        let texture = match (color, self.channel("map_d", Pick::Opacity, false)) {
+        let texture = match (color, self.channel("map_d", Component::Opacity, false)) {
             // A `map_d` that is the `map_Kd` stands for its alpha, which counts anyway.
             (Some((image, map)), Some((mask, _))) if mask.image != image => {
                 Some(self.texture(Picture::Masked(Some(image), mask), map))
@@ -259,8 +264,8 @@ impl<'a> Interpreter<'a> {
     fn add_lit_textures(&mut self, surface: &mut Surface) {
         surface.glow = self.image("map_Ke").map(|(image, map)| self.texture(Picture::Color(image), map));
 
-        let stated = if self.material.is_x_plane() { Normals::RedAndGreen } else { Normals::Stated };
-        let normals = [("norm", stated), ("map_norm", stated), ("bump", Normals::Suspected)];
+        let stated = if self.material.is_x_plane() { NormalSource::RedAndGreen } else { NormalSource::Stated };
+        let normals = [("norm", stated), ("map_norm", stated), ("bump", NormalSource::Suspected)];
         if let Some(((image, map), known)) =
             normals.into_iter().find_map(|(key, known)| Some((self.image(key)?, known)))
         {
@@ -269,21 +274,21 @@ impl<'a> Interpreter<'a> {
         }
 
         let in_normal_map = self.material.property(NORMAL_CHANNELS) == Some(Property::Text(b"metalness"));
-        let roughness = (self.channel("map_Pr", Pick::Luminance, false))
-            .or_else(|| self.channel("map_material_gloss", Pick::Green, true))
-            .or_else(|| self.channel("map_gloss", Pick::Red, true))
-            .or_else(|| in_normal_map.then(|| self.channel("norm", Pick::Alpha, true))?);
-        let metalness = (self.channel("map_Pm", Pick::Luminance, false))
-            .or_else(|| self.channel("map_material_gloss", Pick::Red, false))
-            .or_else(|| in_normal_map.then(|| self.channel("norm", Pick::Blue, false))?);
+        let roughness = (self.channel("map_Pr", Component::Luminance, false))
+            .or_else(|| self.channel("map_material_gloss", Component::Green, true))
+            .or_else(|| self.channel("map_gloss", Component::Red, true))
+            .or_else(|| in_normal_map.then(|| self.channel("norm", Component::Alpha, true))?);
+        let metalness = (self.channel("map_Pm", Component::Luminance, false))
+            .or_else(|| self.channel("map_material_gloss", Component::Red, false))
+            .or_else(|| in_normal_map.then(|| self.channel("norm", Component::Blue, false))?);
         if let Some((_, map)) = roughness.or(metalness) {
             let mut channels = [roughness, metalness].map(|own| own.map(|(channel, _)| channel));
             // One image for both is packed already, as programs that import glTF leave it.
             if let [Some(roughness), Some(metalness)] = &mut channels
                 && roughness == metalness
             {
-                roughness.pick = Pick::Green;
-                metalness.pick = Pick::Blue;
+                roughness.component = Component::Green;
+                metalness.component = Component::Blue;
             }
             surface.packed = Some(self.texture(Picture::Packed(channels), map));
             surface.finish[0].1 = roughness.is_some();

@@ -9,41 +9,43 @@ use crate::exec::Context;
 use crate::exec::storage::block::Buffer;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Mesh, Span};
-use crate::ops::spill::{Bins, Marks, corners_in, read};
+use crate::ops::spill::{Bins, SelectionBuilder, corners_in, read};
 
-struct Sets {
+struct DisjointSets {
     /// The first position of the window.
     start: usize,
     /// For each position of the window, how far below it another of its set is; zero for the set's name.
-    gaps: Buffer<u32>,
+    parent_offsets: Buffer<u32>,
     waiting: Bins,
     unions: u64,
 }
 
-impl Sets {
+impl DisjointSets {
     /// The least position of the set that the window knows of.
     #[inline]
-    fn name(&mut self, mut position: usize) -> usize {
-        let gaps = &mut *self.gaps;
-        while let Some(offset) =
-            position.checked_sub(self.start).filter(|&offset| offset < gaps.len() && gaps[offset] > 0)
+    fn find(&mut self, mut position: usize) -> usize {
+        let parent_offsets = &mut *self.parent_offsets;
+        while let Some(offset) = position
+            .checked_sub(self.start)
+            .filter(|&offset| offset < parent_offsets.len() && parent_offsets[offset] > 0)
         {
             // Each step skips a link, which halves the path for the next search.
-            gaps[offset] += offset.checked_sub(gaps[offset] as usize).map_or(0, |next| gaps[next]);
-            position -= gaps[offset] as usize;
+            parent_offsets[offset] +=
+                offset.checked_sub(parent_offsets[offset] as usize).map_or(0, |next| parent_offsets[next]);
+            position -= parent_offsets[offset] as usize;
         }
         position
     }
 
     fn join(&mut self, links: &[u32]) -> Result<()> {
         for link in links.as_chunks::<2>().0 {
-            let [one, other] = link.map(|position| self.name(position as usize));
+            let [one, other] = link.map(|position| self.find(position as usize));
             let [low, high] = [one.min(other), one.max(other)];
             if low < high && high >= self.start {
-                self.gaps[high - self.start] = (high - low) as u32;
+                self.parent_offsets[high - self.start] = (high - low) as u32;
                 self.unions += 1;
             } else if low < high {
-                self.waiting.push(high / self.gaps.len(), &[low as u32, high as u32])?;
+                self.waiting.push(high / self.parent_offsets.len(), &[low as u32, high as u32])?;
             }
         }
         Ok(())
@@ -54,26 +56,26 @@ pub(super) fn count(mesh: &Mesh, spans: &[Span], context: &Context) -> Result<u6
     let positions = mesh.positions().len();
     let windows = positions.div_ceil(context.budget.bytes() / 8).max(1);
     let window = positions.div_ceil(windows).max(1);
-    let mut sets = Sets {
+    let mut sets = DisjointSets {
         start: (windows - 1) * window,
-        gaps: Buffer::zeroed(window, None)?,
+        parent_offsets: Buffer::zeroed(window, None)?,
         waiting: Bins::new(windows, context),
         unions: 0,
     };
-    let used = Marks::new(positions)?;
+    let used = SelectionBuilder::new(positions)?;
     let links = |span: &Span| {
         let indices = read::<u32>(&mesh.arrays[CORNERS], span.corners.clone());
-        indices.iter().for_each(|&index| used.mark(index as usize));
+        indices.iter().for_each(|&index| used.select(index as usize));
         let faces = corners_in(mesh, Shape::Face, span);
         Ok(faces.flat_map(|corners| indices[corners].windows(2)).flatten().copied().collect::<Vec<u32>>())
     };
     context.map_in_order_with_progress(spans, links, |links| sets.join(&links))?;
     for number in (0..windows - 1).rev() {
         sets.start = number * window;
-        sets.gaps.fill(0);
+        sets.parent_offsets.fill(0);
         sets.waiting.flush(number)?;
-        let tickets = sets.waiting.tickets(number).to_vec();
-        context.map_in_order_with_progress(tickets, Ok, |ticket| sets.join(&sets.waiting.block(ticket)?))?;
+        let block_ids = sets.waiting.block_ids(number).to_vec();
+        context.map_in_order_with_progress(block_ids, Ok, |block_id| sets.join(&sets.waiting.block(block_id)?))?;
     }
     Ok(used.finish().count() as u64 - sets.unions)
 }

@@ -9,10 +9,10 @@ use crate::diagnostics::error::Result;
 use crate::exec::Context;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Mesh, Span};
-use crate::ops::spill::{Bins, Sorted, corners_in, read};
+use crate::ops::spill::{BinnedWords, Bins, corners_in, read};
 
 #[derive(Default)]
-pub(super) struct Edges {
+pub(super) struct EdgeCounts {
     /// Those with one face, with two, and with more.
     pub boundary: u64,
     pub shared: u64,
@@ -23,7 +23,7 @@ pub(super) struct Edges {
 
 /// The faces at one edge.
 #[derive(Default)]
-struct Faces {
+struct EdgeUse {
     count: u8,
     /// Those that run from the lower index to the higher, less the others.
     balance: i16,
@@ -33,7 +33,7 @@ fn undirected(from: u32, to: u32) -> (u32, u32) {
     (from.min(to), from.max(to))
 }
 
-impl Edges {
+impl EdgeCounts {
     pub fn of(mesh: &Mesh, spans: &[Span], context: &Context) -> Result<Self> {
         let bytes = 8 * mesh.rows(CORNERS);
         let bin_count = Bins::count_for(bytes, context);
@@ -49,7 +49,7 @@ impl Edges {
                     }
                 }
             }
-            Ok(Sorted::new(&edges, 2, bin_count, bin_of))
+            Ok(BinnedWords::new(&edges, 2, bin_count, bin_of))
         };
         let mut bins = Bins::new(bin_count, context);
         context.map_in_order_with_progress(spans, sort, |sorted| bins.add(&sorted))?;
@@ -66,7 +66,7 @@ impl Edges {
     }
 
     fn in_bin(bins: &Bins, bin: usize) -> Result<Self> {
-        let mut table = HashMap::<(u32, u32), Faces>::with_capacity((bins.bytes(bin) / 16).min(1 << 20));
+        let mut table = HashMap::<(u32, u32), EdgeUse>::with_capacity((bins.bytes(bin) / 16).min(1 << 20));
         for block in bins.blocks(bin) {
             for &[from, to] in block?.as_chunks().0 {
                 let faces = table.entry(undirected(from, to)).or_default();
@@ -75,7 +75,7 @@ impl Edges {
             }
         }
         let mut edges = Self::default();
-        for Faces { count, balance } in table.into_values() {
+        for EdgeUse { count, balance } in table.into_values() {
             edges.boundary += u64::from(count == 1);
             edges.shared += u64::from(count == 2);
             edges.non_manifold += u64::from(count > 2);

@@ -4,9 +4,9 @@ mod components;
 mod edges;
 mod sums;
 
-use self::edges::Edges;
-use self::sums::Sums;
-use super::settings::Base;
+use self::edges::EdgeCounts;
+use self::sums::FaceSums;
+use super::settings::BaseLevel;
 use super::vector::add;
 use super::{Measures, Up};
 use crate::diagnostics::error::Result;
@@ -17,15 +17,16 @@ use crate::ops::spill::spans;
 
 const CORNERS: ArrayId = ArrayId::Indices(Shape::Face, List::Position);
 
-pub(crate) fn measure(mesh: &Mesh, base: Option<Base>, context: &Context) -> Result<Measures> {
+pub(crate) fn measure(mesh: &Mesh, base: Option<BaseLevel>, context: &Context) -> Result<Measures> {
     context.check_cancelled()?;
     mesh.verify_with(context)?;
     let bounds = mesh.bounds_with(context)?.unwrap_or_default();
     let spans = spans(mesh, Shape::Face);
-    let sums = Sums::of(mesh, bounds, base.map(|base| base.height), &spans, context)?;
+    let sums = FaceSums::of(mesh, bounds, base.map(|base| base.height), &spans, context)?;
     let joined = bare_faces(mesh).welded(context)?;
-    let edges = Edges::of(&joined, &spans, context)?;
-    let base = base.map(|Base { height, up }| (up.unwrap_or_else(|| likely_up(mesh, bounds, &sums, &edges)), height));
+    let edges = EdgeCounts::of(&joined, &spans, context)?;
+    let base =
+        base.map(|BaseLevel { height, up }| (up.unwrap_or_else(|| likely_up(mesh, bounds, &sums, &edges)), height));
     let volume = match base {
         Some((up, _)) => volume_above(&sums, &edges, up),
         None => (edges.enclose() && !sums.lacks_faces).then_some(sums.volume),
@@ -53,7 +54,7 @@ fn bare_faces(mesh: &Mesh) -> Mesh {
 }
 
 /// The axis along which an open surface faces. Where that tells nothing: z for map coordinates, and else y.
-fn likely_up(mesh: &Mesh, bounds: Bounds, sums: &Sums, edges: &Edges) -> Up {
+fn likely_up(mesh: &Mesh, bounds: Bounds, sums: &FaceSums, edges: &EdgeCounts) -> Up {
     let [_, along_y, along_z] = if edges.misoriented == 0 { sums.facing.map(f64::abs) } else { sums.projected };
     let is_z = if along_y.max(along_z) > sums.area / 10.0 {
         along_z > along_y
@@ -67,7 +68,7 @@ fn likely_up(mesh: &Mesh, bounds: Bounds, sums: &Sums, edges: &Edges) -> Up {
 
 /// Faces that look down take away from those that look up, as under an overhang. Where neighbours are wound against
 /// each other, a face that looks down may be a mistake instead, so there is an answer only if such faces hardly count.
-fn volume_above(sums: &Sums, edges: &Edges, up: Up) -> Option<f64> {
+fn volume_above(sums: &FaceSums, edges: &EdgeCounts, up: Up) -> Option<f64> {
     let [upward, downward] = sums.above[usize::from(up == Up::Z)];
     let is_certain = edges.misoriented == 0 || upward.min(downward) <= 1e-4 * upward.max(downward);
     (sums.area > 0.0 && is_certain).then_some((upward - downward).abs())

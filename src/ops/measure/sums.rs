@@ -1,16 +1,16 @@
-//! Sums areas and volumes over the faces.
+//! FaceSums areas and volumes over the faces.
 
 use crate::diagnostics::error::Result;
 use crate::exec::Context;
 use crate::mesh::origin::is_finite;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Bounds, Mesh, Span};
-use crate::ops::polygon::Cutter;
+use crate::ops::polygon::Triangulator;
 use crate::ops::spill::{CornerPositions, corners_in};
 use crate::ops::vector::{Vector, add, dot, polygon_normal, sub, triangle_normal};
 
 #[derive(Default)]
-pub(super) struct Sums {
+pub(super) struct FaceSums {
     pub area: f64,
     /// The sum of the faces' normals, each as long as its area. It is zero for a closed surface.
     pub facing: Vector,
@@ -24,7 +24,7 @@ pub(super) struct Sums {
     pub lacks_faces: bool,
 }
 
-impl Sums {
+impl FaceSums {
     pub fn of(mesh: &Mesh, [low, high]: Bounds, base: Option<f64>, spans: &[Span], context: &Context) -> Result<Self> {
         // About the centre, since the terms at map coordinates would cancel.
         let centre = [0, 1, 2].map(|axis| low[axis].midpoint(high[axis]));
@@ -32,11 +32,11 @@ impl Sums {
         let corner_positions = CornerPositions::new(mesh, Shape::Face, spans, 0, context)?;
         let of_spans = context.map_with_progress(spans.iter().enumerate(), |(number, span)| {
             corner_positions.visit(number, |_, positions| {
-                let mut cutter = Cutter::default();
+                let mut triangulator = Triangulator::default();
                 let mut sums = Self::default();
                 for corners in corners_in(mesh, Shape::Face, span) {
                     let point = |corner: usize| sub(positions.at((corners.start + corner) as u32), centre);
-                    sums.add_face(corners.len(), point, base, &mut cutter);
+                    sums.add_face(corners.len(), point, base, &mut triangulator);
                 }
                 sums
             })
@@ -55,7 +55,13 @@ impl Sums {
         Ok(total)
     }
 
-    fn add_face(&mut self, corners: usize, point: impl Fn(usize) -> Vector, base: Option<Vector>, cutter: &mut Cutter) {
+    fn add_face(
+        &mut self,
+        corners: usize,
+        point: impl Fn(usize) -> Vector,
+        base: Option<Vector>,
+        triangulator: &mut Triangulator,
+    ) {
         if !(0..corners).map(&point).all(is_finite) {
             self.lacks_faces = true;
             return;
@@ -65,7 +71,7 @@ impl Sums {
             self.add_plane(triangle_normal(triangle), triangle[0]);
             self.add_prism(triangle, base);
         };
-        if cutter.cut(corners, &point, add_triangle).is_none() {
+        if triangulator.cut(corners, &point, add_triangle).is_none() {
             // Too large to cut, so it is taken to be planar. The parts of a fan that lie outside it cancel.
             self.add_plane(polygon_normal(corners, &point), point(0));
             for last in 2..corners {

@@ -7,7 +7,7 @@ use crate::exec::Context;
 use crate::exec::storage::bytes::blocks;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Bounds, Mesh};
-use crate::ops::spill::{CornerPositions, Marks, PIECE, Selection, corners_in, read_positions, spans};
+use crate::ops::spill::{CornerPositions, PIECE, Selection, SelectionBuilder, corners_in, read_positions, spans};
 use crate::ops::vector::{Vector, add};
 
 pub(super) fn cropped(mesh: Mesh, [low, high]: Bounds, context: &Context, warnings: &mut Warnings) -> Result<Mesh> {
@@ -18,13 +18,13 @@ pub(super) fn cropped(mesh: Mesh, [low, high]: Bounds, context: &Context, warnin
     };
     let mut kept = mesh.clone();
     if mesh.is_point_cloud() {
-        let marks = Marks::new(mesh.positions().len())?;
+        let selected = SelectionBuilder::new(mesh.positions().len())?;
         context.for_each_with_progress(blocks(mesh.positions().len(), PIECE), |piece| {
             let rows = read_positions(&mesh, piece.clone()).into_iter().zip(piece);
-            rows.filter(|&(position, _)| is_inside(position)).for_each(|(_, row)| marks.mark(row));
+            rows.filter(|&(position, _)| is_inside(position)).for_each(|(_, row)| selected.select(row));
             Ok(())
         })?;
-        keep_positions(&mut kept, &marks.finish(), context)?;
+        keep_positions(&mut kept, &selected.finish(), context)?;
     } else {
         for shape in Shape::ALL {
             keep_elements(&mut kept, shape, &elements_inside(&mesh, shape, is_inside, context)?, context)?;
@@ -47,17 +47,17 @@ fn elements_inside(
     context: &Context,
 ) -> Result<Selection> {
     let spans = spans(mesh, shape);
-    let marks = Marks::new(mesh.elements(shape).len())?;
+    let selected = SelectionBuilder::new(mesh.elements(shape).len())?;
     let corner_positions = CornerPositions::new(mesh, shape, &spans, 0, context)?;
     context.for_each_with_progress(spans.iter().enumerate(), |(number, span)| {
         corner_positions.visit(number, |_, positions| {
             for (corners, element) in corners_in(mesh, shape, span).zip(span.elements.clone()) {
                 let sum = corners.clone().map(|corner| positions.at(corner as u32)).fold([0.0; 3], add);
                 if is_inside(sum.map(|coordinate| coordinate / corners.len() as f64)) {
-                    marks.mark(element);
+                    selected.select(element);
                 }
             }
         })
     })?;
-    Ok(marks.finish())
+    Ok(selected.finish())
 }

@@ -6,9 +6,9 @@ use crate::exec::storage::bytes::{Bytes, blocks};
 use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Label, Mesh, NO_INDEX, Span};
-use crate::ops::labels::Changes;
+use crate::ops::labels::LabelChanges;
 use crate::ops::spill::map_rows;
-use crate::ops::spill::{Marks, PIECE, Selection, corners_in, read, spans};
+use crate::ops::spill::{PIECE, Selection, SelectionBuilder, corners_in, read, spans};
 
 /// Whether no corner indexes a list, and it has an entry for each position instead.
 pub(super) fn is_by_position(mesh: &Mesh, list: List) -> bool {
@@ -69,7 +69,7 @@ pub(super) fn keep_elements(mesh: &mut Mesh, shape: Shape, kept: &Selection, con
     let sizes = ArrayId::Sizes(shape);
     mesh.arrays[sizes] = if has_least_sizes { Bytes::default() } else { kept.filter(&old.arrays[sizes], context)? };
     for label in Label::ALL {
-        let mut changes = Changes::default();
+        let mut changes = LabelChanges::default();
         for run in old.elements(shape).runs(label) {
             let first = kept.rank(run.elements.start);
             if first < kept.rank(run.elements.end) {
@@ -88,18 +88,18 @@ pub(super) fn drop_unused(mesh: &mut Mesh, by_position: &[List], context: &Conte
     for list in
         [List::Texcoord, List::Normal].into_iter().filter(|list| !by_position.contains(list)).chain([List::Position])
     {
-        let marks = Marks::new(mesh.rows(list.array()))?;
+        let selected = SelectionBuilder::new(mesh.rows(list.array()))?;
         let ids = Shape::ALL.map(|shape| ArrayId::Indices(shape, list));
         for id in ids {
             let has_indices = context.map_with_progress(blocks(mesh.rows(id), PIECE), |piece| {
                 let indices = read::<u32>(&mesh.arrays[id], piece).into_iter().filter(|&index| index != NO_INDEX);
-                Ok(indices.inspect(|&index| marks.mark(index as usize)).count() > 0)
+                Ok(indices.inspect(|&index| selected.select(index as usize)).count() > 0)
             })?;
             if !has_indices.contains(&true) {
                 mesh.arrays[id] = Bytes::default();
             }
         }
-        let used = marks.finish();
+        let used = selected.finish();
         match list {
             _ if used.is_all() => continue,
             List::Position => keep_positions(mesh, &used, context)?,

@@ -18,7 +18,7 @@ use crate::mesh::origin::{is_finite, shifted};
 use crate::mesh::properties::{Owner, PropertyArray};
 use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, Shape};
 use crate::mesh::{ColorScale, Label, Material, Mesh, NO_INDEX, Precision};
-use crate::ops::labels::Changes;
+use crate::ops::labels::LabelChanges;
 use crate::ops::spill::{PIECE, read, read_positions};
 use crate::ops::vector::{narrow, sub};
 
@@ -31,8 +31,8 @@ pub(crate) fn merged(
     warnings: &mut Warnings,
 ) -> Result<Mesh> {
     let (names, mut meshes): (Vec<_>, Vec<_>) = inputs.into_iter().unzip();
-    let by_position = make_alike(&mut meshes, context)?;
-    spell_out_smoothing(&mut meshes)?;
+    let by_position = make_indices_explicit(&mut meshes, context)?;
+    make_smoothing_explicit(&mut meshes)?;
     let merger = Merger { meshes: &meshes, context };
     let mut mesh = Mesh { states_smoothing: meshes.iter().any(Mesh::states_smoothing), ..Mesh::default() };
     merger.join_vertices(&mut mesh, &by_position, may_round)?;
@@ -49,7 +49,7 @@ pub(crate) fn merged(
 
 /// Spells out what only some inputs leave implied: the points of a cloud, and the indices of a list that goes by
 /// position. Gives the lists that still go by position.
-fn make_alike(meshes: &mut [Mesh], context: &Context) -> Result<Vec<List>> {
+fn make_indices_explicit(meshes: &mut [Mesh], context: &Context) -> Result<Vec<List>> {
     let are_clouds = meshes.iter().all(Mesh::is_point_cloud);
     for mesh in meshes.iter_mut().filter(|mesh| !are_clouds && mesh.is_point_cloud()) {
         let count = mesh.positions().len();
@@ -74,7 +74,7 @@ fn make_alike(meshes: &mut [Mesh], context: &Context) -> Result<Vec<List>> {
 
 /// A mesh with no normals that says nothing of smoothing, as a scan, is smooth. Beside one that has either, its faces
 /// would count as flat, so they get a smoothing group that no other input has.
-fn spell_out_smoothing(meshes: &mut [Mesh]) -> Result<()> {
+fn make_smoothing_explicit(meshes: &mut [Mesh]) -> Result<()> {
     let has_shading = |mesh: &Mesh| mesh.states_smoothing() || !mesh.faces().normal_indices().is_empty();
     if !meshes.iter().any(has_shading) {
         return Ok(());
@@ -236,9 +236,9 @@ impl Merger<'_> {
     }
 
     fn join_runs(&self, mesh: &mut Mesh, label: Label, input_names: &[Vec<u8>]) -> Result<()> {
-        let mut names = Names::default();
+        let mut names = MergedNames::default();
         let mut assets = Resolver::default();
-        let mut changes = Shape::ALL.map(|_| Changes::default());
+        let mut changes = Shape::ALL.map(|_| LabelChanges::default());
         let offsets = Shape::ALL.map(|shape| self.offsets(|mesh| mesh.elements(shape).len()));
         for (input, source) in self.meshes.iter().enumerate() {
             self.context.check_cancelled()?;
@@ -277,7 +277,7 @@ fn or_else<T: Clone>(rows: Vec<T>, default: T, range: Range<usize>) -> Vec<T> {
 
 /// The names of one label in the merged mesh.
 #[derive(Default)]
-struct Names {
+struct MergedNames {
     all: Interner,
     /// The last number that made each name distinct.
     suffixes: HashMap<Vec<u8>, usize>,
@@ -286,7 +286,7 @@ struct Names {
     material_numbers: HashMap<Material, usize>,
 }
 
-impl Names {
+impl MergedNames {
     /// Adds `name`, or if that is taken `name.2`, `name.3` and so on.
     fn add_new(&mut self, name: &[u8]) -> Result<usize> {
         let mut distinct = name.to_vec();

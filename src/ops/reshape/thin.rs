@@ -14,13 +14,15 @@ use crate::exec::storage::bytes::blocks;
 use crate::mesh::origin::is_finite;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Mesh, Precision};
-use crate::ops::spill::{Bins, Marks, PIECE, Shelf, Sorted, Ticket, gathered, read_positions, sampled};
+use crate::ops::spill::{
+    BinnedWords, Bins, BlockId, PIECE, SelectionBuilder, SpillStore, gathered, read_positions, sampled,
+};
 use crate::ops::vector::Vector;
 use crate::ops::{Settings, Simplification};
 
 /// At this level each point is a cube of its own. The one before is as fine as a key is.
 const LAST_LEVEL: usize = 33;
-const SAMPLES_A_BIN: usize = 32;
+const SAMPLES_PER_BIN: usize = 32;
 
 /// Of a mesh that has no faces or lines.
 pub(super) fn thinned(
@@ -45,11 +47,11 @@ pub(super) fn thinned(
     if most.is_some_and(|most| most >= before) {
         return Ok((mesh, report));
     }
-    let marks = Marks::new(before as usize)?;
+    let selected = SelectionBuilder::new(before as usize)?;
     let mut finite = 0;
     if let Some([low, high]) = cloud.bounds_with(context)? {
         let side = (0..3).map(|axis| high[axis] - low[axis]).fold(0.0, f64::max);
-        let order = Order::new(&cloud, low, side, context)?;
+        let order = MortonOrder::new(&cloud, low, side, context)?;
         let side_at = |level: usize| if level == LAST_LEVEL { 0.0 } else { side / 2f64.powi(level as i32) };
         let enough = (0..LAST_LEVEL).find(|&level| order.cubes(level) >= most.unwrap_or(0)).unwrap_or(LAST_LEVEL);
         // Leaving cubes out moves the cloud by about as much as the level before would.
@@ -63,14 +65,14 @@ pub(super) fn thinned(
                 (level, order.cubes(level))
             }
         };
-        order.mark(level, wanted, &marks, context)?;
+        order.select(level, wanted, &selected, context)?;
         report.error = error_at(level, wanted);
         finite = order.cubes(LAST_LEVEL);
     }
     warnings.add_many(WarningKind::ValueReplaced, before - finite, None, || {
         "points that are not finite were dropped".into()
     });
-    let kept = marks.finish();
+    let kept = selected.finish();
     report.after = kept.count() as u64;
     if is_indexed {
         let by_position = lists_by_position(&mesh);
@@ -83,7 +85,7 @@ pub(super) fn thinned(
 }
 
 /// Puts two zero bits after each of 32.
-fn spread(coordinate: u32) -> u128 {
+fn spread_bits(coordinate: u32) -> u128 {
     let half = |bits: u32| {
         let masks = [
             (16, 0x0000_0000_FF00_00FF),
@@ -101,22 +103,23 @@ fn level_after(previous: Option<u128>, key: u128) -> usize {
 }
 
 /// The finite points in Morton order, each as its index and its level.
-struct Order {
-    shelf: Shelf,
-    blocks: Vec<Ticket>,
+struct MortonOrder {
+    store: SpillStore,
+    blocks: Vec<BlockId>,
     points_at: [u64; LAST_LEVEL + 1],
 }
 
-impl Order {
+impl MortonOrder {
     fn new(cloud: &Mesh, low: Vector, side: f64, context: &Context) -> Result<Self> {
         let count = cloud.positions().len();
         // A key is 96 bits of place, and then the index.
         let key = |(row, position): (usize, Vector)| {
-            let [x, y, z] = [0, 1, 2].map(|axis| spread(((position[axis] - low[axis]) / side * 2f64.powi(32)) as u32));
+            let [x, y, z] =
+                [0, 1, 2].map(|axis| spread_bits(((position[axis] - low[axis]) / side * 2f64.powi(32)) as u32));
             is_finite(position).then_some((x << 2 | y << 1 | z) << 32 | row as u128)
         };
         let bin_count = Bins::count_for(16 * count, context);
-        let step = (count / (bin_count * SAMPLES_A_BIN)).max(1);
+        let step = (count / (bin_count * SAMPLES_PER_BIN)).max(1);
         let sample = context.map_with_progress(blocks(count, PIECE), |piece| {
             let positions = read_positions(cloud, piece.clone());
             Ok(sampled(piece.clone(), step)
@@ -128,13 +131,13 @@ impl Order {
         let borders: Vec<u128> =
             (1..bin_count).filter_map(|bin| sample.get(bin * sample.len() / bin_count).copied()).collect();
         let from_words = |words: &[u32]| bytemuck::pod_read_unaligned::<u128>(bytemuck::cast_slice(words));
-        let deal = |piece: Range<usize>| {
+        let distribute = |piece: Range<usize>| {
             let keys: Vec<u128> = piece.clone().zip(read_positions(cloud, piece)).filter_map(key).collect();
             let bin_of = |words: &[u32]| borders.partition_point(|&border| border <= from_words(words));
-            Ok(Sorted::new(bytemuck::cast_slice(&keys), 4, bin_count, bin_of))
+            Ok(BinnedWords::new(bytemuck::cast_slice(&keys), 4, bin_count, bin_of))
         };
         let mut bins = Bins::new(bin_count, context);
-        context.map_in_order_with_progress(blocks(count, PIECE), deal, |sorted| bins.add(&sorted))?;
+        context.map_in_order_with_progress(blocks(count, PIECE), distribute, |sorted| bins.add(&sorted))?;
         bins.close()?;
 
         let sort = |bin| {
@@ -144,13 +147,13 @@ impl Order {
             keys.sort_unstable();
             Ok(keys)
         };
-        let mut order = Self { shelf: Shelf::new(context), blocks: Vec::new(), points_at: [0; LAST_LEVEL + 1] };
+        let mut order = Self { store: SpillStore::new(context), blocks: Vec::new(), points_at: [0; LAST_LEVEL + 1] };
         let mut previous = None;
         context.for_tasks_of(8 * 16 * count / bin_count).map_in_order_with_progress(0..bin_count, sort, |keys| {
             let point = |key: u128| [key as u32, level_after(previous.replace(key), key) as u32];
             let points: Vec<[u32; 2]> = keys.into_iter().map(point).collect();
             points.iter().for_each(|&[_, level]| order.points_at[level as usize] += 1);
-            order.shelf.put(&points).map(|ticket| order.blocks.push(ticket))
+            order.store.put(&points).map(|block_id| order.blocks.push(block_id))
         })?;
         Ok(order)
     }
@@ -160,15 +163,15 @@ impl Order {
         self.points_at[..=level].iter().sum()
     }
 
-    /// Marks the first point of `wanted` of a level's cubes. Those that start a coarser cube have the first claim, so
+    /// SelectionBuilder the first point of `wanted` of a level's cubes. Those that start a coarser cube have the first claim, so
     /// that no coarser cube is left empty.
-    fn mark(&self, level: usize, wanted: u64, marks: &Marks, context: &Context) -> Result<()> {
+    fn select(&self, level: usize, wanted: u64, selected: &SelectionBuilder, context: &Context) -> Result<()> {
         let candidates = self.points_at[level];
         let places = wanted - (self.cubes(level) - candidates);
         let mut credit = candidates / 2;
         context.map_in_order_with_progress(
             &self.blocks,
-            |&ticket| self.shelf.get::<[u32; 2]>(ticket),
+            |&block_id| self.store.get::<[u32; 2]>(block_id),
             |points| {
                 for [index, own] in points.into_iter().filter(|point| point[1] as usize <= level) {
                     if own as usize == level {
@@ -176,7 +179,7 @@ impl Order {
                         let Some(rest) = credit.checked_sub(candidates) else { continue };
                         credit = rest;
                     }
-                    marks.mark(index as usize);
+                    selected.select(index as usize);
                 }
                 Ok(())
             },

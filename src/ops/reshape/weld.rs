@@ -17,7 +17,7 @@ use crate::mesh::origin::is_finite;
 use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Mesh, Precision};
-use crate::ops::spill::{Bins, Marks, PIECE, Sorted, gathered, read, read_positions};
+use crate::ops::spill::{BinnedWords, Bins, PIECE, SelectionBuilder, gathered, read, read_positions};
 
 impl Mesh {
     /// For a mesh that has been verified.
@@ -31,16 +31,16 @@ pub(super) fn welded(mut mesh: Mesh, context: &Context) -> Result<Mesh> {
     if count == 0 {
         return Ok(mesh);
     }
-    let firsts = Marks::new(count)?;
-    let stretch = count.div_ceil(Bins::most(context)).max(PIECE);
-    let repeats = Records::new(&mesh).repeats(&firsts, stretch, context)?;
+    let firsts = SelectionBuilder::new(count)?;
+    let range_length = count.div_ceil(Bins::most(context)).max(PIECE);
+    let repeats = Records::new(&mesh).repeats(&firsts, range_length, context)?;
     let firsts = firsts.finish();
     if firsts.is_all() {
         return Ok(mesh);
     }
-    let new_indices = context.array(4 * count, blocks(count, stretch), |rows| {
+    let new_indices = context.array(4 * count, blocks(count, range_length), |rows| {
         let mut indices: Vec<u32> = rows.clone().map(|row| firsts.rank(row) as u32).collect();
-        for block in repeats.blocks(rows.start / stretch) {
+        for block in repeats.blocks(rows.start / range_length) {
             for &[repeat, first] in block?.as_chunks().0 {
                 indices[repeat as usize - rows.start] = firsts.rank(first as usize) as u32;
             }
@@ -73,7 +73,7 @@ impl<'a> Records<'a> {
     }
 
     /// The records of some positions. One that is not finite equals no other, so it is a first and has none.
-    fn of(&self, rows: Range<usize>, firsts: &Marks) -> Vec<u32> {
+    fn of(&self, rows: Range<usize>, firsts: &SelectionBuilder) -> Vec<u32> {
         let precision = self.mesh.encoding.precision;
         let others: Vec<(usize, Vec<u8>)> = (self.others.iter())
             .map(|array| (array.len() / self.mesh.positions().len(), array))
@@ -82,7 +82,7 @@ impl<'a> Records<'a> {
         let mut records = Vec::with_capacity(rows.len() * self.width);
         for (offset, position) in read_positions(self.mesh, rows.clone()).into_iter().enumerate() {
             if !is_finite(position) {
-                firsts.mark(rows.start + offset);
+                firsts.select(rows.start + offset);
                 continue;
             }
             let end = records.len() + self.width;
@@ -104,24 +104,25 @@ impl<'a> Records<'a> {
         records
     }
 
-    /// Marks the positions that repeat no earlier one. Gives the others, each with the one that it repeats, in a bin
-    /// for each `stretch` of indices.
-    fn repeats(&self, firsts: &Marks, stretch: usize, context: &Context) -> Result<Bins> {
+    /// SelectionBuilder the positions that repeat no earlier one. Gives the others, each with the one that it repeats, in a bin
+    /// for each `range_length` of indices.
+    fn repeats(&self, firsts: &SelectionBuilder, range_length: usize, context: &Context) -> Result<Bins> {
         let count = self.mesh.positions().len();
         let width = self.width;
         let bin_count = Bins::count_for(4 * width * count, context);
         let mut bins = Bins::new(bin_count, context);
-        let dealer = DefaultHashBuilder::default();
-        let bin_of = |record: &[u32]| (dealer.hash_one(&record[1..]) >> 32) as usize % bin_count;
-        let deal = |rows| Ok(Sorted::new(&self.of(rows, firsts), width, bin_count, bin_of));
-        context
-            .map_in_order_with_progress(blocks(count, (4 * PIECE).div_ceil(width)), deal, |sorted| bins.add(&sorted))?;
+        let bin_hasher = DefaultHashBuilder::default();
+        let bin_of = |record: &[u32]| (bin_hasher.hash_one(&record[1..]) >> 32) as usize % bin_count;
+        let distribute = |rows| Ok(BinnedWords::new(&self.of(rows, firsts), width, bin_count, bin_of));
+        context.map_in_order_with_progress(blocks(count, (4 * PIECE).div_ceil(width)), distribute, |sorted| {
+            bins.add(&sorted)
+        })?;
         bins.close()?;
 
-        let stretches = count.div_ceil(stretch);
-        let repeats = Mutex::new(Bins::new(stretches, context));
+        let range_count = count.div_ceil(range_length);
+        let repeats = Mutex::new(Bins::new(range_count, context));
         let hand_over = |pairs: &mut Vec<u32>| {
-            let sorted = Sorted::new(pairs, 2, stretches, |pair| pair[0] as usize / stretch);
+            let sorted = BinnedWords::new(pairs, 2, range_count, |pair| pair[0] as usize / range_length);
             pairs.clear();
             repeats.lock().unwrap_or_else(PoisonError::into_inner).add(&sorted)
         };
@@ -139,7 +140,7 @@ impl<'a> Records<'a> {
                     } else {
                         starts.insert_unique(hash, distinct.len(), |&start| hasher.hash_one(values(start)));
                         distinct.extend_from_slice(record);
-                        firsts.mark(record[0] as usize);
+                        firsts.select(record[0] as usize);
                     }
                 }
                 if pairs.len() > 2 * PIECE {

@@ -1,6 +1,6 @@
 //! Deals records into bins, each of which is then small enough to work on in memory.
 
-use super::{Shelf, Ticket};
+use super::{BlockId, SpillStore};
 use crate::diagnostics::error::Result;
 use crate::exec::Context;
 
@@ -12,13 +12,13 @@ const BIN_BYTES: usize = 2 << 20;
 
 /// Words for several bins, those of each together.
 #[derive(Default)]
-pub(in crate::ops) struct Sorted {
+pub(in crate::ops) struct BinnedWords {
     pub words: Vec<u32>,
     /// Each bin that has words, and where they end.
     ends: Vec<(usize, usize)>,
 }
 
-impl Sorted {
+impl BinnedWords {
     /// Sorts records of `width` words by their bin, and otherwise keeps their order.
     pub fn new(records: &[u32], width: usize, bins: usize, bin_of: impl Fn(&[u32]) -> usize) -> Self {
         let chosen: Vec<u32> = records.chunks_exact(width).map(|record| bin_of(record) as u32).collect();
@@ -55,10 +55,10 @@ impl Sorted {
 
 /// A bin keeps its words in order, in blocks that never divide what one call pushed.
 pub(in crate::ops) struct Bins {
-    shelf: Shelf,
+    store: SpillStore,
     block_words: usize,
     waiting: Vec<Vec<u32>>,
-    tickets: Vec<Vec<Ticket>>,
+    block_ids: Vec<Vec<BlockId>>,
 }
 
 impl Bins {
@@ -75,15 +75,15 @@ impl Bins {
     pub fn new(count: usize, context: &Context) -> Self {
         let block_bytes = (context.budget.bytes() / 4 / count.max(1)).clamp(LEAST_BLOCK_BYTES, MOST_BLOCK_BYTES);
         Self {
-            shelf: Shelf::new(context),
+            store: SpillStore::new(context),
             block_words: block_bytes / 4,
             waiting: vec![Vec::new(); count],
-            tickets: vec![Vec::new(); count],
+            block_ids: vec![Vec::new(); count],
         }
     }
 
     pub fn count(&self) -> usize {
-        self.tickets.len()
+        self.block_ids.len()
     }
 
     pub fn push(&mut self, bin: usize, words: &[u32]) -> Result<()> {
@@ -91,7 +91,7 @@ impl Bins {
             self.flush(bin)?;
         }
         if words.len() > self.block_words / 2 && self.waiting[bin].is_empty() {
-            self.tickets[bin].push(self.shelf.put(words)?);
+            self.block_ids[bin].push(self.store.put(words)?);
         } else {
             let waiting = &mut self.waiting[bin];
             waiting.reserve_exact(self.block_words - waiting.len());
@@ -100,14 +100,14 @@ impl Bins {
         Ok(())
     }
 
-    pub fn add(&mut self, sorted: &Sorted) -> Result<()> {
+    pub fn add(&mut self, sorted: &BinnedWords) -> Result<()> {
         sorted.bins().try_for_each(|(bin, words)| self.push(bin, words))
     }
 
     /// Makes a block of what waits in a bin, so that it can be read.
     pub fn flush(&mut self, bin: usize) -> Result<()> {
         if !self.waiting[bin].is_empty() {
-            self.tickets[bin].push(self.shelf.put(&self.waiting[bin])?);
+            self.block_ids[bin].push(self.store.put(&self.waiting[bin])?);
             self.waiting[bin].clear();
         }
         Ok(())
@@ -120,19 +120,19 @@ impl Bins {
         Ok(())
     }
 
-    pub fn tickets(&self, bin: usize) -> &[Ticket] {
-        &self.tickets[bin]
+    pub fn block_ids(&self, bin: usize) -> &[BlockId] {
+        &self.block_ids[bin]
     }
 
-    pub fn block(&self, ticket: Ticket) -> Result<Vec<u32>> {
-        self.shelf.get(ticket)
+    pub fn block(&self, block_id: BlockId) -> Result<Vec<u32>> {
+        self.store.get(block_id)
     }
 
     pub fn blocks(&self, bin: usize) -> impl ExactSizeIterator<Item = Result<Vec<u32>>> {
-        self.tickets[bin].iter().map(|&ticket| self.block(ticket))
+        self.block_ids[bin].iter().map(|&block_id| self.block(block_id))
     }
 
     pub fn bytes(&self, bin: usize) -> usize {
-        self.tickets[bin].iter().map(|ticket| ticket.bytes()).sum()
+        self.block_ids[bin].iter().map(|block_id| block_id.bytes()).sum()
     }
 }

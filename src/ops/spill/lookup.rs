@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::{PIECE, Shelf, Sorted, Ticket, read, release};
+use super::{BinnedWords, BlockId, PIECE, SpillStore, read, release};
 use crate::diagnostics::error::Result;
 use crate::exec::Context;
 use crate::exec::storage::block::HUGE_PAGE;
@@ -20,23 +20,23 @@ use crate::ops::vector::Vector;
 const REGION: usize = HUGE_PAGE;
 const MOST_REGIONS: usize = 4;
 
-enum Plan {
+enum Access {
     /// The regions to release afterwards.
     Direct(Vec<usize>),
     /// The windows that the piece reaches, each with the questions or later the answers.
-    Windowed(Vec<(usize, Ticket)>),
+    Windowed(Vec<(usize, BlockId)>),
 }
 
-pub(in crate::ops) struct Lookup<'a, T> {
+pub(in crate::ops) struct RowLookup<'a, T> {
     table: &'a Bytes,
     entries: &'a [T],
     indices: &'a Bytes,
-    pieces: Vec<(Range<usize>, Plan)>,
+    pieces: Vec<(Range<usize>, Access)>,
     window_rows: usize,
-    answers: Shelf,
+    answers: SpillStore,
 }
 
-impl<'a, T: Pod + Send + Sync> Lookup<'a, T> {
+impl<'a, T: Pod + Send + Sync> RowLookup<'a, T> {
     /// `sharing` is the size of all tables that are in use at once, this one included.
     pub fn new(
         table: &'a Bytes,
@@ -50,12 +50,12 @@ impl<'a, T: Pod + Send + Sync> Lookup<'a, T> {
             table,
             entries: table.cast(),
             indices,
-            pieces: pieces.map(|piece| (piece, Plan::Direct(Vec::new()))).collect(),
+            pieces: pieces.map(|piece| (piece, Access::Direct(Vec::new()))).collect(),
             window_rows: (most_resident / size_of::<T>()).max(1),
-            answers: Shelf::new(context),
+            answers: SpillStore::new(context),
         };
         if sharing > most_resident && context.scratch_folder().is_some() && !table.is_empty() {
-            let questions = Shelf::new(context);
+            let questions = SpillStore::new(context);
             let plans =
                 context.map_with_progress(&lookup.pieces, |(piece, _)| lookup.plan(piece.clone(), &questions))?;
             lookup.pieces.iter_mut().zip(plans).for_each(|(piece, plan)| piece.1 = plan);
@@ -68,32 +68,32 @@ impl<'a, T: Pod + Send + Sync> Lookup<'a, T> {
         self.entries.len().div_ceil(self.window_rows)
     }
 
-    fn plan(&self, piece: Range<usize>, questions: &Shelf) -> Result<Plan> {
+    fn plan(&self, piece: Range<usize>, questions: &SpillStore) -> Result<Access> {
         let mut indices = read::<u32>(self.indices, piece);
         indices.retain(|&index| (index as usize) < self.entries.len());
         let mut is_touched = vec![false; self.table.len().div_ceil(REGION)];
         indices.iter().for_each(|&index| is_touched[index as usize * size_of::<T>() / REGION] = true);
         let regions: Vec<usize> = (0..is_touched.len()).filter(|&region| is_touched[region]).collect();
         if regions.len() <= MOST_REGIONS {
-            return Ok(Plan::Direct(regions));
+            return Ok(Access::Direct(regions));
         }
-        let sorted = Sorted::new(&indices, 1, self.windows(), |index| index[0] as usize / self.window_rows);
+        let sorted = BinnedWords::new(&indices, 1, self.windows(), |index| index[0] as usize / self.window_rows);
         sorted
             .bins()
             .map(|(window, indices)| Ok((window, questions.put(indices)?)))
             .collect::<Result<_>>()
-            .map(Plan::Windowed)
+            .map(Access::Windowed)
     }
 
-    fn answer(&mut self, window: usize, questions: &Shelf, context: &Context) -> Result<()> {
+    fn answer(&mut self, window: usize, questions: &SpillStore, context: &Context) -> Result<()> {
         let asked = self.pieces.iter_mut().filter_map(|(_, plan)| match plan {
-            Plan::Direct(_) => None,
-            Plan::Windowed(tickets) => tickets.iter_mut().find(|own| own.0 == window),
+            Access::Direct(_) => None,
+            Access::Windowed(block_ids) => block_ids.iter_mut().find(|own| own.0 == window),
         });
-        context.for_each_with_progress(asked, |(_, ticket)| {
+        context.for_each_with_progress(asked, |(_, block_id)| {
             let rows: Vec<T> =
-                questions.get::<u32>(*ticket)?.into_iter().map(|index| self.entries[index as usize]).collect();
-            self.answers.put(&rows).map(|answered| *ticket = answered)
+                questions.get::<u32>(*block_id)?.into_iter().map(|index| self.entries[index as usize]).collect();
+            self.answers.put(&rows).map(|answered| *block_id = answered)
         })?;
         release(self.table, 0..self.table.len());
         Ok(())
@@ -104,7 +104,7 @@ impl<'a, T: Pod + Send + Sync> Lookup<'a, T> {
         let (range, plan) = &self.pieces[piece];
         let indices = read::<u32>(self.indices, range.clone());
         let rows = match plan {
-            Plan::Direct(regions) => {
+            Access::Direct(regions) => {
                 let rows = indices
                     .iter()
                     .map(|&index| self.entries.get(index as usize).copied().unwrap_or(T::zeroed()))
@@ -112,10 +112,10 @@ impl<'a, T: Pod + Send + Sync> Lookup<'a, T> {
                 regions.iter().for_each(|region| release(self.table, region * REGION..(region + 1) * REGION));
                 rows
             }
-            Plan::Windowed(tickets) => {
+            Access::Windowed(block_ids) => {
                 let mut answers = vec![Vec::new().into_iter(); self.windows()];
-                for &(window, ticket) in tickets {
-                    answers[window] = self.answers.get::<T>(ticket)?.into_iter();
+                for &(window, block_id) in block_ids {
+                    answers[window] = self.answers.get::<T>(block_id)?.into_iter();
                 }
                 let row = |&index: &u32| match index as usize {
                     index if index < self.entries.len() => answers[index / self.window_rows].next(),
@@ -128,7 +128,7 @@ impl<'a, T: Pod + Send + Sync> Lookup<'a, T> {
     }
 }
 
-impl<T> Drop for Lookup<'_, T> {
+impl<T> Drop for RowLookup<'_, T> {
     fn drop(&mut self) {
         release(self.table, 0..self.table.len());
     }
@@ -141,14 +141,14 @@ pub(in crate::ops) fn gathered<T: Pod + Send + Sync>(
     context: &Context,
 ) -> Result<Bytes> {
     let count = indices.len() / 4;
-    let lookup = Lookup::<T>::new(table, indices, blocks(count, PIECE), table.len(), context)?;
+    let lookup = RowLookup::<T>::new(table, indices, blocks(count, PIECE), table.len(), context)?;
     context.array(count * size_of::<T>(), 0..lookup.pieces.len(), |piece| Ok(lookup.rows(piece)?.1))
 }
 
 /// The positions at the corners of each span.
 pub(in crate::ops) enum CornerPositions<'a> {
-    F32(Lookup<'a, [f32; 3]>),
-    F64(Lookup<'a, Vector>),
+    F32(RowLookup<'a, [f32; 3]>),
+    F64(RowLookup<'a, Vector>),
 }
 
 impl<'a> CornerPositions<'a> {
@@ -158,8 +158,8 @@ impl<'a> CornerPositions<'a> {
         let indices = &mesh.arrays[ArrayId::Indices(shape, List::Position)];
         let pieces = spans.iter().map(|span| span.corners.clone());
         match mesh.encoding.precision {
-            Precision::F32 => Lookup::new(table, indices, pieces, table.len() + others, context).map(Self::F32),
-            Precision::F64 => Lookup::new(table, indices, pieces, table.len() + others, context).map(Self::F64),
+            Precision::F32 => RowLookup::new(table, indices, pieces, table.len() + others, context).map(Self::F32),
+            Precision::F64 => RowLookup::new(table, indices, pieces, table.len() + others, context).map(Self::F64),
         }
     }
 

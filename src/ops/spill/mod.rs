@@ -5,16 +5,16 @@
 mod bins;
 mod lookup;
 mod selection;
-mod shelf;
+mod store;
 
 use std::ops::Range;
 
 use bytemuck::Pod;
 
-pub(super) use self::bins::{Bins, Sorted};
-pub(super) use self::lookup::{CornerPositions, Lookup, gathered};
-pub(super) use self::selection::{Marks, Selection};
-pub(super) use self::shelf::{Shelf, Ticket};
+pub(super) use self::bins::{BinnedWords, Bins};
+pub(super) use self::lookup::{CornerPositions, RowLookup, gathered};
+pub(super) use self::selection::{Selection, SelectionBuilder};
+pub(super) use self::store::{BlockId, SpillStore};
 use crate::diagnostics::error::Result;
 use crate::exec::Context;
 use crate::exec::storage::block::HUGE_PAGE;

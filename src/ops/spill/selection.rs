@@ -11,12 +11,12 @@ use crate::exec::storage::bytes::{Bytes, blocks};
 const GROUP: usize = 4;
 
 /// A selection in the making, which many threads can add to.
-pub(in crate::ops) struct Marks {
+pub(in crate::ops) struct SelectionBuilder {
     words: Vec<AtomicU64>,
     rows: usize,
 }
 
-impl Marks {
+impl SelectionBuilder {
     pub fn new(rows: usize) -> Result<Self> {
         let mut words = Vec::new();
         reserve(&mut words, rows / 64 + 1)?;
@@ -25,7 +25,7 @@ impl Marks {
     }
 
     #[inline]
-    pub fn mark(&self, row: usize) {
+    pub fn select(&self, row: usize) {
         if !self.has(row) {
             self.words[row / 64].fetch_or(1 << (row % 64), Relaxed);
         }
@@ -44,7 +44,7 @@ impl Marks {
             before
         };
         let before = self.words.chunks(GROUP).map(running).collect();
-        Selection { marks: self, before, count }
+        Selection { selected: self, before, count }
     }
 }
 
@@ -54,7 +54,7 @@ fn ones(words: &[AtomicU64]) -> usize {
 }
 
 pub(in crate::ops) struct Selection {
-    marks: Marks,
+    selected: SelectionBuilder,
     before: Vec<usize>,
     count: usize,
 }
@@ -65,18 +65,18 @@ impl Selection {
     }
 
     pub fn is_all(&self) -> bool {
-        self.count == self.marks.rows
+        self.count == self.selected.rows
     }
 
     #[inline]
     pub fn has(&self, row: usize) -> bool {
-        self.marks.has(row)
+        self.selected.has(row)
     }
 
     /// How many selected rows precede this one, which may be one past the last.
     #[inline]
     pub fn rank(&self, row: usize) -> usize {
-        let words = &self.marks.words;
+        let words = &self.selected.words;
         let word = row / 64;
         let below = words[word].load(Relaxed) & ((1 << (row % 64)) - 1);
         self.before[word / GROUP] + ones(&words[word / GROUP * GROUP..word]) + below.count_ones() as usize
@@ -87,8 +87,8 @@ impl Selection {
         if array.is_empty() || self.is_all() {
             return Ok(array.clone());
         }
-        let size = array.len() / self.marks.rows;
-        let pieces = blocks(self.marks.rows, PIECE).filter(|piece| self.rank(piece.start) < self.rank(piece.end));
+        let size = array.len() / self.selected.rows;
+        let pieces = blocks(self.selected.rows, PIECE).filter(|piece| self.rank(piece.start) < self.rank(piece.end));
         context.array(self.count * size, pieces, |piece| {
             let bytes = read::<u8>(array, piece.start * size..piece.end * size);
             let mut kept = Vec::with_capacity(bytes.len());

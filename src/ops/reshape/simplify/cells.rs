@@ -1,11 +1,11 @@
-//! One round: the triangles dealt into cells, which are simplified in parallel to a common error.
+//! One round: the triangles distributed into cells, which are simplified in parallel to a common error.
 
-use super::collapse::{Deviation, Limits, Measuring};
-use super::cut::Cut;
-use super::gaps::Gaps;
-use super::part::{Extent, Part};
-use super::patch::{Form, Joiner, Patch};
-use super::pile::{Pile, Surface};
+use super::collapse::{Deviation, DistanceCheck, ErrorLimits};
+use super::gaps::GapLimits;
+use super::partition::Partition;
+use super::patch::{Patch, PatchJoiner, VertexFormat};
+use super::prepared::{Coverage, PreparedPatch};
+use super::surface::{PatchList, WorkingSurface};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::exec::Context;
 use crate::ops::spill::Bins;
@@ -13,33 +13,33 @@ use crate::ops::spill::Bins;
 /// Cells have between half as many triangles and this many. Smaller ones stay in a faster cache, but lock more.
 const CELL_TRIANGLES: usize = 1 << 14;
 /// The positions by which a cell's bounds are chosen.
-const POSITIONS_A_CELL: usize = 48;
+const POSITIONS_PER_CELL: usize = 48;
 /// The samples that a cell should have at most, under the least budget and under a large one.
 const CELL_SAMPLES: [usize; 2] = [100_000, 1_000_000];
 
 pub(super) struct Cells<'a> {
-    form: &'a Form,
+    format: &'a VertexFormat,
     bins: Bins,
     /// On average.
     triangles: usize,
     /// What working on one may take. A cell that the cut left larger is taken in parts.
     most_bytes: usize,
-    gaps: Gaps,
-    measuring: Measuring,
+    gaps: GapLimits,
+    distance_check: DistanceCheck,
     context: Context,
 }
 
 /// The triangles that a cell has left at rising errors.
-struct Ladder {
-    rungs: Vec<(f64, f64)>,
+struct ErrorCurve {
+    points: Vec<(f64, f64)>,
     locked_vertices: f64,
 }
 
-impl Ladder {
+impl ErrorCurve {
     fn triangles_at(&self, error: f64) -> f64 {
-        let next = self.rungs.partition_point(|rung| rung.0 <= error);
-        let (low, more) = self.rungs[next - 1];
-        match self.rungs.get(next) {
+        let next = self.points.partition_point(|point| point.0 <= error);
+        let (low, more) = self.points[next - 1];
+        match self.points.get(next) {
             None => more,
             Some(&(high, fewer)) if low == 0.0 || fewer == 0.0 => more + (fewer - more) * (error - low) / (high - low),
             // The count falls about as the reciprocal of the error.
@@ -49,14 +49,20 @@ impl Ladder {
 }
 
 impl<'a> Cells<'a> {
-    pub fn new(surface: &Surface, form: &'a Form, round: usize, gaps: Gaps, context: &Context) -> Result<Self> {
+    pub fn new(
+        surface: &WorkingSurface,
+        format: &'a VertexFormat,
+        round: usize,
+        gaps: GapLimits,
+        context: &Context,
+    ) -> Result<Self> {
         let cell_samples =
-            (context.budget.bytes() / 16 / form.working_bytes(0, 0, 1)).clamp(CELL_SAMPLES[0], CELL_SAMPLES[1]);
+            (context.budget.bytes() / 16 / format.working_bytes(0, 0, 1)).clamp(CELL_SAMPLES[0], CELL_SAMPLES[1]);
         let count = surface.triangles().div_ceil(CELL_TRIANGLES).max(surface.samples().div_ceil(cell_samples));
         let count = count.next_power_of_two().min(1 << Bins::most(context).ilog2());
         let triangles = surface.triangles().div_ceil(count);
         let most_bytes = context.budget.bytes() / 4 * 3;
-        if triangles > CELL_TRIANGLES && form.working_bytes(triangles, triangles / 8 * 5, 0) > most_bytes {
+        if triangles > CELL_TRIANGLES && format.working_bytes(triangles, triangles / 8 * 5, 0) > most_bytes {
             let message = format!(
                 "a budget of {} bytes is too small for {} triangles",
                 context.budget.bytes(),
@@ -64,52 +70,57 @@ impl<'a> Cells<'a> {
             );
             return Err(Error::new(ErrorKind::Memory, message).suggesting(&["memory"]));
         }
-        let spread = surface.spread(count * POSITIONS_A_CELL, 2 * cell_samples / CELL_TRIANGLES, form, context)?;
-        let cut = Cut::new(spread, count, round);
+        let positions =
+            surface.sample_positions(count * POSITIONS_PER_CELL, 2 * cell_samples / CELL_TRIANGLES, format, context)?;
+        let partition = Partition::new(positions, count, round);
         let mut bins = Bins::new(count, context);
-        surface.read(context, |patch| cut.deal(&patch, form), |dealt| bins.add(&dealt))?;
+        surface.read(context, |patch| partition.distribute(&patch, format), |distributed| bins.add(&distributed))?;
         bins.close()?;
         let largest = (0..count).map(|cell| bins.bytes(cell)).max().unwrap_or(0);
         let context = context.for_tasks_of(most_bytes.min(12 * largest) / 3 * 4);
-        // Most collapses are in the first round, whose errors are too small to be worth measuring one by one.
-        let measuring = if matches!(surface, Surface::Mesh(_)) { Measuring::AtTheEnd } else { Measuring::EachCollapse };
-        Ok(Self { form, bins, triangles, most_bytes, gaps, measuring, context })
+        // Most collapses are in the first round, whose errors are too small to be worth distance_check one by one.
+        let distance_check = if matches!(surface, WorkingSurface::Mesh(_)) {
+            DistanceCheck::AtTheEnd
+        } else {
+            DistanceCheck::EachCollapse
+        };
+        Ok(Self { format, bins, triangles, most_bytes, gaps, distance_check, context })
     }
 
     /// A cell, which nearly always is one part.
-    fn parts(&self, cell: usize) -> impl Iterator<Item = Result<Part<'a>>> {
+    fn parts(&self, cell: usize) -> impl Iterator<Item = Result<PreparedPatch<'a>>> {
         let mut blocks = self.bins.blocks(cell);
         let mut is_partial = false;
         std::iter::from_fn(move || {
             (blocks.len() > 0).then(|| {
-                let mut joiner = Joiner::new(self.form, self.triangles / 4 * 5);
+                let mut joiner = PatchJoiner::new(self.format, self.triangles / 4 * 5);
                 while joiner.working_bytes() < self.most_bytes
                     && let Some(block) = blocks.next()
                 {
                     Patch::all_in(&block?).for_each(|patch| joiner.add(patch));
                 }
                 is_partial |= blocks.len() > 0;
-                let extent = if is_partial { Extent::PartOfCell } else { Extent::Cell };
-                Ok(Part::new(joiner.finish(), self.form, extent, self.gaps))
+                let coverage = if is_partial { Coverage::PartOfCell } else { Coverage::Cell };
+                Ok(PreparedPatch::new(joiner.finish(), self.format, coverage, self.gaps))
             })
         })
     }
 
-    fn ladder(&self, cell: usize, share: f64) -> Result<Option<Ladder>> {
+    fn error_curve(&self, cell: usize, share: f64) -> Result<Option<ErrorCurve>> {
         let Some(mut part) = self.parts(cell).next().transpose()? else { return Ok(None) };
         let triangles = part.triangles() as f64;
-        let limits = Limits { estimate: f64::INFINITY, distance: f64::INFINITY, unordered: 0.0 };
-        let mut collapser = part.collapser(limits, self.measuring);
-        let mut rungs = vec![(0.0, triangles)];
+        let limits = ErrorLimits { estimate: f64::INFINITY, distance: f64::INFINITY, unordered: 0.0 };
+        let mut collapser = part.collapser(limits, self.distance_check);
+        let mut points = vec![(0.0, triangles)];
         let shares = (-8..=3).rev().map(|power| share * 2f64.powi(power)).filter(|&own| own < 1.0);
         for goal in shares.map(|own| (own * triangles) as usize) {
             let is_reached = collapser.collapse_to(goal);
-            rungs.push((collapser.cost(), collapser.triangles() as f64));
+            points.push((collapser.cost(), collapser.triangles() as f64));
             if !is_reached {
                 break;
             }
         }
-        Ok(Some(Ladder { rungs, locked_vertices: collapser.locked_nodes() as f64 }))
+        Ok(Some(ErrorCurve { points, locked_vertices: collapser.locked_nodes() as f64 }))
     }
 
     /// The common error that leaves about this share of the triangles, as a sample of the cells shows.
@@ -117,45 +128,45 @@ impl<'a> Cells<'a> {
         let count = self.bins.count();
         let taken = (count / 40).clamp(16, 96).min(count);
         let sample = (0..taken).map(|number| (2 * number + 1) * count / (2 * taken));
-        let ladders = self.context.map_with_progress(sample, |cell| self.ladder(cell, share))?;
-        let sum = |value: &dyn Fn(&Ladder) -> f64| ladders.iter().flatten().map(value).sum::<f64>();
-        let mut wanted = share * sum(&|ladder| ladder.rungs[0].1);
+        let curves = self.context.map_with_progress(sample, |cell| self.error_curve(cell, share))?;
+        let sum = |value: &dyn Fn(&ErrorCurve) -> f64| curves.iter().flatten().map(value).sum::<f64>();
+        let mut wanted = share * sum(&|curve| curve.points[0].1);
         if share < 0.2 {
             // Each locked vertex holds a triangle that the next round frees.
-            wanted += sum(&|ladder| ladder.locked_vertices);
+            wanted += sum(&|curve| curve.locked_vertices);
         }
         if share < 0.5 {
             // Close to what seams allow, the last few triangles would cost the whole shape.
-            wanted = wanted.max(1.15 * sum(&|ladder| ladder.triangles_at(f64::MAX)));
+            wanted = wanted.max(1.15 * sum(&|curve| curve.triangles_at(f64::MAX)));
         }
         let mut low = 0.0;
-        let mut high = ladders.iter().flatten().flat_map(|ladder| &ladder.rungs).map(|rung| rung.0).fold(0.0, f64::max);
+        let mut high = curves.iter().flatten().flat_map(|curve| &curve.points).map(|point| point.0).fold(0.0, f64::max);
         for _ in 0..64 {
             // Halving the bits narrows any range of magnitudes.
             let middle = f64::from_bits(f64::to_bits(low).midpoint(high.to_bits()));
-            *if sum(&|ladder| ladder.triangles_at(middle)) > wanted { &mut low } else { &mut high } = middle;
+            *if sum(&|curve| curve.triangles_at(middle)) > wanted { &mut low } else { &mut high } = middle;
         }
         // A little more, so that rounding cannot shut out the collapses that cost exactly this.
         Ok(1.001 * high)
     }
 
     /// Simplifies every cell to the limits, but to no less than a share of its triangles.
-    pub fn simplify(&self, limits: Limits, least_share: f64) -> Result<(Pile, Deviation)> {
-        let simplify = |mut part: Part| {
-            part.simplified((least_share * part.triangles() as f64).ceil() as usize, limits, self.measuring)
+    pub fn simplify(&self, limits: ErrorLimits, least_share: f64) -> Result<(PatchList, Deviation)> {
+        let simplify = |mut part: PreparedPatch| {
+            part.simplified((least_share * part.triangles() as f64).ceil() as usize, limits, self.distance_check)
         };
         let simplify_parts = |cell| self.parts(cell).map(|part| part.map(simplify)).collect::<Result<Vec<_>>>();
-        let mut pile = Pile::new(&self.context);
+        let mut patch_list = PatchList::new(&self.context);
         let mut largest = Deviation::default();
         self.context.map_in_order_with_progress(0..self.bins.count(), simplify_parts, |parts| {
             for (patch, deviation) in parts {
                 largest.estimate = largest.estimate.max(deviation.estimate);
                 largest.distance = largest.distance.max(deviation.distance);
                 largest.gap = largest.gap.max(deviation.gap);
-                pile.add(&patch, self.form)?;
+                patch_list.add(&patch, self.format)?;
             }
             Ok(())
         })?;
-        Ok((pile, largest))
+        Ok((patch_list, largest))
     }
 }

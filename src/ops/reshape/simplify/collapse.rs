@@ -3,8 +3,8 @@
 //! Quadrics estimate the cost. They average, and so overlook a thin pole: the samples' true distances have the last word.
 
 use super::estimate::Estimator;
-use super::patch::{Form, Patch};
-use super::queue::Queue;
+use super::patch::{Patch, VertexFormat};
+use super::queue::BucketQueue;
 use super::samples::Samples;
 use super::topology::{Corner, MOST_VALENCE, Topology};
 use crate::ops::vector::{cross, dot, sub};
@@ -22,7 +22,7 @@ const MOST_TRIES: usize = 8;
 
 /// What no collapse may pass.
 #[derive(Clone, Copy)]
-pub(super) struct Limits {
+pub(super) struct ErrorLimits {
     pub estimate: f64,
     pub distance: f64,
     /// Collapses that cost less than this are made in any order, which is faster.
@@ -40,19 +40,19 @@ pub(super) struct Deviation {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Measuring {
+pub(super) enum DistanceCheck {
     EachCollapse,
     /// Faster, but the result may turn out to be too far off. The patch must have no samples.
     AtTheEnd,
 }
 
 #[derive(Clone, Copy, Default)]
-struct State {
+struct NodeState {
     /// Whether another node has just collapsed onto it. It then waits its turn again, or on a plane one node would drag
     /// an ever larger fan along.
     has_grown: bool,
     /// Whether a change beside it may make it cheaper.
-    is_held: bool,
+    is_blocked: bool,
     /// The last attempt that found it beside the target.
     mark: u32,
 }
@@ -60,15 +60,15 @@ struct State {
 /// Its costs and limits are squared.
 pub(super) struct Collapser<'a> {
     patch: &'a Patch,
-    form: &'a Form,
+    format: &'a VertexFormat,
     topology: Topology,
     estimator: Estimator<'a>,
     samples: Samples<'a>,
-    queue: Queue,
-    limits: Limits,
-    measuring: Measuring,
-    states: Vec<State>,
-    /// For measuring at the end: links the nodes that have become one in a circle.
+    queue: BucketQueue,
+    limits: ErrorLimits,
+    distance_check: DistanceCheck,
+    states: Vec<NodeState>,
+    /// For distance_check at the end: links the nodes that have become one in a circle.
     rings: Vec<u32>,
     attempts: u32,
     largest_cost: f64,
@@ -82,29 +82,35 @@ pub(super) struct Collapser<'a> {
 }
 
 impl<'a> Collapser<'a> {
-    pub fn new(patch: &'a Patch, form: &'a Form, topology: Topology, limits: Limits, measuring: Measuring) -> Self {
+    pub fn new(
+        patch: &'a Patch,
+        format: &'a VertexFormat,
+        topology: Topology,
+        limits: ErrorLimits,
+        distance_check: DistanceCheck,
+    ) -> Self {
         let square = |limit: f64| (limit * limit).min(f64::MAX);
-        let limits = Limits {
+        let limits = ErrorLimits {
             estimate: square(limits.estimate),
             distance: square(limits.distance),
             unordered: square(limits.unordered),
         };
         let count = topology.nodes.len();
-        let mut queue = Queue::new(count, limits.unordered);
+        let mut queue = BucketQueue::new(count, limits.unordered);
         for node in (0..count as u32).filter(|&node| !topology.is_locked[node as usize]) {
             queue.push(node, 0.0);
         }
         Self {
             patch,
-            form,
-            estimator: Estimator::new(patch, form, &topology),
+            format,
+            estimator: Estimator::new(patch, format, &topology),
             topology,
-            samples: Samples::new(patch, form),
+            samples: Samples::new(patch, format),
             queue,
             limits,
-            measuring,
-            states: vec![State::default(); count],
-            rings: if measuring == Measuring::AtTheEnd { (0..count as u32).collect() } else { Vec::new() },
+            distance_check,
+            states: vec![NodeState::default(); count],
+            rings: if distance_check == DistanceCheck::AtTheEnd { (0..count as u32).collect() } else { Vec::new() },
             attempts: 0,
             largest_cost: 0.0,
             largest_estimate: 0.0,
@@ -137,20 +143,20 @@ impl<'a> Collapser<'a> {
             if std::mem::take(&mut self.states[node as usize].has_grown) {
                 self.queue.push(node, 0.0);
             } else if valence > MOST_VALENCE {
-                self.states[node as usize].is_held = true;
+                self.states[node as usize].is_blocked = true;
             } else if valence > 0 {
-                self.take_turn(node);
+                self.try_collapse(node);
             }
         }
         true
     }
 
     /// Collapses a node if that is due, or else queues it for when it may be.
-    fn take_turn(&mut self, from: u32) {
+    fn try_collapse(&mut self, from: u32) {
         self.list_choices(from);
         let threshold = self.queue.threshold();
         let mut later = f64::INFINITY;
-        let mut is_held = false;
+        let mut is_blocked = false;
         for _ in 0..MOST_TRIES {
             let mut best = (f64::INFINITY, 0);
             for (number, choice) in self.choices.iter().enumerate() {
@@ -159,7 +165,7 @@ impl<'a> Collapser<'a> {
                 }
             }
             if best.0 > self.limits.estimate {
-                is_held = true;
+                is_blocked = true;
                 break;
             } else if best.0 >= threshold {
                 later = later.min(best.0);
@@ -173,9 +179,9 @@ impl<'a> Collapser<'a> {
                 return self.collapse(from, to);
             }
             later = later.min(cost);
-            is_held = true;
+            is_blocked = true;
         }
-        self.states[from as usize].is_held = is_held;
+        self.states[from as usize].is_blocked = is_blocked;
         self.queue.push(from, later);
     }
 
@@ -197,7 +203,7 @@ impl<'a> Collapser<'a> {
                 }
             }
         }
-        if self.form.values.is_empty() {
+        if self.format.values.is_empty() {
             return;
         }
         let wedge = |corner: &Corner, step: u32| topology.vertices(corner.triangle)[(corner.index + step) as usize % 3];
@@ -217,8 +223,8 @@ impl<'a> Collapser<'a> {
     /// The whole cost of a collapse, which is infinite if it is not allowed. One that is due is left ready to be made.
     fn cost_of(&mut self, from: u32, to: u32, estimate: f64) -> f64 {
         let offset = sub(self.topology.position(to), self.topology.position(from));
-        if self.turns_a_triangle(from, to)
-            || (self.form.has_wedges && !self.estimator.pair(&self.topology, &self.fan, to, offset, &mut self.pairs))
+        if self.flips_a_triangle(from, to)
+            || (self.format.has_wedges && !self.estimator.pair(&self.topology, &self.fan, to, offset, &mut self.pairs))
         {
             return f64::INFINITY;
         }
@@ -241,7 +247,7 @@ impl<'a> Collapser<'a> {
                 self.stranded.push(node);
             }
         }
-        if self.measuring == Measuring::AtTheEnd {
+        if self.distance_check == DistanceCheck::AtTheEnd {
             return if self.stranded.is_empty() { cost } else { f64::INFINITY };
         }
         let scale = DISTANCE_PER_ESTIMATE.powi(2);
@@ -250,7 +256,7 @@ impl<'a> Collapser<'a> {
         if distance > self.limits.distance { f64::INFINITY } else { cost.max(distance / scale) }
     }
 
-    fn turns_a_triangle(&self, from: u32, to: u32) -> bool {
+    fn flips_a_triangle(&self, from: u32, to: u32) -> bool {
         let [old, new] = [self.topology.position(from), self.topology.position(to)];
         self.fan.iter().filter(|corner| !corner.touches(to)).any(|corner| {
             let start = self.topology.position(corner.next);
@@ -306,9 +312,9 @@ impl<'a> Collapser<'a> {
 
     fn collapse(&mut self, from: u32, to: u32) {
         let offset = sub(self.topology.position(to), self.topology.position(from));
-        match self.measuring {
-            Measuring::EachCollapse => self.samples.commit(&self.fan),
-            Measuring::AtTheEnd => self.rings.swap(from as usize, to as usize),
+        match self.distance_check {
+            DistanceCheck::EachCollapse => self.samples.commit(&self.fan),
+            DistanceCheck::AtTheEnd => self.rings.swap(from as usize, to as usize),
         }
         self.estimator.merge(from, to, offset, &self.pairs);
         self.topology.collapse(from, &self.fan, to, &self.pairs);
@@ -317,8 +323,8 @@ impl<'a> Collapser<'a> {
         for corner in &self.fan {
             for node in [corner.next, corner.previous] {
                 let state = &mut self.states[node as usize];
-                if state.is_held {
-                    state.is_held = false;
+                if state.is_blocked {
+                    state.is_blocked = false;
                     self.queue.push(node, 0.0);
                 }
             }
@@ -334,7 +340,7 @@ impl<'a> Collapser<'a> {
         }
         let (samples, distance) = self.samples.finish(&self.topology);
         let triangles = self.topology.triangles().map(|(triangle, _)| (triangle, self.topology.vertices(triangle)));
-        let patch = Patch { samples, ..self.patch.with_triangles(triangles, self.form) };
+        let patch = Patch { samples, ..self.patch.with_triangles(triangles, self.format) };
         Some((patch, Deviation { estimate: self.largest_estimate.sqrt(), distance: distance.sqrt(), gap: 0.0 }))
     }
 }

@@ -6,7 +6,7 @@ use crate::ops::vector::{Vector, cross, dot, sub};
 const MARGIN: f64 = 1e-10;
 
 /// A triangle, prepared for many points.
-pub(super) struct Frame {
+pub(super) struct TriangleFrame {
     origin: Vector,
     /// Of the barycentric coordinates of the second and third corners. They are NaN if the triangle has no area.
     pub gradients: [Vector; 2],
@@ -23,7 +23,7 @@ fn to_segment(offset: Vector, edge: Vector) -> f64 {
     dot(rest, rest)
 }
 
-impl Frame {
+impl TriangleFrame {
     #[inline]
     pub fn new([a, b, c]: [Vector; 3]) -> Self {
         let edges = [sub(b, a), sub(c, a)];
@@ -67,7 +67,7 @@ impl Frame {
 /// The triangles among which points look for the nearest.
 #[derive(Default)]
 pub(super) struct Candidates {
-    frames: Vec<Frame>,
+    frames: Vec<TriangleFrame>,
     triangles: Vec<u32>,
     /// The last one found, since the next point tends to lie beside the last.
     last: usize,
@@ -90,7 +90,7 @@ impl Candidates {
 
     #[inline]
     pub fn push(&mut self, triangle: u32, corners: [Vector; 3]) {
-        self.frames.push(Frame::new(corners));
+        self.frames.push(TriangleFrame::new(corners));
         self.triangles.push(triangle);
     }
 

@@ -2,11 +2,11 @@
 
 use hashbrown::HashMap;
 
-use super::distance::Frame;
+use super::distance::TriangleFrame;
 use super::face_values::contrast;
-use super::patch::{Form, Patch};
+use super::patch::{Patch, VertexFormat};
 use super::quadric::{Gradient, Quadric};
-use super::topology::{Corner, Topology, mixed};
+use super::topology::{Corner, Topology, hash_index};
 use crate::ops::vector::{Vector, add, cross, dot, sub, triangle_normal, unit};
 
 /// A change of 1 along a distance counts as moving this many times that distance.
@@ -25,7 +25,7 @@ const LENGTH_WEIGHT: f64 = 1e-13;
 
 pub(super) struct Estimator<'a> {
     patch: &'a Patch,
-    form: &'a Form,
+    format: &'a VertexFormat,
     /// For each node.
     shapes: Vec<Quadric>,
     /// For each vertex, if there are attributes.
@@ -36,16 +36,16 @@ pub(super) struct Estimator<'a> {
 }
 
 impl<'a> Estimator<'a> {
-    pub fn new(patch: &'a Patch, form: &'a Form, topology: &Topology) -> Self {
+    pub fn new(patch: &'a Patch, format: &'a VertexFormat, topology: &Topology) -> Self {
         let mut weights = Vec::new();
-        if !form.texcoord.is_empty() {
-            weights.extend([texcoord_weight(patch, form); 2]);
+        if !format.texcoord.is_empty() {
+            weights.extend([texcoord_weight(patch, format); 2]);
         }
-        weights.extend(form.normal.clone().map(|_| NORMAL_WEIGHT).chain(form.color.clone().map(|_| COLOR_WEIGHT)));
+        weights.extend(format.normal.clone().map(|_| NORMAL_WEIGHT).chain(format.color.clone().map(|_| COLOR_WEIGHT)));
         let count = topology.nodes.len();
         let mut estimator = Self {
             patch,
-            form,
+            format,
             shapes: vec![Quadric::default(); count],
             attributes: vec![Quadric::default(); if weights.is_empty() { 0 } else { count }],
             gradients: vec![Gradient::default(); count * weights.len()],
@@ -69,7 +69,7 @@ impl<'a> Estimator<'a> {
                 estimator.add_attributes(topology.vertices(triangle), corners, square.sqrt() / 2.0);
             }
         }
-        estimator.add_edges(topology);
+        estimator.add_edge_quadrics(topology);
         estimator
     }
 
@@ -77,14 +77,14 @@ impl<'a> Estimator<'a> {
     #[inline]
     fn change(&self, [from, to]: [u32; 2], attribute: usize) -> f64 {
         let value = |vertex: u32| {
-            let word = vertex as usize * self.form.width + self.form.values.start + attribute;
+            let word = vertex as usize * self.format.width + self.format.values.start + attribute;
             f64::from(f32::from_bits(self.patch.vertices[word]))
         };
         (value(to) - value(from)) * self.weights[attribute]
     }
 
     fn add_attributes(&mut self, [a, b, c]: [u32; 3], corners: [Vector; 3], area: f64) {
-        let [to_b, to_c] = Frame::new(corners).gradients;
+        let [to_b, to_c] = TriangleFrame::new(corners).gradients;
         if to_b[0].is_nan() {
             return;
         }
@@ -105,16 +105,16 @@ impl<'a> Estimator<'a> {
     }
 
     /// Holds the open borders, the seams, and the edges between faces of different colours.
-    fn add_edges(&mut self, topology: &Topology) {
+    fn add_edge_quadrics(&mut self, topology: &Topology) {
         let mut is_candidate = topology.is_border.clone();
-        if self.form.has_face_borders {
+        if self.format.has_face_borders {
             is_candidate.fill(true);
-        } else if self.form.has_wedges {
+        } else if self.format.has_wedges {
             // As with borders, the hashes of a vertex's neighbours cancel unless a seam runs through it.
             let mut sums = vec![0; is_candidate.len()];
             for [a, b, c] in topology.triangles().map(|(triangle, _)| topology.vertices(triangle)) {
                 for [own, next, previous] in [[a, b, c], [b, c, a], [c, a, b]] {
-                    sums[own as usize] ^= mixed(next) ^ mixed(previous);
+                    sums[own as usize] ^= hash_index(next) ^ hash_index(previous);
                 }
             }
             for (sum, &node) in sums.into_iter().zip(&topology.node_of) {
@@ -144,22 +144,22 @@ impl<'a> Estimator<'a> {
             if [a, b].iter().any(|&node| !self.is_same_side(wedge(triangle, node), wedge(other, node))) {
                 weight += SEAM_WEIGHT;
             }
-            if self.form.has_face_borders {
-                weight +=
-                    CONTRAST_WEIGHT * contrast(self.patch.face(triangle, self.form), self.patch.face(other, self.form));
+            if self.format.has_face_borders {
+                weight += CONTRAST_WEIGHT
+                    * contrast(self.patch.face(triangle, self.format), self.patch.face(other, self.format));
             }
-            self.hold_edge(topology, nodes, weight);
+            self.add_edge_quadric(topology, nodes, weight);
         }
         // The map's own order differs from run to run, and with it the sums' rounding would.
         for (triangle, nodes @ [a, b, _]) in sides() {
             if unpaired.get(&[a.min(b), a.max(b)]) == Some(&triangle) {
-                self.hold_edge(topology, nodes, BORDER_WEIGHT);
+                self.add_edge_quadric(topology, nodes, BORDER_WEIGHT);
             }
         }
     }
 
     /// Adds the distance from the line through a triangle's first two nodes.
-    fn hold_edge(&mut self, topology: &Topology, nodes: [u32; 3], weight: f64) {
+    fn add_edge_quadric(&mut self, topology: &Topology, nodes: [u32; 3], weight: f64) {
         let corners = topology.positions(nodes);
         let edge = sub(corners[1], corners[0]);
         let normal = triangle_normal(corners);
@@ -174,7 +174,7 @@ impl<'a> Estimator<'a> {
 
     /// Whether no seam parts two wedges of a node. A crease or a change of colour is none: it may give way.
     fn is_same_side(&self, one: u32, other: u32) -> bool {
-        let words = |vertex| &self.patch.vertex(vertex, self.form)[self.form.class..self.form.texcoord.end];
+        let words = |vertex| &self.patch.vertex(vertex, self.format)[self.format.class..self.format.texcoord.end];
         one == other || words(one) == words(other)
     }
 
@@ -246,7 +246,7 @@ impl<'a> Estimator<'a> {
                 let change = self.change(pair, attribute);
                 let gradient = moved.move_attribute(&self.gradients[from * count + attribute], offset, change);
                 let sum = &mut self.gradients[to * count + attribute];
-                *sum = Gradient { slope: add(sum.slope, gradient.slope), miss: sum.miss + gradient.miss };
+                *sum = Gradient { slope: add(sum.slope, gradient.slope), residual: sum.residual + gradient.residual };
             }
             self.attributes[to].add(&moved);
         }
@@ -255,9 +255,9 @@ impl<'a> Estimator<'a> {
 
 /// A change counts times about the length of an edge, so dividing by an edge's length in the texture turns a change of
 /// texture coordinate into the distance that the texture slips.
-fn texcoord_weight(patch: &Patch, form: &Form) -> f64 {
+fn texcoord_weight(patch: &Patch, format: &VertexFormat) -> f64 {
     let texcoord = |vertex: u32| {
-        [0, 1].map(|axis| f64::from(f32::from_bits(patch.vertex(vertex, form)[form.texcoord.start + axis])))
+        [0, 1].map(|axis| f64::from(f32::from_bits(patch.vertex(vertex, format)[format.texcoord.start + axis])))
     };
     let mut area = 0.0;
     let mut largest = f64::MIN_POSITIVE;

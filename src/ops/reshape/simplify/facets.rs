@@ -5,7 +5,7 @@ use crate::exec::Context;
 use crate::exec::storage::bytes::blocks;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Mesh, NO_INDEX};
-use crate::ops::spill::{CornerPositions, Lookup, PIECE, corners_in, spans};
+use crate::ops::spill::{CornerPositions, PIECE, RowLookup, corners_in, spans};
 use crate::ops::vector::{narrow, triangle_normal, unit};
 
 pub(super) const NORMAL_INDICES: ArrayId = ArrayId::Indices(Shape::Face, List::Normal);
@@ -23,7 +23,7 @@ pub(super) fn is_faceted(mesh: &Mesh, context: &Context) -> Result<bool> {
     // The first span nearly always settles it.
     for spans in [&spans[..1], &spans[1..]] {
         let pieces = spans.iter().map(|span| span.corners.clone());
-        let lookup = Lookup::<[f32; 3]>::new(table, &mesh.arrays[NORMAL_INDICES], pieces, table.len(), context)?;
+        let lookup = RowLookup::<[f32; 3]>::new(table, &mesh.arrays[NORMAL_INDICES], pieces, table.len(), context)?;
         let verdicts = context.map_with_progress(spans.iter().enumerate(), |(number, span)| {
             let (indices, normals) = lookup.rows(number)?;
             let is_flat = |own: &[[f32; 3]]| own.iter().all(|normal| *normal == own[0]);

@@ -1,15 +1,15 @@
-//! Closes the gaps between triangles that were meant to share their corners, and miss each other by a rounding.
+//! Closes the gaps between triangles that were meant to share their corners, and residual each other by a rounding.
 
 use hashbrown::HashMap;
 
-use super::patch::{Form, Joiner, Patch};
+use super::patch::{Patch, PatchJoiner, VertexFormat};
 use super::topology::{NONE, Topology};
 use crate::ops::vector::{dot, sub};
 
 /// The widest gap, as a share of the usual edge at a border, where nothing suggests that there are gaps.
-const CAUTIOUS_SHARE: f64 = 0.02;
+const SMALL_GAP_SHARE: f64 = 0.02;
 /// The same where most nodes are on a border, or a largest error sets its own limit.
-const BOLD_SHARE: f64 = 0.125;
+const LARGE_GAP_SHARE: f64 = 0.125;
 /// No node moves by more than this share of its shortest edge, so no triangle can vanish.
 const MOST_SHARE: f64 = 0.25;
 /// The side of a cube of the search grid, in gaps, and the most nodes of one that are compared.
@@ -18,34 +18,39 @@ const MOST_COMPARED: usize = 32;
 
 /// How wide a gap may be.
 #[derive(Clone, Copy)]
-pub(super) struct Gaps {
+pub(super) struct GapLimits {
     /// What earlier rounds have closed.
     pub known: f64,
     pub most: f64,
 }
 
 /// Moves the nodes of open borders onto others that are very near. Gives the new patch and the widest gap, if any moved.
-pub(super) fn closed(patch: &Patch, form: &Form, topology: &Topology, gaps: Gaps) -> Option<(Patch, f64)> {
+pub(super) fn closed(
+    patch: &Patch,
+    format: &VertexFormat,
+    topology: &Topology,
+    gaps: GapLimits,
+) -> Option<(Patch, f64)> {
     let (targets, widest) = targets(topology, gaps)?;
     let mut vertices = patch.vertices.clone();
-    let by_position = form.values_by_position();
-    for (words, &node) in vertices.chunks_exact_mut(form.width).zip(&topology.node_of) {
+    let by_position = format.values_by_position();
+    for (words, &node) in vertices.chunks_exact_mut(format.width).zip(&topology.node_of) {
         if targets[node as usize] != NONE {
-            let target = patch.vertex(targets[node as usize], form);
-            words[..form.class].copy_from_slice(&target[..form.class]);
+            let target = patch.vertex(targets[node as usize], format);
+            words[..format.class].copy_from_slice(&target[..format.class]);
             // The index stands for those values too, so a vertex whose own differ keeps it.
             if by_position.iter().all(|&word| words[word] == target[word]) {
-                words[form.values.end] = target[form.values.end];
+                words[format.values.end] = target[format.values.end];
             }
         }
     }
-    let mut joiner = Joiner::new(form, patch.triangles());
+    let mut joiner = PatchJoiner::new(format, patch.triangles());
     joiner.add([&vertices, &patch.corners, &patch.locked, &patch.faces, &patch.samples]);
     Some((joiner.finish(), widest))
 }
 
 /// Where each node moves, or [`NONE`].
-fn targets(topology: &Topology, gaps: Gaps) -> Option<(Vec<u32>, f64)> {
+fn targets(topology: &Topology, gaps: GapLimits) -> Option<(Vec<u32>, f64)> {
     let count = topology.nodes.len();
     let nodes = || 0..count as u32;
     let free: Vec<u32> =
@@ -67,7 +72,7 @@ fn targets(topology: &Topology, gaps: Gaps) -> Option<(Vec<u32>, f64)> {
     }
     let mut lengths: Vec<f64> = free.iter().map(|&node| shortest[node as usize]).collect();
     let usual = *lengths.select_nth_unstable_by(free.len() / 2, f64::total_cmp).1;
-    let share = if gaps.most.is_finite() || free.len() > topology.count { BOLD_SHARE } else { CAUTIOUS_SHARE };
+    let share = if gaps.most.is_finite() || free.len() > topology.count { LARGE_GAP_SHARE } else { SMALL_GAP_SHARE };
     let radius = (share * usual).max(gaps.known).min(gaps.most);
     if !radius.is_normal() {
         return None;

@@ -3,28 +3,28 @@
 mod assemble;
 mod cells;
 mod collapse;
-mod cut;
 mod distance;
 mod estimate;
 mod face_values;
 mod facets;
 mod gaps;
 mod nearby;
-mod part;
+mod partition;
 mod patch;
-mod pile;
+mod prepared;
 mod quadric;
 mod queue;
 mod rounds;
 mod samples;
 mod source;
+mod surface;
 mod topology;
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use self::pile::Surface;
 use self::rounds::Rounds;
-use self::source::Survey;
+use self::source::SourceMesh;
+use self::surface::WorkingSurface;
 use super::Dropped;
 use super::keep::{drop_unused, lists_by_position};
 use super::thin::thinned;
@@ -92,13 +92,13 @@ fn simplify_faces(
         mesh.arrays[facets::NORMAL_INDICES] = Bytes::default();
         mesh.arrays[ArrayId::Normals] = Bytes::default();
     }
-    let survey = Survey::new(mesh, dropped, settings.max_error.is_some())?;
-    let mut rounds = Rounds::new(&survey.form, target as usize, settings.max_error, context);
-    let surface = rounds.run(Surface::Mesh(&survey))?;
+    let source = SourceMesh::new(mesh, dropped, settings.max_error.is_some())?;
+    let mut rounds = Rounds::new(&source.format, target as usize, settings.max_error, context);
+    let surface = rounds.run(WorkingSurface::Mesh(&source))?;
     let error = rounds.error();
-    let mut result = assemble::assembled(&survey, &surface, context)?;
+    let mut result = assemble::assembled(&source, &surface, context)?;
     drop(surface);
-    warnings.add_many(WarningKind::ValueReplaced, survey.dropped.load(Relaxed), None, || {
+    warnings.add_many(WarningKind::ValueReplaced, source.dropped.load(Relaxed), None, || {
         "triangles on positions that are not finite were dropped".into()
     });
     drop_unused(&mut result, &lists_by_position(mesh), context)?;

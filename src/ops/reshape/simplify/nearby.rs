@@ -1,6 +1,6 @@
 //! Finds nodes that are near another in space, though no edge need lead to them.
 
-use super::cut::longest_axis;
+use super::partition::longest_axis;
 use super::topology::Topology;
 use crate::ops::vector::{dot, sub};
 

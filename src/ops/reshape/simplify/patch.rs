@@ -13,7 +13,7 @@ use crate::ops::vector::Vector;
 /// Up to `values.end` are the position, the class and the values that count in the error: vertices that agree in
 /// those are one. The rest says where in the mesh the vertex came from.
 #[derive(Clone, Default)]
-pub(super) struct Form {
+pub(super) struct VertexFormat {
     /// The word that says which names the vertex's faces have. The position comes before it, in f32 or f64.
     pub class: usize,
     pub values: Range<usize>,
@@ -33,7 +33,7 @@ pub(super) struct Form {
     pub keeps_all_samples: bool,
 }
 
-impl Form {
+impl VertexFormat {
     /// From the words that a vertex starts with.
     #[inline]
     pub fn position(&self, words: &[u32]) -> Vector {
@@ -71,7 +71,7 @@ impl Form {
 
 #[derive(Clone, Default)]
 pub(super) struct Patch {
-    /// Each as the [`Form`] says.
+    /// Each as the [`VertexFormat`] says.
     pub vertices: Vec<u32>,
     /// Three vertices a triangle.
     pub corners: Vec<u32>,
@@ -92,17 +92,17 @@ impl Patch {
     }
 
     #[inline]
-    pub fn vertex(&self, vertex: u32, form: &Form) -> &[u32] {
-        &self.vertices[vertex as usize * form.width..][..form.width]
+    pub fn vertex(&self, vertex: u32, format: &VertexFormat) -> &[u32] {
+        &self.vertices[vertex as usize * format.width..][..format.width]
     }
 
     #[inline]
-    pub fn face(&self, triangle: u32, form: &Form) -> &[u32] {
-        &self.faces[triangle as usize * form.face_width..][..form.face_width]
+    pub fn face(&self, triangle: u32, format: &VertexFormat) -> &[u32] {
+        &self.faces[triangle as usize * format.face_width..][..format.face_width]
     }
 
-    pub fn positions(&self, form: &Form) -> impl ExactSizeIterator<Item = Vector> {
-        self.vertices.chunks_exact(form.width).map(|words| form.position(words))
+    pub fn positions(&self, format: &VertexFormat) -> impl ExactSizeIterator<Item = Vector> {
+        self.vertices.chunks_exact(format.width).map(|words| format.position(words))
     }
 
     pub fn clear(&mut self) {
@@ -131,44 +131,44 @@ impl Patch {
     }
 
     /// Some of the triangles, each with new vertices. Unused vertices, the locks and the samples are left out.
-    pub fn with_triangles(&self, triangles: impl Iterator<Item = (u32, [u32; 3])>, form: &Form) -> Self {
-        let mut numbers = vec![u32::MAX; self.vertices.len() / form.width];
+    pub fn with_triangles(&self, triangles: impl Iterator<Item = (u32, [u32; 3])>, format: &VertexFormat) -> Self {
+        let mut numbers = vec![u32::MAX; self.vertices.len() / format.width];
         let mut patch = Self::default();
         for (triangle, vertices) in triangles {
             for vertex in vertices {
                 let number = &mut numbers[vertex as usize];
                 if *number == u32::MAX {
-                    *number = (patch.vertices.len() / form.width) as u32;
-                    patch.vertices.extend_from_slice(self.vertex(vertex, form));
+                    *number = (patch.vertices.len() / format.width) as u32;
+                    patch.vertices.extend_from_slice(self.vertex(vertex, format));
                 }
                 patch.corners.push(*number);
             }
-            patch.faces.extend_from_slice(self.face(triangle, form));
+            patch.faces.extend_from_slice(self.face(triangle, format));
         }
         patch
     }
 }
 
 /// Makes one patch of many, in which equal vertices are one.
-pub(super) struct Joiner<'a> {
-    form: &'a Form,
+pub(super) struct PatchJoiner<'a> {
+    format: &'a VertexFormat,
     patch: Patch,
     known: HashTable<u32>,
     hasher: DefaultHashBuilder,
     numbers: Vec<u32>,
 }
 
-impl<'a> Joiner<'a> {
+impl<'a> PatchJoiner<'a> {
     /// `triangles` is about how many there will be.
-    pub fn new(form: &'a Form, triangles: usize) -> Self {
+    pub fn new(format: &'a VertexFormat, triangles: usize) -> Self {
         let vertices = triangles / 5 * 3;
         let patch = Patch {
-            vertices: Vec::with_capacity(vertices * form.width),
+            vertices: Vec::with_capacity(vertices * format.width),
             corners: Vec::with_capacity(3 * triangles),
             ..Patch::default()
         };
         Self {
-            form,
+            format,
             patch,
             known: HashTable::with_capacity(vertices),
             hasher: DefaultHashBuilder::default(),
@@ -177,16 +177,16 @@ impl<'a> Joiner<'a> {
     }
 
     pub fn add(&mut self, [vertices, corners, locked, faces, samples]: Fields) {
-        let Self { form, patch, known, hasher, numbers } = self;
-        let key = ..form.values.end;
+        let Self { format, patch, known, hasher, numbers } = self;
+        let key = ..format.values.end;
         numbers.clear();
-        for vertex in vertices.chunks_exact(form.width) {
+        for vertex in vertices.chunks_exact(format.width) {
             let hash = hasher.hash_one(&vertex[key]);
-            let is_same = |&number: &u32| patch.vertex(number, form)[key].iter().eq(&vertex[key]);
+            let is_same = |&number: &u32| patch.vertex(number, format)[key].iter().eq(&vertex[key]);
             let found = known.find(hash, is_same).copied();
             numbers.push(found.unwrap_or_else(|| {
                 let number = known.len() as u32;
-                known.insert_unique(hash, number, |&number| hasher.hash_one(&patch.vertex(number, form)[key]));
+                known.insert_unique(hash, number, |&number| hasher.hash_one(&patch.vertex(number, format)[key]));
                 patch.vertices.extend_from_slice(vertex);
                 number
             }));
@@ -194,7 +194,7 @@ impl<'a> Joiner<'a> {
         let triangles_before = patch.triangles() as u32;
         let start = patch.samples.len();
         patch.samples.extend_from_slice(samples);
-        for sample in patch.samples[start..].chunks_exact_mut(form.sample_width()) {
+        for sample in patch.samples[start..].chunks_exact_mut(format.sample_width()) {
             sample[0] += triangles_before;
         }
         patch.faces.extend_from_slice(faces);
@@ -203,8 +203,8 @@ impl<'a> Joiner<'a> {
     }
 
     pub fn working_bytes(&self) -> usize {
-        let samples = self.patch.samples.len() / self.form.sample_width();
-        self.form.working_bytes(self.patch.triangles(), self.known.len(), samples)
+        let samples = self.patch.samples.len() / self.format.sample_width();
+        self.format.working_bytes(self.patch.triangles(), self.known.len(), samples)
     }
 
     pub fn finish(self) -> Patch {

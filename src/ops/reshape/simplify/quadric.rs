@@ -1,6 +1,6 @@
 //! Quadric error metrics, after Garland and Heckbert, and after Hoppe for attributes.
 //!
-//! Each quadric is about its own vertex, so its precision depends neither on the mesh's extent nor on where it lies.
+//! Each quadric is about its own vertex, so its precision depends neither on the mesh's coverage nor on where it lies.
 
 use crate::ops::vector::{Vector, add, dot};
 
@@ -14,11 +14,11 @@ pub(super) struct Quadric {
     pub weight: f64,
 }
 
-/// For one attribute, the weighted sums of its triangles' gradients, and of how far they miss the vertex's own value.
+/// For one attribute, the weighted sums of its triangles' gradients, and of how far they residual the vertex's own value.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Gradient {
     pub slope: Vector,
-    pub miss: f64,
+    pub residual: f64,
 }
 
 impl Quadric {
@@ -71,7 +71,7 @@ impl Quadric {
     /// What an attribute adds to the error at `offset`, if its value changes by `change`.
     #[inline]
     pub fn change_error(&self, gradient: &Gradient, offset: Vector, change: f64) -> f64 {
-        change * (change * self.weight - 2.0 * (dot(gradient.slope, offset) + gradient.miss))
+        change * (change * self.weight - 2.0 * (dot(gradient.slope, offset) + gradient.residual))
     }
 
     /// Completes [`moved`](Self::moved) for one attribute, and gives its gradient about the new vertex.
@@ -79,6 +79,9 @@ impl Quadric {
     pub fn move_attribute(&mut self, gradient: &Gradient, offset: Vector, change: f64) -> Gradient {
         self.c += self.change_error(gradient, offset, change);
         self.b = add(self.b, gradient.slope.map(|slope| -slope * change));
-        Gradient { slope: gradient.slope, miss: gradient.miss + dot(gradient.slope, offset) - self.weight * change }
+        Gradient {
+            slope: gradient.slope,
+            residual: gradient.residual + dot(gradient.slope, offset) - self.weight * change,
+        }
     }
 }

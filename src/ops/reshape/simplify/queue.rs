@@ -5,7 +5,7 @@ const SHIFT: u32 = 51;
 const BUCKETS: usize = (f64::INFINITY.to_bits() >> SHIFT) as usize;
 const UNQUEUED: u16 = u16::MAX;
 
-pub(super) struct Queue {
+pub(super) struct BucketQueue {
     buckets: Vec<Vec<u32>>,
     /// The bucket that each node waits in. Its entries in others are stale.
     bucket_of: Vec<u16>,
@@ -15,7 +15,7 @@ pub(super) struct Queue {
     taken: usize,
 }
 
-impl Queue {
+impl BucketQueue {
     /// Costs up to `floor` count as equal.
     pub fn new(nodes: usize, floor: f64) -> Self {
         let level = ((floor.abs().to_bits() >> SHIFT) as usize).min(BUCKETS - 2);

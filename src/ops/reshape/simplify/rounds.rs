@@ -5,11 +5,11 @@
 //! depend on the mesh and the budget, and never on the number of threads.
 
 use super::cells::Cells;
-use super::collapse::{DISTANCE_PER_ESTIMATE, Deviation, Limits, Measuring};
-use super::gaps::Gaps;
-use super::part::{Extent, Part};
-use super::patch::{Form, Joiner};
-use super::pile::{Pile, Surface};
+use super::collapse::{DISTANCE_PER_ESTIMATE, Deviation, DistanceCheck, ErrorLimits};
+use super::gaps::GapLimits;
+use super::patch::{PatchJoiner, VertexFormat};
+use super::prepared::{Coverage, PreparedPatch};
+use super::surface::{PatchList, WorkingSurface};
 use crate::diagnostics::error::Result;
 
 use crate::exec::Context;
@@ -21,7 +21,7 @@ const NEAR: f64 = 1.7;
 /// The last round has one thread, so it takes no more, whatever the budget.
 const MOST_WHOLE_BYTES: usize = 400_000_000;
 /// It looks for cancelling after removing this many triangles.
-const TRIANGLES_A_STEP: usize = 20_000;
+const TRIANGLES_PER_CANCEL_CHECK: usize = 20_000;
 const MOST_ROUNDS: usize = 24;
 /// The most rounds in cells that the largest error stops.
 const MOST_LIMITED_ROUNDS: usize = 3;
@@ -39,24 +39,24 @@ const UNORDERED_SHARE: f64 = 0.25;
 const EARLY_UNORDERED_SHARE: f64 = 0.7;
 
 pub(super) struct Rounds<'a> {
-    form: &'a Form,
+    format: &'a VertexFormat,
     context: &'a Context,
     /// Zero if only the error sets a limit.
     target: usize,
-    most_error: f64,
+    max_error: f64,
     /// Of all rounds so far.
     deviation: Deviation,
 }
 
 impl<'a> Rounds<'a> {
-    pub fn new(form: &'a Form, target: usize, most_error: Option<f64>, context: &'a Context) -> Self {
-        Self { form, context, target, most_error: most_error.unwrap_or(f64::INFINITY), deviation: Deviation::default() }
+    pub fn new(format: &'a VertexFormat, target: usize, max_error: Option<f64>, context: &'a Context) -> Self {
+        Self { format, context, target, max_error: max_error.unwrap_or(f64::INFINITY), deviation: Deviation::default() }
     }
 
     /// The error to report.
     pub fn error(&self) -> f64 {
         let Deviation { estimate, distance, gap } = self.deviation;
-        estimate.max(distance + gap).min(self.most_error)
+        estimate.max(distance + gap).min(self.max_error)
     }
 
     fn record(&mut self, round: Deviation) {
@@ -66,51 +66,51 @@ impl<'a> Rounds<'a> {
         self.deviation.gap += round.gap;
     }
 
-    fn gaps(&self) -> Gaps {
+    fn gaps(&self) -> GapLimits {
         // A vertex with values of its own can go back over its gap at the end, which counts again.
-        let crossings = if self.form.values_by_position().is_empty() { 1.0 } else { 2.0 };
-        let total = GAP_SHARE * self.most_error / crossings;
-        Gaps { known: self.deviation.gap, most: (total / 2.0).min(total - self.deviation.gap).max(0.0) }
+        let crossings = if self.format.values_by_position().is_empty() { 1.0 } else { 2.0 };
+        let total = GAP_SHARE * self.max_error / crossings;
+        GapLimits { known: self.deviation.gap, most: (total / 2.0).min(total - self.deviation.gap).max(0.0) }
     }
 
     /// For collapsing until the largest error stops it, or a count does.
-    fn widest_limits(&self, estimate: f64) -> Limits {
+    fn loosest_limits(&self, estimate: f64) -> ErrorLimits {
         let unordered = if self.target == 0 { UNORDERED_SHARE * estimate } else { 0.0 };
-        Limits { estimate, distance: COLLAPSE_SHARE * self.most_error, unordered }
+        ErrorLimits { estimate, distance: COLLAPSE_SHARE * self.max_error, unordered }
     }
 
-    pub fn run<'b>(&mut self, mut surface: Surface<'b>) -> Result<Surface<'b>> {
+    pub fn run<'b>(&mut self, mut surface: WorkingSurface<'b>) -> Result<WorkingSurface<'b>> {
         let mut limited_rounds = 0;
-        let mut idle_rounds = 0;
+        let mut stalled_rounds = 0;
         for round in 0..MOST_ROUNDS {
             let triangles = surface.triangles();
-            let bytes = self.form.working_bytes(triangles, surface.vertices(), surface.samples());
+            let bytes = self.format.working_bytes(triangles, surface.vertices(), surface.samples());
             let fits = bytes <= MOST_WHOLE_BYTES.min(self.context.budget.bytes() / 8 * 7);
             let is_near = triangles <= FEW_TRIANGLES || triangles as f64 <= NEAR * self.target as f64;
             if triangles <= self.target {
                 break;
-            } else if fits && (is_near || limited_rounds > 1 || idle_rounds > 0) {
-                return self.whole(surface).map(Surface::Pile);
-            } else if limited_rounds == MOST_LIMITED_ROUNDS || idle_rounds == 2 {
+            } else if fits && (is_near || limited_rounds > 1 || stalled_rounds > 0) {
+                return self.simplify_whole(surface).map(WorkingSurface::Patches);
+            } else if limited_rounds == MOST_LIMITED_ROUNDS || stalled_rounds == 2 {
                 break;
             }
-            let cells = Cells::new(&surface, self.form, round, self.gaps(), self.context)?;
+            let cells = Cells::new(&surface, self.format, round, self.gaps(), self.context)?;
             drop(surface);
 
             let share = self.goal(triangles) / triangles as f64;
-            let allowed = if round == 0 { FIRST_ERROR_SHARE * self.most_error } else { self.most_error };
-            let (pile, deviation);
+            let allowed = if round == 0 { FIRST_ERROR_SHARE * self.max_error } else { self.max_error };
+            let (patch_list, deviation);
             if self.target == 0 {
-                (pile, deviation) = cells.simplify(self.widest_limits(allowed), share)?;
-                limited_rounds += usize::from(pile.triangles > triangles / 5);
+                (patch_list, deviation) = cells.simplify(self.loosest_limits(allowed), share)?;
+                limited_rounds += usize::from(patch_list.triangles > triangles / 5);
             } else {
                 let wanted = cells.error_for(share)?;
-                (pile, deviation) = self.towards_target(&cells, round, triangles, [wanted, allowed])?;
+                (patch_list, deviation) = self.towards_target(&cells, round, triangles, [wanted, allowed])?;
                 limited_rounds += usize::from(wanted > allowed);
-                idle_rounds += usize::from(wanted <= allowed && self.is_idle(triangles, &pile));
+                stalled_rounds += usize::from(wanted <= allowed && self.is_stalled(triangles, &patch_list));
             }
             self.record(deviation);
-            surface = Surface::Pile(pile);
+            surface = WorkingSurface::Patches(patch_list);
         }
         Ok(surface)
     }
@@ -122,10 +122,10 @@ impl<'a> Rounds<'a> {
         round: usize,
         triangles: usize,
         [wanted, allowed]: [f64; 2],
-    ) -> Result<(Pile, Deviation)> {
+    ) -> Result<(PatchList, Deviation)> {
         let share = self.goal(triangles) / triangles as f64;
         let limits_at = |estimate: f64| {
-            let mut limits = self.widest_limits(estimate.min(allowed));
+            let mut limits = self.loosest_limits(estimate.min(allowed));
             if estimate < allowed {
                 let ratio = if round == 0 { FIRST_DISTANCE_PER_ESTIMATE } else { DISTANCE_PER_ESTIMATE };
                 limits.distance = limits.distance.min(ratio * estimate);
@@ -134,20 +134,20 @@ impl<'a> Rounds<'a> {
         };
         let limits = limits_at(wanted);
         let unordered = if self.goal(triangles) > self.target as f64 { EARLY_UNORDERED_SHARE } else { UNORDERED_SHARE };
-        let mut result = cells.simplify(Limits { unordered: unordered * limits.estimate, ..limits }, 0.0)?;
+        let mut result = cells.simplify(ErrorLimits { unordered: unordered * limits.estimate, ..limits }, 0.0)?;
         // The sample can mislead, and on a regular or flat surface all collapses cost the same. With a floor in every
         // cell, a round cannot go too far.
         if (result.0.triangles as f64) < 0.92 * self.target as f64 {
             result = cells.simplify(limits, share)?;
         }
-        if self.is_idle(triangles, &result.0) && wanted < allowed {
+        if self.is_stalled(triangles, &result.0) && wanted < allowed {
             result = cells.simplify(limits_at(if share > 0.5 { allowed } else { 4.0 * wanted }), share)?;
         }
         Ok(result)
     }
 
     /// Whether a round that started from this many triangles got hardly any closer to its goal.
-    fn is_idle(&self, triangles: usize, result: &Pile) -> bool {
+    fn is_stalled(&self, triangles: usize, result: &PatchList) -> bool {
         (triangles - result.triangles) as f64 <= (triangles as f64 - self.goal(triangles)) / 8.0
     }
 
@@ -161,8 +161,8 @@ impl<'a> Rounds<'a> {
         }
     }
 
-    fn whole(&mut self, surface: Surface) -> Result<Pile> {
-        let mut joiner = Joiner::new(self.form, surface.triangles());
+    fn simplify_whole(&mut self, surface: WorkingSurface) -> Result<PatchList> {
+        let mut joiner = PatchJoiner::new(self.format, surface.triangles());
         surface.read(
             self.context,
             |patch| patch,
@@ -172,27 +172,27 @@ impl<'a> Rounds<'a> {
             },
         )?;
         drop(surface);
-        let mut part = Part::new(joiner.finish(), self.form, Extent::Whole, self.gaps());
+        let mut part = PreparedPatch::new(joiner.finish(), self.format, Coverage::Whole, self.gaps());
         let gap = part.gap();
-        let limits = self.widest_limits(self.most_error);
+        let limits = self.loosest_limits(self.max_error);
         let mut collapse_to = |goal: usize| -> Result<_> {
-            let mut collapser = part.collapser(limits, Measuring::EachCollapse);
+            let mut collapser = part.collapser(limits, DistanceCheck::EachCollapse);
             while collapser.triangles() > goal
-                && collapser.collapse_to(goal.max(collapser.triangles().saturating_sub(TRIANGLES_A_STEP)))
+                && collapser.collapse_to(goal.max(collapser.triangles().saturating_sub(TRIANGLES_PER_CANCEL_CHECK)))
             {
                 self.context.check_cancelled()?;
             }
             Ok(collapser.finish().expect("each collapse was within the limits"))
         };
         let (mut patch, mut deviation) = collapse_to(self.target)?;
-        if patch.triangles() > self.target && self.most_error.is_infinite() {
+        if patch.triangles() > self.target && self.max_error.is_infinite() {
             // Seams hold it up, and the last few triangles on the way there cost the whole shape.
             (patch, deviation) = collapse_to(patch.triangles() + patch.triangles() / 10)?;
         }
         drop(part);
         self.record(Deviation { gap, ..deviation });
         patch.samples = Vec::new();
-        let mut pile = Pile::new(self.context);
-        pile.add(&patch, self.form).map(|()| pile)
+        let mut patch_list = PatchList::new(self.context);
+        patch_list.add(&patch, self.format).map(|()| patch_list)
     }
 }

@@ -3,9 +3,9 @@
 //! A vertex that is removed becomes a *sample*, and belongs to a triangle near it from then on, in later rounds too. Its
 //! distance from that triangle bounds its distance from the surface. All distances here are squared.
 
-use super::distance::{Candidates, Frame};
+use super::distance::{Candidates, TriangleFrame};
 use super::nearby::Nearby;
-use super::patch::{Form, Patch};
+use super::patch::{Patch, VertexFormat};
 use super::topology::{Corner, NONE, Topology};
 use crate::ops::vector::Vector;
 
@@ -15,7 +15,7 @@ const MOST_FULL_SEARCHES: usize = 32;
 /// A sample's number is that of its node, or comes after the nodes' if the patch brought it.
 pub(super) struct Samples<'a> {
     patch: &'a Patch,
-    form: &'a Form,
+    format: &'a VertexFormat,
     /// Each triangle's first sample, and each sample's successor.
     firsts: Vec<u32>,
     links: Vec<u32>,
@@ -27,12 +27,12 @@ pub(super) struct Samples<'a> {
 }
 
 impl<'a> Samples<'a> {
-    pub fn new(patch: &'a Patch, form: &'a Form) -> Self {
-        let nodes = patch.vertices.len() / form.width;
-        let records = patch.samples.chunks_exact(form.sample_width());
+    pub fn new(patch: &'a Patch, format: &'a VertexFormat) -> Self {
+        let nodes = patch.vertices.len() / format.width;
+        let records = patch.samples.chunks_exact(format.sample_width());
         let mut samples = Self {
             patch,
-            form,
+            format,
             firsts: vec![NONE; patch.triangles()],
             links: vec![NONE; nodes + records.len()],
             plan: Vec::new(),
@@ -54,8 +54,8 @@ impl<'a> Samples<'a> {
     #[inline]
     fn words(&self, sample: u32, topology: &Topology) -> &'a [u32] {
         match (sample as usize).checked_sub(topology.nodes.len()) {
-            None => &self.patch.vertex(sample, self.form)[..self.form.class],
-            Some(record) => &self.patch.samples[record * self.form.sample_width() + 1..][..self.form.class],
+            None => &self.patch.vertex(sample, self.format)[..self.format.class],
+            Some(record) => &self.patch.samples[record * self.format.sample_width() + 1..][..self.format.class],
         }
     }
 
@@ -63,7 +63,7 @@ impl<'a> Samples<'a> {
     fn position(&self, sample: u32, topology: &Topology) -> Vector {
         match topology.nodes.get(sample as usize) {
             Some(node) => node.position,
-            None => self.form.position(self.words(sample, topology)),
+            None => self.format.position(self.words(sample, topology)),
         }
     }
 
@@ -185,10 +185,10 @@ impl<'a> Samples<'a> {
         true
     }
 
-    /// The samples as a patch has them, and the largest distance. Unless the form keeps all, a triangle keeps only
+    /// The samples as a patch has them, and the largest distance. Unless the format keeps all, a triangle keeps only
     /// the furthest on each of its sides.
     pub fn finish(&self, topology: &Topology) -> (Vec<u32>, f64) {
-        let keeps_all = self.form.keeps_all_samples;
+        let keeps_all = self.format.keeps_all_samples;
         let mut records = Vec::new();
         let mut largest = 0f64;
         for (number, (triangle, nodes)) in (0..).zip(topology.triangles()) {
@@ -200,7 +200,7 @@ impl<'a> Samples<'a> {
                 records.push(number);
                 records.extend_from_slice(self.words(sample, topology));
             };
-            let frame = Frame::new(topology.positions(nodes));
+            let frame = TriangleFrame::new(topology.positions(nodes));
             let mut furthest = [(-1.0, NONE); 2];
             while sample != NONE {
                 let point = self.position(sample, topology);

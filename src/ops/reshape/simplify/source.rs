@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use hashbrown::HashMap;
 
 use super::face_values::{FACE_WIDTH, FaceValues};
-use super::patch::{Form, Patch};
+use super::patch::{Patch, VertexFormat};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::exec::Context;
 use crate::exec::storage::bytes::blocks;
@@ -16,23 +16,23 @@ use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Label, Mesh, Positions, Precision, Span};
 use crate::ops::labels::joint_runs;
-use crate::ops::polygon::Cutter;
+use crate::ops::polygon::Triangulator;
 use crate::ops::reshape::Dropped;
 use crate::ops::reshape::keep::is_by_position;
-use crate::ops::spill::{CornerPositions, Lookup, PIECE, corners_in, read, read_positions, sampled, spans};
+use crate::ops::spill::{CornerPositions, PIECE, RowLookup, corners_in, read, read_positions, sampled, spans};
 use crate::ops::triangulate::too_large;
 use crate::ops::vector::{Vector, narrow};
 
 /// Vertices that a span remembers, by their position's index. One that it forgets is only written twice.
-const REMEMBERED: usize = 1 << 16;
+const VERTEX_CACHE_SIZE: usize = 1 << 16;
 
 /// A name, or none, for each label.
 pub(super) type Class = [Option<usize>; 4];
 
 /// What must be known of a mesh before its faces are read.
-pub(super) struct Survey<'a> {
+pub(super) struct SourceMesh<'a> {
     pub mesh: &'a Mesh,
-    pub form: Form,
+    pub format: VertexFormat,
     /// In order of first appearance.
     pub classes: Vec<Class>,
     /// The triangles that were dropped for a position that is not finite.
@@ -42,7 +42,7 @@ pub(super) struct Survey<'a> {
     face_values: FaceValues<'a>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> SourceMesh<'a> {
     pub fn new(mesh: &'a Mesh, dropped: &Dropped, is_error_bounded: bool) -> Result<Self> {
         let faces = mesh.faces();
         let mut classes = Vec::new();
@@ -57,11 +57,11 @@ impl<'a> Survey<'a> {
             class_numbers.insert(names, number);
         }
         let face_values = FaceValues::new(mesh, !dropped.face_colors, !dropped.face_categories);
-        let mut form = form_of(mesh, dropped);
-        form.has_face_borders = face_values.has_borders();
-        form.has_wedges = classes.len() > 1 || !form.values.is_empty();
-        form.keeps_all_samples = is_error_bounded;
-        if form.face_width > 0 && u32::try_from(faces.len()).is_err() {
+        let mut format = format_of(mesh, dropped);
+        format.has_face_borders = face_values.has_borders();
+        format.has_wedges = classes.len() > 1 || !format.values.is_empty();
+        format.keeps_all_samples = is_error_bounded;
+        if format.face_width > 0 && u32::try_from(faces.len()).is_err() {
             return Err(Error::new(
                 ErrorKind::Limit,
                 format!("simplifying keeps the properties of at most {} faces", u32::MAX),
@@ -69,7 +69,7 @@ impl<'a> Survey<'a> {
         }
         Ok(Self {
             mesh,
-            form,
+            format,
             classes,
             dropped: AtomicU64::new(0),
             class_numbers,
@@ -79,7 +79,7 @@ impl<'a> Survey<'a> {
     }
 
     /// About `count` of the positions.
-    pub fn spread(&self, count: usize, context: &Context) -> Result<Vec<Vector>> {
+    pub fn sample_positions(&self, count: usize, context: &Context) -> Result<Vec<Vector>> {
         let rows = self.mesh.positions().len();
         let sample = context.map_with_progress(blocks(rows, PIECE), |piece| {
             let positions = read_positions(self.mesh, piece.clone());
@@ -101,12 +101,12 @@ impl<'a> Survey<'a> {
         let other_bytes = others.map(|id| mesh.arrays[id].len()).into_iter().sum();
         let sharing = other_bytes + mesh.arrays[ArrayId::Positions].len();
         let positions = CornerPositions::new(mesh, Shape::Face, &self.spans, other_bytes, context)?;
-        let form = &self.form;
+        let format = &self.format;
         let texcoords =
-            self.lookup::<[f32; 2]>(ArrayId::Texcoords, List::Texcoord, &form.texcoord, sharing, context)?;
-        let normals = self.lookup::<[f32; 3]>(ArrayId::Normals, List::Normal, &form.normal, sharing, context)?;
-        let colors = self.lookup::<[f32; 3]>(ArrayId::Colors, List::Position, &form.color, sharing, context)?;
-        let alphas = self.lookup::<[f32; 1]>(ArrayId::Alphas, List::Position, &form.color, sharing, context)?;
+            self.lookup::<[f32; 2]>(ArrayId::Texcoords, List::Texcoord, &format.texcoord, sharing, context)?;
+        let normals = self.lookup::<[f32; 3]>(ArrayId::Normals, List::Normal, &format.normal, sharing, context)?;
+        let colors = self.lookup::<[f32; 3]>(ArrayId::Colors, List::Position, &format.color, sharing, context)?;
+        let alphas = self.lookup::<[f32; 1]>(ArrayId::Alphas, List::Position, &format.color, sharing, context)?;
         self.dropped.store(0, Relaxed);
         let read_span = |number: usize| {
             let values = [
@@ -128,29 +128,35 @@ impl<'a> Survey<'a> {
         place: &Range<usize>,
         sharing: usize,
         context: &Context,
-    ) -> Result<Option<Lookup<'a, T>>> {
+    ) -> Result<Option<RowLookup<'a, T>>> {
         let arrays = &self.mesh.arrays;
-        let list = if self.form.indices[list as usize].is_some() { list } else { List::Position };
+        let list = if self.format.indices[list as usize].is_some() { list } else { List::Position };
         let pieces = self.spans.iter().map(|span| span.corners.clone());
         (!place.is_empty() && !arrays[table].is_empty())
             .then(|| {
-                Lookup::new(&arrays[table], &arrays[ArrayId::Indices(Shape::Face, list)], pieces, sharing, context)
+                RowLookup::new(&arrays[table], &arrays[ArrayId::Indices(Shape::Face, list)], pieces, sharing, context)
             })
             .transpose()
     }
 
     /// `values` holds, for each kind of value, the numbers of every corner.
-    fn patch(&self, span: &Span, position_indices: &[u32], positions: Positions, values: &[Values]) -> Result<Patch> {
-        let form = &self.form;
+    fn patch(
+        &self,
+        span: &Span,
+        position_indices: &[u32],
+        positions: Positions,
+        values: &[CornerValues],
+    ) -> Result<Patch> {
+        let format = &self.format;
         let other_indices: Vec<(usize, Vec<u32>)> = [List::Texcoord, List::Normal]
             .into_iter()
-            .filter_map(|list| Some((form.indices[list as usize]?, ArrayId::Indices(Shape::Face, list))))
+            .filter_map(|list| Some((format.indices[list as usize]?, ArrayId::Indices(Shape::Face, list))))
             .map(|(word, id)| (word, read(&self.mesh.arrays[id], span.corners.clone())))
             .collect();
         let mut patch = Patch::default();
         patch.corners.reserve(position_indices.len());
         // The position index, the class and the number of a recent vertex. No position has the greatest index.
-        let mut remembered = vec![[u32::MAX; 3]; REMEMBERED];
+        let mut vertex_cache = vec![[u32::MAX; 3]; VERTEX_CACHE_SIZE];
         let mut count = 0;
         let add_vertex = |vertices: &mut Vec<u32>, corner: usize, class: u32| {
             // Adding zero turns -0 into 0.
@@ -163,7 +169,7 @@ impl<'a> Survey<'a> {
                 Positions::F64(_) => vertices.extend(bytemuck::cast::<_, [u32; 6]>(position)),
             }
             vertices.push(class);
-            for Values { numbers, width } in values.iter().filter(|values| values.width > 0) {
+            for CornerValues { numbers, width } in values.iter().filter(|values| values.width > 0) {
                 let own = numbers[corner * width..][..*width].iter();
                 vertices.extend(own.map(|&number| if number.is_finite() { (number + 0.0).to_bits() } else { 0 }));
             }
@@ -177,9 +183,9 @@ impl<'a> Survey<'a> {
             #[inline(always)]
             |vertices: &mut Vec<u32>, corner: usize, class: u32| {
                 let index = position_indices[corner];
-                let slot = &mut remembered[index as usize % REMEMBERED];
+                let slot = &mut vertex_cache[index as usize % VERTEX_CACHE_SIZE];
                 let has_same = |(word, indices): &(usize, Vec<u32>)| {
-                    vertices[slot[2] as usize * form.width + word] == indices[corner]
+                    vertices[slot[2] as usize * format.width + word] == indices[corner]
                 };
                 if slot[0] != index || slot[1] != class || !other_indices.iter().all(has_same) {
                     add_vertex(vertices, corner, class)?;
@@ -190,7 +196,7 @@ impl<'a> Survey<'a> {
             }
         };
         let face_words = self.face_values.words(span.elements.clone());
-        let mut cutter = Cutter::default();
+        let mut triangulator = Triangulator::default();
         let mut faces = corners_in(self.mesh, Shape::Face, span);
         for (class, run) in joint_runs(self.mesh.faces(), Label::ALL, span.elements.clone()) {
             let class = self.class_numbers[&class];
@@ -210,7 +216,7 @@ impl<'a> Survey<'a> {
                     }
                 };
                 let point = |corner: usize| positions.at((corners.start + corner) as u32);
-                cutter.cut(corners.len(), point, emit).ok_or_else(|| too_large(face + 1, corners.len()))?;
+                triangulator.cut(corners.len(), point, emit).ok_or_else(|| too_large(face + 1, corners.len()))?;
             }
         }
         Ok(patch)
@@ -219,17 +225,17 @@ impl<'a> Survey<'a> {
 
 /// One kind of value at the corners of a span: `width` numbers each.
 #[derive(Default)]
-struct Values {
+struct CornerValues {
     numbers: Vec<f32>,
     width: usize,
 }
 
-fn values_of<const N: usize>(lookup: &Option<Lookup<[f32; N]>>, span: usize) -> Result<Values> {
-    let Some(lookup) = lookup else { return Ok(Values::default()) };
-    Ok(Values { numbers: lookup.rows(span)?.1.into_flattened(), width: N })
+fn values_of<const N: usize>(lookup: &Option<RowLookup<[f32; N]>>, span: usize) -> Result<CornerValues> {
+    let Some(lookup) = lookup else { return Ok(CornerValues::default()) };
+    Ok(CornerValues { numbers: lookup.rows(span)?.1.into_flattened(), width: N })
 }
 
-fn form_of(mesh: &Mesh, dropped: &Dropped) -> Form {
+fn format_of(mesh: &Mesh, dropped: &Dropped) -> VertexFormat {
     let is_indexed = |list: List| !mesh.faces().indices[list as usize].is_empty();
     let has = |list: List| is_indexed(list) || is_by_position(mesh, list);
     let class = if mesh.encoding.precision == Precision::F32 { 3 } else { 6 };
@@ -245,5 +251,5 @@ fn form_of(mesh: &Mesh, dropped: &Dropped) -> Form {
     let indices = List::ALL.map(|list| is_indexed(list).then(|| next(1).start));
     let face_width = if mesh.properties_of(Owner::Face).next().is_some() { FACE_WIDTH } else { 0 };
     let values = texcoord.start..color.end;
-    Form { class, values, texcoord, normal, color, indices, width: end, face_width, ..Form::default() }
+    VertexFormat { class, values, texcoord, normal, color, indices, width: end, face_width, ..VertexFormat::default() }
 }

@@ -5,7 +5,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::patch::{Form, Patch};
+use super::patch::{Patch, VertexFormat};
 use crate::ops::vector::Vector;
 
 pub(super) const NONE: u32 = u32::MAX;
@@ -13,7 +13,7 @@ pub(super) const NONE: u32 = u32::MAX;
 pub(super) const MOST_VALENCE: usize = 64;
 
 #[derive(Clone, Copy)]
-pub(super) struct Node {
+pub(super) struct PositionNode {
     pub position: Vector,
     /// The start of its list of corners, which may still hold those of removed triangles.
     first: u32,
@@ -47,7 +47,7 @@ impl Corner {
 }
 
 pub(super) struct Topology {
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<PositionNode>,
     pub is_locked: Vec<bool>,
     /// Whether a node had an edge of an odd number of triangles, which nearly always is one.
     pub is_border: Vec<bool>,
@@ -61,22 +61,22 @@ pub(super) struct Topology {
 }
 
 #[inline]
-pub(super) fn mixed(number: u32) -> u64 {
+pub(super) fn hash_index(number: u32) -> u64 {
     let product = (u64::from(number) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     product ^ product >> 29
 }
 
 impl Topology {
-    pub fn new(patch: &Patch, form: &Form) -> Self {
-        let nodes: Vec<Node> =
-            patch.positions(form).map(|position| Node { position, first: NONE, valence: 0 }).collect();
+    pub fn new(patch: &Patch, format: &VertexFormat) -> Self {
+        let nodes: Vec<PositionNode> =
+            patch.positions(format).map(|position| PositionNode { position, first: NONE, valence: 0 }).collect();
         let corners = patch.corners.as_chunks::<3>().0;
         let mut node_of: Vec<u32> = (0..nodes.len() as u32).collect();
         let mut wedges = Vec::new();
-        if form.has_wedges {
+        if format.has_wedges {
             let mut firsts = HashMap::with_capacity(nodes.len());
             for node in &mut node_of {
-                *node = *firsts.entry(&patch.vertex(*node, form)[..form.class]).or_insert(*node);
+                *node = *firsts.entry(&patch.vertex(*node, format)[..format.class]).or_insert(*node);
             }
             wedges = corners.to_vec();
         }
@@ -114,7 +114,7 @@ impl Topology {
 
     /// Many copies of a triangle would keep all its nodes from moving.
     fn remove_copies(&mut self, corners: &[[u32; 3]]) {
-        let is_crowded = |node: &Node| node.valence as usize > MOST_VALENCE;
+        let is_crowded = |node: &PositionNode| node.valence as usize > MOST_VALENCE;
         if !self.nodes.iter().any(is_crowded) {
             return;
         }
@@ -137,7 +137,7 @@ impl Topology {
     fn find_borders(&mut self) {
         let mut sums = vec![0; self.nodes.len()];
         for (_, nodes) in self.triangles() {
-            let hashes = nodes.map(mixed);
+            let hashes = nodes.map(hash_index);
             for (node, hash) in nodes.into_iter().zip(hashes) {
                 sums[node as usize] ^= hashes[0] ^ hashes[1] ^ hashes[2] ^ hash;
             }

@@ -4,27 +4,27 @@ use crate::diagnostics::error::{Error, Result};
 use crate::ops::vector::{Vector, add, cross, dot, unit};
 
 /// Its rows. It multiplies column vectors.
-pub(super) type Matrix = [Vector; 3];
+pub(super) type Matrix3 = [Vector; 3];
 
-pub(super) const IDENTITY: Matrix = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+pub(super) const IDENTITY: Matrix3 = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
 
 /// How far from orthogonal a rotation may be. One that was printed with four decimals must pass.
 const ROUNDING: f64 = 3e-4;
 
 /// Zero entries take no part, so that a coordinate that is not finite spreads no further than it must.
 #[inline]
-pub(super) fn times(matrix: &Matrix, vector: Vector) -> Vector {
+pub(super) fn times(matrix: &Matrix3, vector: Vector) -> Vector {
     let term = |entry: f64, coordinate: f64| if entry == 0.0 { 0.0 } else { entry * coordinate };
     matrix.map(|row| term(row[0], vector[0]) + term(row[1], vector[1]) + term(row[2], vector[2]))
 }
 
-pub(super) fn determinant([a, b, c]: Matrix) -> f64 {
+pub(super) fn determinant([a, b, c]: Matrix3) -> f64 {
     dot(a, cross(b, c))
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Affine {
-    pub linear: Matrix,
+    pub linear: Matrix3,
     pub translation: Vector,
 }
 
@@ -54,7 +54,7 @@ impl Affine {
     }
 
     /// The largest entry, and the linear part divided by it, whose products cannot overflow.
-    fn normalised(&self) -> (f64, Matrix) {
+    fn normalised(&self) -> (f64, Matrix3) {
         let largest = self.linear.as_flattened().iter().fold(0.0, |largest, entry| entry.abs().max(largest));
         (largest, self.linear.map(|row| row.map(|entry| entry / largest)))
     }
@@ -64,14 +64,14 @@ impl Affine {
     }
 
     /// A positive multiple of the inverse transpose, which keeps normals at right angles to their surface.
-    pub fn for_normals(&self) -> Matrix {
+    pub fn for_normals(&self) -> Matrix3 {
         let [a, b, c] = self.normalised().1;
         let sign = if self.mirrors() { -1.0 } else { 1.0 };
         [cross(b, c), cross(c, a), cross(a, b)].map(|row| row.map(|entry| entry * sign))
     }
 
     /// The factor and the orthogonal matrix whose product is the linear part, unless it shears or stretches unevenly.
-    pub fn as_similarity(&self) -> Option<(f64, Matrix)> {
+    pub fn as_similarity(&self) -> Option<(f64, Matrix3)> {
         let (largest, matrix) = self.normalised();
         let length = determinant(matrix).abs().cbrt();
         let turn = matrix.map(|row| row.map(|entry| entry / length));

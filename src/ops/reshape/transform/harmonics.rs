@@ -5,7 +5,7 @@
 
 use std::f64::consts::{PI, SQRT_2, TAU};
 
-use super::affine::{Matrix, times};
+use super::affine::{Matrix3, times};
 use crate::ops::vector::Vector;
 
 /// The harmonics of one degree in a unit direction.
@@ -56,7 +56,7 @@ fn quadrature(count: usize) -> Vec<(Vector, f64)> {
 ///
 /// The new function has in the turned direction what the old one had, so each weight is the integral of a product of
 /// two harmonics.
-pub(super) fn rotation(degree: usize, turn: &Matrix) -> Vec<Vec<f64>> {
+pub(super) fn rotation(degree: usize, turn: &Matrix3) -> Vec<Vec<f64>> {
     let size = 2 * degree + 1;
     let mut rows = vec![vec![0.0; size]; size];
     for (direction, weight) in quadrature(size) {

@@ -3,7 +3,7 @@
 //! `scale_*` are the logarithms of a splat's sizes, and `rot_*` is a quaternion with its real part first. `f_rest_*` are
 //! spherical harmonics from degree 1 on: all of red, then of green, then of blue.
 
-use super::affine::{Affine, IDENTITY, Matrix, determinant};
+use super::affine::{Affine, IDENTITY, Matrix3, determinant};
 use super::harmonics;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
@@ -63,7 +63,7 @@ pub(super) fn transform(mesh: &mut Mesh, affine: &Affine, context: &Context) -> 
 
 /// The rotation that does to an ellipsoid what `turn` does. An ellipsoid is its own image through its centre, so a
 /// matrix that mirrors can be negated.
-fn quaternion(turn: Matrix) -> [f64; 4] {
+fn quaternion(turn: Matrix3) -> [f64; 4] {
     let sign = determinant(turn).signum();
     let [[xx, xy, xz], [yx, yy, yz], [zx, zy, zz]] = turn.map(|row| row.map(|entry| entry * sign));
     // Each row is the quaternion times four of one of its parts. That of the largest part is the most exact.

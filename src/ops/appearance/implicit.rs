@@ -29,7 +29,7 @@ impl Mesh {
         }
         if let Some(implied) = self.assets.implied_material() {
             mesh.assets.set_implied_material(None);
-            mesh.put_on(implied, context, warnings)?;
+            mesh.assign_implied_material(implied, context, warnings)?;
         }
         mesh.split_tiles(context)?;
         Ok(mesh)
@@ -43,7 +43,12 @@ impl Mesh {
         if is_flat { Ok(self.clone()) } else { self.with_missing_normals(context) }
     }
 
-    fn put_on(&mut self, implied: &Material, context: &Context, warnings: &mut Warnings) -> Result<()> {
+    fn assign_implied_material(
+        &mut self,
+        implied: &Material,
+        context: &Context,
+        warnings: &mut Warnings,
+    ) -> Result<()> {
         let index = self.materials().len();
         let texcoords = self.faces().texcoord_indices();
         let is_nameless = implied.name().is_empty();

@@ -1,14 +1,14 @@
 //! Cuts space into cells of about equal numbers of vertices, and deals triangles into them.
 
-use super::patch::{Form, Patch};
-use crate::ops::spill::Sorted;
+use super::patch::{Patch, VertexFormat};
+use crate::ops::spill::BinnedWords;
 use crate::ops::vector::Vector;
 
-/// A k-d tree in a frame that is turned anew for each round, so that no two rounds cut along the same line.
-pub(super) struct Cut {
+/// A k-d tree in a frame that is rotated anew for each round, so that no two rounds cut along the same line.
+pub(super) struct Partition {
     centre: Vector,
     frame: [Vector; 3],
-    /// The axis and the place of each split. Node n has the children 2n and 2n + 1, and node 0 is unused.
+    /// The axis and the place of each split. PositionNode n has the children 2n and 2n + 1, and node 0 is unused.
     nodes: Vec<(usize, f64)>,
 }
 
@@ -35,14 +35,14 @@ pub(super) fn longest_axis(points: impl Iterator<Item = Vector>) -> usize {
     (0..3).max_by(|&a, &b| (high[a] - low[a]).total_cmp(&(high[b] - low[b]))).unwrap_or(0)
 }
 
-impl Cut {
+impl Partition {
     /// `cells` is a power of two.
     pub fn new(mut sample: Vec<Vector>, cells: usize, round: usize) -> Self {
         let centre = sample.get(sample.len() / 2).copied().unwrap_or_default();
-        let mut cut = Self { centre, frame: frame(round), nodes: vec![(0, 0.0); cells] };
-        sample.iter_mut().for_each(|point| *point = cut.turned(*point));
-        cut.split(1, &mut sample);
-        cut
+        let mut partition = Self { centre, frame: frame(round), nodes: vec![(0, 0.0); cells] };
+        sample.iter_mut().for_each(|point| *point = partition.rotated(*point));
+        partition.split(1, &mut sample);
+        partition
     }
 
     fn split(&mut self, node: usize, points: &mut [Vector]) {
@@ -61,12 +61,12 @@ impl Cut {
     }
 
     #[inline]
-    fn turned(&self, point: Vector) -> Vector {
+    fn rotated(&self, point: Vector) -> Vector {
         let [x, y, z] = [point[0] - self.centre[0], point[1] - self.centre[1], point[2] - self.centre[2]];
         self.frame.map(|row| row[0] * x + row[1] * y + row[2] * z)
     }
 
-    /// The cell of a turned point, and that cell's least and greatest coordinates.
+    /// The cell of a rotated point, and that cell's least and greatest coordinates.
     fn cell_of(&self, point: Vector) -> (u32, [Vector; 2]) {
         let (mut node, mut bounds) = (1, [[f64::NEG_INFINITY; 3], [f64::INFINITY; 3]]);
         while let Some(&(axis, place)) = self.nodes.get(node) {
@@ -78,8 +78,8 @@ impl Cut {
         ((node - self.nodes.len()) as u32, bounds)
     }
 
-    fn cells_of(&self, patch: &Patch, form: &Form) -> Vec<u32> {
-        let points: Vec<Vector> = patch.positions(form).map(|point| self.turned(point)).collect();
+    fn cells_of(&self, patch: &Patch, format: &VertexFormat) -> Vec<u32> {
+        let points: Vec<Vector> = patch.positions(format).map(|point| self.rotated(point)).collect();
         let mut cells = vec![1; points.len()];
         for (nodes, points) in cells.chunks_mut(32).zip(points.chunks(32)) {
             // Vertices that follow each other mostly share a cell.
@@ -104,32 +104,32 @@ impl Cut {
     ///
     /// A triangle goes to the cell of most of its corners. A corner that lies elsewhere is locked, both there and in its
     /// own cell, which is sent the vertex alone. So exactly those vertices are locked that two cells use.
-    pub fn deal(&self, patch: &Patch, form: &Form) -> Sorted {
-        let cells = self.cells_of(patch, form);
+    pub fn distribute(&self, patch: &Patch, format: &VertexFormat) -> BinnedWords {
+        let cells = self.cells_of(patch, format);
         let triangles = patch.corners.as_chunks::<3>().0;
         let mut is_locked = vec![false; cells.len()];
         // An item is a triangle, or after those a locked vertex.
         let mut items: Vec<u32> = (0..triangles.len() as u32).collect();
-        let mut homes = Vec::with_capacity(triangles.len() + cells.len());
+        let mut item_cells = Vec::with_capacity(triangles.len() + cells.len());
         for triangle in triangles {
             let [a, b, c] = triangle.map(|vertex| cells[vertex as usize]);
-            let home = if b == c { b } else { a };
-            homes.push(home);
+            let owner = if b == c { b } else { a };
+            item_cells.push(owner);
             if a != b || b != c {
-                for &vertex in triangle.iter().filter(|&&vertex| cells[vertex as usize] != home) {
+                for &vertex in triangle.iter().filter(|&&vertex| cells[vertex as usize] != owner) {
                     if !std::mem::replace(&mut is_locked[vertex as usize], true) {
                         items.push(triangles.len() as u32 + vertex);
                     }
                 }
             }
         }
-        homes.extend_from_slice(&cells);
-        let items = Sorted::new(&items, 1, self.nodes.len(), |item| homes[item[0] as usize] as usize);
+        item_cells.extend_from_slice(&cells);
+        let items = BinnedWords::new(&items, 1, self.nodes.len(), |item| item_cells[item[0] as usize] as usize);
 
-        let mut dealt = Sorted::default();
-        dealt.words.reserve((patch.vertices.len() + patch.corners.len()) / 4 * 5);
-        let samples = Sorted::new(&patch.samples, form.sample_width(), self.nodes.len(), |sample| {
-            homes[sample[0] as usize] as usize
+        let mut distributed = BinnedWords::default();
+        distributed.words.reserve((patch.vertices.len() + patch.corners.len()) / 4 * 5);
+        let samples = BinnedWords::new(&patch.samples, format.sample_width(), self.nodes.len(), |sample| {
+            item_cells[sample[0] as usize] as usize
         });
         let mut samples = samples.bins().peekable();
         // Each triangle's number in its cell.
@@ -144,7 +144,7 @@ impl Cut {
                 let sent = &mut sent[vertex as usize];
                 if sent.0 != cell {
                     *sent = (cell, count);
-                    piece.vertices.extend_from_slice(patch.vertex(vertex, form));
+                    piece.vertices.extend_from_slice(patch.vertex(vertex, format));
                     piece.locked.extend(is_locked[vertex as usize].then_some(count));
                     count += 1;
                 }
@@ -155,8 +155,8 @@ impl Cut {
                     let triangle = [send(a, &mut piece), send(b, &mut piece), send(c, &mut piece)];
                     numbers[item as usize] = piece.triangles() as u32;
                     piece.corners.extend(triangle);
-                    if form.face_width > 0 {
-                        piece.faces.extend_from_slice(patch.face(item, form));
+                    if format.face_width > 0 {
+                        piece.faces.extend_from_slice(patch.face(item, format));
                     }
                 } else {
                     send(item - triangles.len() as u32, &mut piece);
@@ -164,13 +164,13 @@ impl Cut {
             }
             if let Some((_, own)) = samples.next_if(|(bin, _)| *bin == cell) {
                 piece.samples.extend_from_slice(own);
-                for sample in piece.samples.chunks_exact_mut(form.sample_width()) {
+                for sample in piece.samples.chunks_exact_mut(format.sample_width()) {
                     sample[0] = numbers[sample[0] as usize];
                 }
             }
-            piece.write(&mut dealt.words);
-            dealt.end_bin(cell);
+            piece.write(&mut distributed.words);
+            distributed.end_bin(cell);
         }
-        dealt
+        distributed
     }
 }

@@ -36,7 +36,7 @@ pub(crate) struct TextureCache {
 }
 
 /// Pictures that share an image.
-type Job = Vec<usize>;
+type DecodeJob = Vec<usize>;
 
 pub(crate) fn warn_unusable(found: &Found, error: &io::Error, warnings: &mut Warnings) {
     let message = format!("left out the texture `{}`: {}", found.asset.shown(), error.to_string().escape_debug());
@@ -66,13 +66,13 @@ impl TextureCache {
         if known == self.outcomes.len() {
             let found = self.finder.find(Sought::texture_of(material), material.folder(), map.path());
             self.finder.report(map.path(), found.as_ref(), warnings);
-            let outcome = found.and_then(|found| self.admit(found, warnings));
+            let outcome = found.and_then(|found| self.add_image(found, warnings));
             self.outcomes.push(outcome);
         }
         self.outcomes[known].map(|index| index as usize)
     }
 
-    fn admit(&mut self, found: Found, warnings: &mut Warnings) -> Option<u32> {
+    fn add_image(&mut self, found: Found, warnings: &mut Warnings) -> Option<u32> {
         *self.identities.entry(found.identity.clone()).or_insert_with(|| {
             let header =
                 images::inspect(&found.asset).inspect_err(|error| warn_unusable(&found, error, warnings)).ok()?;
@@ -129,13 +129,13 @@ impl TextureCache {
         let mut done = 0;
         while !waiting.is_empty() {
             let mut total = 0;
-            let fits = |job: &&Job| {
+            let fits = |job: &&DecodeJob| {
                 total += self.cost(job);
                 total <= BUDGET
             };
             let wave;
             (wave, waiting) = waiting.split_at(waiting.iter().take_while(fits).count().max(1));
-            let finish = |Outcome { made, broken, height_maps }| {
+            let finish = |JobResult { made, broken, height_maps }| {
                 for (image, error) in broken {
                     if !std::mem::replace(&mut is_reported[image], true) {
                         warn_unusable(&self.images[image].found, &error, warnings);
@@ -156,13 +156,13 @@ impl TextureCache {
     }
 
     /// Each picture goes with the one of its images that most pictures use.
-    fn jobs(&self, pictures: impl IntoIterator<Item = usize>) -> Vec<Job> {
+    fn jobs(&self, pictures: impl IntoIterator<Item = usize>) -> Vec<DecodeJob> {
         let mut pictures: Vec<usize> = pictures.into_iter().collect();
         pictures.sort_unstable();
         pictures.dedup();
         let mut uses = vec![0; self.images.len()];
         pictures.iter().flat_map(|&picture| self.pictures[picture].images()).for_each(|image| uses[image] += 1);
-        let mut groups = BTreeMap::<_, Job>::new();
+        let mut groups = BTreeMap::<_, DecodeJob>::new();
         for picture in pictures {
             let busiest = self.pictures[picture].images().max_by_key(|&image| uses[image]);
             groups.entry(busiest).or_default().push(picture);
@@ -172,7 +172,7 @@ impl TextureCache {
         groups.values().flat_map(|group| group.chunks(LARGEST_JOB).map(<[usize]>::to_vec)).collect()
     }
 
-    fn cost(&self, job: &Job) -> u64 {
+    fn cost(&self, job: &DecodeJob) -> u64 {
         let of_picture = |&picture: &usize| {
             let decoded: u64 = self.sources(picture).map(|image| image.header.cost).sum();
             let pixels = self.sources(picture).map(|image| (image.header.size[0] * image.header.size[1]) as u64).max();
@@ -182,8 +182,13 @@ impl TextureCache {
         job.iter().map(of_picture).max().unwrap_or(0)
     }
 
-    fn run<R>(&self, context: &Context, job: &Job, work: impl Fn(usize, Pixels) -> Result<R>) -> Result<Outcome<R>> {
-        let mut outcome = Outcome { made: Vec::new(), broken: Vec::new(), height_maps: Vec::new() };
+    fn run<R>(
+        &self,
+        context: &Context,
+        job: &DecodeJob,
+        work: impl Fn(usize, Pixels) -> Result<R>,
+    ) -> Result<JobResult<R>> {
+        let mut outcome = JobResult { made: Vec::new(), broken: Vec::new(), height_maps: Vec::new() };
         let mut decoded = HashMap::<usize, Option<Pixels>>::new();
         for (place, &index) in job.iter().enumerate() {
             context.check_cancelled()?;
@@ -214,7 +219,7 @@ impl TextureCache {
 }
 
 /// What came of a job. Pictures and images go by their indices.
-struct Outcome<R> {
+struct JobResult<R> {
     made: Vec<(usize, R)>,
     broken: Vec<(usize, io::Error)>,
     height_maps: Vec<usize>,

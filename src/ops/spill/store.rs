@@ -13,7 +13,7 @@ use crate::exec::Context;
 use crate::exec::storage::file::{read_at, temporary, temporary_error, write_at};
 
 /// Any number of threads can put and get at once.
-pub(in crate::ops) struct Shelf {
+pub(in crate::ops) struct SpillStore {
     held: RwLock<Vec<Box<[u8]>>>,
     most_held_bytes: u64,
     folder: Option<PathBuf>,
@@ -22,20 +22,20 @@ pub(in crate::ops) struct Shelf {
     bytes: AtomicU64,
 }
 
-/// Where a block is: its number among those held, or [`Shelf::most_held_bytes`] more than its place in the file.
+/// Where a block is: its number among those held, or [`SpillStore::most_held_bytes`] more than its place in the file.
 #[derive(Clone, Copy)]
-pub(in crate::ops) struct Ticket {
+pub(in crate::ops) struct BlockId {
     place: u64,
     bytes: usize,
 }
 
-impl Ticket {
+impl BlockId {
     pub fn bytes(self) -> usize {
         self.bytes
     }
 }
 
-impl Shelf {
+impl SpillStore {
     pub fn new(context: &Context) -> Self {
         Self {
             held: RwLock::default(),
@@ -51,7 +51,7 @@ impl Shelf {
         self.folder.as_ref().filter(|_| place >= self.most_held_bytes)
     }
 
-    pub fn put<T: Pod>(&self, block: &[T]) -> Result<Ticket> {
+    pub fn put<T: Pod>(&self, block: &[T]) -> Result<BlockId> {
         let block: &[u8] = bytemuck::cast_slice(block);
         // An empty block counts as a byte, so that no number of a held block can pass for a place in the file.
         let place = self.bytes.fetch_add(block.len().max(1) as u64, Relaxed);
@@ -61,25 +61,25 @@ impl Shelf {
                 None => temporary(folder).map(|made| self.file.get_or_init(|| made))?,
             };
             write_at(file, block, place - self.most_held_bytes).map_err(|error| temporary_error(folder, error))?;
-            return Ok(Ticket { place, bytes: block.len() });
+            return Ok(BlockId { place, bytes: block.len() });
         }
         let mut copy = Vec::new();
         reserve(&mut copy, block.len())?;
         copy.extend_from_slice(block);
         let mut held = self.held.write().unwrap_or_else(PoisonError::into_inner);
         held.push(copy.into());
-        Ok(Ticket { place: held.len() as u64 - 1, bytes: block.len() })
+        Ok(BlockId { place: held.len() as u64 - 1, bytes: block.len() })
     }
 
-    pub fn get<T: Pod>(&self, ticket: Ticket) -> Result<Vec<T>> {
-        let mut block = bytemuck::try_zeroed_vec(ticket.bytes / size_of::<T>()).map_err(|()| Error::out_of_memory())?;
+    pub fn get<T: Pod>(&self, block_id: BlockId) -> Result<Vec<T>> {
+        let mut block =
+            bytemuck::try_zeroed_vec(block_id.bytes / size_of::<T>()).map_err(|()| Error::out_of_memory())?;
         let bytes = bytemuck::cast_slice_mut(&mut block);
-        match self.folder_at(ticket.place).zip(self.file.get()) {
-            Some((folder, file)) => read_at(file, bytes, ticket.place - self.most_held_bytes)
+        match self.folder_at(block_id.place).zip(self.file.get()) {
+            Some((folder, file)) => read_at(file, bytes, block_id.place - self.most_held_bytes)
                 .map_err(|error| Error::io(&format!("read a temporary file in {}", printable_path(folder)), error))?,
-            None => {
-                bytes.copy_from_slice(&self.held.read().unwrap_or_else(PoisonError::into_inner)[ticket.place as usize])
-            }
+            None => bytes
+                .copy_from_slice(&self.held.read().unwrap_or_else(PoisonError::into_inner)[block_id.place as usize]),
         }
         Ok(block)
     }

@@ -1,0 +1,75 @@
+//! A patch that is simplified in one go: a cell, some of a cell, or the whole surface.
+
+use super::collapse::{Collapser, Deviation, DistanceCheck, ErrorLimits};
+use super::gaps::{GapLimits, closed};
+use super::patch::{Patch, VertexFormat};
+use super::topology::Topology;
+
+pub(super) struct PreparedPatch<'a> {
+    format: &'a VertexFormat,
+    patch: Patch,
+    is_border_locked: bool,
+    /// The widest that was closed.
+    gap: f64,
+    /// Left from the search for gaps, for the first collapser.
+    topology: Option<Topology>,
+}
+
+/// How much of the surface a patch is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Coverage {
+    Whole,
+    Cell,
+    /// It lacks some of its locks, so its whole border is locked.
+    PartOfCell,
+}
+
+impl<'a> PreparedPatch<'a> {
+    pub fn new(patch: Patch, format: &'a VertexFormat, coverage: Coverage, gaps: GapLimits) -> Self {
+        let topology = Topology::new(&patch, format);
+        if coverage == Coverage::PartOfCell {
+            return Self { format, patch, is_border_locked: true, gap: 0.0, topology: Some(topology) };
+        }
+        match closed(&patch, format, &topology, gaps) {
+            None => Self { format, patch, is_border_locked: false, gap: 0.0, topology: Some(topology) },
+            // GapLimits along a cut stay open until a later round, which can close them only if both sides stay put.
+            Some((patch, gap)) => {
+                Self { format, patch, is_border_locked: coverage == Coverage::Cell, gap, topology: None }
+            }
+        }
+    }
+
+    pub fn triangles(&self) -> usize {
+        self.patch.triangles()
+    }
+
+    pub fn gap(&self) -> f64 {
+        self.gap
+    }
+
+    pub fn collapser(&mut self, limits: ErrorLimits, distance_check: DistanceCheck) -> Collapser<'_> {
+        let mut topology = self.topology.take().unwrap_or_else(|| Topology::new(&self.patch, self.format));
+        if self.is_border_locked {
+            for (is_locked, &is_border) in topology.is_locked.iter_mut().zip(&topology.is_border) {
+                *is_locked |= is_border;
+            }
+        }
+        Collapser::new(&self.patch, self.format, topology, limits, distance_check)
+    }
+
+    /// What is left at `goal` triangles or at the limits, whichever comes first.
+    pub fn simplified(
+        &mut self,
+        goal: usize,
+        limits: ErrorLimits,
+        distance_check: DistanceCheck,
+    ) -> (Patch, Deviation) {
+        let gap = self.gap;
+        let mut collapser = self.collapser(limits, distance_check);
+        collapser.collapse_to(goal);
+        match collapser.finish() {
+            Some((patch, deviation)) => (patch, Deviation { gap, ..deviation }),
+            None => self.simplified(goal, limits, DistanceCheck::EachCollapse),
+        }
+    }
+}
