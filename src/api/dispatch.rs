@@ -19,8 +19,8 @@ use crate::mesh::origin::is_finite;
 use crate::mesh::schema::{ArrayId, List, PerArray, Shape};
 use crate::mesh::{Batch, InputFormat, Mesh, Origin, Precision};
 use crate::obj8::Pose;
-use crate::read::formats::{self, Decoded, Request, Whole};
-use crate::read::ingest::{Attribute, Consumer, Merged, Setup};
+use crate::read::formats::{self, Decoded, ReadRequest, WholeMesh};
+use crate::read::ingest::{Attribute, Consumer, Merged, PassSetup};
 use crate::read::input::{Input, Source};
 use crate::read::kernel::Kernel;
 
@@ -132,7 +132,7 @@ impl Options {
         let mut input = raw.input(&self.context)?;
         let format = self.format_of(&mut input, name)?;
         let kept = goal.destination(&input, &self.context);
-        let setup = Setup {
+        let setup = PassSetup {
             settings: &self.reading,
             input: &self.input,
             context: &self.context,
@@ -141,7 +141,7 @@ impl Options {
             wants_bounds: !matches!(goal, Goal::Mesh),
             needs_rereading,
         };
-        let mut request = Request {
+        let mut request = ReadRequest {
             setup,
             kept: &kept,
             name,
@@ -212,11 +212,11 @@ impl Options {
     fn conclude_whole(
         &self,
         format: InputFormat,
-        whole: Whole,
-        request: &Request,
+        whole: WholeMesh,
+        request: &ReadRequest,
         consumer: Option<Consumer>,
     ) -> Result<(Reading, Warnings)> {
-        let Whole { mut mesh, document, mut warnings, tally } = whole;
+        let WholeMesh { mut mesh, document, mut warnings, tally } = whole;
         let needs_f64 = mesh.encoding.precision == Precision::F64;
         let wants_summary = request.setup.wants_bounds;
         if wants_summary {
@@ -242,7 +242,7 @@ fn conclude_merged(format: InputFormat, merged: Merged) -> (Reading, Warnings) {
         mesh,
         arrays,
         properties,
-        extent,
+        totals,
         has_colors,
         materials,
         bounds,
@@ -251,10 +251,10 @@ fn conclude_merged(format: InputFormat, merged: Merged) -> (Reading, Warnings) {
         is_complete,
         tally,
     } = merged;
-    let [positions, texcoords, normals] = extent.lists;
-    let [faces, lines, points] = extent.elements;
+    let [positions, texcoords, normals] = totals.lists;
+    let [faces, lines, points] = totals.elements;
     let colors = if has_colors { positions } else { 0 };
-    let corners = extent.corners[Shape::Face as usize];
+    let corners = totals.corners[Shape::Face as usize];
     let summary = Summary {
         counts: super::summary::Counts { positions, texcoords, normals, colors, faces, corners, lines, points },
         material_faces: materials.iter().map(|&(_, faces)| faces).collect(),

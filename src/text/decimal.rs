@@ -11,14 +11,14 @@ pub(crate) const TIE: u64 = 1 << 28;
 
 /// f32 or f64.
 pub(crate) trait Real: Pod + FromLexical + Into<f64> + std::ops::Neg<Output = Self> {
-    const IS_NARROW: bool;
+    const IS_F32: bool;
     /// Dividing fifteen digits by up to this power of ten, in f64, gives a number of this type correctly rounded.
     const MOST_EXACT_DECIMALS: usize;
     fn from_f64(value: f64) -> Self;
 }
 
 impl Real for f32 {
-    const IS_NARROW: bool = true;
+    const IS_F32: bool = true;
     // The quotient is either on a tie or more than 5^-12 of a step away from it, so rounding it twice does no harm.
     const MOST_EXACT_DECIMALS: usize = 12;
     #[inline(always)]
@@ -28,7 +28,7 @@ impl Real for f32 {
 }
 
 impl Real for f64 {
-    const IS_NARROW: bool = false;
+    const IS_F32: bool = false;
     const MOST_EXACT_DECIMALS: usize = 22;
     #[inline(always)]
     fn from_f64(value: f64) -> Self {
@@ -94,7 +94,7 @@ pub(crate) fn decimal_prefix_with<F: Real>(text: &[u8], point: u8) -> Option<(F,
             return None;
         }
         // f32 needs no more than the first sixteen significant digits, except near a tie.
-        if F::IS_NARROW && count < 19 && count + kept > 19 {
+        if F::IS_F32 && count < 19 && count + kept > 19 {
             digits(&text[..fraction + 19 - count], fraction, &mut leading);
             if leading >= 10u64.pow(15) {
                 (mantissa, kept) = (leading, 19 - count);
@@ -122,7 +122,7 @@ pub(crate) fn decimal_prefix_with<F: Real>(text: &[u8], point: u8) -> Option<(F,
     {
         let value = if exponent < 0 { mantissa as f64 / power } else { mantissa as f64 * power };
         // Up to 2^53 the f64 is correctly rounded. Beyond, it is within twelve units: enough for f32 away from ties.
-        let trusted = match F::IS_NARROW {
+        let trusted = match F::IS_F32 {
             true => (value.to_bits() & DROPPED_BITS).abs_diff(TIE) > 16,
             false => mantissa <= 1 << 53,
         };

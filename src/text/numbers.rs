@@ -12,7 +12,7 @@ pub(crate) fn push_floats<F: ToLexical + Copy + Into<f64>>(out: &mut Vec<u8>, va
     for &value in values {
         out.push(b' ');
         match value.into() {
-            wide if wide.is_nan() => out.extend_from_slice(if wide.is_sign_negative() { b"-nan" } else { b"nan" }),
+            value if value.is_nan() => out.extend_from_slice(if value.is_sign_negative() { b"-nan" } else { b"nan" }),
             _ => {
                 let digits = lexical_core::write(value, &mut buffer);
                 out.extend_from_slice(digits.strip_suffix(b".0").unwrap_or(digits));

@@ -15,7 +15,7 @@ pub(crate) fn physical_line<'a>(text: &'a [u8], cursor: &mut Cursor) -> (&'a [u8
 }
 
 /// The arguments of a numeric statement, with its continuation lines joined.
-pub(crate) struct Arguments<'a> {
+pub(crate) struct NumericArguments<'a> {
     /// Backslashes and line ends are blanked, not removed, so every field keeps its offset.
     pub text: Cow<'a, [u8]>,
     /// Where `text` starts in the chunk.
@@ -39,11 +39,11 @@ pub(crate) fn numeric_arguments<'a>(
     rest: &'a [u8],
     mut terminated: bool,
     cursor: &mut Cursor,
-) -> Result<Arguments<'a>> {
+) -> Result<NumericArguments<'a>> {
     let offset = offset_in(text, rest);
     let (mut content, mut continues) = numeric_content(rest);
     if !continues {
-        return Ok(Arguments { text: content.into(), offset, terminated });
+        return Ok(NumericArguments { text: content.into(), offset, terminated });
     }
     let mut joined = content.to_vec();
     while continues && cursor.offset < text.len() {
@@ -56,7 +56,7 @@ pub(crate) fn numeric_arguments<'a>(
         joined.resize(start - offset, b' ');
         joined.extend_from_slice(content);
     }
-    Ok(Arguments { text: joined.into(), offset, terminated: terminated && !continues })
+    Ok(NumericArguments { text: joined.into(), offset, terminated: terminated && !continues })
 }
 
 /// The part of a name's line before its comment or continuation mark, and whether it has such a mark.

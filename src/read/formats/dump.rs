@@ -18,11 +18,11 @@ use crate::mesh::properties::{Owner, PropertyArray};
 use crate::mesh::schema::ArrayId;
 use crate::mesh::{ColorScale, Encoding, Label, Mesh, Names, Precision, Unverified, material_text};
 use crate::mesh::{DataType, origin};
-use crate::read::formats::{Decoded, Reader, Request, Whole};
+use crate::read::formats::{Decoded, FormatReader, ReadRequest, WholeMesh};
 use crate::read::ingest::Consumer;
 use crate::read::input::{Head, Input};
 
-pub(in crate::read::formats) const READER: Reader = Reader { recognise, count_positions: None, read };
+pub(in crate::read::formats) const READER: FormatReader = FormatReader { recognise, count_positions: None, read };
 
 /// Whether it is a dump, be it whole, cut or damaged.
 fn recognise(head: Head) -> Result<Option<bool>> {
@@ -32,7 +32,7 @@ fn recognise(head: Head) -> Result<Option<bool>> {
     Ok(is_decided.then_some(is_dump))
 }
 
-fn read(request: &Request, input: Input, _: Option<Consumer>) -> Result<Decoded> {
+fn read(request: &ReadRequest, input: Input, _: Option<Consumer>) -> Result<Decoded> {
     let settings = request.setup.settings;
     let copy_limit = settings.memory_limit.filter(|_| matches!(request.kept, Destination::Memory));
     let (mut mesh, _) =
@@ -44,7 +44,7 @@ fn read(request: &Request, input: Input, _: Option<Consumer>) -> Result<Decoded>
     if settings.color_scale.is_some() {
         warnings.add_note(WarningKind::UnusedOption, "a dump's colours are on the 0–1 scale already".into());
     }
-    Ok(Decoded::Whole(Whole { mesh, warnings, ..Whole::default() }.into()))
+    Ok(Decoded::Whole(WholeMesh { mesh, warnings, ..WholeMesh::default() }.into()))
 }
 
 /// `name` is the file's, for the errors of a later verification.
@@ -62,10 +62,10 @@ pub(crate) fn open_with_extras(file: Bytes, name: &str) -> Result<(Mesh, Extras)
             return Err(Error::corrupt(format!("the checksum of the {key} does not match")));
         }
     }
-    let is_wide =
+    let is_f64 =
         header.get("positions").and_then(|entry| entry.get("dtype")).is_some_and(|data_type| data_type == "F64");
     let encoding = Encoding {
-        precision: if is_wide { Precision::F64 } else { Precision::F32 },
+        precision: if is_f64 { Precision::F64 } else { Precision::F32 },
         origin: metadata("origin")
             .map(|text| origin::parse(text).ok_or_else(|| Error::corrupt("its origin is not three numbers")))
             .transpose()?,
@@ -192,7 +192,7 @@ fn integers(value: Option<&Value>) -> Option<Vec<usize>> {
     value?.as_array()?.iter().map(|number| usize::try_from(number.as_u64()?).ok()).collect()
 }
 
-fn extent(name: &str, entry: &Value) -> Result<Range<usize>> {
+fn byte_range(name: &str, entry: &Value) -> Result<Range<usize>> {
     match integers(entry.get("data_offsets")).as_deref() {
         Some(&[start, end]) if start <= end => Ok(start..end),
         _ => Err(Error::corrupt(format!("{} has no valid offsets", quoted(name.as_bytes())))),
@@ -202,9 +202,9 @@ fn extent(name: &str, entry: &Value) -> Result<Range<usize>> {
 /// The arrays, known or not, must tile the data.
 fn check_coverage(header: &Map<String, Value>, length: usize) -> Result<()> {
     let arrays = header.iter().filter(|(name, _)| *name != "__metadata__");
-    let mut extents = arrays.map(|(name, entry)| extent(name, entry)).collect::<Result<Vec<_>>>()?;
-    extents.sort_by_key(|extent| (extent.start, extent.end));
-    match extents.iter().try_fold(0, |end, extent| (extent.start == end).then_some(extent.end)) {
+    let mut ranges = arrays.map(|(name, entry)| byte_range(name, entry)).collect::<Result<Vec<_>>>()?;
+    ranges.sort_by_key(|byte_range| (byte_range.start, byte_range.end));
+    match ranges.iter().try_fold(0, |end, byte_range| (byte_range.start == end).then_some(byte_range.end)) {
         None => Err(Error::corrupt("its arrays overlap or leave a gap")),
         Some(end) if end > length => Err(Error::corrupt(format!("it is cut: {} bytes are missing", end - length))),
         Some(end) if end < length => Err(Error::corrupt(format!("{} bytes follow its last array", length - end))),
@@ -213,7 +213,7 @@ fn check_coverage(header: &Map<String, Value>, length: usize) -> Result<()> {
 }
 
 fn array(data: &Bytes, name: &str, entry: &Value, data_type: DataType, width: usize) -> Result<Bytes> {
-    let bytes = data.slice(extent(name, entry)?);
+    let bytes = data.slice(byte_range(name, entry)?);
     let row_bytes = width * data_type.size();
     let rows = bytes.len() / row_bytes;
     let shape = if width == 1 { vec![rows] } else { vec![rows, width] };

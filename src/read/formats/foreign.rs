@@ -96,7 +96,8 @@ impl Foreign {
     pub fn of_content(head: Head) -> Option<Self> {
         let bytes = &head.bytes[..head.bytes.len().min(LONGEST_SIGNATURE)];
         let start = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes).trim_ascii_start();
-        let marked = KINDS.iter().find(|(_, _, marks)| marks.iter().any(|mark| start.starts_with(mark)));
+        let marked =
+            KINDS.iter().find(|(_, _, signatures)| signatures.iter().any(|signature| start.starts_with(signature)));
         if let Some(&(kind, ..)) = marked {
             return Some(kind);
         }
@@ -109,16 +110,16 @@ impl Foreign {
     }
 }
 
-fn holds(text: &[u8], word: &str) -> bool {
+fn contains(text: &[u8], word: &str) -> bool {
     memchr::memmem::find(text, word.as_bytes()).is_some()
 }
 
 /// `text` is in lower case.
 fn of_markup(text: &[u8]) -> Option<Foreign> {
-    if text.starts_with(b"<") && (holds(text, "<html") || holds(text, "<!doctype html")) {
+    if text.starts_with(b"<") && (contains(text, "<html") || contains(text, "<!doctype html")) {
         Some(HTML)
     } else if text.starts_with(b"<?xml") {
-        Some(model(if holds(text, "<collada") { "a COLLADA file" } else { "XML" }))
+        Some(model(if contains(text, "<collada") { "a COLLADA file" } else { "XML" }))
     } else if text.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\"")) {
         Some(model("JSON, such as glTF"))
     } else {
@@ -136,7 +137,7 @@ fn of_lines(lines: &[&[u8]]) -> Option<Foreign> {
     // The size of the grid, the scanner's position and three axes, and a matrix.
     let is_ptx = filled.iter().take(10).map(|line| words(line).count()).eq([1, 1, 3, 3, 3, 3, 4, 4, 4, 4])
         && filled[..2].iter().all(|line| line.iter().all(u8::is_ascii_digit));
-    if comments.any(|line| ["track[]", "points2d[]", "params[]"].iter().any(|list| holds(line, list))) {
+    if comments.any(|line| ["track[]", "points2d[]", "params[]"].iter().any(|list| contains(line, list))) {
         Some(COLMAP)
     } else if is_ptx {
         Some(PTX)

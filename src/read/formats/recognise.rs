@@ -9,14 +9,14 @@ use crate::read::input::{Head, Input};
 use crate::text::lines::whole_lines;
 
 /// How much of an input may decide its format.
-const LONGEST_LOOK: usize = 256 << 10;
+const LONGEST_HEAD: usize = 256 << 10;
 
 /// The format of the input that is called `name`. The surest signs come first: a header or a statement, then an
 /// extension, and last a guess at rows of numbers.
 pub(crate) fn recognise(input: &mut Input, name: &str) -> Result<InputFormat> {
     use InputFormat::{Dump, Obj8, Off, Ply, Points, Stl, Wavefront};
     let by_name = InputFormat::from_path(name);
-    input.examine(LONGEST_LOOK, |head| {
+    input.examine(LONGEST_HEAD, |head| {
         // The title of binary STL may be anything, the start of another format too.
         if stl::fits_its_length(head) {
             return Ok(Some(Stl));

@@ -5,19 +5,19 @@
 
 use std::ops::ControlFlow;
 
-use super::{Decoded, Reader, Request};
+use super::{Decoded, FormatReader, ReadRequest};
 use crate::assets::Resolver;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::exec::storage::column::Destination;
 use crate::mesh::origin::is_finite;
 use crate::mesh::{Batch, Precision};
-use crate::read::ingest::{Consumer, Settings, Setup};
+use crate::read::ingest::{Consumer, PassSetup, ReadSettings};
 use crate::read::input::{Input, Sample};
 
 /// Runs `reader`, and takes the advice off an error for which it would be bad.
 pub(super) fn read(
-    reader: &Reader,
-    request: &Request,
+    reader: &FormatReader,
+    request: &ReadRequest,
     mut input: Input,
     consumer: Option<Consumer>,
 ) -> Result<Decoded> {
@@ -36,7 +36,7 @@ struct Kept {
     elements: usize,
 }
 
-fn would_leave_mesh(reader: &Reader, request: &Request, sample: &Sample, error: &Error) -> bool {
+fn would_leave_mesh(reader: &FormatReader, request: &ReadRequest, sample: &Sample, error: &Error) -> bool {
     let mut kept = Kept::default();
     let mut count = |batch: &Batch| {
         let positions = batch.positions();
@@ -59,11 +59,13 @@ fn would_leave_mesh(reader: &Reader, request: &Request, sample: &Sample, error: 
     kept.finite > kept.not_finite || (kept.not_finite == 0 && !holds_fault)
 }
 
-fn trial(reader: &Reader, request: &Request, sample: &Sample, consumer: Consumer) -> Result<Decoded> {
-    let settings = Settings { skip_invalid: true, precision: Some(Precision::F64), ..request.setup.settings.clone() };
+fn trial(reader: &FormatReader, request: &ReadRequest, sample: &Sample, consumer: Consumer) -> Result<Decoded> {
+    let settings =
+        ReadSettings { skip_invalid: true, precision: Some(Precision::F64), ..request.setup.settings.clone() };
     let context = request.setup.context.without_progress();
-    let setup = Setup { settings: &settings, context: &context, destination: &Destination::Nowhere, ..request.setup };
-    let mut request = Request { setup, assets: &Resolver::default(), ..*request };
+    let setup =
+        PassSetup { settings: &settings, context: &context, destination: &Destination::Nowhere, ..request.setup };
+    let mut request = ReadRequest { setup, assets: &Resolver::default(), ..*request };
     if let Some(count_positions) = reader.count_positions {
         request.total_positions = Some(count_positions(&request, sample.input())?);
     }

@@ -17,14 +17,14 @@ const BRIGHTEST_UNIT: f32 = 16.0;
 
 /// What some colours, or some opacities, say about their scale.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Levels {
+pub(super) struct ColorStats {
     /// Of the finite values, and at least 0.
     greatest: f32,
     /// Whether the first colour that has a fraction stays within 1. If so, the scale is 1, and a stream can tell at once.
     starts_as_unit: Option<bool>,
 }
 
-impl Levels {
+impl ColorStats {
     /// `values` holds colours of `width` channels.
     pub fn of(values: &[f32], width: usize) -> Self {
         // Adding 2^23 rounds to a whole number without a call into the maths library.
@@ -90,16 +90,16 @@ impl Levels {
 
 /// What the colours so far say about their scale.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Evidence {
-    pub colors: Levels,
-    pub alphas: Levels,
-    pub face_colors: Levels,
-    pub face_alphas: Levels,
+pub(super) struct ColorEvidence {
+    pub colors: ColorStats,
+    pub alphas: ColorStats,
+    pub face_colors: ColorStats,
+    pub face_alphas: ColorStats,
     /// Whether a vertex lacks a colour or an opacity that another has.
     pub has_gaps: bool,
 }
 
-impl Evidence {
+impl ColorEvidence {
     pub fn include(&mut self, later: Self) {
         self.colors.include(later.colors);
         self.alphas.include(later.alphas);
@@ -113,10 +113,10 @@ impl Evidence {
         let scale = self.face_colors.scale(None);
         let scales = [(self.face_colors, scale), (self.face_alphas, self.face_alphas.alpha_scale(None, scale))];
         for (channel, column) in channels.iter_mut().enumerate() {
-            let (levels, scale) = scales[channel / 3];
-            let is_unset = channel == 3 && levels.are_zero();
+            let (stats, scale) = scales[channel / 3];
+            let is_unset = channel == 3 && stats.are_zero();
             // OFF lets some faces have bytes, while others have fractions.
-            let has_bytes_too = scale == ColorScale::Unit && levels.greatest >= BRIGHTEST_UNIT;
+            let has_bytes_too = scale == ColorScale::Unit && stats.greatest >= BRIGHTEST_UNIT;
             column.rewrite(context, |_, bytes| {
                 for value in cast_slice_mut::<u8, f32>(bytes) {
                     if is_unset || value.to_bits() == NO_COLOR {

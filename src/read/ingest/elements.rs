@@ -124,7 +124,7 @@ impl PartElements {
     }
 
     /// Leaves each list whole or empty.
-    pub(super) fn seal(&mut self) {
+    pub(super) fn finalize(&mut self) {
         let corners = self.corners();
         for list in 1..3 {
             if !self.indices[list].is_empty() {

@@ -1,6 +1,6 @@
 //! Remembers indices that point ahead, until the end shows whether they land.
 
-use super::part::Part;
+use super::part::MeshPart;
 use crate::diagnostics::warning::WarningKind;
 use crate::mesh::NO_INDEX;
 use crate::mesh::schema::List;
@@ -37,16 +37,16 @@ struct Overflow {
 
 /// The outstanding references into one list.
 #[derive(Default)]
-pub(super) struct Forward {
+pub(super) struct ForwardReferences {
     listed: Vec<Reference>,
     overflow: Option<Overflow>,
     /// The length at which `listed` is next cleared of references that have landed.
     prune_at: usize,
 }
 
-impl Forward {
+impl ForwardReferences {
     /// Notes the indices of a rebased part that lie beyond the `available` entries. `lines` lines precede the part.
-    pub fn collect(&mut self, part: &Part, list: usize, available: u64, lines: u64) {
+    pub fn collect(&mut self, part: &MeshPart, list: usize, available: u64, lines: u64) {
         self.overflow.take_if(|overflow| u64::from(overflow.greatest.index) < available);
         if self.overflow.is_none() && self.listed.len() >= self.prune_at {
             self.listed.retain(|reference| u64::from(reference.index) >= available);

@@ -10,8 +10,8 @@ use crate::mesh::schema::{NO_NAME, Shape};
 
 struct Event {
     label: Label,
-    /// Whether the name is in `joined` instead of the chunk.
-    is_joined: bool,
+    /// Whether the name is in `copied` instead of the chunk.
+    is_copied: bool,
     start: u32,
     length: u32,
     /// The faces, lines and points before it.
@@ -21,12 +21,12 @@ struct Event {
 
 /// One label, within a part.
 #[derive(Default)]
-struct Track {
+struct LabelTrack {
     names: Interner,
     first_lines: Vec<u32>,
     /// The last name set, if any was.
     last: Option<u64>,
-    /// For each shape, first elements and names: the part's own until `globalise`, the file's after it.
+    /// For each shape, first elements and names: the part's own until `make_global`, the file's after it.
     runs: [Vec<[u64; 2]>; 3],
     /// From the part's name indices to the file's.
     translation: Vec<u64>,
@@ -47,8 +47,8 @@ struct Join {
 #[derive(Default)]
 pub(crate) struct PartLabels {
     events: Vec<Event>,
-    joined: Vec<u8>,
-    tracks: [Track; 4],
+    copied: Vec<u8>,
+    tracks: [LabelTrack; 4],
     /// The indices of short names that were met lately, by their keys. Some exporters name a group for every face.
     recent: Vec<(u128, u64)>,
 }
@@ -60,7 +60,7 @@ fn short_key(label: Label, from_name: &[u8], length: u32) -> Option<u128> {
     Some(bytes << (128 - 8 * length) | u128::from(length << 2 | label as u32))
 }
 
-impl Track {
+impl LabelTrack {
     fn index_of(&mut self, name: &[u8], line: u32) -> Result<u64> {
         let index = if name.is_empty() { NO_NAME } else { self.names.intern(name)? as u64 };
         if index == self.first_lines.len() as u64 {
@@ -85,19 +85,19 @@ fn normal_form(label: Label, name: &[u8]) -> &[u8] {
 impl PartLabels {
     #[inline(always)]
     pub fn note(&mut self, label: Label, start: usize, length: usize, counts: [u32; 3], line: u32) {
-        self.events.push(Event { label, is_joined: false, start: start as u32, length: length as u32, counts, line });
+        self.events.push(Event { label, is_copied: false, start: start as u32, length: length as u32, counts, line });
     }
 
-    pub fn note_joined(&mut self, label: Label, name: &[u8], counts: [u32; 3], line: u32) -> Result<()> {
-        let start = self.joined.len() as u32;
+    pub fn note_copied(&mut self, label: Label, name: &[u8], counts: [u32; 3], line: u32) -> Result<()> {
+        let start = self.copied.len() as u32;
         let length = name.len() as u32;
-        self.events.push(Event { label, is_joined: true, start, length, counts, line });
-        reserve(&mut self.joined, name.len()).map(|()| self.joined.extend_from_slice(name))
+        self.events.push(Event { label, is_copied: true, start, length, counts, line });
+        reserve(&mut self.copied, name.len()).map(|()| self.copied.extend_from_slice(name))
     }
 
     pub fn clear(&mut self) {
         self.events.clear();
-        self.joined.clear();
+        self.copied.clear();
         for track in &mut self.tracks {
             track.names.clear();
             track.first_lines.clear();
@@ -107,12 +107,12 @@ impl PartLabels {
     }
 
     /// Builds the runs over `totals` faces, lines and points.
-    pub fn seal(&mut self, text: &[u8], totals: [u32; 3]) -> Result<()> {
+    pub fn finalize(&mut self, text: &[u8], totals: [u32; 3]) -> Result<()> {
         self.recent.clear();
         self.recent.resize(if self.events.len() > 64 { 256 } else { 0 }, (0, 0));
         let shapes = if totals[1..] == [0, 0] { 1 } else { 3 };
         for event in &self.events {
-            let from_name = &(if event.is_joined { &self.joined } else { text })[event.start as usize..];
+            let from_name = &(if event.is_copied { &self.copied } else { text })[event.start as usize..];
             let track = &mut self.tracks[event.label as usize];
             let mut look_up =
                 || track.index_of(normal_form(event.label, &from_name[..event.length as usize]), event.line);
@@ -144,7 +144,7 @@ impl PartLabels {
         &self.tracks[label as usize].runs[shape as usize]
     }
 
-    /// How many runs there will be after [`Self::globalise`].
+    /// How many runs there will be after [`Self::make_global`].
     pub fn joined_run_count(&self, shape: Shape, label: Label) -> usize {
         let join = self.tracks[label as usize].joins[shape as usize];
         self.runs(shape, label).len() + usize::from(join.head.is_some()) - usize::from(join.repeats)
@@ -155,8 +155,8 @@ impl PartLabels {
     }
 
     /// Renumbers the runs for the whole file, which has `before` faces, lines and points before the part.
-    pub fn globalise(&mut self, before: [u64; 3]) {
-        for Track { runs, translation, joins, .. } in &mut self.tracks {
+    pub fn make_global(&mut self, before: [u64; 3]) {
+        for LabelTrack { runs, translation, joins, .. } in &mut self.tracks {
             for ((runs, join), before) in runs.iter_mut().zip(joins).zip(before) {
                 runs.iter_mut().for_each(|run| *run = [before + run[0], translate(translation, run[1])]);
                 runs.splice(..usize::from(join.repeats), join.head.map(|name| [before, name]));

@@ -5,10 +5,10 @@ use crate::mesh::DataType;
 use crate::mesh::properties::Owner;
 
 #[derive(Default)]
-pub(crate) struct Layout {
+pub(crate) struct InputLayout {
     /// What the file says was subtracted from its positions.
     pub origin: Option<[f64; 3]>,
-    pub sides: Vec<Side>,
+    pub extra_columns: Vec<ExtraColumn>,
     /// The lists that a face's corners index with their position's index.
     pub by_position: [bool; 3],
     /// The greatest value of the colours' type, where that has 8 or 16 bits.
@@ -22,20 +22,21 @@ pub(crate) struct Layout {
     /// Whether the file holds its positions as binary f32, so that f64 could add nothing.
     pub stores_f32: bool,
     /// Whether the grammar warns of positions that are not finite itself, line by line.
-    pub warns_of_extremes: bool,
+    pub warns_of_non_finite: bool,
 }
 
-impl Layout {
+impl InputLayout {
     pub fn add_face_colors(&mut self) {
-        self.face_colors = Some(self.sides.len());
+        self.face_colors = Some(self.extra_columns.len());
         for name in ["red", "green", "blue", "alpha"] {
-            self.sides.push(Side { filler: NO_COLOR, ..Side::property(Owner::Face, name, DataType::F32) });
+            self.extra_columns
+                .push(ExtraColumn { filler: NO_COLOR, ..ExtraColumn::property(Owner::Face, name, DataType::F32) });
         }
     }
 }
 
 /// An array beside those that every mesh can have.
-pub(crate) struct Side {
+pub(crate) struct ExtraColumn {
     /// `None` for a table that is the format's own.
     pub owner: Option<Owner>,
     pub name: String,
@@ -44,12 +45,12 @@ pub(crate) struct Side {
     pub filler: u32,
 }
 
-impl Side {
+impl ExtraColumn {
     pub fn property(owner: Owner, name: impl Into<String>, data_type: DataType) -> Self {
         Self { owner: Some(owner), name: name.into(), data_type, filler: 0 }
     }
 
-    pub fn table() -> Self {
+    pub fn raw_bytes() -> Self {
         Self { owner: None, name: String::new(), data_type: DataType::U8, filler: 0 }
     }
 }

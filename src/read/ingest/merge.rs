@@ -3,12 +3,12 @@
 use std::mem::replace;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::Layout;
-use super::colors::{self, Evidence, NO_COLOR};
-use super::echo::Echo;
-use super::forward::{Forward, dropped_index_message, index_warning, out_of_range_message};
+use super::InputLayout;
+use super::aliased_indices::AliasedIndices;
+use super::colors::{self, ColorEvidence, NO_COLOR};
+use super::forward::{ForwardReferences, dropped_index_message, index_warning, out_of_range_message};
 use super::labels::FileLabels;
-use super::part::{Part, filler};
+use super::part::{MeshPart, filler};
 use super::steps::FACE_POSITIONS;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::{WarningKind, Warnings};
@@ -17,7 +17,7 @@ use crate::exec::storage::column::{Column, Destination, Slot, Stored};
 use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, PerArray, Shape};
 use crate::mesh::{Bounds, ColorScale, Mesh, NO_INDEX, Precision};
-use crate::read::kernel::scan::Tally;
+use crate::read::kernel::scan::LineCounts;
 
 /// A whole input, merged.
 pub(crate) struct Merged {
@@ -26,7 +26,7 @@ pub(crate) struct Merged {
     pub arrays: PerArray<Stored>,
     /// One for each of the mesh's.
     pub properties: Vec<Stored>,
-    pub extent: Extent,
+    pub totals: RunningTotals,
     pub has_colors: bool,
     /// For each material, the line of its first use and its number of faces.
     pub materials: Vec<(u64, u64)>,
@@ -36,25 +36,25 @@ pub(crate) struct Merged {
     pub warnings: Warnings,
     /// False if the consumer stopped early.
     pub is_complete: bool,
-    pub tally: Tally,
+    pub tally: LineCounts,
 }
 
 /// The arrays that the parts are merged into.
-pub(super) struct Columns<'a> {
+pub(super) struct MergedColumns<'a> {
     arrays: PerArray<Column<'a>>,
     packed_colors: Column<'a>,
     /// The positions as f32, in a pass that keeps both precisions.
     rounded: Column<'a>,
-    pub sides: Vec<Column<'a>>,
+    pub extra_columns: Vec<Column<'a>>,
 }
 
-impl<'a> Columns<'a> {
-    pub fn new(destination: &'a Destination, sides: usize, input_bytes: u64) -> Self {
+impl<'a> MergedColumns<'a> {
+    pub fn new(destination: &'a Destination, extra_columns: usize, input_bytes: u64) -> Self {
         Self {
             arrays: PerArray::from_fn(|_| Column::for_input_of(input_bytes, destination)),
             packed_colors: Column::new(destination),
             rounded: Column::for_input_of(input_bytes, destination),
-            sides: (0..sides).map(|_| Column::new(destination)).collect(),
+            extra_columns: (0..extra_columns).map(|_| Column::new(destination)).collect(),
         }
     }
 
@@ -62,7 +62,7 @@ impl<'a> Columns<'a> {
         self.arrays
             .iter()
             .map(|(_, column)| column)
-            .chain(&self.sides)
+            .chain(&self.extra_columns)
             .chain([&self.packed_colors, &self.rounded])
             .map(Column::len)
             .sum()
@@ -76,7 +76,7 @@ impl<'a> Columns<'a> {
 
 /// How much the file has before some point.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Extent {
+pub(crate) struct RunningTotals {
     pub lines: u64,
     pub rows: u64,
     pub lists: [u64; 3],
@@ -85,7 +85,7 @@ pub(crate) struct Extent {
     pub packed_colors: u64,
 }
 
-impl Extent {
+impl RunningTotals {
     /// The rows that an array has if it is present.
     fn rows_of(&self, id: ArrayId) -> u64 {
         match id {
@@ -100,27 +100,27 @@ impl Extent {
 
 /// Which of a part's arrays a slot is for.
 #[derive(Clone, Copy)]
-enum Share {
+enum PartArray {
     Array(ArrayId),
     PackedColors,
     Rounded,
-    Side(usize),
+    Extra(usize),
 }
 
-impl Share {
-    fn of(self, part: &Part) -> &[u8] {
+impl PartArray {
+    fn of(self, part: &MeshPart) -> &[u8] {
         match self {
             Self::Array(id) => part.array(id),
             Self::PackedColors => bytemuck::cast_slice(&part.packed_colors),
             Self::Rounded => bytemuck::cast_slice(&part.rounded),
-            Self::Side(index) => part.sides[index].bytes(),
+            Self::Extra(index) => part.extra_columns[index].bytes(),
         }
     }
 }
 
 /// A slot takes `gap` bytes of `filler`, then the part's share.
-struct Delivery<'a> {
-    share: Share,
+struct PendingCopy<'a> {
+    array: PartArray,
     gap: u64,
     filler: u32,
     slot: Slot<'a>,
@@ -128,60 +128,66 @@ struct Delivery<'a> {
 
 /// Where a part goes.
 #[derive(Default)]
-pub(super) struct Placement<'a> {
-    pub before: Extent,
-    deliveries: Vec<Delivery<'a>>,
+pub(super) struct PartPlacement<'a> {
+    pub before: RunningTotals,
+    copies: Vec<PendingCopy<'a>>,
 }
 
-impl<'a> Placement<'a> {
+impl<'a> PartPlacement<'a> {
     /// Gives the part's indices and runs their numbers in the whole file.
-    pub fn globalise(&self, part: &mut Part) {
+    pub fn make_global(&self, part: &mut MeshPart) {
         part.rebase(self.before.lists);
-        part.labels.globalise(self.before.elements);
+        part.labels.make_global(self.before.elements);
     }
 
-    pub fn copy(&mut self, part: &Part) -> Result<()> {
-        self.deliveries.drain(..).try_for_each(|Delivery { share, gap, filler, mut slot }| {
+    pub fn copy(&mut self, part: &MeshPart) -> Result<()> {
+        self.copies.drain(..).try_for_each(|PendingCopy { array, gap, filler, mut slot }| {
             slot.repeat(filler, gap)?;
-            slot.write(share.of(part))
+            slot.write(array.of(part))
         })
     }
 
-    fn claim(&mut self, column: &'a Column, share: Share, length: u64) -> Result<()> {
+    fn claim(&mut self, column: &'a Column, array: PartArray, length: u64) -> Result<()> {
         if length > 0 {
-            self.deliveries.push(Delivery { share, gap: 0, filler: 0, slot: column.claim(length)? });
+            self.copies.push(PendingCopy { array, gap: 0, filler: 0, slot: column.claim(length)? });
         }
         Ok(())
     }
 
     /// Brings `column` to `total` bytes, and returns how many of them are filler. An array starts with the first part that
     /// needs it, which fills in for those before it. Later parts that lack it fill in for themselves.
-    fn claim_up_to(&mut self, column: &'a Column, (share, own): (Share, u64), total: u64, filler: u32) -> Result<u64> {
+    fn claim_up_to(
+        &mut self,
+        column: &'a Column,
+        (array, own): (PartArray, u64),
+        total: u64,
+        filler: u32,
+    ) -> Result<u64> {
         let length = total - column.len();
         if length == 0 || (own == 0 && column.len() == 0) {
             return Ok(0);
         }
-        self.deliveries.push(Delivery { share, gap: length - own, filler, slot: column.claim(length)? });
+        self.copies.push(PendingCopy { array, gap: length - own, filler, slot: column.claim(length)? });
         Ok(length - own)
     }
 }
 
 #[derive(Default)]
 pub(super) struct Merge {
-    pub extent: Extent,
+    pub totals: RunningTotals,
     pub labels: FileLabels,
     pub warnings: Warnings,
-    pub evidence: Evidence,
-    forward: [Forward; 3],
-    echoes: [Echo; 3],
+    pub evidence: ColorEvidence,
+    forward: [ForwardReferences; 3],
+    aliased: [AliasedIndices; 3],
 }
 
 impl Merge {
     /// Adds a part of `lines` lines.
-    pub fn append(&mut self, part: &mut Part, lines: u64) -> Result<()> {
-        let before = self.extent;
+    pub fn append(&mut self, part: &mut MeshPart, lines: u64) -> Result<()> {
+        let before = self.totals;
         let elements = part.element_counts().map(u64::from);
-        self.extent = Extent {
+        self.totals = RunningTotals {
             lines: before.lines + lines,
             rows: before.rows + part.rows,
             lists: List::ALL.map(|list| before.lists[list as usize] + part.count(list) as u64),
@@ -189,13 +195,13 @@ impl Merge {
             corners: [0, 1, 2].map(|shape| before.corners[shape] + part.elements[shape].corners() as u64),
             packed_colors: before.packed_colors + part.packed_colors.len() as u64,
         };
-        for (list, available) in self.extent.lists.into_iter().enumerate() {
+        for (list, available) in self.totals.lists.into_iter().enumerate() {
             if available > MOST_VERTICES {
                 let message =
                     format!("the file has more {}s than the limit of {MOST_VERTICES}", List::ALL[list].noun());
                 return Err(Error::new(ErrorKind::Limit, message));
             }
-            if part.demands.total[list] > available {
+            if part.index_bounds.total[list] > available {
                 part.rebase(before.lists);
                 self.forward[list].collect(part, list, available, before.lines);
             }
@@ -209,51 +215,55 @@ impl Merge {
     /// Claims the slots of the part that was appended last.
     pub fn claim<'a>(
         &mut self,
-        part: &Part,
-        columns: &'a Columns,
-        layout: &Layout,
-        placement: &mut Placement<'a>,
+        part: &MeshPart,
+        columns: &'a MergedColumns,
+        layout: &InputLayout,
+        placement: &mut PartPlacement<'a>,
     ) -> Result<()> {
-        let measured = |share: Share| (share, share.of(part).len() as u64);
+        let measured = |array: PartArray| (array, array.of(part).len() as u64);
         for (id, column) in columns.arrays.iter() {
             if let ArrayId::Runs(shape, label) = id {
-                placement.claim(column, Share::Array(id), 16 * part.labels.joined_run_count(shape, label) as u64)?;
+                placement.claim(
+                    column,
+                    PartArray::Array(id),
+                    16 * part.labels.joined_run_count(shape, label) as u64,
+                )?;
                 continue;
             }
             if id == ArrayId::Positions {
-                placement.claim(column, Share::Array(id), measured(Share::Array(id)).1)?;
+                placement.claim(column, PartArray::Array(id), measured(PartArray::Array(id)).1)?;
                 continue;
             }
-            let total = self.extent.rows_of(id) * id.row_bytes(Precision::F32) as u64;
+            let total = self.totals.rows_of(id) * id.row_bytes(Precision::F32) as u64;
             if let ArrayId::Indices(Shape::Face, list @ (List::Texcoord | List::Normal)) = id {
                 let repeats = part.elements[Shape::Face as usize].repeats[list as usize];
                 let repeated = if repeats { part.array(id).len() as u64 } else { 0 };
-                if self.echoes[list as usize].extend(column, repeated, total)? {
+                if self.aliased[list as usize].extend(column, repeated, total)? {
                     continue;
                 }
             }
-            let gap = placement.claim_up_to(column, measured(Share::Array(id)), total, filler(id))?;
+            let gap = placement.claim_up_to(column, measured(PartArray::Array(id)), total, filler(id))?;
             self.evidence.has_gaps |= gap > 0 && filler(id) == NO_COLOR;
         }
-        for (index, (side, column)) in layout.sides.iter().zip(&columns.sides).enumerate() {
-            let share = measured(Share::Side(index));
-            let total = match side.owner {
-                Some(Owner::Position) => self.extent.lists[List::Position as usize] * side.data_type.size() as u64,
-                Some(Owner::Face) => self.extent.elements[Shape::Face as usize] * side.data_type.size() as u64,
-                None => column.len() + share.1,
+        for (index, (extra, column)) in layout.extra_columns.iter().zip(&columns.extra_columns).enumerate() {
+            let array = measured(PartArray::Extra(index));
+            let total = match extra.owner {
+                Some(Owner::Position) => self.totals.lists[List::Position as usize] * extra.data_type.size() as u64,
+                Some(Owner::Face) => self.totals.elements[Shape::Face as usize] * extra.data_type.size() as u64,
+                None => column.len() + array.1,
             };
-            placement.claim_up_to(column, share, total, side.filler)?;
+            placement.claim_up_to(column, array, total, extra.filler)?;
         }
-        placement.claim(&columns.rounded, Share::Rounded, measured(Share::Rounded).1)?;
-        placement.claim(&columns.packed_colors, Share::PackedColors, measured(Share::PackedColors).1)
+        placement.claim(&columns.rounded, PartArray::Rounded, measured(PartArray::Rounded).1)?;
+        placement.claim(&columns.packed_colors, PartArray::PackedColors, measured(PartArray::PackedColors).1)
     }
 
-    pub fn has_colors(&self, columns: &Columns) -> bool {
-        columns.arrays[ArrayId::Colors].len() > 0 || self.extent.packed_colors > 0
+    pub fn has_colors(&self, columns: &MergedColumns) -> bool {
+        columns.arrays[ArrayId::Colors].len() > 0 || self.totals.packed_colors > 0
     }
 
     pub fn check_position_indices(&self) -> Result<()> {
-        let total = self.extent.lists[List::Position as usize];
+        let total = self.totals.lists[List::Position as usize];
         let Some((first, _)) = self.forward[List::Position as usize].misses(total) else { return Ok(()) };
         let written = u64::from(first.index) + 1;
         let error = Error::new(ErrorKind::Index, out_of_range_message(written, total));
@@ -265,23 +275,23 @@ impl Merge {
     /// The colours, and then the opacities, are still on the `scales` given.
     pub fn conclude(
         &mut self,
-        columns: Columns,
+        columns: MergedColumns,
         scales: [ColorScale; 2],
         context: &Context,
     ) -> Result<PerArray<Stored>> {
-        let Columns { arrays: mut columns, packed_colors, .. } = columns;
+        let MergedColumns { arrays: mut columns, packed_colors, .. } = columns;
         self.settle_colors(&mut columns, packed_colors.finish(), scales, context)?;
         let mut arrays = PerArray::<Stored>::default();
         arrays[FACE_POSITIONS] = replace(&mut columns[FACE_POSITIONS], Column::new(&Destination::Nowhere)).finish();
         let mut emptied = Vec::new();
         for list in [List::Texcoord, List::Normal] {
-            let total = self.extent.lists[list as usize];
+            let total = self.totals.lists[list as usize];
             let misses = self.forward[list as usize].misses(total);
-            let echo = self.echoes[list as usize];
+            let aliased = self.aliased[list as usize];
             let of_faces = ArrayId::Indices(Shape::Face, list);
-            match misses.is_none() && echo.is_whole(&columns[of_faces]) {
+            match misses.is_none() && aliased.is_whole(&columns[of_faces]) {
                 true => arrays[of_faces] = arrays[FACE_POSITIONS].clone(),
-                false => echo.write_out(&mut columns[of_faces], &arrays[FACE_POSITIONS], context)?,
+                false => aliased.write_out(&mut columns[of_faces], &arrays[FACE_POSITIONS], context)?,
             }
             let Some((first, count)) = misses else { continue };
             self.warnings.add_many(index_warning(list), count, Some(first.line), || dropped_index_message(list));
@@ -304,8 +314,8 @@ impl Merge {
         [scale, alpha_scale]: [ColorScale; 2],
         context: &Context,
     ) -> Result<()> {
-        let positions = self.extent.lists[List::Position as usize];
-        let painted = self.extent.packed_colors;
+        let positions = self.totals.lists[List::Position as usize];
+        let painted = self.totals.packed_colors;
         let column = &mut columns[ArrayId::Colors];
         if painted > 0 && painted != positions {
             self.warnings.add(WarningKind::VertexColors, None, || {

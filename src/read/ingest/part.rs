@@ -2,10 +2,10 @@
 
 use bytemuck::{Pod, cast_slice};
 
-use super::colors::{Evidence, Levels, NO_COLOR};
+use super::colors::{ColorEvidence, ColorStats, NO_COLOR};
 use super::elements::{ElementsMark, PartElements};
 use super::labels::PartLabels;
-use super::{Attribute, ChunkSetup, Layout, Side};
+use super::{Attribute, DecodeParams, ExtraColumn, InputLayout};
 use crate::diagnostics::error::{Result, reserve};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::exec::storage::growing::{Growing, Untyped};
@@ -15,11 +15,11 @@ use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{NO_INDEX, Positions, Precision};
 
-pub(crate) struct Part {
+pub(crate) struct MeshPart {
     /// Positions, in the one of the two that the precision picks.
-    pub narrow: Growing<f32>,
-    pub wide: Growing<f64>,
-    /// `wide` as f32, in a pass that keeps both.
+    pub positions_f32: Growing<f32>,
+    pub positions_f64: Growing<f64>,
+    /// `positions_f64` as f32, in a pass that keeps both.
     pub(super) rounded: Growing<f32>,
     pub texcoords: Growing<f32>,
     pub normals: Growing<f32>,
@@ -32,8 +32,8 @@ pub(crate) struct Part {
     pub packed_colors: Growing<u32>,
     pub elements: [PartElements; 3],
     /// One for each of the layout's.
-    pub sides: Vec<Untyped>,
-    pub demands: Demands,
+    pub extra_columns: Vec<Untyped>,
+    pub index_bounds: IndexBounds,
     pub labels: PartLabels,
     pub warnings: Warnings,
     /// The rows of a format that counts them.
@@ -45,19 +45,19 @@ pub(crate) struct Part {
     pub(super) deferred_texts: Strings,
     /// The line and the tag of each.
     pub(super) deferred_places: Vec<[u32; 2]>,
-    pub(super) evidence: Evidence,
+    pub(super) evidence: ColorEvidence,
 }
 
 /// What a part's indices need of the rest of the file, for each list.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Demands {
+pub(crate) struct IndexBounds {
     /// The entries that the file must have, for the positive indices to land.
     pub total: [u64; 3],
     /// The entries that must precede the chunk, for the negative ones to.
     pub earlier: [u64; 3],
 }
 
-impl Demands {
+impl IndexBounds {
     #[inline]
     pub fn include(&mut self, other: &Self) {
         for list in 0..3 {
@@ -78,11 +78,11 @@ pub(super) fn filler(id: ArrayId) -> u32 {
     }
 }
 
-impl Default for Part {
+impl Default for MeshPart {
     fn default() -> Self {
         Self {
-            narrow: Growing::default(),
-            wide: Growing::default(),
+            positions_f32: Growing::default(),
+            positions_f64: Growing::default(),
             rounded: Growing::default(),
             texcoords: Growing::default(),
             normals: Growing::default(),
@@ -92,8 +92,8 @@ impl Default for Part {
             depths: Growing::default(),
             packed_colors: Growing::default(),
             elements: Shape::ALL.map(PartElements::new),
-            sides: Vec::new(),
-            demands: Demands::default(),
+            extra_columns: Vec::new(),
+            index_bounds: IndexBounds::default(),
             labels: PartLabels::default(),
             warnings: Warnings::default(),
             rows: 0,
@@ -101,16 +101,16 @@ impl Default for Part {
             unfinished: None,
             deferred_texts: Strings::default(),
             deferred_places: Vec::new(),
-            evidence: Evidence::default(),
+            evidence: ColorEvidence::default(),
         }
     }
 }
 
-impl Part {
+impl MeshPart {
     #[inline(always)]
     pub fn count(&self, list: List) -> usize {
         match list {
-            List::Position => (self.narrow.len() + self.wide.len()) / 3,
+            List::Position => (self.positions_f32.len() + self.positions_f64.len()) / 3,
             List::Texcoord => self.texcoords.len() / 2,
             List::Normal => self.normals.len() / 3,
         }
@@ -144,39 +144,41 @@ impl Part {
     }
 
     /// A property's array, padded to `rows`.
-    pub fn padded_side(&mut self, index: usize, side: &Side, rows: usize) -> &mut Untyped {
-        let array = &mut self.sides[index];
-        let missing = (rows * side.data_type.size()).saturating_sub(array.bytes().len());
-        let filler = side.filler.to_ne_bytes().into_iter().cycle();
+    pub fn padded_extra_column(&mut self, index: usize, extra: &ExtraColumn, rows: usize) -> &mut Untyped {
+        let array = &mut self.extra_columns[index];
+        let missing = (rows * extra.data_type.size()).saturating_sub(array.bytes().len());
+        let filler = extra.filler.to_ne_bytes().into_iter().cycle();
         array.lengthen::<u8>(missing).iter_mut().zip(filler).for_each(|(slot, byte)| *slot = byte);
         array
     }
 
     /// Gives the face that is added next three or four channels, as written.
-    pub fn color_next_face(&mut self, color: &[f32], layout: &Layout) {
+    pub fn color_next_face(&mut self, color: &[f32], layout: &InputLayout) {
         let Some(first) = layout.face_colors else { return };
         let faces = self.faces().count();
         for (index, &value) in (first..).zip(color) {
-            self.padded_side(index, &layout.sides[index], faces).lengthen(1)[0] = value;
+            self.padded_extra_column(index, &layout.extra_columns[index], faces).lengthen(1)[0] = value;
         }
-        self.evidence.face_colors.include(Levels::of(&color[..3], 3));
-        self.evidence.face_alphas.include(Levels::of(&color[3..], 1));
+        self.evidence.face_colors.include(ColorStats::of(&color[..3], 3));
+        self.evidence.face_alphas.include(ColorStats::of(&color[3..], 1));
     }
 
     /// Adds positions that were read in f64: shifts them, and narrows them if that is asked for.
     #[inline(always)]
-    pub fn push_wide_positions(&mut self, positions: &[[f64; 3]], chunk_setup: &ChunkSetup) {
+    pub fn push_f64_positions(&mut self, positions: &[[f64; 3]], params: &DecodeParams) {
         #[inline(always)]
         fn push<F: Pod>(array: &mut Growing<F>, positions: &[[f64; 3]], convert: impl Fn([f64; 3]) -> [F; 3]) {
             let slots = array.lengthen(3 * positions.len()).as_chunks_mut().0;
             slots.iter_mut().zip(positions).for_each(|(slot, &position)| *slot = convert(position));
         }
-        let narrow = |position: [f64; 3]| position.map(|coordinate| coordinate as f32);
-        match (chunk_setup.precision, chunk_setup.shift) {
-            (Precision::F32, None) => push(&mut self.narrow, positions, narrow),
-            (Precision::F32, Some(shift)) => push(&mut self.narrow, positions, |own| narrow(shifted(own, shift))),
-            (Precision::F64, None) => self.wide.extend_from_slice(positions.as_flattened()),
-            (Precision::F64, Some(shift)) => push(&mut self.wide, positions, |own| shifted(own, shift)),
+        let to_f32 = |position: [f64; 3]| position.map(|coordinate| coordinate as f32);
+        match (params.precision, params.shift) {
+            (Precision::F32, None) => push(&mut self.positions_f32, positions, to_f32),
+            (Precision::F32, Some(shift)) => {
+                push(&mut self.positions_f32, positions, |own| to_f32(shifted(own, shift)))
+            }
+            (Precision::F64, None) => self.positions_f64.extend_from_slice(positions.as_flattened()),
+            (Precision::F64, Some(shift)) => push(&mut self.positions_f64, positions, |own| shifted(own, shift)),
         }
     }
 
@@ -187,32 +189,32 @@ impl Part {
         self.deferred_texts.push(text)
     }
 
-    pub fn clear(&mut self, sides: usize) {
+    pub fn clear(&mut self, extra_columns: usize) {
         // Scratch that a huge line has stretched is not worth keeping.
         if self.elements.iter().any(|elements| elements.indices[0].capacity() > 1 << 22) {
             *self = Self::default();
         }
-        let Self { narrow, texcoords, normals, colors, alphas, weights, depths, .. } = self;
-        [narrow, texcoords, normals, colors, alphas, weights, depths].into_iter().for_each(Growing::clear);
-        self.wide.clear();
+        let Self { positions_f32, texcoords, normals, colors, alphas, weights, depths, .. } = self;
+        [positions_f32, texcoords, normals, colors, alphas, weights, depths].into_iter().for_each(Growing::clear);
+        self.positions_f64.clear();
         self.rounded.clear();
         self.deferred_texts.truncate(0);
         self.deferred_places.clear();
-        self.demands = Demands::default();
+        self.index_bounds = IndexBounds::default();
         self.rows = 0;
-        self.sides.resize_with(sides, Untyped::default);
-        self.sides.iter_mut().for_each(|side| side.truncate(0));
+        self.extra_columns.resize_with(extra_columns, Untyped::default);
+        self.extra_columns.iter_mut().for_each(|extra| extra.truncate(0));
         self.elements.iter_mut().for_each(|elements| elements.rewind(ElementsMark::default()));
         self.packed_colors.clear();
         self.labels.clear();
-        self.evidence = Evidence::default();
+        self.evidence = ColorEvidence::default();
         self.warnings = Warnings::default();
         self.stop = None;
         self.unfinished = None;
     }
 
     /// Brings the arrays to their final form: each is whole or empty, and empty if it says nothing.
-    pub(super) fn seal(&mut self, text: &[u8], layout: &Layout, skipped: &[Attribute]) -> Result<()> {
+    pub(super) fn finalize(&mut self, text: &[u8], layout: &InputLayout, skipped: &[Attribute]) -> Result<()> {
         skipped.iter().for_each(|&attribute| self.discard(attribute));
         let owners = [ArrayId::Colors, ArrayId::Alphas, ArrayId::Weights].map(|id| (id, List::Position));
         for (id, owner) in owners.into_iter().chain([(ArrayId::TexcoordDepths, List::Texcoord)]) {
@@ -225,20 +227,22 @@ impl Part {
                 self.padded(id, self.count(owner));
             }
         }
-        self.elements.iter_mut().for_each(PartElements::seal);
-        for (index, side) in layout.sides.iter().enumerate() {
-            match side.owner.filter(|_| !self.sides[index].bytes().is_empty()) {
-                Some(Owner::Position) => self.padded_side(index, side, self.count(List::Position)),
-                Some(Owner::Face) => self.padded_side(index, side, self.elements[Shape::Face as usize].count()),
+        self.elements.iter_mut().for_each(PartElements::finalize);
+        for (index, extra) in layout.extra_columns.iter().enumerate() {
+            match extra.owner.filter(|_| !self.extra_columns[index].bytes().is_empty()) {
+                Some(Owner::Position) => self.padded_extra_column(index, extra, self.count(List::Position)),
+                Some(Owner::Face) => {
+                    self.padded_extra_column(index, extra, self.elements[Shape::Face as usize].count())
+                }
                 None => continue,
             };
         }
         // The scale of bytes is known without a look at them.
         if layout.color_limit != Some(255) {
-            self.evidence.colors = Levels::of(&self.colors, 3);
+            self.evidence.colors = ColorStats::of(&self.colors, 3);
         }
-        self.evidence.alphas = Levels::of(&self.alphas, 1);
-        self.labels.seal(text, self.element_counts())
+        self.evidence.alphas = ColorStats::of(&self.alphas, 1);
+        self.labels.finalize(text, self.element_counts())
     }
 
     fn discard(&mut self, attribute: Attribute) {
@@ -256,8 +260,8 @@ impl Part {
             elements.indices[list as usize].clear();
             elements.relative[list as usize].clear();
         }
-        self.demands.total[list as usize] = 0;
-        self.demands.earlier[list as usize] = 0;
+        self.index_bounds.total[list as usize] = 0;
+        self.index_bounds.earlier[list as usize] = 0;
         self.warnings.remove(super::index_warning(list));
     }
 
@@ -288,8 +292,8 @@ impl Part {
     /// The part's share of an array of the mesh.
     pub(super) fn array(&self, id: ArrayId) -> &[u8] {
         match id {
-            ArrayId::Positions if self.wide.is_empty() => cast_slice(&self.narrow),
-            ArrayId::Positions => cast_slice(&self.wide),
+            ArrayId::Positions if self.positions_f64.is_empty() => cast_slice(&self.positions_f32),
+            ArrayId::Positions => cast_slice(&self.positions_f64),
             ArrayId::Texcoords => cast_slice(&self.texcoords),
             ArrayId::Normals => cast_slice(&self.normals),
             ArrayId::Colors => cast_slice(&self.colors),

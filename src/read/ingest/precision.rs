@@ -13,7 +13,7 @@ use crate::mesh::{Bounds, Precision};
 const POSITIONS_TO_JUDGE: u64 = 1 << 20;
 
 #[derive(Clone, Copy)]
-pub(super) enum Strategy<'a> {
+pub(super) enum PrecisionStrategy<'a> {
     /// The caller or the file's own type has decided.
     Fixed(Precision),
     /// Reads in f32. If that may lose digits, sets the flag and gives up, and the input is read again with `KeepBoth`.
@@ -24,7 +24,7 @@ pub(super) enum Strategy<'a> {
     PerBatch,
 }
 
-impl Strategy<'_> {
+impl PrecisionStrategy<'_> {
     pub fn first_precision(self) -> Precision {
         match self {
             Self::Fixed(precision) => precision,
@@ -34,21 +34,21 @@ impl Strategy<'_> {
     }
 }
 
-/// Ends a pass of [`Strategy::TryF32`]. The error reaches no caller, as the flag has the input read again.
-pub(super) fn give_up(flag: &AtomicBool) -> Error {
+/// Ends a pass of [`PrecisionStrategy::TryF32`]. The error reaches no caller, as the flag has the input read again.
+pub(super) fn request_rereading(flag: &AtomicBool) -> Error {
     flag.store(true, Relaxed);
     Error::invalid("the positions need f64")
 }
 
 /// What is known of the positions so far.
 #[derive(Clone, Copy)]
-pub(super) struct Evidence {
+pub(super) struct PrecisionEvidence {
     pub bounds: Option<Bounds>,
     /// Whether the mesh has an origin. Whoever chose it also chose how far from 0 the mesh is to lie.
     pub has_origin: bool,
 }
 
-impl Evidence {
+impl PrecisionEvidence {
     /// The choice, from positions that were read in f64.
     pub fn precision(self) -> Precision {
         let needs_f64 = self.bounds.is_some_and(if self.has_origin { reaches_far } else { is_far });

@@ -30,7 +30,7 @@ impl Attribute {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Settings {
+pub(crate) struct ReadSettings {
     pub precision: Option<Precision>,
     pub origin: Option<Origin>,
     pub color_scale: Option<ColorScale>,

@@ -2,9 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use super::merge::{Columns, Merge, Placement};
-use super::precision::{Evidence, Strategy, give_up, may_round_twice};
-use super::{ChunkSetup, Consumer, Decoder, Deferred, Extent, Layout, Part, Settings, Setup};
+use super::merge::{Merge, MergedColumns, PartPlacement};
+use super::precision::{PrecisionEvidence, PrecisionStrategy, may_round_twice, request_rereading};
+use super::{Consumer, DecodeParams, Decoder, Deferred, InputLayout, MeshPart, PassSetup, ReadSettings, RunningTotals};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::Warnings;
 use crate::exec::storage::column::Destination;
@@ -14,15 +14,15 @@ use crate::mesh::positions::union;
 use crate::mesh::schema::{ArrayId, List, PerArray, Shape};
 use crate::mesh::{Batch, Bounds, Elements, Encoding, NamedArray, Origin, Positions, Precision};
 use crate::read::input::{Chunk, Ending};
-use crate::read::kernel::scan::Tally;
+use crate::read::kernel::scan::LineCounts;
 
 /// A chunk on its way through the pipeline.
 #[derive(Default)]
-pub(super) struct Job<'a> {
+pub(super) struct ChunkJob<'a> {
     pub chunk: Chunk<'a>,
-    pub guessed: Extent,
-    pub part: Part,
-    pub tally: Tally,
+    pub guessed: RunningTotals,
+    pub part: MeshPart,
+    pub tally: LineCounts,
     /// That in which the part was decoded.
     pub precision: Precision,
     pub bounds: Option<Bounds>,
@@ -32,19 +32,19 @@ pub(super) struct Job<'a> {
     pub may_have_overflowed: bool,
     /// Held back, as it may rest on a wrong guess.
     pub error: Option<Error>,
-    pub placement: Placement<'a>,
+    pub placement: PartPlacement<'a>,
 }
 
 /// What only the serial step touches.
-pub(super) struct Gathered<'c> {
+pub(super) struct SerialState<'c> {
     pub merge: Merge,
-    pub chunk_setup: ChunkSetup,
+    pub params: DecodeParams,
     pub origin: Option<[f64; 3]>,
     /// Until the first finite position has given the origin, each chunk is looked into before it is decoded.
     pub seeks_origin: bool,
     pub bounds: Option<Bounds>,
     pub rounded_bounds: Option<Bounds>,
-    pub tally: Tally,
+    pub tally: LineCounts,
     pub consumer: Option<Consumer<'c>>,
     pub is_stopped: bool,
     /// The row that the last chunk did not finish.
@@ -54,137 +54,137 @@ pub(super) struct Gathered<'c> {
 pub(super) const FACE_POSITIONS: ArrayId = ArrayId::Indices(Shape::Face, List::Position);
 
 /// The lists whose indices are the positions' own array.
-pub(super) fn by_position(layout: &Layout, settings: &Settings) -> impl Iterator<Item = List> {
+pub(super) fn by_position(layout: &InputLayout, settings: &ReadSettings) -> impl Iterator<Item = List> {
     let is_skipped = |list: List| settings.skipped.iter().any(|attribute| attribute.list() == Some(list));
     List::ALL.into_iter().filter(move |&list| layout.by_position[list as usize] && !is_skipped(list))
 }
 
-impl Gathered<'_> {
+impl SerialState<'_> {
     /// What the positions so far, and those within `next`, say of the precision.
-    pub fn evidence(&self, next: Option<Bounds>) -> Evidence {
-        Evidence { bounds: union(self.bounds, next), has_origin: self.origin.is_some() }
+    pub fn evidence(&self, next: Option<Bounds>) -> PrecisionEvidence {
+        PrecisionEvidence { bounds: union(self.bounds, next), has_origin: self.origin.is_some() }
     }
 
-    pub fn settled_context(&self) -> Option<ChunkSetup> {
-        (!self.seeks_origin).then_some(ChunkSetup { before: self.merge.extent, ..self.chunk_setup })
+    pub fn next_params(&self) -> Option<DecodeParams> {
+        (!self.seeks_origin).then_some(DecodeParams { before: self.merge.totals, ..self.params })
     }
 }
 
-pub(super) struct Steps<'a> {
-    pub setup: Setup<'a>,
-    pub layout: &'a Layout,
-    pub columns: &'a Columns<'a>,
+pub(super) struct ChunkSteps<'a> {
+    pub setup: PassSetup<'a>,
+    pub layout: &'a InputLayout,
+    pub columns: &'a MergedColumns<'a>,
     pub decoder: &'a dyn Decoder,
-    pub strategy: Strategy<'a>,
+    pub strategy: PrecisionStrategy<'a>,
 }
 
-impl<'a> Steps<'a> {
-    pub fn decode(&self, job: &mut Job, chunk_setup: &ChunkSetup) -> Result<()> {
-        self.decode_once(job, chunk_setup)?;
+impl<'a> ChunkSteps<'a> {
+    pub fn decode(&self, job: &mut ChunkJob, params: &DecodeParams) -> Result<()> {
+        self.decode_once(job, params)?;
         job.rounded_bounds = None;
-        if !matches!(self.strategy, Strategy::KeepBoth) || job.bounds.is_some_and(reaches_far) {
+        if !matches!(self.strategy, PrecisionStrategy::KeepBoth) || job.bounds.is_some_and(reaches_far) {
             return Ok(());
         }
         let mut rounded = std::mem::take(&mut job.part.rounded);
-        let is_unsure = chunk_setup.kernel.enter(
+        let is_unsure = params.kernel.enter(
             #[inline(always)]
             || {
-                let wide = &job.part.wide;
-                for (slot, &value) in rounded.lengthen(wide.len()).iter_mut().zip(wide.iter()) {
+                let values = &job.part.positions_f64;
+                for (slot, &value) in rounded.lengthen(values.len()).iter_mut().zip(values.iter()) {
                     *slot = value as f32;
                 }
-                wide.iter().fold(false, |any, &value| any | may_round_twice(value))
+                values.iter().fold(false, |any, &value| any | may_round_twice(value))
             },
         );
         if is_unsure {
-            self.decode_once(job, &ChunkSetup { precision: Precision::F32, ..*chunk_setup })?;
-            std::mem::swap(&mut rounded, &mut job.part.narrow);
-            self.decode_once(job, chunk_setup)?;
+            self.decode_once(job, &DecodeParams { precision: Precision::F32, ..*params })?;
+            std::mem::swap(&mut rounded, &mut job.part.positions_f32);
+            self.decode_once(job, params)?;
         }
         job.rounded_bounds = Positions::F32(rounded.as_chunks().0).bounds();
         job.part.rounded = rounded;
         Ok(())
     }
 
-    fn decode_once(&self, job: &mut Job, chunk_setup: &ChunkSetup) -> Result<()> {
-        job.precision = chunk_setup.precision;
-        job.part.clear(self.layout.sides.len());
-        job.guessed = chunk_setup.before;
-        (job.tally, job.error) = match self.decoder.decode(&job.chunk, chunk_setup, &mut job.part) {
+    fn decode_once(&self, job: &mut ChunkJob, params: &DecodeParams) -> Result<()> {
+        job.precision = params.precision;
+        job.part.clear(self.layout.extra_columns.len());
+        job.guessed = params.before;
+        (job.tally, job.error) = match self.decoder.decode(&job.chunk, params, &mut job.part) {
             Ok(tally) if job.chunk.ending == Ending::Overlong => {
                 (tally, Some(Error::line_too_long().at_line(tally.lines)))
             }
             Ok(tally) => (tally, None),
-            Err(error) => (Tally::default(), Some(error)),
+            Err(error) => (LineCounts::default(), Some(error)),
         };
-        job.part.seal(job.chunk.bytes(), self.layout, &self.setup.settings.skipped)?;
-        let positions = job.part.positions(chunk_setup.precision);
-        job.bounds = chunk_setup.kernel.enter(
+        job.part.finalize(job.chunk.bytes(), self.layout, &self.setup.settings.skipped)?;
+        let positions = job.part.positions(params.precision);
+        job.bounds = params.kernel.enter(
             #[inline(always)]
             || positions.bounds_if_finite(),
         );
         job.may_have_overflowed = false;
         if job.bounds.is_none() && !positions.is_empty() {
             job.bounds = positions.bounds();
-            job.may_have_overflowed = job.part.narrow.iter().any(|coordinate| coordinate.is_infinite());
-            if !self.layout.warns_of_extremes {
-                job.part.warn_of_non_finite(chunk_setup.precision);
+            job.may_have_overflowed = job.part.positions_f32.iter().any(|coordinate| coordinate.is_infinite());
+            if !self.layout.warns_of_non_finite {
+                job.part.warn_of_non_finite(params.precision);
             }
         }
         Ok(())
     }
 
     /// Decodes the chunk again if its first decoding lacked something that is known now.
-    fn confirm(&self, job: &mut Job, gathered: &mut Gathered) -> Result<()> {
-        let before = gathered.merge.extent;
-        let starts_inside_row = gathered.remainder.is_some();
-        if let Some(remainder) = gathered.remainder.take() {
+    fn confirm(&self, job: &mut ChunkJob, state: &mut SerialState) -> Result<()> {
+        let before = state.merge.totals;
+        let starts_inside_row = state.remainder.is_some();
+        if let Some(remainder) = state.remainder.take() {
             job.chunk.prepend(remainder);
         }
-        if gathered.seeks_origin {
+        if state.seeks_origin {
             // An error is met again below; the positions before it still count.
-            self.decode_once(job, &ChunkSetup { precision: Precision::F64, before, ..gathered.chunk_setup })?;
-            if let Some(&first) = job.part.wide.as_chunks().0.iter().find(|&&position| is_finite(position)) {
-                gathered.seeks_origin = false;
-                gathered.origin = Origin::Auto.resolve(Some(first));
-                gathered.chunk_setup.shift = gathered.origin;
+            self.decode_once(job, &DecodeParams { precision: Precision::F64, before, ..state.params })?;
+            if let Some(&first) = job.part.positions_f64.as_chunks().0.iter().find(|&&position| is_finite(position)) {
+                state.seeks_origin = false;
+                state.origin = Origin::Auto.resolve(Some(first));
+                state.params.shift = state.origin;
             }
-            self.decode(job, &ChunkSetup { before, ..gathered.chunk_setup })?;
+            self.decode(job, &DecodeParams { before, ..state.params })?;
         }
-        let is_exact =
-            starts_inside_row || job.error.is_some() || !self.decoder.holds(&job.part, &job.guessed, &before);
-        let chunk_setup = ChunkSetup { before, is_exact, ..gathered.chunk_setup };
-        if is_exact {
-            self.decode(job, &chunk_setup)?;
+        let is_second_try =
+            starts_inside_row || job.error.is_some() || !self.decoder.is_still_valid(&job.part, &job.guessed, &before);
+        let params = DecodeParams { before, is_second_try, ..state.params };
+        if is_second_try {
+            self.decode(job, &params)?;
         }
-        self.choose_precision(job, gathered, &chunk_setup)
+        self.choose_precision(job, state, &params)
     }
 
-    fn choose_precision(&self, job: &mut Job, gathered: &mut Gathered, chunk_setup: &ChunkSetup) -> Result<()> {
+    fn choose_precision(&self, job: &mut ChunkJob, state: &mut SerialState, params: &DecodeParams) -> Result<()> {
         match self.strategy {
-            Strategy::Fixed(_) => {}
-            Strategy::TryF32(has_given_up) => {
-                let positions = chunk_setup.before.lists[List::Position as usize];
-                if job.may_have_overflowed || !gathered.evidence(job.bounds).may_allow_f32(positions) {
-                    return Err(give_up(has_given_up));
+            PrecisionStrategy::Fixed(_) => {}
+            PrecisionStrategy::TryF32(has_given_up) => {
+                let positions = params.before.lists[List::Position as usize];
+                if job.may_have_overflowed || !state.evidence(job.bounds).may_allow_f32(positions) {
+                    return Err(request_rereading(has_given_up));
                 }
             }
-            Strategy::KeepBoth => {
-                if gathered.evidence(job.bounds).is_certainly_f64() {
+            PrecisionStrategy::KeepBoth => {
+                if state.evidence(job.bounds).is_certainly_f64() {
                     job.part.rounded.clear();
                 }
-                gathered.rounded_bounds = union(gathered.rounded_bounds, job.rounded_bounds);
+                state.rounded_bounds = union(state.rounded_bounds, job.rounded_bounds);
             }
-            Strategy::PerBatch if job.part.count(List::Position) == 0 => {}
-            Strategy::PerBatch => {
-                let is_doubtful = job.may_have_overflowed || !gathered.evidence(job.bounds).allows_f32();
+            PrecisionStrategy::PerBatch if job.part.count(List::Position) == 0 => {}
+            PrecisionStrategy::PerBatch => {
+                let is_doubtful = job.may_have_overflowed || !state.evidence(job.bounds).allows_f32();
                 if job.precision == Precision::F32 && is_doubtful {
-                    self.decode(job, &ChunkSetup { precision: Precision::F64, ..*chunk_setup })?;
+                    self.decode(job, &DecodeParams { precision: Precision::F64, ..*params })?;
                 }
-                if job.precision == Precision::F64 && gathered.evidence(job.bounds).precision() == Precision::F32 {
-                    self.decode(job, &ChunkSetup { precision: Precision::F32, ..*chunk_setup })?;
+                if job.precision == Precision::F64 && state.evidence(job.bounds).precision() == Precision::F32 {
+                    self.decode(job, &DecodeParams { precision: Precision::F32, ..*params })?;
                 }
-                gathered.chunk_setup.precision = job.precision;
+                state.params.precision = job.precision;
             }
         }
         Ok(())
@@ -192,17 +192,17 @@ impl<'a> Steps<'a> {
 
     pub fn commit(
         &self,
-        job: &mut Job<'a>,
-        gathered: &mut Gathered,
+        job: &mut ChunkJob<'a>,
+        state: &mut SerialState,
         take: &mut dyn FnMut(Deferred, &mut Warnings) -> Result<()>,
     ) -> Result<()> {
-        self.confirm(job, gathered)?;
-        gathered.remainder = job.part.unfinished.map(|start| job.chunk.remainder(start));
-        let merge = &mut gathered.merge;
-        let before = merge.extent;
+        self.confirm(job, state)?;
+        state.remainder = job.part.unfinished.map(|start| job.chunk.remainder(start));
+        let merge = &mut state.merge;
+        let before = merge.totals;
         merge.append(&mut job.part, job.tally.lines)?;
-        gathered.bounds = union(gathered.bounds, job.bounds);
-        gathered.tally.include(job.tally);
+        state.bounds = union(state.bounds, job.bounds);
+        state.tally.include(job.tally);
         for (text, &[line, tag]) in job.part.deferred_texts.names().iter().zip(&job.part.deferred_places) {
             take(Deferred { text, line: before.lines + u64::from(line), tag, before: &before }, &mut merge.warnings)?;
         }
@@ -218,9 +218,9 @@ impl<'a> Steps<'a> {
     }
 
     /// Lends the part to the consumer, if there is one.
-    pub fn deliver(&self, job: &mut Job, gathered: &mut Gathered) -> ControlFlow<()> {
-        let Some(consumer) = &mut gathered.consumer else { return ControlFlow::Continue(()) };
-        job.placement.globalise(&mut job.part);
+    pub fn deliver(&self, job: &mut ChunkJob, state: &mut SerialState) -> ControlFlow<()> {
+        let Some(consumer) = &mut state.consumer else { return ControlFlow::Continue(()) };
+        job.placement.make_global(&mut job.part);
         let part = &job.part;
         let before = job.placement.before;
         let mut arrays = PerArray::from_fn(|id| part.array(id));
@@ -235,29 +235,26 @@ impl<'a> Steps<'a> {
             before: [before.elements[shape as usize], before.corners[shape as usize]],
             ..Elements::new(shape, |id| arrays[id])
         });
-        let sides = self.layout.sides.iter().zip(&part.sides).filter(|(_, values)| !values.bytes().is_empty());
-        let properties = sides.filter_map(|(side, values)| {
+        let extra_columns =
+            self.layout.extra_columns.iter().zip(&part.extra_columns).filter(|(_, values)| !values.bytes().is_empty());
+        let properties = extra_columns.filter_map(|(extra, values)| {
             Some((
-                side.owner?,
-                NamedArray { name: &side.name, data_type: side.data_type, width: 1, bytes: values.bytes() },
+                extra.owner?,
+                NamedArray { name: &extra.name, data_type: extra.data_type, width: 1, bytes: values.bytes() },
             ))
         });
-        let certain_scale = gathered.merge.evidence.colors.certain_scale(self.layout.color_limit);
+        let certain_scale = state.merge.evidence.colors.certain_scale(self.layout.color_limit);
         let flow = consumer(&Batch {
             arrays,
-            encoding: Encoding {
-                precision: gathered.chunk_setup.precision,
-                origin: gathered.origin,
-                ..Encoding::default()
-            },
+            encoding: Encoding { precision: state.params.precision, origin: state.origin, ..Encoding::default() },
             color_scale: self.setup.settings.color_scale.or(certain_scale),
             elements,
             properties: properties.collect(),
-            names: gathered.merge.labels.views(),
+            names: state.merge.labels.views(),
             before: before.lists,
             zbrush_colors: (before.packed_colors, &part.packed_colors),
         });
-        gathered.is_stopped = flow.is_break();
+        state.is_stopped = flow.is_break();
         flow
     }
 }

@@ -5,9 +5,9 @@ use std::io::{self, Read, Seek};
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::decode::{self, Reader};
+use super::counting::{ReadCounter, read_some};
+use super::decode::{self, BoxedReader};
 use super::open::{read_error, truncated};
-use super::tap::{Gauge, read_some};
 use crate::diagnostics::error::{Error, Result, reserve};
 use crate::exec::Context;
 use crate::exec::storage::bytes::{Backing, Bytes};
@@ -16,7 +16,7 @@ use crate::exec::storage::file;
 use crate::exec::storage::mapping::Mapping;
 
 /// The first look at an input. Each later one doubles it.
-const FIRST_LOOK: usize = 2048;
+const FIRST_HEAD_BYTES: usize = 2048;
 
 pub(crate) struct Input<'a> {
     pub(super) body: Body<'a>,
@@ -42,34 +42,34 @@ pub(crate) struct Head<'a> {
 }
 
 pub(super) enum Body<'a> {
-    Direct(Direct<'a>),
-    Stream(Reader<'a>, Rc<Gauge>),
+    RandomAccess(RandomAccess<'a>),
+    Stream(BoxedReader<'a>, Rc<ReadCounter>),
 }
 
 /// Bytes that any thread can reach at any offset.
 #[derive(Clone, Copy)]
-pub(super) enum Direct<'a> {
+pub(super) enum RandomAccess<'a> {
     Memory(&'a [u8]),
     Mapped(&'a Mapping, &'a File),
     File(&'a File, u64),
 }
 
 impl<'a> Input<'a> {
-    pub(super) fn of_direct(direct: Direct<'a>) -> Self {
-        let length = Some(direct.len());
-        Self { body: Body::Direct(direct), head: Vec::new(), has_ended: false, total: length, length }
+    pub(super) fn of_random_access(random_access: RandomAccess<'a>) -> Self {
+        let length = Some(random_access.len());
+        Self { body: Body::RandomAccess(random_access), head: Vec::new(), has_ended: false, total: length, length }
     }
 
     /// `length` is that of `reader`, where it is known.
     pub(super) fn of_stream(
-        reader: Reader<'a>,
-        gauge: Rc<Gauge>,
+        reader: BoxedReader<'a>,
+        counter: Rc<ReadCounter>,
         total: Option<u64>,
         length: Option<u64>,
     ) -> Result<Self> {
         let (reader, was_wrapped) = decode::unwrap_layers(reader)?;
         let length = length.filter(|_| !was_wrapped);
-        Ok(Self { body: Body::Stream(reader, gauge), head: Vec::new(), has_ended: false, total, length })
+        Ok(Self { body: Body::Stream(reader, counter), head: Vec::new(), has_ended: false, total, length })
     }
 
     /// The length of the body, where that is known.
@@ -78,25 +78,25 @@ impl<'a> Input<'a> {
     }
 
     /// Whether any offset can be reached, so that the input can be read again.
-    pub fn is_direct(&self) -> bool {
-        matches!(self.body, Body::Direct(_))
+    pub fn is_random_access(&self) -> bool {
+        matches!(self.body, Body::RandomAccess(_))
     }
 
-    /// Shows `judge` ever more of the start, up to `limit` bytes, until it has an answer. It must have one for a
+    /// Shows `decide` ever more of the start, up to `limit` bytes, until it has an answer. It must have one for a
     /// [final](Head::is_final) head. A pipe is asked for no more than the answer needs.
-    pub fn examine<T>(&mut self, limit: usize, mut judge: impl FnMut(Head) -> Result<Option<T>>) -> Result<T> {
-        let mut wanted = FIRST_LOOK.min(limit);
+    pub fn examine<T>(&mut self, limit: usize, mut decide: impl FnMut(Head) -> Result<Option<T>>) -> Result<T> {
+        let mut wanted = FIRST_HEAD_BYTES.min(limit);
         // What an earlier look has read may be enough.
         let mut needs_more = self.head.is_empty();
         loop {
             if std::mem::replace(&mut needs_more, true) {
-                self.look_further(wanted)?;
+                self.extend_head(wanted)?;
             }
             let bytes = &self.head[..self.head.len().min(wanted)];
             let is_whole = self.has_ended && bytes.len() == self.head.len();
             let length = self.length.or(is_whole.then_some(bytes.len() as u64));
             let head = Head { bytes, is_whole, is_final: is_whole || bytes.len() == limit, length };
-            match judge(head)? {
+            match decide(head)? {
                 Some(answer) => return Ok(answer),
                 None => assert!(!head.is_final, "a final head needs an answer"),
             }
@@ -107,15 +107,15 @@ impl<'a> Input<'a> {
     }
 
     /// Lengthens the head to `wanted` bytes; or, where a pipe runs dry, by at least a line.
-    fn look_further(&mut self, wanted: usize) -> Result<()> {
+    fn extend_head(&mut self, wanted: usize) -> Result<()> {
         if self.has_ended || self.head.len() >= wanted {
             return Ok(());
         }
-        let (reader, gauge) = match &mut self.body {
-            Body::Stream(reader, gauge) => (reader, gauge),
-            Body::Direct(direct) => {
-                self.head = direct.view(0..direct.len().min(wanted as u64), &mut Vec::new())?.to_vec();
-                self.has_ended = self.head.len() as u64 == direct.len();
+        let (reader, counter) = match &mut self.body {
+            Body::Stream(reader, counter) => (reader, counter),
+            Body::RandomAccess(random_access) => {
+                self.head = random_access.view(0..random_access.len().min(wanted as u64), &mut Vec::new())?.to_vec();
+                self.has_ended = self.head.len() as u64 == random_access.len();
                 return Ok(());
             }
         };
@@ -127,8 +127,8 @@ impl<'a> Input<'a> {
             self.has_ended = count == 0;
             filled += count;
             // Judging a long head anew after every line would take quadratic time.
-            let is_worth_a_look = filled <= FIRST_LOOK || filled - known >= known / 16;
-            if is_worth_a_look && self.head[filled - count..filled].contains(&b'\n') && gauge.may_block() {
+            let is_worth_a_look = filled <= FIRST_HEAD_BYTES || filled - known >= known / 16;
+            if is_worth_a_look && self.head[filled - count..filled].contains(&b'\n') && counter.may_block() {
                 break;
             }
         }
@@ -139,10 +139,10 @@ impl<'a> Input<'a> {
     /// The whole body, aligned: the mapping itself if there is one, else a copy of at most `limit` bytes at `destination`.
     pub fn into_bytes(self, destination: &Destination, limit: Option<u64>, context: &Context) -> Result<Bytes> {
         let mut reader = match self.body {
-            Body::Direct(Direct::Mapped(_, file)) => {
+            Body::RandomAccess(RandomAccess::Mapped(_, file)) => {
                 return Mapping::new(file).map(Bytes::new).map_err(|error| Error::io("map the file", error));
             }
-            Body::Direct(direct) => direct.reader_from(0)?,
+            Body::RandomAccess(random_access) => random_access.reader_from(0)?,
             Body::Stream(reader, _) => decode::rejoined(self.head, self.has_ended, reader),
         };
         let column = Column::new(destination);
@@ -154,7 +154,7 @@ impl<'a> Input<'a> {
     }
 }
 
-impl<'a> Direct<'a> {
+impl<'a> RandomAccess<'a> {
     pub fn len(self) -> u64 {
         match self {
             Self::Memory(bytes) => bytes.len() as u64,
@@ -195,7 +195,7 @@ impl<'a> Direct<'a> {
         }
     }
 
-    pub fn reader_from(self, start: u64) -> Result<Reader<'a>> {
+    pub fn reader_from(self, start: u64) -> Result<BoxedReader<'a>> {
         match self {
             Self::Memory(bytes) => Ok(Box::new(&bytes[start as usize..])),
             Self::Mapped(_, mut file) | Self::File(mut file, _) => {

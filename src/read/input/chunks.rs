@@ -7,17 +7,17 @@ use std::io::Read;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::body::{Body, Direct, Input, lengthen};
-use super::cut::{Cut, LOOK_BACK, LineRule};
-use super::open::{Settings, read_error};
-use super::tap::read_some;
+use super::body::{Body, Input, RandomAccess, lengthen};
+use super::chunking::{Chunking, LOOK_BACK, LineRule};
+use super::counting::read_some;
+use super::open::{InputSettings, read_error};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::exec::Next;
 use crate::exec::storage::file;
 use crate::text::lines::{BYTE_ORDER_MARK, LONGEST_LINE};
 
 /// Mapped input is released in stretches of this size. A release interrupts every core.
-const STRIDE: u64 = 8 << 20;
+const RELEASE_BYTES: u64 = 8 << 20;
 /// One record can be all the triangle strips of a mesh.
 const LONGEST_RECORD: usize = 1 << 30;
 
@@ -41,7 +41,7 @@ pub(crate) struct Chunk<'a> {
     base: u64,
     range: Range<usize>,
     /// The stretch of the source that this chunk accounts for.
-    stretch: Range<u64>,
+    source_range: Range<u64>,
     pub ending: Ending,
 }
 
@@ -57,7 +57,7 @@ impl Chunk<'_> {
 
     /// The bytes of the source up to and including this chunk.
     pub fn consumed(&self) -> u64 {
-        self.stretch.end
+        self.source_range.end
     }
 
     /// A copy from `start` on, as the last chunk of the input. It is [put before](Self::prepend) the next, if one comes.
@@ -69,7 +69,7 @@ impl Chunk<'_> {
             range: 0..buffer.len(),
             buffer,
             base,
-            stretch: self.stretch.clone(),
+            source_range: self.source_range.clone(),
             ending: Ending::Last,
         }
     }
@@ -90,8 +90,8 @@ impl Chunk<'_> {
     }
 }
 
-pub(crate) enum Ticket<'a> {
-    Stretch(Range<u64>),
+pub(crate) enum ChunkTask<'a> {
+    Range(Range<u64>),
     Ready(Chunk<'a>),
 }
 
@@ -109,12 +109,12 @@ pub(crate) struct Feed<'a> {
     used: usize,
     consumed: u64,
     /// Whether no ticket has been issued since the last pause.
-    is_settled: bool,
+    is_idle: bool,
 }
 
 /// Turns tickets into chunks, on any thread.
 pub(crate) struct Fetcher<'a> {
-    direct: Option<Direct<'a>>,
+    random_access: Option<RandomAccess<'a>>,
     rule: Option<LineRule>,
     /// Where the first chunk starts.
     start: u64,
@@ -122,23 +122,15 @@ pub(crate) struct Fetcher<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub fn into_feed(self, settings: &Settings) -> Feed<'a> {
-        if let Body::Direct(Direct::Mapped(_, file) | Direct::File(file, _)) = self.body {
+    pub fn into_feed(self, settings: &InputSettings) -> Feed<'a> {
+        if let Body::RandomAccess(RandomAccess::Mapped(_, file) | RandomAccess::File(file, _)) = self.body {
             file::expect_sequential(file);
         }
-        if let Body::Direct(Direct::Mapped(mapping, _)) = self.body {
+        if let Body::RandomAccess(RandomAccess::Mapped(mapping, _)) = self.body {
             mapping.expect_sequential();
         }
         let chunk_bytes = settings.chunk_bytes;
-        Feed {
-            input: self,
-            spare: Buffers::default(),
-            chunk_bytes,
-            position: 0,
-            used: 0,
-            consumed: 0,
-            is_settled: true,
-        }
+        Feed { input: self, spare: Buffers::default(), chunk_bytes, position: 0, used: 0, consumed: 0, is_idle: true }
     }
 }
 
@@ -152,13 +144,13 @@ impl<'a> Feed<'a> {
         self.position
     }
 
-    pub fn is_direct(&self) -> bool {
-        self.input.is_direct()
+    pub fn is_random_access(&self) -> bool {
+        self.input.is_random_access()
     }
 
-    /// Passes over a header that has been examined. Only a [direct](Self::is_direct) input can go anywhere else.
+    /// Passes over a header that has been examined. Only a [direct](Self::is_random_access) input can go anywhere else.
     pub fn seek(&mut self, position: u64) {
-        if !self.is_direct() {
+        if !self.is_random_access() {
             self.used += (position - self.position) as usize;
         }
         self.position = position;
@@ -170,21 +162,25 @@ impl<'a> Feed<'a> {
         if is_small { 1 } else { usize::MAX }
     }
 
-    pub fn fetcher(&self, cut: &Cut) -> Fetcher<'a> {
+    pub fn fetcher(&self, chunking: &Chunking) -> Fetcher<'a> {
         Fetcher {
-            direct: if let Body::Direct(direct) = self.input.body { Some(direct) } else { None },
-            rule: if let Cut::Lines(rule) = cut { Some(*rule) } else { None },
+            random_access: if let Body::RandomAccess(random_access) = self.input.body {
+                Some(random_access)
+            } else {
+                None
+            },
+            rule: if let Chunking::Lines(rule) = chunking { Some(*rule) } else { None },
             start: self.position,
             spare: self.spare.clone(),
         }
     }
 
-    /// Ends when `cut` has had all its records, or the input has no further whole one.
-    pub fn next(&mut self, cut: &mut Cut) -> Result<Next<Ticket<'a>>> {
+    /// Ends when `chunking` has had all its records, or the input has no further whole one.
+    pub fn next(&mut self, chunking: &mut Chunking) -> Result<Next<ChunkTask<'a>>> {
         match self.input.body {
-            _ if cut.left() == 0 => Ok(Next::End),
-            Body::Direct(direct) => self.next_stretch(direct, cut),
-            Body::Stream(..) => self.next_of_stream(cut),
+            _ if chunking.left() == 0 => Ok(Next::End),
+            Body::RandomAccess(random_access) => self.next_range(random_access, chunking),
+            Body::Stream(..) => self.next_of_stream(chunking),
         }
     }
 
@@ -192,7 +188,9 @@ impl<'a> Feed<'a> {
     pub fn peek(&mut self, length: usize) -> Result<&[u8]> {
         let Input { body, head, has_ended, .. } = &mut self.input;
         match body {
-            Body::Direct(direct) => direct.view(self.position..direct.len().min(self.position + length as u64), head),
+            Body::RandomAccess(random_access) => {
+                random_access.view(self.position..random_access.len().min(self.position + length as u64), head)
+            }
             Body::Stream(reader, _) => {
                 let end = self.used + length;
                 if !*has_ended && head.len() < end {
@@ -206,14 +204,14 @@ impl<'a> Feed<'a> {
 
     /// Reads to the end, and returns how many bytes were left and whether they were all blank.
     pub fn drain(&mut self) -> Result<(u64, bool)> {
-        let mut cut = Cut::Records { size: 1, left: u64::MAX };
-        let fetcher = self.fetcher(&cut);
+        let mut chunking = Chunking::Records { size: 1, left: u64::MAX };
+        let fetcher = self.fetcher(&chunking);
         let start = self.position;
         let mut chunk = Chunk::default();
         let mut is_blank = true;
         loop {
-            match self.next(&mut cut)? {
-                Next::Task(ticket) if is_blank || !self.is_direct() => fetcher.fetch(ticket, &mut chunk)?,
+            match self.next(&mut chunking)? {
+                Next::Task(task) if is_blank || !self.is_random_access() => fetcher.fetch(task, &mut chunk)?,
                 Next::Task(_) | Next::Pause => continue,
                 Next::End => return Ok((self.position - start, is_blank)),
             }
@@ -221,32 +219,32 @@ impl<'a> Feed<'a> {
         }
     }
 
-    fn next_stretch(&mut self, direct: Direct<'a>, cut: &mut Cut) -> Result<Next<Ticket<'a>>> {
+    fn next_range(&mut self, random_access: RandomAccess<'a>, chunking: &mut Chunking) -> Result<Next<ChunkTask<'a>>> {
         let start = self.position;
-        let rest = direct.len().saturating_sub(start);
-        self.position += match cut {
-            Cut::Lines(_) => rest.min(self.chunk_bytes as u64),
-            Cut::Records { size, left } => {
+        let rest = random_access.len().saturating_sub(start);
+        self.position += match chunking {
+            Chunking::Lines(_) => rest.min(self.chunk_bytes as u64),
+            Chunking::Records { size, left } => {
                 let count = (self.chunk_bytes.div_ceil(*size) as u64).min(*left).min(rest / *size as u64);
                 *left -= count;
                 count * *size as u64
             }
-            Cut::Walk { .. } => {
+            Chunking::VariableRecords { .. } => {
                 let mut reach = self.chunk_bytes;
                 loop {
-                    let ahead = direct.view(start..start + rest.min(reach as u64), &mut self.input.head)?;
-                    match cut.take_records(ahead) {
+                    let ahead = random_access.view(start..start + rest.min(reach as u64), &mut self.input.head)?;
+                    match chunking.take_records(ahead) {
                         0 if (reach as u64) < rest => reach = further(reach, start)?,
                         length => break length as u64,
                     }
                 }
             }
         };
-        Ok(if start < self.position { Next::Task(Ticket::Stretch(start..self.position)) } else { Next::End })
+        Ok(if start < self.position { Next::Task(ChunkTask::Range(start..self.position)) } else { Next::End })
     }
 
-    fn next_of_stream(&mut self, cut: &mut Cut) -> Result<Next<Ticket<'a>>> {
-        let Input { body: Body::Stream(reader, gauge), head: carried, has_ended, .. } = &mut self.input else {
+    fn next_of_stream(&mut self, chunking: &mut Chunking) -> Result<Next<ChunkTask<'a>>> {
+        let Input { body: Body::Stream(reader, counter), head: carried, has_ended, .. } = &mut self.input else {
             unreachable!("only a stream comes here")
         };
         let mut buffer = self.spare.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default();
@@ -260,29 +258,29 @@ impl<'a> Feed<'a> {
             buffer[filled..filled + known].copy_from_slice(&carried[self.used..self.used + known]);
             filled += known;
             self.used += known;
-            let mut is_dry = false;
-            while filled < wanted && !*has_ended && !is_dry {
-                is_dry = !std::mem::take(&mut must_read) && gauge.may_block();
-                if !is_dry {
+            let mut would_block = false;
+            while filled < wanted && !*has_ended && !would_block {
+                would_block = !std::mem::take(&mut must_read) && counter.may_block();
+                if !would_block {
                     let count = read_some(reader, &mut buffer[filled..wanted]).map_err(read_error)?;
                     *has_ended = count == 0;
                     filled += count;
                 }
             }
             let is_last = *has_ended && self.used == carried.len();
-            let end = match cut {
-                Cut::Lines(_) if is_last => filled,
-                Cut::Lines(rule) => rule.last_cut(&buffer[..filled], searched).unwrap_or(0),
-                _ => cut.take_records(&buffer[..filled]),
+            let end = match chunking {
+                Chunking::Lines(_) if is_last => filled,
+                Chunking::Lines(rule) => rule.last_cut(&buffer[..filled], searched).unwrap_or(0),
+                _ => chunking.take_records(&buffer[..filled]),
             };
             searched = filled;
-            match cut {
+            match chunking {
                 _ if end > 0 || is_last => break (end, Ending::Whole),
-                Cut::Lines(_) if filled > LONGEST_LINE + 2 => break (filled, Ending::Overlong),
-                _ if is_dry && self.is_settled => must_read = true,
+                Chunking::Lines(_) if filled > LONGEST_LINE + 2 => break (filled, Ending::Overlong),
+                _ if would_block && self.is_idle => must_read = true,
                 // Work that is under way may hold an error, which must not wait for the pipe.
-                _ if is_dry => break (0, Ending::Whole),
-                Cut::Lines(_) => wanted += self.chunk_bytes,
+                _ if would_block => break (0, Ending::Whole),
+                Chunking::Lines(_) => wanted += self.chunk_bytes,
                 _ => wanted = further(wanted, self.position)?,
             }
         };
@@ -295,16 +293,16 @@ impl<'a> Feed<'a> {
                 self.used = 0;
             }
         }
-        self.is_settled = end == 0;
+        self.is_idle = end == 0;
         if end == 0 {
             self.spare.lock().unwrap_or_else(PoisonError::into_inner).push(buffer);
             return Ok(if *has_ended { Next::End } else { Next::Pause });
         }
         *has_ended |= ending == Ending::Overlong;
-        let stretch = std::mem::replace(&mut self.consumed, gauge.consumed())..self.consumed;
-        let chunk = Chunk { borrowed: None, buffer, base: self.position, range: 0..end, stretch, ending };
+        let source_range = std::mem::replace(&mut self.consumed, counter.consumed())..self.consumed;
+        let chunk = Chunk { borrowed: None, buffer, base: self.position, range: 0..end, source_range, ending };
         self.position += end as u64;
-        Ok(Next::Task(Ticket::Ready(chunk)))
+        Ok(Next::Task(ChunkTask::Ready(chunk)))
     }
 }
 
@@ -318,18 +316,22 @@ fn further(reach: usize, start: u64) -> Result<usize> {
 }
 
 impl<'a> Fetcher<'a> {
-    pub fn fetch(&self, ticket: Ticket<'a>, chunk: &mut Chunk<'a>) -> Result<()> {
-        match (ticket, self.direct) {
-            (Ticket::Stretch(stretch), Some(direct)) => {
+    pub fn fetch(&self, task: ChunkTask<'a>, chunk: &mut Chunk<'a>) -> Result<()> {
+        match (task, self.random_access) {
+            (ChunkTask::Range(source_range), Some(random_access)) => {
                 (chunk.base, chunk.range, chunk.ending) = match self.rule {
-                    Some(rule) => self.find_lines(direct, rule, &stretch, &mut chunk.buffer)?,
-                    None => (stretch.start, 0..direct.view(stretch.clone(), &mut chunk.buffer)?.len(), Ending::Whole),
+                    Some(rule) => self.find_lines(random_access, rule, &source_range, &mut chunk.buffer)?,
+                    None => (
+                        source_range.start,
+                        0..random_access.view(source_range.clone(), &mut chunk.buffer)?.len(),
+                        Ending::Whole,
+                    ),
                 };
-                chunk.borrowed = direct.slice().map(|bytes| &bytes[chunk.base as usize..]);
-                chunk.stretch = stretch;
+                chunk.borrowed = random_access.slice().map(|bytes| &bytes[chunk.base as usize..]);
+                chunk.source_range = source_range;
             }
-            (Ticket::Stretch(_), None) => unreachable!("a stream's tickets hold their chunks"),
-            (Ticket::Ready(ready), _) => {
+            (ChunkTask::Range(_), None) => unreachable!("a stream's tickets hold their chunks"),
+            (ChunkTask::Ready(ready), _) => {
                 let used = std::mem::replace(chunk, ready).buffer;
                 self.spare.lock().unwrap_or_else(PoisonError::into_inner).push(used);
             }
@@ -340,26 +342,26 @@ impl<'a> Fetcher<'a> {
         Ok(())
     }
 
-    /// Where what was viewed starts, and the statements in it that start within `stretch`.
+    /// Where what was viewed starts, and the statements in it that start within `source_range`.
     fn find_lines(
         &self,
-        direct: Direct<'a>,
+        random_access: RandomAccess<'a>,
         rule: LineRule,
-        stretch: &Range<u64>,
+        source_range: &Range<u64>,
         buffer: &mut Vec<u8>,
     ) -> Result<(u64, Range<usize>, Ending)> {
-        let base = stretch.start.saturating_sub(LOOK_BACK as u64 + 2).max(self.start);
-        let from = (stretch.start - base) as usize;
-        let until = (stretch.end - base) as usize;
+        let base = source_range.start.saturating_sub(LOOK_BACK as u64 + 2).max(self.start);
+        let from = (source_range.start - base) as usize;
+        let until = (source_range.end - base) as usize;
         let mut reach = 1024;
         loop {
-            let limit = direct.len().min(stretch.end + reach as u64);
-            let text = direct.view(base..limit, buffer)?;
-            let start = if stretch.start == self.start { Some(0) } else { rule.first_cut(text, from, until) };
+            let limit = random_access.len().min(source_range.end + reach as u64);
+            let text = random_access.view(base..limit, buffer)?;
+            let start = if source_range.start == self.start { Some(0) } else { rule.first_cut(text, from, until) };
             let Some(start) = start else { return Ok((base, 0..0, Ending::Whole)) };
             match rule.first_cut(text, until, usize::MAX) {
                 Some(end) => return Ok((base, start..end, Ending::Whole)),
-                None if limit == direct.len() => return Ok((base, start..text.len(), Ending::Whole)),
+                None if limit == random_access.len() => return Ok((base, start..text.len(), Ending::Whole)),
                 None if reach > LONGEST_LINE => return Ok((base, start..text.len(), Ending::Overlong)),
                 None => reach = (8 * reach).min(LONGEST_LINE + 3),
             }
@@ -368,10 +370,11 @@ impl<'a> Fetcher<'a> {
 
     /// Lets go of mapped input behind a chunk that has been committed.
     pub fn release_before(&self, chunk: &Chunk) {
-        let [start, end] = [chunk.stretch.start, chunk.stretch.end].map(|offset| offset / STRIDE * STRIDE);
-        if let Some(direct) = self.direct.filter(|_| start < end) {
+        let [start, end] =
+            [chunk.source_range.start, chunk.source_range.end].map(|offset| offset / RELEASE_BYTES * RELEASE_BYTES);
+        if let Some(random_access) = self.random_access.filter(|_| start < end) {
             // A neighbour's look back, or the kernel's mapping around a fault, may have brought in earlier pages.
-            direct.release(start.saturating_sub(STRIDE)..end);
+            random_access.release(start.saturating_sub(RELEASE_BYTES)..end);
         }
     }
 }

@@ -9,11 +9,11 @@ use std::rc::Rc;
 
 use encoding_rs::Encoding;
 
-use super::body::{Direct, Input, drain};
-use super::decode::{self, LONGEST_MARK, Reader};
-use super::source::{Io, Kind, Source};
-use super::tap::{Gauge, Supply, stdin_supply};
-use super::{Chunk, Cut, LineRule};
+use super::body::{Input, RandomAccess, drain};
+use super::counting::{ReadCounter, StreamKind, stdin_kind};
+use super::decode::{self, BoxedReader, LONGEST_SIGNATURE};
+use super::source::{Io, Source, SourceKind};
+use super::{Chunk, Chunking, LineRule};
 use crate::assets::archive::{Archive, Entry, Volume, is_zip};
 use crate::diagnostics::error::{Error, Result};
 use crate::exec::storage::bytes::Backing;
@@ -26,7 +26,7 @@ use crate::text::lines::Cursor;
 const SMALL_FILE: u64 = 256 << 10;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Settings {
+pub(crate) struct InputSettings {
     pub io: Io,
     /// Small enough for a chunk's arrays to stay in the second-level cache until they are copied.
     pub chunk_bytes: usize,
@@ -34,7 +34,7 @@ pub(crate) struct Settings {
     pub entry: Option<String>,
 }
 
-impl Default for Settings {
+impl Default for InputSettings {
     fn default() -> Self {
         Self { io: Io::Auto, chunk_bytes: 256 << 10, entry: None }
     }
@@ -53,7 +53,7 @@ enum Store<'a> {
     Memory(Cow<'a, [u8]>),
     Mapped(Mapping, File),
     File(File, u64),
-    Once(Reader<'a>, Rc<Gauge>),
+    Once(BoxedReader<'a>, Rc<ReadCounter>),
     Entry(Entry),
 }
 
@@ -70,12 +70,12 @@ impl<'a> Raw<'a> {
     pub fn open(source: Source<'a>, io: Io) -> Result<Self> {
         let unplaced = |store: Store<'a>| Self { store, path: None, folder: None, has_trailing_bytes: Rc::default() };
         Ok(match source.kind {
-            Kind::Bytes(bytes) => unplaced(Store::Memory(bytes.into())),
-            Kind::Reader(reader) => unplaced(Store::once(reader, Supply::Unknown)),
-            Kind::Stdin => {
-                Self { folder: Some(".".into()), ..unplaced(Store::once(io::stdin().lock(), stdin_supply())) }
+            SourceKind::Bytes(bytes) => unplaced(Store::Memory(bytes.into())),
+            SourceKind::Reader(reader) => unplaced(Store::once(reader, StreamKind::Unknown)),
+            SourceKind::Stdin => {
+                Self { folder: Some(".".into()), ..unplaced(Store::once(io::stdin().lock(), stdin_kind())) }
             }
-            Kind::Path(path) => {
+            SourceKind::Path(path) => {
                 let file = File::open(&path).map_err(|error| Error::io("open the file", error))?;
                 Self {
                     folder: Some(folder_of(&path).to_owned()),
@@ -95,7 +95,7 @@ impl<'a> Raw<'a> {
         folder: impl FnOnce() -> PathBuf,
         context: &Context,
     ) -> Result<Option<Archive>> {
-        if !is_zip(&self.mark()?) {
+        if !is_zip(&self.signature()?) {
             return Ok(None);
         }
         self.make_repeatable(folder, context)?;
@@ -115,21 +115,22 @@ impl<'a> Raw<'a> {
     }
 
     /// The first bytes, which stay to be read; or none, where they are known to be only the title of a binary STL.
-    fn mark(&mut self) -> Result<Vec<u8>> {
+    fn signature(&mut self) -> Result<Vec<u8>> {
         if let Store::Once(reader, _) = &mut self.store {
-            let (mark, has_ended) = decode::read_mark(reader)?;
-            *reader = decode::rejoined(mark.clone(), has_ended, std::mem::replace(reader, Box::new(io::empty())));
-            return Ok(mark);
+            let (signature, has_ended) = decode::read_signature(reader)?;
+            *reader = decode::rejoined(signature.clone(), has_ended, std::mem::replace(reader, Box::new(io::empty())));
+            return Ok(signature);
         }
-        let Some(direct) = self.store.direct() else { return Ok(Vec::new()) };
-        let mark = direct.view(0..direct.len().min(LONGEST_MARK as u64), &mut Vec::new())?.to_vec();
-        Ok(if decode::has_length_of_stl(&mark, direct.len()) { Vec::new() } else { mark })
+        let Some(random_access) = self.store.random_access() else { return Ok(Vec::new()) };
+        let signature =
+            random_access.view(0..random_access.len().min(LONGEST_SIGNATURE as u64), &mut Vec::new())?.to_vec();
+        Ok(if decode::has_length_of_stl(&signature, random_access.len()) { Vec::new() } else { signature })
     }
 
     /// Copies a source that can be read only once into a temporary file in `folder`.
     pub fn make_repeatable(&mut self, folder: impl FnOnce() -> PathBuf, context: &Context) -> Result<()> {
         let Store::Once(reader, _) = &mut self.store else { return Ok(()) };
-        self.store = spooled(reader, &folder(), context)?;
+        self.store = copied_to_file(reader, &folder(), context)?;
         Ok(())
     }
 
@@ -139,24 +140,29 @@ impl<'a> Raw<'a> {
 
     /// Starts a pass from the beginning.
     pub fn input(&mut self, context: &Context) -> Result<Input<'_>> {
-        let layer = if matches!(self.store, Store::Once(..)) { None } else { decode::layer(&self.mark()?) };
+        let layer = if matches!(self.store, Store::Once(..)) { None } else { decode::layer(&self.signature()?) };
         let trailing = &self.has_trailing_bytes;
-        let of_stream = |reader, gauge, total, length: Option<u64>| {
-            let (reader, was_wrapped) = decode::unwrap_noting(reader, trailing)?;
-            Input::of_stream(reader, gauge, total, length.filter(|_| !was_wrapped))
+        let of_stream = |reader, counter, total, length: Option<u64>| {
+            let (reader, was_wrapped) = decode::unwrap_noting_trailing(reader, trailing)?;
+            Input::of_stream(reader, counter, total, length.filter(|_| !was_wrapped))
         };
         match &mut self.store {
-            Store::Once(reader, gauge) => of_stream(Box::new(reader), gauge.clone(), None, None),
+            Store::Once(reader, counter) => of_stream(Box::new(reader), counter.clone(), None, None),
             Store::Entry(entry) => {
                 let (reader, length) = entry.reader().map_err(read_error)?;
-                let gauge = Gauge::new(Supply::Steady);
-                of_stream(gauge.watch(reader), gauge, Some(length), Some(length))
+                let counter = ReadCounter::new(StreamKind::NeverBlocks);
+                of_stream(counter.wrap(reader), counter, Some(length), Some(length))
             }
             store => {
-                let direct = store.direct().expect("the other stores are streams");
-                let Some(layer) = layer else { return Ok(Input::of_direct(direct)) };
-                let gauge = Gauge::new(Supply::Steady);
-                of_stream(decode::opened(direct, layer, context, &gauge, trailing)?, gauge, Some(direct.len()), None)
+                let random_access = store.random_access().expect("the other stores are streams");
+                let Some(layer) = layer else { return Ok(Input::of_random_access(random_access)) };
+                let counter = ReadCounter::new(StreamKind::NeverBlocks);
+                of_stream(
+                    decode::opened(random_access, layer, context, &counter, trailing)?,
+                    counter,
+                    Some(random_access.len()),
+                    None,
+                )
             }
         }
     }
@@ -183,14 +189,14 @@ impl<'a> Raw<'a> {
         if matches!(self.store, Store::Once(..)) {
             return None;
         }
-        let mut feed = self.input(context).ok()?.into_feed(&Settings::default());
-        let mut cut = Cut::Lines(LineRule::Any);
-        let fetcher = feed.fetcher(&cut);
+        let mut feed = self.input(context).ok()?.into_feed(&InputSettings::default());
+        let mut chunking = Chunking::Lines(LineRule::Any);
+        let fetcher = feed.fetcher(&chunking);
         let mut chunk = Chunk::default();
         let mut passed = 0;
         loop {
-            let Next::Task(ticket) = feed.next(&mut cut).ok()? else { return None };
-            fetcher.fetch(ticket, &mut chunk).ok()?;
+            let Next::Task(task) = feed.next(&mut chunking).ok()? else { return None };
+            fetcher.fetch(task, &mut chunk).ok()?;
             let mut cursor = Cursor::default();
             while cursor.offset < chunk.bytes().len() {
                 let start = chunk.offset() + cursor.offset as u64;
@@ -205,7 +211,7 @@ impl<'a> Raw<'a> {
     }
 }
 
-fn spooled(reader: &mut dyn Read, folder: &Path, context: &Context) -> Result<Store<'static>> {
+fn copied_to_file(reader: &mut dyn Read, folder: &Path, context: &Context) -> Result<Store<'static>> {
     let file = file::temporary(folder)?;
     let mut length = 0;
     drain(reader, context, |bytes| {
@@ -217,16 +223,16 @@ fn spooled(reader: &mut dyn Read, folder: &Path, context: &Context) -> Result<St
 }
 
 impl<'a> Store<'a> {
-    fn once(reader: impl Read + 'a, supply: Supply) -> Self {
-        let gauge = Gauge::new(supply);
-        Self::Once(gauge.watch(reader), gauge)
+    fn once(reader: impl Read + 'a, kind: StreamKind) -> Self {
+        let counter = ReadCounter::new(kind);
+        Self::Once(counter.wrap(reader), counter)
     }
 
-    fn direct(&self) -> Option<Direct<'_>> {
+    fn random_access(&self) -> Option<RandomAccess<'_>> {
         match self {
-            Self::Memory(bytes) => Some(Direct::Memory(bytes)),
-            Self::Mapped(mapping, file) => Some(Direct::Mapped(mapping, file)),
-            Self::File(file, length) => Some(Direct::File(file, *length)),
+            Self::Memory(bytes) => Some(RandomAccess::Memory(bytes)),
+            Self::Mapped(mapping, file) => Some(RandomAccess::Mapped(mapping, file)),
+            Self::File(file, length) => Some(RandomAccess::File(file, *length)),
             Self::Once(..) | Self::Entry(_) => None,
         }
     }
@@ -235,8 +241,8 @@ impl<'a> Store<'a> {
         let metadata = file.metadata().map_err(read_error)?;
         let length = metadata.len();
         if !metadata.is_file() {
-            let supply = file.try_clone().map_or(Supply::Unknown, Supply::Pipe);
-            return Ok(Self::once(file, supply));
+            let kind = file.try_clone().map_or(StreamKind::Unknown, StreamKind::Pipe);
+            return Ok(Self::once(file, kind));
         }
         // Some special files claim to be empty, so the claimed length is only a hint here.
         if length == 0 || (length <= SMALL_FILE && io != Io::Mmap) {
@@ -244,7 +250,7 @@ impl<'a> Store<'a> {
             (&file).take(2 * SMALL_FILE).read_to_end(&mut bytes).map_err(read_error)?;
             return Ok(match (bytes.len() as u64) < 2 * SMALL_FILE {
                 true => Self::Memory(bytes.into()),
-                false => Self::once(io::Cursor::new(bytes).chain(file), Supply::Steady),
+                false => Self::once(io::Cursor::new(bytes).chain(file), StreamKind::NeverBlocks),
             });
         }
         if io == Io::Read || (io == Io::Auto && file::is_remote(&file)) {

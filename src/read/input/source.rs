@@ -26,11 +26,11 @@ choices!(Io { Auto = "auto", Mmap = "mmap", Read = "read" });
 ///
 /// Paths convert to this, so `load("scan.obj")` needs no wrapping.
 pub struct Source<'a> {
-    pub(super) kind: Kind<'a>,
+    pub(super) kind: SourceKind<'a>,
     pub(super) name: String,
 }
 
-pub(super) enum Kind<'a> {
+pub(super) enum SourceKind<'a> {
     Path(PathBuf),
     Bytes(&'a [u8]),
     Reader(Box<dyn Read + 'a>),
@@ -40,23 +40,23 @@ pub(super) enum Kind<'a> {
 impl<'a> Source<'a> {
     /// A file, pipe or device. Material libraries are looked for beside it.
     pub fn path(path: impl AsRef<Path>) -> Self {
-        Self { name: printable_path(path.as_ref()), kind: Kind::Path(path.as_ref().to_owned()) }
+        Self { name: printable_path(path.as_ref()), kind: SourceKind::Path(path.as_ref().to_owned()) }
     }
 
     /// Bytes in memory. No file is opened for them unless [`Options::assets`](crate::Options::assets) is set.
     pub fn bytes(bytes: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
-        Self { kind: Kind::Bytes(bytes.as_ref()), name: "<bytes>".into() }
+        Self { kind: SourceKind::Bytes(bytes.as_ref()), name: "<bytes>".into() }
     }
 
     /// Any reader; it is used on the calling thread only, and needs no buffering. No file is opened for it unless
     /// [`Options::assets`](crate::Options::assets) is set.
     pub fn reader(reader: impl Read + 'a) -> Self {
-        Self { kind: Kind::Reader(Box::new(reader)), name: "<reader>".into() }
+        Self { kind: SourceKind::Reader(Box::new(reader)), name: "<reader>".into() }
     }
 
     /// Standard input. Material libraries are looked for in the current folder.
     pub fn stdin() -> Self {
-        Self { kind: Kind::Stdin, name: "<stdin>".into() }
+        Self { kind: SourceKind::Stdin, name: "<stdin>".into() }
     }
 
     /// Sets the name that errors and warnings show.
@@ -69,18 +69,18 @@ impl<'a> Source<'a> {
     }
 
     pub(crate) fn as_path(&self) -> Option<&Path> {
-        if let Kind::Path(path) = &self.kind { Some(path) } else { None }
+        if let SourceKind::Path(path) = &self.kind { Some(path) } else { None }
     }
 
     pub(crate) fn as_bytes(&self) -> Option<&'a [u8]> {
-        if let Kind::Bytes(bytes) = self.kind { Some(bytes) } else { None }
+        if let SourceKind::Bytes(bytes) = self.kind { Some(bytes) } else { None }
     }
 
     /// The same source again, if it can be read twice.
     pub(crate) fn twin(&self) -> Option<Self> {
         let kind = match &self.kind {
-            Kind::Path(path) if path.is_file() => Kind::Path(path.clone()),
-            Kind::Bytes(bytes) => Kind::Bytes(bytes),
+            SourceKind::Path(path) if path.is_file() => SourceKind::Path(path.clone()),
+            SourceKind::Bytes(bytes) => SourceKind::Bytes(bytes),
             _ => return None,
         };
         Some(Self { kind, name: self.name.clone() })
@@ -89,8 +89,8 @@ impl<'a> Source<'a> {
     /// The file behind the source, to be told apart from outputs.
     pub(crate) fn identity(&self) -> Option<same_file::Handle> {
         match &self.kind {
-            Kind::Path(path) if path.is_file() => same_file::Handle::from_path(path).ok(),
-            Kind::Stdin => same_file::Handle::stdin().ok(),
+            SourceKind::Path(path) if path.is_file() => same_file::Handle::from_path(path).ok(),
+            SourceKind::Stdin => same_file::Handle::stdin().ok(),
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
 //! The run-time choice of instruction set.
 
-use super::isa::{Isa, Scalar};
+use super::isa::{Isa, NoSimd};
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 use super::neon::Neon;
 #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
@@ -42,7 +42,7 @@ impl Backend {
 }
 
 /// Work that is compiled once for each instruction set.
-pub(crate) trait Task {
+pub(crate) trait IsaTask {
     type Output;
     fn run<I: Isa>(self, isa: I) -> Self::Output;
 }
@@ -86,7 +86,7 @@ impl Kernel {
     /// Runs `work` in a function compiled for the instruction set. `work` must be `#[inline(always)]` to gain by it.
     pub fn enter<R>(self, work: impl FnOnce() -> R) -> R {
         struct Plain<W>(W);
-        impl<R, W: FnOnce() -> R> Task for Plain<W> {
+        impl<R, W: FnOnce() -> R> IsaTask for Plain<W> {
             type Output = R;
             fn run<I: Isa>(self, isa: I) -> R {
                 isa.enter(self.0)
@@ -95,9 +95,9 @@ impl Kernel {
         self.run(Plain(work))
     }
 
-    pub fn run<T: Task>(self, task: T) -> T::Output {
+    pub fn run<T: IsaTask>(self, task: T) -> T::Output {
         match self {
-            Self::Scalar => task.run(Scalar),
+            Self::Scalar => task.run(NoSimd),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(simd) => task.run(simd),
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]

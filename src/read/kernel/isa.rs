@@ -4,7 +4,7 @@ use super::decimals::{NumberRows, OtherLine, StencilCache, read_with_vectors};
 use super::indices::IndexRows;
 use super::simd::Simd;
 
-/// An instruction set: any [`Simd`], or [`Scalar`]. Each step stops at what it does not know.
+/// An instruction set: any [`Simd`], or [`NoSimd`]. Each step stops at what it does not know.
 pub(crate) trait Isa: Copy {
     /// Runs `work` in a function compiled for the instruction set. `work` must be `#[inline(always)]` to gain by it.
     fn enter<R>(self, work: impl FnOnce() -> R) -> R;
@@ -59,9 +59,9 @@ impl<S: Simd> Isa for S {
 
 /// Code that needs no vectors.
 #[derive(Clone, Copy)]
-pub(super) struct Scalar;
+pub(super) struct NoSimd;
 
-impl Isa for Scalar {
+impl Isa for NoSimd {
     #[inline(never)]
     fn enter<R>(self, work: impl FnOnce() -> R) -> R {
         work()

@@ -1,6 +1,6 @@
 //! Short, fixed pieces of text, such as a keyword or a line end.
 
-use super::simd::{View, bytes_at};
+use super::simd::{TextView, bytes_at};
 
 /// Up to eight bytes, which are compared with the text in one step.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +43,7 @@ impl Literal {
     }
 
     #[inline(always)]
-    pub fn is_at(&self, text: &View, at: usize) -> bool {
+    pub fn is_at(&self, text: &TextView, at: usize) -> bool {
         u64::from_le_bytes(*bytes_at(text, at)) & self.mask == self.word
     }
 }

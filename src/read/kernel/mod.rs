@@ -12,7 +12,7 @@ mod decimals;
 mod indices;
 mod isa;
 mod literal;
-mod misses;
+mod miss_statistics;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
 mod reader;
@@ -25,8 +25,8 @@ mod template;
 mod x86;
 
 pub use backend::Backend;
-pub(crate) use backend::{Kernel, Task};
+pub(crate) use backend::{IsaTask, Kernel};
 pub(crate) use decimals::{GroupSyntax, MOST_ROWS, NumberRows, StencilCache};
 pub(crate) use indices::{CornerCount, CornerForm, IndexRows, IndexSyntax};
 pub(crate) use isa::Isa;
-pub(crate) use reader::Reader;
+pub(crate) use reader::FastReader;

@@ -5,7 +5,7 @@ use std::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::simd::{Block, Simd};
+use super::simd::{Simd, TextBlock};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Neon(());
@@ -76,21 +76,21 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    fn below(self, text: &Block, limit: u8) -> u32 {
+    fn below(self, text: &TextBlock, limit: u8) -> u32 {
         let [low, high]: [int8x16_t; 2] = cast(*text);
         // SAFETY: `self` proves NEON, and these intrinsics touch no memory.
         unsafe { self.bits(vcltq_s8(low, vdupq_n_s8(limit as i8)), vcltq_s8(high, vdupq_n_s8(limit as i8))) }
     }
 
     #[inline(always)]
-    fn equal(self, text: &Block, byte: u8) -> u32 {
+    fn equal(self, text: &TextBlock, byte: u8) -> u32 {
         let [low, high]: [uint8x16_t; 2] = cast(*text);
         // SAFETY: `self` proves NEON, and these intrinsics touch no memory.
         unsafe { self.bits(vceqq_u8(low, vdupq_n_u8(byte)), vceqq_u8(high, vdupq_n_u8(byte))) }
     }
 
     #[inline(always)]
-    fn digits(self, text: &Block) -> u32 {
+    fn digits(self, text: &TextBlock) -> u32 {
         let [low, high]: [uint8x16_t; 2] = cast(*text);
         // SAFETY: `self` proves NEON, and these intrinsics touch no memory.
         unsafe {
@@ -100,7 +100,7 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    fn within<const N: usize>(self, text: &[u8; 128], least_and_span: &[[Block; 2]]) -> bool {
+    fn within<const N: usize>(self, text: &[u8; 128], least_and_span: &[[TextBlock; 2]]) -> bool {
         // SAFETY: `self` proves NEON, and these intrinsics touch no memory.
         unsafe {
             let mut excess = vdupq_n_u8(0);

@@ -10,7 +10,7 @@ const LONGEST_REST: usize = 4096;
 
 /// A text, and the instruction set to read it with. Every method declines what it does not know, and may decline
 /// what lies within a view of the text's end.
-pub(crate) struct Reader<'a, I> {
+pub(crate) struct FastReader<'a, I> {
     pub isa: I,
     pub text: &'a [u8],
     /// Where `text` starts in the chunk.
@@ -45,7 +45,7 @@ fn after_line_end(text: &[u8], at: usize) -> Option<usize> {
     Some(at + line_end_length(&text[at..])).filter(|&next| next > at)
 }
 
-impl<'a, I: Isa> Reader<'a, I> {
+impl<'a, I: Isa> FastReader<'a, I> {
     #[inline(always)]
     pub fn peek<const N: usize>(&self, at: usize) -> Option<&'a [u8; N]> {
         self.text.get(at..)?.first_chunk()

@@ -5,15 +5,16 @@
 
 use std::cell::RefCell;
 
-use super::simd::View;
-use super::{Isa, Kernel, Reader, StencilCache, Task};
+pub(crate) use self::LineCounts as Tally;
+use super::simd::TextView;
+use super::{FastReader, Isa, IsaTask, Kernel, StencilCache};
 use crate::diagnostics::error::Result;
 use crate::text::lines::Cursor;
 
 /// The most statements that are left to the grammar after repeated failures.
 const LONGEST_PAUSE: usize = 128;
 /// So much of a chunk's end is read from a padded copy, as a reader looks ahead.
-const TAIL: usize = 3 * size_of::<View>();
+const TAIL: usize = 3 * size_of::<TextView>();
 /// No separator, and the start of no line that a format knows.
 const PADDING: u8 = b'~';
 
@@ -23,17 +24,17 @@ pub(crate) trait Grammar {
     fn statement(&mut self, cursor: &mut Cursor) -> Result<()>;
     /// Reads some lines from `cursor` on, and returns the next. Both are places in the reader's text. If it returns
     /// `None` or no later line, it has kept nothing. It must be `#[inline(always)]` to use the CPU's vectors.
-    fn ordinary_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor>;
+    fn ordinary_lines<I: Isa>(&mut self, reader: &mut FastReader<I>, cursor: Cursor) -> Option<Cursor>;
 }
 
 /// How many lines a chunk had, and which way they were read.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct LineCounts {
     pub lines: u64,
     pub slow_lines: u64,
 }
 
-impl Tally {
+impl LineCounts {
     pub fn include(&mut self, other: Self) {
         self.lines += other.lines;
         self.slow_lines += other.slow_lines;
@@ -41,27 +42,27 @@ impl Tally {
 }
 
 /// With no kernel, the grammar reads every statement itself. It must be one that has not been through a scan before.
-pub(crate) fn scan<G: Grammar>(kernel: Option<Kernel>, text: &[u8], grammar: &mut G) -> Result<Tally> {
-    let mut scan = Scan { text, grammar, cursor: Cursor::default(), tally: Tally::default() };
+pub(crate) fn scan<G: Grammar>(kernel: Option<Kernel>, text: &[u8], grammar: &mut G) -> Result<LineCounts> {
+    let mut scan = Scan { text, grammar, cursor: Cursor::default(), tally: LineCounts::default() };
     match kernel {
         Some(kernel) => kernel.run(&mut scan)?,
         None => scan.read_statements(usize::MAX)?,
     }
-    Ok(Tally { lines: scan.cursor.line.into(), ..scan.tally })
+    Ok(LineCounts { lines: scan.cursor.line.into(), ..scan.tally })
 }
 
 struct Scan<'a, G> {
     text: &'a [u8],
     grammar: &'a mut G,
     cursor: Cursor,
-    tally: Tally,
+    tally: LineCounts,
 }
 
 thread_local! {
     static STENCILS: RefCell<StencilCache> = RefCell::new(StencilCache::new());
 }
 
-impl<G: Grammar> Task for &mut Scan<'_, G> {
+impl<G: Grammar> IsaTask for &mut Scan<'_, G> {
     type Output = Result<()>;
 
     fn run<I: Isa>(self, isa: I) -> Result<()> {
@@ -71,15 +72,15 @@ impl<G: Grammar> Task for &mut Scan<'_, G> {
 
 impl<G: Grammar> Scan<'_, G> {
     fn read_lines<I: Isa>(&mut self, isa: I, cache: &mut StencilCache) -> Result<()> {
-        cache.make_room();
+        cache.evict_if_crowded();
         let tail_start = self.text.len().saturating_sub(TAIL);
-        let mut tail = [PADDING; TAIL + size_of::<View>()];
+        let mut tail = [PADDING; TAIL + size_of::<TextView>()];
         tail[..self.text.len() - tail_start].copy_from_slice(&self.text[tail_start..]);
         let mut pause = 1;
         while self.cursor.offset < self.text.len() {
             let before = self.cursor;
             let (text, origin) = if before.offset < tail_start { (self.text, 0) } else { (&tail[..], tail_start) };
-            let reached = read_ordinary_lines(self.grammar, Reader { isa, text, origin, cache }, before);
+            let reached = read_ordinary_lines(self.grammar, FastReader { isa, text, origin, cache }, before);
             self.cursor = reached;
             if origin == tail_start || reached.offset < tail_start {
                 pause = if reached.line > before.line { 1 } else { (pause + pause / 4 + 1).min(LONGEST_PAUSE) };
@@ -102,7 +103,7 @@ impl<G: Grammar> Scan<'_, G> {
 }
 
 /// Reads on until the fast path declines a line. Both cursors are places in the chunk.
-fn read_ordinary_lines<I: Isa>(grammar: &mut impl Grammar, mut reader: Reader<I>, start: Cursor) -> Cursor {
+fn read_ordinary_lines<I: Isa>(grammar: &mut impl Grammar, mut reader: FastReader<I>, start: Cursor) -> Cursor {
     reader.isa.enter(
         #[inline(always)]
         move || {

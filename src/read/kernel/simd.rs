@@ -1,14 +1,14 @@
 //! The primitives that a CPU supplies.
 
 /// The text from some place on. It is long enough for a load of 64 bytes at any offset below 256, so none needs a check.
-pub(super) type View = [u8; 320];
+pub(super) type TextView = [u8; 320];
 
 /// The bytes that are compared at once.
-pub(super) type Block = [u8; 32];
+pub(super) type TextBlock = [u8; 32];
 
 /// The bytes from `at` on, which must be below 256.
 #[inline(always)]
-pub(super) fn bytes_at<const N: usize>(text: &View, at: usize) -> &[u8; N] {
+pub(super) fn bytes_at<const N: usize>(text: &TextView, at: usize) -> &[u8; N] {
     debug_assert!(at < 256);
     text[at % 256..].first_chunk().expect("a view has room after every offset")
 }
@@ -26,21 +26,21 @@ pub(crate) trait Simd: Copy {
 
     /// Asks for text that will soon follow. A CPU's own prefetching stops at the end of each page.
     #[inline(always)]
-    fn prefetch_after(self, text: &View) {
+    fn prefetch_after(self, text: &TextView) {
         self.prefetch(text.as_ptr().wrapping_add(2048));
     }
 
     /// A bit for each byte that is below `limit`, or is not ASCII.
-    fn below(self, text: &Block, limit: u8) -> u32;
+    fn below(self, text: &TextBlock, limit: u8) -> u32;
 
     /// A bit for each occurrence of `byte`.
-    fn equal(self, text: &Block, byte: u8) -> u32;
+    fn equal(self, text: &TextBlock, byte: u8) -> u32;
 
     /// A bit for each digit.
-    fn digits(self, text: &Block) -> u32;
+    fn digits(self, text: &TextBlock) -> u32;
 
     /// Whether each byte of the first `N` blocks exceeds its `least` by at most its `span`.
-    fn within<const N: usize>(self, text: &[u8; 128], least_and_span: &[[Block; 2]]) -> bool;
+    fn within<const N: usize>(self, text: &[u8; 128], least_and_span: &[[TextBlock; 2]]) -> bool;
 
     /// The whole number that each shuffle picks from its text, and a fourth that is zero. A shuffle picks at most
     /// fifteen bytes, and puts them last. A minus sign among them counts as the digit 0.
@@ -52,14 +52,14 @@ pub(crate) trait Simd: Copy {
 
 /// [`Simd::digits`] for the 64 bytes from `at` on.
 #[inline(always)]
-pub(super) fn digits_of_64(simd: impl Simd, text: &View, at: usize) -> u64 {
+pub(super) fn digits_of_64(simd: impl Simd, text: &TextView, at: usize) -> u64 {
     let blocks = bytes_at::<64>(text, at).as_chunks().0;
     u64::from(simd.digits(&blocks[0])) | u64::from(simd.digits(&blocks[1])) << 32
 }
 
 /// [`Simd::equal`] for the first 64 bytes.
 #[inline(always)]
-pub(super) fn equal_of_64(simd: impl Simd, text: &View, byte: u8) -> u64 {
+pub(super) fn equal_of_64(simd: impl Simd, text: &TextView, byte: u8) -> u64 {
     let blocks = text.as_chunks().0;
     u64::from(simd.equal(&blocks[0], byte)) | u64::from(simd.equal(&blocks[1], byte)) << 32
 }

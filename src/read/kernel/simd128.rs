@@ -4,13 +4,13 @@ use std::arch::wasm32::*;
 
 use bytemuck::cast;
 
-use super::simd::{Block, Simd};
+use super::simd::{Simd, TextBlock};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Simd128;
 
 #[inline(always)]
-fn bits(text: &Block, flags: impl Fn(v128) -> v128) -> u32 {
+fn bits(text: &TextBlock, flags: impl Fn(v128) -> v128) -> u32 {
     let [low, high]: [v128; 2] = cast(*text);
     u32::from(u8x16_bitmask(flags(low))) | u32::from(u8x16_bitmask(flags(high))) << 16
 }
@@ -36,22 +36,22 @@ impl Simd for Simd128 {
     }
 
     #[inline(always)]
-    fn below(self, text: &Block, limit: u8) -> u32 {
+    fn below(self, text: &TextBlock, limit: u8) -> u32 {
         bits(text, |half| i8x16_lt(half, u8x16_splat(limit)))
     }
 
     #[inline(always)]
-    fn equal(self, text: &Block, byte: u8) -> u32 {
+    fn equal(self, text: &TextBlock, byte: u8) -> u32 {
         bits(text, |half| u8x16_eq(half, u8x16_splat(byte)))
     }
 
     #[inline(always)]
-    fn digits(self, text: &Block) -> u32 {
+    fn digits(self, text: &TextBlock) -> u32 {
         bits(text, |half| u8x16_lt(u8x16_sub(half, u8x16_splat(b'0')), u8x16_splat(10)))
     }
 
     #[inline(always)]
-    fn within<const N: usize>(self, text: &[u8; 128], least_and_span: &[[Block; 2]]) -> bool {
+    fn within<const N: usize>(self, text: &[u8; 128], least_and_span: &[[TextBlock; 2]]) -> bool {
         let mut excess = u8x16_splat(0);
         for (&block, &[least, span]) in text.as_chunks::<32>().0.iter().zip(&least_and_span[..N]) {
             let [block, least, span]: [[v128; 2]; 3] = [cast(block), cast(least), cast(span)];

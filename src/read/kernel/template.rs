@@ -8,12 +8,12 @@
 //! span          ...9.99.9.   and 255 for each byte after the line
 //! ```
 
-use super::simd::{Block, Simd};
+use super::simd::{Simd, TextBlock};
 
 /// For each block, the least value of each byte, and its span.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
-pub(super) struct Template<const BLOCKS: usize>([[Block; 2]; BLOCKS]);
+pub(super) struct Template<const BLOCKS: usize>([[TextBlock; 2]; BLOCKS]);
 
 impl<const BLOCKS: usize> Template<BLOCKS> {
     pub const ZEROS: Self = Self([[[0; 32]; 2]; BLOCKS]);

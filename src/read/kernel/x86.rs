@@ -6,7 +6,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::simd::{Block, Simd};
+use super::simd::{Simd, TextBlock};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Avx2(());
@@ -66,19 +66,19 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn below(self, text: &Block, limit: u8) -> u32 {
+    fn below(self, text: &TextBlock, limit: u8) -> u32 {
         // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.
         unsafe { self.bits(_mm256_cmpgt_epi8(_mm256_set1_epi8(limit as i8), cast(*text))) }
     }
 
     #[inline(always)]
-    fn equal(self, text: &Block, byte: u8) -> u32 {
+    fn equal(self, text: &TextBlock, byte: u8) -> u32 {
         // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.
         unsafe { self.bits(_mm256_cmpeq_epi8(_mm256_set1_epi8(byte as i8), cast(*text))) }
     }
 
     #[inline(always)]
-    fn digits(self, text: &Block) -> u32 {
+    fn digits(self, text: &TextBlock) -> u32 {
         // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.
         unsafe {
             // Bytes compare as signed only, so the digits are moved to the ten greatest values.
@@ -88,7 +88,7 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn within<const N: usize>(self, text: &[u8; 128], least_and_span: &[[Block; 2]]) -> bool {
+    fn within<const N: usize>(self, text: &[u8; 128], least_and_span: &[[TextBlock; 2]]) -> bool {
         // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.
         unsafe {
             let mut excess = _mm256_setzero_si256();

@@ -5,24 +5,24 @@ mod header;
 mod tables;
 
 use self::assemble::Assembler;
-use self::tables::{FOLLOWS_TABLE, TABLE_COUNT, Tables};
+use self::tables::{FOLLOWS_TABLE, TABLE_COUNT, TableDecoder};
 use crate::diagnostics::error::{Error, ErrorKind, Result, reserve};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::exec::storage::column::Column;
 use crate::mesh::{Mesh, Precision};
 use crate::obj8::ranges::Ranges;
 use crate::obj8::{Columns, Document, Table};
-use crate::read::formats::{Decoded, Reader, Request, Whole};
-use crate::read::ingest::{Consumer, Deferred, Layout, Pass, Settings, Setup, Side};
-use crate::read::input::{Cut, Input, LineRule};
+use crate::read::formats::{Decoded, FormatReader, ReadRequest, WholeMesh};
+use crate::read::ingest::{Consumer, Deferred, ExtraColumn, InputLayout, Pass, PassSetup, ReadSettings};
+use crate::read::input::{Chunking, Input, LineRule};
 use crate::text::lines::lines;
 
-pub(in crate::read::formats) const READER: Reader =
-    Reader { recognise: header::recognise, count_positions: None, read };
+pub(in crate::read::formats) const READER: FormatReader =
+    FormatReader { recognise: header::recognise, count_positions: None, read };
 
 /// The lines that are no table records. They wait until the tables that they index are whole.
 #[derive(Default)]
-struct Script {
+struct CommandLines {
     /// With their line ends.
     text: Vec<u8>,
     /// Wherever lines are missing from the text: how many it has before that place, and the next one's number.
@@ -33,7 +33,7 @@ struct Script {
     first_after_record: Option<u64>,
 }
 
-impl Script {
+impl CommandLines {
     fn take(&mut self, Deferred { text, line, tag, .. }: Deferred) -> Result<()> {
         if tag == FOLLOWS_TABLE {
             self.first_after_record.get_or_insert(line + u64::from(text.is_empty()));
@@ -73,35 +73,38 @@ struct Assembly<'a> {
     skip_invalid: bool,
 }
 
-fn read(request: &Request, mut input: Input, _: Option<Consumer>) -> Result<Decoded> {
+fn read(request: &ReadRequest, mut input: Input, _: Option<Consumer>) -> Result<Decoded> {
     let header_lines = input.examine(header::LONGEST, |head| match header::recognise(head)? {
         Some(true) => header::length(head),
         Some(false) => Err(Error::new(ErrorKind::Unsupported, "this is not OBJ8: it lacks the header's three lines")),
         None => Ok(None),
     })?;
-    let Settings { skip_invalid, memory_limit, color_scale, is_grammar_only, .. } = *request.setup.settings;
+    let ReadSettings { skip_invalid, memory_limit, color_scale, is_grammar_only, .. } = *request.setup.settings;
     let context = request.setup.context;
     // The other settings apply to the baked mesh.
-    let settings = Settings {
+    let settings = ReadSettings {
         skip_invalid,
         memory_limit,
         is_grammar_only,
         precision: Some(Precision::F32),
-        ..Settings::default()
+        ..ReadSettings::default()
     };
-    let setup = Setup { settings: &settings, destination: request.kept, ..request.setup };
-    let layout = Layout { sides: (0..TABLE_COUNT).map(|_| Side::table()).collect(), ..Layout::default() };
+    let setup = PassSetup { settings: &settings, destination: request.kept, ..request.setup };
+    let layout = InputLayout {
+        extra_columns: (0..TABLE_COUNT).map(|_| ExtraColumn::raw_bytes()).collect(),
+        ..InputLayout::default()
+    };
     let mut pass = Pass::new(setup, input, &layout, None)?;
-    let mut script = Script::default();
+    let mut commands = CommandLines::default();
     // With no document to keep, `VT` goes straight into the arrays of the mesh.
-    let tables = Tables { splits_vertices: !request.wants_document };
-    pass.run_deferring(Cut::Lines(LineRule::Any), &tables, &mut |statement, _| {
-        script.take(statement)?;
+    let tables = TableDecoder { splits_vertices: !request.wants_document };
+    pass.run_deferring(Chunking::Lines(LineRule::Any), &tables, &mut |statement, _| {
+        commands.take(statement)?;
         memory_limit
-            .filter(|&limit| script.text.len() as u64 > limit)
+            .filter(|&limit| commands.text.len() as u64 > limit)
             .map_or(Ok(()), |limit| Err(Error::over_memory_limit(limit)))
     })?;
-    let (columns, mut warnings, tally) = pass.into_sides();
+    let (columns, mut warnings, tally) = pass.into_extra_columns();
     let Ok([vertices, line_vertices, light_points, indices, normals, texcoords]) =
         <[Column; TABLE_COUNT]>::try_from(columns)
     else {
@@ -132,7 +135,7 @@ fn read(request: &Request, mut input: Input, _: Option<Consumer>) -> Result<Deco
     };
     let ranges =
         Ranges::of(indices, [vertex_count, document.line_vertices.len(), document.light_points.len()], context)?;
-    script.assemble(&mut document, Assembly { ranges: &ranges, header_lines, skip_invalid }, &mut warnings)?;
+    commands.assemble(&mut document, Assembly { ranges: &ranges, header_lines, skip_invalid }, &mut warnings)?;
     document.assets = request.assets.clone().naming(document.textures().map(|(_, path)| path));
     if color_scale.is_some() {
         warnings.add_note(WarningKind::UnusedOption, "OBJ8's colours have no scale to choose".into());
@@ -146,5 +149,5 @@ fn read(request: &Request, mut input: Input, _: Option<Consumer>) -> Result<Deco
     };
     mesh.warn_of_extremes(&context, &mut warnings, "OBJ8 has no wider type")?;
     warnings.suggest(WarningKind::LargeCoordinate, &[]);
-    Ok(Decoded::Whole(Whole { mesh, document: request.wants_document.then_some(document), warnings, tally }.into()))
+    Ok(Decoded::Whole(WholeMesh { mesh, document: request.wants_document.then_some(document), warnings, tally }.into()))
 }

@@ -4,15 +4,15 @@ use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::WarningKind;
 use crate::obj8::keywords::FLOAT_TABLES;
-use crate::read::ingest::{ChunkSetup, Decoder, Part};
+use crate::read::ingest::{DecodeParams, Decoder, MeshPart};
 use crate::read::input::Chunk;
-use crate::read::kernel::scan::{Grammar, Tally, scan};
+use crate::read::kernel::scan::{Grammar, LineCounts, scan};
 use crate::read::kernel::{
-    CornerCount, CornerForm, GroupSyntax, IndexRows, IndexSyntax, Isa, MOST_ROWS, NumberRows, Reader,
+    CornerCount, CornerForm, FastReader, GroupSyntax, IndexRows, IndexSyntax, Isa, MOST_ROWS, NumberRows,
 };
 use crate::text::fields::{offset_in, split_word, trim, trim_padding, words};
-use crate::text::holes::{HOLE, find_hole};
 use crate::text::lines::{Cursor, LONGEST_LINE};
+use crate::text::nul_runs::{NUL_RUN_MESSAGE, find_nul_run};
 use crate::text::spelling::{self, Spelling};
 
 // The part's tables are those, the indices, and the normals and texture coordinates of `VT` where they are split off.
@@ -27,12 +27,12 @@ const VERTEX_PIECES: [(usize, usize, usize); 3] = [(VERTICES, 0, 3), (NORMALS, 3
 /// The tag of a deferred line that a record of its chunk precedes. An empty one stands for the chunk's end.
 pub(super) const FOLLOWS_TABLE: u32 = 1;
 
-pub(super) struct Tables {
+pub(super) struct TableDecoder {
     pub splits_vertices: bool,
 }
 
-impl Decoder for Tables {
-    fn decode(&self, chunk: &Chunk, chunk_setup: &ChunkSetup, part: &mut Part) -> Result<Tally> {
+impl Decoder for TableDecoder {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts> {
         let text = chunk.bytes();
         let Self { splits_vertices } = *self;
         let mut vertices = NumberRows::default();
@@ -41,8 +41,8 @@ impl Decoder for Tables {
         }
         let indices = IndexRows::new(index_record("IDX10", 10), &[]);
         let mut parser =
-            TableParser { text, part, vertices, indices, splits_vertices, skip_invalid: chunk_setup.skip_invalid };
-        let tally = scan(chunk_setup.fast_path, text, &mut parser)?;
+            TableParser { text, part, vertices, indices, splits_vertices, skip_invalid: params.skip_invalid };
+        let tally = scan(params.fast_path, text, &mut parser)?;
         if has_records(part) {
             part.defer(b"", tally.lines as u32, FOLLOWS_TABLE)?;
         }
@@ -50,13 +50,13 @@ impl Decoder for Tables {
     }
 }
 
-fn has_records(part: &Part) -> bool {
-    part.sides.iter().any(|table| !table.bytes().is_empty())
+fn has_records(part: &MeshPart) -> bool {
+    part.extra_columns.iter().any(|table| !table.bytes().is_empty())
 }
 
 struct TableParser<'a> {
     text: &'a [u8],
-    part: &'a mut Part,
+    part: &'a mut MeshPart,
     vertices: NumberRows,
     indices: IndexRows,
     splits_vertices: bool,
@@ -127,7 +127,7 @@ impl TableParser<'_> {
         for &(table, first, count) in
             if table == VERTICES && self.splits_vertices { &VERTEX_PIECES[..] } else { &whole }
         {
-            self.part.sides[table].lengthen(count).copy_from_slice(&values[first..][..count]);
+            self.part.extra_columns[table].lengthen(count).copy_from_slice(&values[first..][..count]);
         }
         Ok(())
     }
@@ -142,21 +142,21 @@ impl Grammar for TableParser<'_> {
         if line.len() > LONGEST_LINE {
             return Err(Error::line_too_long().at_offset(self.text, offset_in(self.text, line)));
         }
-        let hole = find_hole(whole, is_terminated, number, &mut self.part.warnings);
+        let nul_run = find_nul_run(whole, is_terminated, number, &mut self.part.warnings);
         if let Some(table) = FLOAT_TABLES.iter().position(|(known, _)| known.as_bytes() == keyword) {
             self.float_record(table, rest, number)?;
         } else if let b"IDX" | b"IDX10" = keyword {
             let width = if keyword == b"IDX" { 1 } else { 10 };
             let values = self.record(rest, number, width, u32::MAX, whole_number)?;
-            self.part.sides[INDICES].lengthen(width).copy_from_slice(&values[..width]);
-        } else if !line.is_empty() && hole.is_none() {
+            self.part.extra_columns[INDICES].lengthen(width).copy_from_slice(&values[..width]);
+        } else if !line.is_empty() && nul_run.is_none() {
             self.part.defer(line, cursor.line, u32::from(has_records(self.part)))?;
         }
-        hole.map_or(Ok(()), |hole| self.reject(HOLE.into(), &whole[hole..], number))
+        nul_run.map_or(Ok(()), |nul_run| self.reject(NUL_RUN_MESSAGE.into(), &whole[nul_run..], number))
     }
 
     #[inline(always)]
-    fn ordinary_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    fn ordinary_lines<I: Isa>(&mut self, reader: &mut FastReader<I>, cursor: Cursor) -> Option<Cursor> {
         match reader.peek(cursor.offset)? {
             b"VT" => Some(self.vertex_lines(reader, cursor)),
             b"ID" => self.index_lines(reader, cursor),
@@ -178,16 +178,17 @@ fn index_record(keyword: &'static str, count: u8) -> IndexSyntax {
 /// The fast path.
 impl TableParser<'_> {
     #[inline(always)]
-    fn vertex_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Cursor {
+    fn vertex_lines<I: Isa>(&mut self, reader: &mut FastReader<I>, cursor: Cursor) -> Cursor {
         let next = reader.number_rows(cursor, &mut self.vertices, MOST_ROWS);
-        for (stretch, (table, _, _)) in VERTEX_PIECES.into_iter().enumerate().filter(|_| self.splits_vertices) {
-            let values: &[f32] = self.vertices.values(stretch);
-            self.part.sides[table].lengthen(values.len()).copy_from_slice(values);
+        for (group, (table, _, _)) in VERTEX_PIECES.into_iter().enumerate().filter(|_| self.splits_vertices) {
+            let values: &[f32] = self.vertices.values(group);
+            self.part.extra_columns[table].lengthen(values.len()).copy_from_slice(values);
         }
         if !self.splits_vertices {
-            let records = self.part.sides[VERTICES].lengthen::<f32>(8 * self.vertices.count()).as_chunks_mut::<8>().0;
-            for (stretch, (_, first, count)) in VERTEX_PIECES.into_iter().enumerate() {
-                let pairs = records.iter_mut().zip(self.vertices.values(stretch).chunks_exact(count));
+            let records =
+                self.part.extra_columns[VERTICES].lengthen::<f32>(8 * self.vertices.count()).as_chunks_mut::<8>().0;
+            for (group, (_, first, count)) in VERTEX_PIECES.into_iter().enumerate() {
+                let pairs = records.iter_mut().zip(self.vertices.values(group).chunks_exact(count));
                 pairs.for_each(|(record, piece)| record[first..first + count].copy_from_slice(piece));
             }
         }
@@ -195,12 +196,12 @@ impl TableParser<'_> {
     }
 
     #[inline(always)]
-    fn index_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    fn index_lines<I: Isa>(&mut self, reader: &mut FastReader<I>, cursor: Cursor) -> Option<Cursor> {
         let rows = &mut self.indices;
         let has_ten = reader.peek(cursor.offset)? == b"IDX1";
         rows.change_syntax(if has_ten { index_record("IDX10", 10) } else { index_record("IDX", 1) });
         let next = reader.index_rows::<1>(cursor, rows, usize::MAX);
-        self.part.sides[INDICES].lengthen(rows.list(0).len()).copy_from_slice(rows.list(0));
+        self.part.extra_columns[INDICES].lengthen(rows.list(0).len()).copy_from_slice(rows.list(0));
         Some(next)
     }
 }

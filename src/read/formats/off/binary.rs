@@ -1,12 +1,12 @@
 //! Binary OFF. Geomview's is big-endian, and each face counts the numbers of its colour. OpenMesh's and PMP's is
 //! little-endian, and lacks that count. The header says neither.
 
-use super::header::{Header, Keyword, unfinished};
-use super::vertex::Columns;
+use super::header::{OffHeader, OffKeyword, unfinished};
+use super::vertex::VertexColumns;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::mesh::DataType;
-use crate::read::formats::rows::{Member, Role, Table, binary};
-use crate::read::ingest::{Layout, Pass};
+use crate::read::formats::rows::{ListRole, Member, RowTable, binary};
+use crate::read::ingest::{InputLayout, Pass};
 use crate::read::input::Head;
 
 /// How much of the vertices, and of the faces, is looked at.
@@ -25,7 +25,7 @@ fn is_plausible_float(bits: u32) -> bool {
 }
 
 /// `start` is where the counts are, after `lines` lines.
-pub(super) fn header(head: Head, keyword: Keyword, start: usize, lines: u64) -> Result<Option<Header>> {
+pub(super) fn header(head: Head, keyword: OffKeyword, start: usize, lines: u64) -> Result<Option<OffHeader>> {
     let data = &head.bytes[start..];
     if data.len() < COUNTS_BYTES || (data.len() < COUNTS_BYTES + SAMPLE_BYTES && !head.is_final) {
         return unfinished(head);
@@ -45,10 +45,10 @@ pub(super) fn header(head: Head, keyword: Keyword, start: usize, lines: u64) -> 
         return Err(Error::new(ErrorKind::Unsupported, message).at_line(lines).with_help("save the mesh as text"));
     }
     let counts = counts(is_big_endian);
-    Ok(Some(Header {
+    Ok(Some(OffHeader {
         vertices: counts[0],
         faces: counts[1],
-        columns: Columns::announced(keyword),
+        columns: VertexColumns::announced(keyword),
         is_big_endian: Some(is_big_endian),
         bytes: start + COUNTS_BYTES,
         lines,
@@ -56,7 +56,7 @@ pub(super) fn header(head: Head, keyword: Keyword, start: usize, lines: u64) -> 
 }
 
 /// Whether the words are the start of `faces`, with or without a count of each colour's numbers.
-fn are_faces(mut words: &[u32], faces: &Table, has_color_counts: bool) -> bool {
+fn are_faces(mut words: &[u32], faces: &RowTable, has_color_counts: bool) -> bool {
     let is_all = words.len() < SAMPLE_BYTES / 4;
     for _ in 0..faces.rows {
         let Some((&size, rest)) = words.split_first() else { return !is_all };
@@ -77,10 +77,15 @@ fn are_faces(mut words: &[u32], faces: &Table, has_color_counts: bool) -> bool {
     words.is_empty()
 }
 
-pub(super) fn read(pass: &mut Pass, tables: &mut [Table; 2], layout: &Layout, is_big_endian: bool) -> Result<()> {
+pub(super) fn read(
+    pass: &mut Pass,
+    tables: &mut [RowTable; 2],
+    layout: &InputLayout,
+    is_big_endian: bool,
+) -> Result<()> {
     let [vertices, faces] = tables;
     binary::read(pass, vertices, layout, is_big_endian)?;
-    if pass.extent().rows < vertices.rows {
+    if pass.totals().rows < vertices.rows {
         return Ok(());
     }
     let sample: Vec<u32> = words(pass.feed().peek(SAMPLE_BYTES)?, is_big_endian).collect();
@@ -88,7 +93,7 @@ pub(super) fn read(pass: &mut Pass, tables: &mut [Table; 2], layout: &Layout, is
     let is_unusual = !are_faces(&sample, faces, as_usual) && are_faces(&sample, faces, !as_usual);
     let has_color_counts = if is_unusual { !as_usual } else { as_usual };
     if has_color_counts {
-        faces.members.push(Member::List { count: DataType::U32, item: DataType::F32, role: Role::Color });
+        faces.members.push(Member::List { count: DataType::U32, item: DataType::F32, role: ListRole::Color });
     }
     binary::read(pass, faces, layout, is_big_endian)?;
     binary::check_surplus(pass, tables)

@@ -1,7 +1,7 @@
 //! The keyword and the counts.
 
 use super::binary;
-use super::vertex::{Columns, SAMPLE_LINES};
+use super::vertex::{SAMPLE_LINES, VertexColumns};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
 use crate::read::formats::rows::Dialect;
@@ -35,7 +35,7 @@ pub(super) fn count(word: &[u8]) -> Option<u64> {
 
 /// What the letters before `OFF` announce.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Keyword {
+pub(super) struct OffKeyword {
     pub has_colors: bool,
     pub has_normals: bool,
     pub has_texcoords: bool,
@@ -47,7 +47,7 @@ pub(super) struct Keyword {
     states_dimensions: bool,
 }
 
-impl Keyword {
+impl OffKeyword {
     /// The keyword that `line` starts with, and what follows it. ModelNet leaves no blank before the counts.
     pub fn parse(line: &[u8]) -> Option<(Self, &[u8])> {
         let mut keyword = Self::default();
@@ -86,10 +86,10 @@ impl Keyword {
     }
 }
 
-pub(super) struct Header {
+pub(super) struct OffHeader {
     pub vertices: u64,
     pub faces: u64,
-    pub columns: Columns,
+    pub columns: VertexColumns,
     /// `None` for text.
     pub is_big_endian: Option<bool>,
     /// Its length.
@@ -108,7 +108,7 @@ pub(super) fn unfinished<T>(head: Head) -> Result<Option<T>> {
     }
 }
 
-impl Header {
+impl OffHeader {
     /// `None` if `head` is too short to tell.
     pub fn parse(head: Head) -> Result<Option<Self>> {
         let fault = |kind: ErrorKind, message: String, place: &[u8]| {
@@ -117,9 +117,9 @@ impl Header {
         let mut filled = filled_lines(head);
         let Some(first) = filled.next() else { return unfinished(head) };
         let first_word = split_word(first.content).0;
-        let (keyword, rest) = match Keyword::parse(first.content) {
+        let (keyword, rest) = match OffKeyword::parse(first.content) {
             Some(found) => found,
-            None if count(first_word).is_some() => (Keyword::default(), first.content),
+            None if count(first_word).is_some() => (OffKeyword::default(), first.content),
             None => {
                 let message = format!("this is not OFF: {} is neither its keyword nor a count", quoted(first_word));
                 return Err(fault(ErrorKind::Unsupported, message, first_word));
@@ -169,7 +169,7 @@ impl Header {
         if sample.len() < SAMPLE_LINES && !head.is_whole && (sample.is_empty() || !head.is_final) {
             return unfinished(head);
         }
-        let columns = Columns::of_text(keyword, &sample, vertices, faces);
+        let columns = VertexColumns::of_text(keyword, &sample, vertices, faces);
         Ok(Some(Self { vertices, faces, columns, is_big_endian: None, bytes: last.next, lines: last.number }))
     }
 }

@@ -5,38 +5,44 @@ mod header;
 mod keywordless;
 mod vertex;
 
-use self::header::{Header, Keyword, LONGEST, filled_lines};
+use self::header::{LONGEST, OffHeader, OffKeyword, filled_lines};
 use super::rows::text::TextRows;
-use super::rows::{Dialect, Member, Role, Table, check_counts};
-use super::{Decoded, Reader, Request};
+use super::rows::{Dialect, ListRole, Member, RowTable, check_counts};
+use super::{Decoded, FormatReader, ReadRequest};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::WarningKind;
 use crate::mesh::DataType;
-use crate::read::ingest::{Consumer, Layout, Pass};
-use crate::read::input::{Cut, Head, Input, LineRule};
+use crate::read::ingest::{Consumer, InputLayout, Pass};
+use crate::read::input::{Chunking, Head, Input, LineRule};
 use crate::text::fields::trim;
 
-pub(super) const READER: Reader = Reader { recognise, count_positions: None, read };
+pub(super) const READER: FormatReader = FormatReader { recognise, count_positions: None, read };
 
 /// By the keyword and counts after it, or by counts that the rows bear out.
 fn recognise(head: Head) -> Result<Option<bool>> {
     let mut lines = filled_lines(head).map(|line| line.content);
     let Some(first) = lines.next() else { return Ok(head.is_final.then_some(false)) };
-    let Some((_, rest)) = Keyword::parse(first) else { return Ok(keywordless::recognise(first, lines, head.is_final)) };
+    let Some((_, rest)) = OffKeyword::parse(first) else {
+        return Ok(keywordless::recognise(first, lines, head.is_final));
+    };
     let counts = Some(trim(rest)).filter(|rest| !rest.is_empty()).or(lines.next());
     let starts_rows = |counts: &[u8]| counts[0].is_ascii_digit() || counts.eq_ignore_ascii_case(b"BINARY");
     Ok(counts.map(starts_rows).or(head.is_final.then_some(true)))
 }
 
-fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
-    let header = input.examine(LONGEST, Header::parse)?;
-    let mut layout = Layout { stores_f32: header.is_big_endian.is_some(), ..Layout::default() };
+fn read(request: &ReadRequest, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
+    let header = input.examine(LONGEST, OffHeader::parse)?;
+    let mut layout = InputLayout { stores_f32: header.is_big_endian.is_some(), ..InputLayout::default() };
     layout.add_face_colors();
-    let table =
-        |noun: &str, rows: u64| Table { noun: noun.into(), rows, vertex_count: header.vertices, ..Table::default() };
+    let table = |noun: &str, rows: u64| RowTable {
+        noun: noun.into(),
+        rows,
+        vertex_count: header.vertices,
+        ..RowTable::default()
+    };
     let mut tables = [table("vertices", header.vertices), table("faces", header.faces)];
     header.columns.describe(&mut tables[0], &mut layout);
-    tables[1].members.push(Member::List { count: DataType::U32, item: DataType::U32, role: Role::Corners });
+    tables[1].members.push(Member::List { count: DataType::U32, item: DataType::U32, role: ListRole::Corners });
 
     let mut pass = Pass::new(request.setup, input, &layout, consumer)?;
     pass.skip_header(header.bytes, header.lines);
@@ -48,7 +54,7 @@ fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Resu
     } else {
         tables[1].has_trailing_color = true;
         let dialect = Dialect { has_comments: true, ..Dialect::MESH };
-        pass.run(Cut::Lines(LineRule::Any), &TextRows { tables: &tables, layout: &layout, dialect })?;
+        pass.run(Chunking::Lines(LineRule::Any), &TextRows { tables: &tables, layout: &layout, dialect })?;
     }
     check_counts(&mut pass, &tables, request.setup.settings.skip_invalid)?;
     Ok(request.conclude(pass.finish()?))

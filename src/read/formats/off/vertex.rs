@@ -1,10 +1,10 @@
 //! Finds out what the numbers of a vertex are. The keyword is only a hint, as writers disagree about it.
 
-use super::header::{Keyword, count};
+use super::header::{OffKeyword, count};
 use crate::mesh::DataType;
 use crate::mesh::schema::List;
-use crate::read::formats::rows::{Member, Table, Target, is_face};
-use crate::read::ingest::Layout;
+use crate::read::formats::rows::{Member, MemberTarget, RowTable, is_face};
+use crate::read::ingest::InputLayout;
 use crate::text::fields::words;
 use crate::text::spelling;
 
@@ -15,7 +15,7 @@ const MOST_NUMBERS: usize = 12;
 
 /// What follows the position. Texture coordinates are always last.
 #[derive(Clone, Copy)]
-pub(super) struct Columns {
+pub(super) struct VertexColumns {
     /// 0, 3 or 4; or 1 for an index into a colour map.
     channels: u16,
     has_normals: bool,
@@ -23,14 +23,14 @@ pub(super) struct Columns {
     has_color_first: bool,
 }
 
-impl Columns {
+impl VertexColumns {
     /// As Geomview defines the keyword.
-    pub fn announced(keyword: Keyword) -> Self {
-        let Keyword { has_colors, has_normals, has_texcoords, has_color_first, .. } = keyword;
+    pub fn announced(keyword: OffKeyword) -> Self {
+        let OffKeyword { has_colors, has_normals, has_texcoords, has_color_first, .. } = keyword;
         Self { channels: if has_colors { 4 } else { 0 }, has_normals, has_texcoords, has_color_first }
     }
 
-    pub fn of_text(keyword: Keyword, sample: &[&[u8]], vertices: u64, faces: u64) -> Self {
+    pub fn of_text(keyword: OffKeyword, sample: &[&[u8]], vertices: u64, faces: u64) -> Self {
         let announced = Self::announced(keyword);
         let with = |channels: u16| Self { channels, ..announced };
         let first_width = sample.first().map_or(0, |line| words(line).count());
@@ -49,7 +49,7 @@ impl Columns {
     }
 
     /// Tells normals from colours, where the keyword does not or may be wrong.
-    fn by_values(self, keyword: Keyword, rows: &[Vec<f32>]) -> Self {
+    fn by_values(self, keyword: OffKeyword, rows: &[Vec<f32>]) -> Self {
         let triples = |first: u16| rows.iter().map(move |row| &row[usize::from(first)..][..3]);
         let are_unit = |first: u16| {
             triples(first).all(|own| (own.iter().map(|value| value * value).sum::<f32>() - 1.0).abs() < 0.04)
@@ -90,19 +90,19 @@ impl Columns {
         self.channels == 1
     }
 
-    pub fn describe(self, table: &mut Table, layout: &mut Layout) {
+    pub fn describe(self, table: &mut RowTable, layout: &mut InputLayout) {
         let triple = |first: u16| [first, first + 1, first + 2];
         table.members = vec![Member::Scalar(DataType::F32); self.width()];
-        table.add_group(Target::Positions, triple(0));
+        table.add_group(MemberTarget::Positions, triple(0));
         if self.has_normals {
-            table.add_group(Target::Normals, triple(self.normal()));
+            table.add_group(MemberTarget::Normals, triple(self.normal()));
         }
         if self.channels >= 3 {
             table.add_colors(triple(self.color()), (self.channels == 4).then_some(self.color() + 3), layout);
         }
         if self.has_texcoords {
             let end = self.width() as u16;
-            table.add_group(Target::Texcoords, [end - 2, end - 1]);
+            table.add_group(MemberTarget::Texcoords, [end - 2, end - 1]);
         }
         layout.by_position[List::Normal as usize] = self.has_normals;
         layout.by_position[List::Texcoord as usize] = self.has_texcoords;

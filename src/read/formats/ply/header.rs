@@ -6,11 +6,11 @@ use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::mesh::{DataType, origin};
-use crate::read::formats::rows::{Member, Role};
+use crate::read::formats::rows::{ListRole, Member};
 use crate::read::input::Head;
 use crate::text::fields::{offset_in, split_word, trim};
-use crate::text::holes::HOLE;
 use crate::text::lines::whole_lines;
+use crate::text::nul_runs::NUL_RUN_MESSAGE;
 
 pub(super) const LONGEST: usize = 4 << 20;
 /// A Gaussian splat has about sixty. Each takes a temporary file in a conversion, and most systems allow 1,024 open.
@@ -18,13 +18,13 @@ const MOST_PROPERTIES: usize = 900;
 const MOST_ELEMENTS: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Encoding {
+pub(super) enum PlyEncoding {
     Text,
     LittleEndian,
     BigEndian,
 }
 
-pub(super) struct Element {
+pub(super) struct PlyElement {
     pub name: String,
     pub rows: u64,
     pub line: u64,
@@ -34,9 +34,9 @@ pub(super) struct Element {
     pub halves: Vec<u16>,
 }
 
-pub(super) struct Header {
-    pub encoding: Encoding,
-    pub elements: Vec<Element>,
+pub(super) struct PlyHeader {
+    pub encoding: PlyEncoding,
+    pub elements: Vec<PlyElement>,
     pub textures: Vec<Vec<u8>>,
     pub origin: Option<[f64; 3]>,
     pub warnings: Warnings,
@@ -84,11 +84,11 @@ fn over_limit(what: &str, limit: usize) -> Error {
     Error::new(ErrorKind::Limit, format!("the header has more {what} than the limit of {limit}"))
 }
 
-impl Header {
+impl PlyHeader {
     /// `None` if `head` ends before the header does.
     pub fn parse(head: Head) -> Result<Option<Self>> {
         let mut header = Self {
-            encoding: Encoding::Text,
+            encoding: PlyEncoding::Text,
             elements: Vec::new(),
             textures: Vec::new(),
             origin: None,
@@ -112,7 +112,7 @@ impl Header {
                     b"ply" => Ok(()),
                     _ => Err(Error::new(ErrorKind::Unsupported, "this is not PLY: its first word is not `ply`")),
                 },
-                _ if trim(line).strip_suffix(&[0]).unwrap_or(line).contains(&0) => Err(syntax(HOLE)),
+                _ if trim(line).strip_suffix(&[0]).unwrap_or(line).contains(&0) => Err(syntax(NUL_RUN_MESSAGE)),
                 b"end_header" if has_format => {
                     // Binary data may start with a line feed, which belongs to a CR only if the other lines' do.
                     header.bytes = if last_ending == b"\r" { next.min(end + 1) } else { next };
@@ -137,9 +137,9 @@ impl Header {
     fn set_encoding(&mut self, rest: &[u8]) -> Result<()> {
         let word = split_word(rest).0;
         self.encoding = match &word.to_ascii_lowercase()[..] {
-            b"ascii" => Encoding::Text,
-            b"binary_little_endian" => Encoding::LittleEndian,
-            b"binary_big_endian" => Encoding::BigEndian,
+            b"ascii" => PlyEncoding::Text,
+            b"binary_little_endian" => PlyEncoding::LittleEndian,
+            b"binary_big_endian" => PlyEncoding::BigEndian,
             _ => return Err(Error::new(ErrorKind::Unsupported, format!("{} is not a format of PLY", quoted(word)))),
         };
         Ok(())
@@ -158,7 +158,7 @@ impl Header {
                 let rows = str::from_utf8(trim(others)).ok().and_then(|digits| digits.parse().ok());
                 let rows = rows.ok_or_else(|| syntax(format!("{} is not a count of rows", quoted(trim(others)))))?;
                 let name = String::from_utf8_lossy(first).into_owned();
-                self.elements.push(Element {
+                self.elements.push(PlyElement {
                     name,
                     rows,
                     line: self.lines,
@@ -187,10 +187,10 @@ impl Header {
         let is_list = first.eq_ignore_ascii_case(b"list");
         let count = if is_list { Some(data_type(next_word())?) } else { None };
         let type_name = if is_list { next_word() } else { first };
-        let is_half = self.encoding != Encoding::Text
+        let is_half = self.encoding != PlyEncoding::Text
             && (type_name.eq_ignore_ascii_case(b"half") || type_name.eq_ignore_ascii_case(b"float16"));
         let item = if is_half { DataType::U16 } else { data_type(type_name)? };
-        let member = count.map_or(Member::Scalar(item), |count| Member::List { count, item, role: Role::Unused });
+        let member = count.map_or(Member::Scalar(item), |count| Member::List { count, item, role: ListRole::Unused });
         if matches!(member, Member::List { count: DataType::F32 | DataType::F64, .. }) {
             return Err(syntax("the length of a list needs a type of whole numbers"));
         }

@@ -1,14 +1,14 @@
 //! Gives each property of a header its place in the mesh.
 
-use super::header::{Element, Header};
+use super::header::{PlyElement, PlyHeader};
 use crate::assets::Resolver;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::mesh::properties::Owner;
 use crate::mesh::schema::List;
-use crate::read::formats::rows::{Member, Role, Table, Target};
-use crate::read::ingest::Layout;
+use crate::read::formats::rows::{ListRole, Member, MemberTarget, RowTable};
+use crate::read::ingest::InputLayout;
 
 const NORMALS: [[&str; 3]; 3] =
     [["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"], ["normalx", "normaly", "normalz"]];
@@ -19,8 +19,8 @@ const TEXCOORDS: [[&str; 2]; 4] = [["s", "t"], ["u", "v"], ["texture_u", "textur
 const CORNERS: [&str; 2] = ["vertex_indices", "vertex_index"];
 
 /// The tables of the elements that have rows with anything in them, in file order.
-pub(super) fn tables(header: &mut Header, assets: &Resolver) -> Result<(Vec<Table>, Layout)> {
-    let elements: Vec<&Element> =
+pub(super) fn tables(header: &mut PlyHeader, assets: &Resolver) -> Result<(Vec<RowTable>, InputLayout)> {
+    let elements: Vec<&PlyElement> =
         header.elements.iter().filter(|own| own.rows > 0 && !own.properties.is_empty()).collect();
     let first_named = |name: &str| elements.iter().position(|element| element.name.eq_ignore_ascii_case(name));
     let [vertices, faces, strips, edges] = ["vertex", "face", "tristrips", "edge"].map(first_named);
@@ -29,24 +29,26 @@ pub(super) fn tables(header: &mut Header, assets: &Resolver) -> Result<(Vec<Tabl
     };
     let has_corner_texcoords = faces.is_some_and(|faces| elements[faces].properties.iter().any(is_corner_texcoords));
     let textures: Vec<Vec<u8>> = header.textures.iter().map(|path| assets.decoded(path).into_owned()).collect();
-    let mut layout = Layout { origin: header.origin, materials: textures.clone(), ..Layout::default() };
+    let mut layout = InputLayout { origin: header.origin, materials: textures.clone(), ..InputLayout::default() };
     let mut tables = Vec::new();
     for (place, &element) in elements.iter().enumerate() {
-        let table = Table {
+        let table = RowTable {
             noun: format!("{} elements", quoted(element.name.as_bytes())),
             rows: element.rows,
             members: element.properties.iter().map(|property| property.1).collect(),
             halves: element.halves.clone(),
             vertex_count: vertices.map_or(0, |vertices| elements[vertices].rows),
-            ..Table::default()
+            ..RowTable::default()
         };
-        let mut plan = Plan { element, table, layout: &mut layout, warnings: &mut header.warnings };
+        let mut plan = ElementPlan { element, table, layout: &mut layout, warnings: &mut header.warnings };
         match Some(place) {
             own if own == vertices => plan.vertices(has_corner_texcoords)?,
             own if own == faces => plan.faces(&textures)?,
-            own if own == strips && plan.take_list(&CORNERS, Role::Strips) => plan.leave_the_rest(None),
-            own if own == edges && plan.take(&[["vertex1", "vertex2"]], Target::Ends) => plan.leave_the_rest(None),
-            own if own == edges && plan.take_list(&CORNERS, Role::Line) => plan.leave_the_rest(None),
+            own if own == strips && plan.take_list(&CORNERS, ListRole::Strips) => plan.leave_the_rest(None),
+            own if own == edges && plan.take(&[["vertex1", "vertex2"]], MemberTarget::Ends) => {
+                plan.leave_the_rest(None)
+            }
+            own if own == edges && plan.take_list(&CORNERS, ListRole::Line) => plan.leave_the_rest(None),
             _ => plan.skip(&format!("the element {}", quoted(element.name.as_bytes()))),
         }
         tables.push(plan.table);
@@ -54,26 +56,26 @@ pub(super) fn tables(header: &mut Header, assets: &Resolver) -> Result<(Vec<Tabl
     Ok((tables, layout))
 }
 
-struct Plan<'a> {
-    element: &'a Element,
-    table: Table,
-    layout: &'a mut Layout,
+struct ElementPlan<'a> {
+    element: &'a PlyElement,
+    table: RowTable,
+    layout: &'a mut InputLayout,
     warnings: &'a mut Warnings,
 }
 
-impl Plan<'_> {
+impl ElementPlan<'_> {
     fn vertices(&mut self, has_corner_texcoords: bool) -> Result<()> {
         self.table.noun = "vertices".into();
         if self.find(&[["packed_position"]]).is_some() {
             let error = self.lacking("this is a packed (compressed) Gaussian splat, which is not supported");
             return Err(error.with_help("save the splat as an uncompressed PLY"));
         }
-        if !self.take(&[["x", "y", "z"]], Target::Positions) {
+        if !self.take(&[["x", "y", "z"]], MemberTarget::Positions) {
             return Err(self.lacking("the vertices need the properties x, y and z"));
         }
-        self.layout.by_position[List::Normal as usize] = self.take(&NORMALS, Target::Normals);
+        self.layout.by_position[List::Normal as usize] = self.take(&NORMALS, MemberTarget::Normals);
         self.layout.by_position[List::Texcoord as usize] =
-            !has_corner_texcoords && self.take(&TEXCOORDS, Target::Texcoords);
+            !has_corner_texcoords && self.take(&TEXCOORDS, MemberTarget::Texcoords);
         if let Some(colors) = self.find(&COLORS) {
             self.table.add_colors(colors, self.find(&ALPHAS).map(|[alpha]| alpha), self.layout);
         }
@@ -83,11 +85,11 @@ impl Plan<'_> {
 
     fn faces(&mut self, textures: &[Vec<u8>]) -> Result<()> {
         self.table.noun = "faces".into();
-        if !self.take_list(&CORNERS, Role::Corners) {
+        if !self.take_list(&CORNERS, ListRole::Corners) {
             return Err(self.lacking("the faces need a list called vertex_indices or vertex_index"));
         }
-        self.take_list(&["texcoord"], Role::Texcoords);
-        if !textures.is_empty() && self.take(&[["texnumber"]], Target::Texture) {
+        self.take_list(&["texcoord"], ListRole::Texcoords);
+        if !textures.is_empty() && self.take(&[["texnumber"]], MemberTarget::Texture) {
             self.table.textures = textures.to_vec();
         }
         self.leave_the_rest(Some(Owner::Face));
@@ -111,11 +113,11 @@ impl Plan<'_> {
             .find_map(|names| names.iter().map(|name| place(name)).collect::<Option<Vec<_>>>()?.try_into().ok())
     }
 
-    fn take<const N: usize>(&mut self, spellings: &[[&str; N]], target: Target) -> bool {
+    fn take<const N: usize>(&mut self, spellings: &[[&str; N]], target: MemberTarget) -> bool {
         self.find(spellings).map(|members| self.table.add_group(target, members)).is_some()
     }
 
-    fn take_list(&mut self, spellings: &[&str], wanted: Role) -> bool {
+    fn take_list(&mut self, spellings: &[&str], wanted: ListRole) -> bool {
         let mut named = self.table.members.iter_mut().zip(&self.element.properties);
         let list = named.find_map(|(member, (name, _))| match member {
             Member::List { role, .. } if spellings.iter().any(|own| name.eq_ignore_ascii_case(own)) => Some(role),
@@ -130,7 +132,7 @@ impl Plan<'_> {
             match (self.table.members[usize::from(place)], owner) {
                 _ if self.table.groups.iter().any(|group| group.members.contains(&place)) => {}
                 (Member::Scalar(_), Some(owner)) => self.table.add_property(place, owner, name, self.layout),
-                (Member::Scalar(_) | Member::List { role: Role::Unused, .. }, _) => self.skip(&format!(
+                (Member::Scalar(_) | Member::List { role: ListRole::Unused, .. }, _) => self.skip(&format!(
                     "the property {} of {}",
                     quoted(name.as_bytes()),
                     quoted(self.element.name.as_bytes())

@@ -1,6 +1,6 @@
 //! Names the columns of a file that has no title: by its extension, and by what their values plainly are.
 
-use super::survey::{Content, Survey};
+use super::prescan::{ColumnContent, Prescan};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Meaning {
@@ -64,16 +64,16 @@ pub(super) struct Guess {
     pub doubt: Option<&'static str>,
 }
 
-struct Sample<'a> {
-    survey: &'a Survey<'a>,
+struct NumericColumns<'a> {
+    prescan: &'a Prescan<'a>,
     /// The columns that hold numbers.
     numeric: &'a [usize],
 }
 
-pub(super) fn guess(survey: &Survey, numeric: &[usize], file_name: &str) -> Guess {
-    let sample = Sample { survey, numeric };
+pub(super) fn guess(prescan: &Prescan, numeric: &[usize], file_name: &str) -> Guess {
+    let sample = NumericColumns { prescan, numeric };
     let extension = extension(file_name);
-    let is_pts = extension == "pts" || survey.form.first_count.is_some();
+    let is_pts = extension == "pts" || prescan.syntax.first_count.is_some();
     let stated: Option<&[Meaning]> = match (extension.as_str(), numeric.len()) {
         ("xyzrgb", 6) => Some(&[Color]),
         ("xyzn", 6) => Some(&[Normal]),
@@ -82,24 +82,24 @@ pub(super) fn guess(survey: &Survey, numeric: &[usize], file_name: &str) -> Gues
         (_, 7) if is_pts && sample.is_color(4) && !sample.fits(&[Color, Alpha], 3) => Some(&[Intensity, Color]),
         _ => None,
     };
-    let starts_with_position = survey.form.first_count.is_some() || (stated.is_some() && extension != "pts");
+    let starts_with_position = prescan.syntax.first_count.is_some() || (stated.is_some() && extension != "pts");
     let (leading, doubt) = match sample.doubt() {
         Some((leading, doubt)) if !starts_with_position => (leading, Some(doubt)),
         _ => (0, None),
     };
     let order = stated.filter(|_| leading == 0).or_else(|| sample.only_order(leading + 3));
     let rest = order.into_iter().flatten().flat_map(|meaning| meaning.names());
-    let mut names = vec![String::new(); survey.columns.len()];
+    let mut names = vec![String::new(); prescan.columns.len()];
     for (&column, &name) in numeric[leading..].iter().zip(["x", "y", "z"].iter().chain(rest)) {
         names[column] = name.into();
     }
     Guess { names, is_complete: order.is_some(), doubt }
 }
 
-impl Sample<'_> {
+impl NumericColumns<'_> {
     /// The finite values of a column, which counts among those of numbers.
     fn values(&self, place: usize) -> impl Iterator<Item = f64> {
-        self.survey.values(self.numeric[place]).filter(|value| value.is_finite())
+        self.prescan.values(self.numeric[place]).filter(|value| value.is_finite())
     }
 
     fn channels(&self, first: usize) -> impl Iterator<Item = f64> {
@@ -112,7 +112,7 @@ impl Sample<'_> {
 
     /// A point whose normal could not be estimated has zeros or NaN.
     fn is_normal(&self, first: usize) -> bool {
-        let [x, y, z] = [0, 1, 2].map(|axis| self.survey.values(self.numeric[first + axis]));
+        let [x, y, z] = [0, 1, 2].map(|axis| self.prescan.values(self.numeric[first + axis]));
         let lengths = x.zip(y).zip(z).map(|((x, y), z)| (x * x + y * y + z * z).sqrt());
         let mut given = lengths.filter(|&length| length > 0.0).peekable();
         given.peek().is_some() && given.all(|length| (length - 1.0).abs() < 0.02)
@@ -138,7 +138,7 @@ impl Sample<'_> {
                 Normal => self.is_normal(place),
                 Color => self.is_color(place) && !self.is_normal(place),
                 // A blue that is always 255 would be odd, unless there are few rows or all are white.
-                Alpha => is_opaque(place) && !is_opaque(place - 1) && self.survey.rows.len() > 2,
+                Alpha => is_opaque(place) && !is_opaque(place - 1) && self.prescan.rows.len() > 2,
             }
         })
     }
@@ -152,24 +152,24 @@ impl Sample<'_> {
 
     /// How many columns of numbers seem to precede the position, and why that is not certain.
     fn doubt(&self) -> Option<(usize, &'static str)> {
-        let Self { survey, numeric } = self;
+        let Self { prescan, numeric } = self;
         let always_reaches = |place: usize, size: f64| self.values(place).map(f64::abs).reduce(f64::min) >= Some(size);
-        let is_named = survey.columns[..numeric[0]].contains(&Content::Words);
-        if is_named && always_reaches(0, 1000.0) && always_reaches(1, 1000.0) && !survey.counts_up(numeric[0]) {
+        let is_named = prescan.columns[..numeric[0]].contains(&ColumnContent::Words);
+        if is_named && always_reaches(0, 1000.0) && always_reaches(1, 1000.0) && !prescan.counts_up(numeric[0]) {
             return Some((0, "after the name of a point, easting and northing could be either way round"));
         }
-        let leaves_no_room = numeric.len() == 3 || self.fits(&[Normal], 3) || self.fits(&[Color], 3);
-        if leaves_no_room {
+        let has_no_spare_column = numeric.len() == 3 || self.fits(&[Normal], 3) || self.fits(&[Color], 3);
+        if has_no_spare_column {
             return None;
         }
-        if survey.counts_up(numeric[0]) {
+        if prescan.counts_up(numeric[0]) {
             return Some((1, "the first column counts the rows"));
         }
-        let leading = numeric.iter().take_while(|&&column| survey.has_only_digits(column)).count();
+        let leading = numeric.iter().take_while(|&&column| prescan.has_only_digits(column)).count();
         let have_fractions = |first: usize| {
-            first + 3 <= numeric.len() && numeric[first..first + 3].iter().all(|&own| !survey.has_only_digits(own))
+            first + 3 <= numeric.len() && numeric[first..first + 3].iter().all(|&own| !prescan.has_only_digits(own))
         };
-        if (1..=2).contains(&leading) && have_fractions(leading) && survey.rows.len() > 1 {
+        if (1..=2).contains(&leading) && have_fractions(leading) && prescan.rows.len() > 1 {
             return Some((leading, "whole numbers come before three columns with decimals"));
         }
         if always_reaches(0, 1e8) && !always_reaches(1, 1e7) {

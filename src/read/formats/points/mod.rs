@@ -1,93 +1,97 @@
 //! Point text: XYZ, PTS, ASC and CSV, as scanners and spreadsheets save them.
 
 mod columns;
+mod decimal_marks;
 mod guess;
-mod marks;
 mod names;
-mod survey;
+mod prescan;
 mod titles;
 
-use self::survey::{Survey, is_comment, is_count};
+use self::prescan::{Prescan, is_comment, is_count};
 use super::rows::text::TextRows;
-use super::rows::{Dialect, Line, cut_message};
-use super::{Decoded, Reader, Request};
+use super::rows::{Dialect, LineKind, cut_message};
+use super::{Decoded, FormatReader, ReadRequest};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::{WarningKind, Warnings};
-use crate::read::ingest::{Consumer, Deferred, Layout, Pass};
-use crate::read::input::{Cut, Head, Input, LineRule};
+use crate::read::ingest::{Consumer, Deferred, InputLayout, Pass};
+use crate::read::input::{Chunking, Head, Input, LineRule};
 use crate::text::fields::trim;
 
-pub(super) const READER: Reader = Reader { recognise, count_positions: None, read };
+pub(super) const READER: FormatReader = FormatReader { recognise, count_positions: None, read };
 
 /// How much may be looked at for the first thousand rows.
-const LONGEST_LOOK: usize = 4 << 20;
+const LONGEST_HEAD: usize = 4 << 20;
 
 fn recognise(head: Head) -> Result<Option<bool>> {
-    Ok((head.is_final || Survey::has_enough(head))
-        .then(|| Survey::of(head).is_some_and(|survey| survey.is_convincing())))
+    Ok((head.is_final || Prescan::has_enough(head))
+        .then(|| Prescan::of(head).is_some_and(|prescan| prescan.is_convincing())))
 }
 
-fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
-    let mut layout = Layout::default();
+fn read(request: &ReadRequest, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
+    let mut layout = InputLayout::default();
     let mut warnings = Warnings::default();
-    let (table, form) = input.examine(LONGEST_LOOK, |head| {
-        if !head.is_final && !Survey::has_enough(head) {
+    let (table, syntax) = input.examine(LONGEST_HEAD, |head| {
+        if !head.is_final && !Prescan::has_enough(head) {
             return Ok(None);
         }
         let message = "this is not point text: it has no rows of three or more numbers";
-        let survey = Survey::of(head).ok_or_else(|| Error::new(ErrorKind::Unsupported, message))?;
-        Ok(Some((columns::table(&survey, request, &mut layout, &mut warnings)?, survey.form)))
+        let prescan = Prescan::of(head).ok_or_else(|| Error::new(ErrorKind::Unsupported, message))?;
+        Ok(Some((columns::table(&prescan, request, &mut layout, &mut warnings)?, prescan.syntax)))
     })?;
     let mut pass = Pass::new(request.setup, input, &layout, consumer)?;
-    pass.skip_header(form.header_bytes, form.header_lines);
+    pass.skip_header(syntax.header_bytes, syntax.header_lines);
     pass.warnings().absorb(&mut warnings, 0);
 
-    let classify = |line: &[u8]| match form.separator.split(line) {
-        _ if is_comment(line) || form.titles.iter().any(|title| title == trim(line)) => Line::Nothing,
-        fields if fields.clone().all(<[u8]>::is_empty) => Line::Nothing,
-        fields if is_count(fields.clone()).is_some() => Line::Count,
+    let classify = |line: &[u8]| match syntax.separator.split(line) {
+        _ if is_comment(line) || syntax.titles.iter().any(|title| title == trim(line)) => LineKind::Nothing,
+        fields if fields.clone().all(<[u8]>::is_empty) => LineKind::Nothing,
+        fields if is_count(fields.clone()).is_some() => LineKind::Count,
         mut fields => {
-            if fields.any(survey::is_numeric) {
-                Line::Row
+            if fields.any(prescan::is_numeric) {
+                LineKind::Row
             } else {
-                Line::Words
+                LineKind::Words
             }
         }
     };
-    let dialect = Dialect { classify: Some(&classify), ..form.dialect() };
-    let mut scans = Scans {
-        open: form.first_count.map(|(declared, line)| Scan { declared, line, first_row: 0 }),
+    let dialect = Dialect { classify: Some(&classify), ..syntax.dialect() };
+    let mut scans = PtsScans {
+        open: syntax.first_count.map(|(declared, line)| PtsScan { declared, line, first_row: 0 }),
         skip_invalid: request.setup.settings.skip_invalid,
     };
     let rows = TextRows { tables: &[table], layout: &layout, dialect };
-    pass.run_deferring(Cut::Lines(LineRule::Any), &rows, &mut |Deferred { text, line, tag, before }, warnings| {
-        let first_row = before.rows + u64::from(tag);
-        scans.close(first_row, warnings)?;
-        scans.open = is_count(form.separator.split(text)).map(|declared| Scan { declared, line, first_row });
-        Ok(())
-    })?;
+    pass.run_deferring(
+        Chunking::Lines(LineRule::Any),
+        &rows,
+        &mut |Deferred { text, line, tag, before }, warnings| {
+            let first_row = before.rows + u64::from(tag);
+            scans.close(first_row, warnings)?;
+            scans.open = is_count(syntax.separator.split(text)).map(|declared| PtsScan { declared, line, first_row });
+            Ok(())
+        },
+    )?;
     if !pass.is_stopped() {
-        scans.close(pass.extent().rows, pass.warnings())?;
+        scans.close(pass.totals().rows, pass.warnings())?;
     }
     Ok(request.conclude(pass.finish()?))
 }
 
 /// The rows after a PTS count.
-struct Scan {
+struct PtsScan {
     declared: u64,
     line: u64,
     first_row: u64,
 }
 
-struct Scans {
-    open: Option<Scan>,
+struct PtsScans {
+    open: Option<PtsScan>,
     skip_invalid: bool,
 }
 
-impl Scans {
+impl PtsScans {
     /// Ends the open scan before row `end`.
     fn close(&mut self, end: u64, warnings: &mut Warnings) -> Result<()> {
-        let Some(Scan { declared, line, first_row }) = self.open.take() else { return Ok(()) };
+        let Some(PtsScan { declared, line, first_row }) = self.open.take() else { return Ok(()) };
         let found = end - first_row;
         if found > declared {
             warnings.add(WarningKind::SurplusData, Some(line), || {

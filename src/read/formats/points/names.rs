@@ -25,7 +25,7 @@ const COLORS: [[&str; 3]; 3] = [["r", "g", "b"], ["red", "green", "blue"], ["rf"
 const NUMBERED_COLORS: [&str; 4] = ["rgb#", "rgba#", "colors#", "color#"];
 const ALPHAS: [&str; 6] = ["a", "alpha", "af", "rgba3", "colors3", "color3"];
 /// Projected coordinates come before degrees, since they have the unit of the height.
-const PLANS: [[&str; 2]; 8] = [
+const HORIZONTAL_PAIRS: [[&str; 2]; 8] = [
     ["x", "y"],
     ["easting", "northing"],
     ["east", "north"],
@@ -58,9 +58,9 @@ fn expand(pattern: &str) -> [String; 3] {
 }
 
 /// The names of a table's columns, ready for comparison.
-pub(super) struct Names(Vec<String>);
+pub(super) struct ColumnNames(Vec<String>);
 
-impl Names {
+impl ColumnNames {
     pub fn new(names: &[String]) -> Self {
         Self(names.iter().map(|name| key(name)).collect())
     }
@@ -78,13 +78,13 @@ impl Names {
     }
 
     /// The columns of x and y.
-    pub fn plan(&self) -> Option<[u16; 2]> {
-        PLANS.iter().find_map(|[x, y]| Some([self.column(x)?, self.column(y)?]))
+    pub fn horizontal(&self) -> Option<[u16; 2]> {
+        HORIZONTAL_PAIRS.iter().find_map(|[x, y]| Some([self.column(x)?, self.column(y)?]))
     }
 
     pub fn position(&self) -> Option<[u16; 3]> {
         self.first_of(&POSITIONS).or_else(|| {
-            let [x, y] = self.plan()?;
+            let [x, y] = self.horizontal()?;
             Some([x, y, HEIGHTS.iter().find_map(|height| self.column(height))?])
         })
     }

@@ -1,7 +1,7 @@
 //! Finds the line that names the columns, and splits it into one name for each.
 
-use super::names::{Names, is_unit};
-use super::survey::{Content, SEPARATORS, Survey};
+use super::names::{ColumnNames, is_unit};
+use super::prescan::{ColumnContent, Prescan, SEPARATORS};
 use crate::assets::Resolver;
 use crate::read::formats::rows::Separator;
 
@@ -19,23 +19,25 @@ pub(super) enum Title {
 }
 
 /// The last title that names a position, or else the last of all if it fits.
-pub(super) fn find(survey: &Survey, assets: &Resolver) -> Title {
+pub(super) fn find(prescan: &Prescan, assets: &Resolver) -> Title {
     let mut found = Title::None;
-    for (age, title) in survey.form.titles.iter().rev().take(MOST_TITLES).enumerate() {
+    for (from_last, title) in prescan.syntax.titles.iter().rev().take(MOST_TITLES).enumerate() {
         let text = assets.decoded(title);
         let line = text.strip_prefix(b"//").or(text.strip_prefix(b"#")).unwrap_or(&text);
-        for separator in [survey.form.separator].into_iter().chain(SEPARATORS) {
+        for separator in [prescan.syntax.separator].into_iter().chain(SEPARATORS) {
             let name = |field: &[u8]| String::from_utf8_lossy(field).replace("\"\"", "\"");
             let fields: Vec<String> = separator.split(line).take(MOST_WORDS).map(name).collect();
-            let mut fitted = fit(fields.clone(), survey);
+            let mut fitted = fit(fields.clone(), prescan);
             if separator == Separator::Blanks && !fitted.as_deref().is_some_and(names_position) {
-                fitted = join_words(line, &fields, survey.filled_width()).and_then(|own| fit(own, survey)).or(fitted);
+                fitted = join_words(line, &fields, prescan.filled_width()).and_then(|own| fit(own, prescan)).or(fitted);
             }
-            let is_last_words = age == 0 && !title.starts_with(b"#");
+            let is_just_before_rows = from_last == 0 && !title.starts_with(b"#");
             match (fitted, &found) {
                 (Some(names), _) if names_position(&names) => return Title::Fits(names),
-                (Some(names), Title::None) if is_last_words => found = Title::Fits(names),
-                (None, Title::None) if names_position(&fields) && (is_last_words || separator != Separator::Blanks) => {
+                (Some(names), Title::None) if is_just_before_rows => found = Title::Fits(names),
+                (None, Title::None)
+                    if names_position(&fields) && (is_just_before_rows || separator != Separator::Blanks) =>
+                {
                     found = Title::Misfit(fields);
                 }
                 _ => {}
@@ -46,17 +48,17 @@ pub(super) fn find(survey: &Survey, assets: &Resolver) -> Title {
 }
 
 fn names_position(names: &[String]) -> bool {
-    Names::new(names).position().is_some()
+    ColumnNames::new(names).position().is_some()
 }
 
-fn fit(mut names: Vec<String>, survey: &Survey) -> Option<Vec<String>> {
-    let width = survey.columns.len();
-    let filled_width = survey.filled_width();
+fn fit(mut names: Vec<String>, prescan: &Prescan) -> Option<Vec<String>> {
+    let width = prescan.columns.len();
+    let filled_width = prescan.filled_width();
     while names.len() > filled_width && names.last().is_some_and(String::is_empty) {
         names.pop();
     }
     // R gives the column of row names no title.
-    if names.len() + 1 == filled_width && (survey.columns[0] == Content::Words || survey.counts_up(0)) {
+    if names.len() + 1 == filled_width && (prescan.columns[0] == ColumnContent::Words || prescan.counts_up(0)) {
         names.insert(0, String::new());
     }
     if names.iter().filter(|name| !name.is_empty()).count() < 3 || !(filled_width..=width).contains(&names.len()) {
@@ -88,7 +90,7 @@ fn join_words(line: &[u8], words: &[String], width: usize) -> Option<Vec<String>
     }
 
     // A word with a known meaning is a whole name, and so is a lone word between two such. The rest is in doubt.
-    let known = Names::new(&words).known();
+    let known = ColumnNames::new(&words).known();
     let mut runs = (1..words.len()).filter(|at| !known.contains(&(at - 1)) && !known.contains(at));
     let first = runs.next();
     let (start, end) = match (first, runs.next_back().or(first)) {
@@ -125,7 +127,7 @@ fn join_axis_pairs(mut words: Vec<String>) -> Vec<String> {
     let mut at = 0;
     while let Some(six) = words.get(at..at + 6) {
         let pairs: Vec<String> = six.chunks(2).map(|pair| pair.join(" ")).collect();
-        if Names::new(&pairs).known().len() == 3 {
+        if ColumnNames::new(&pairs).known().len() == 3 {
             words.splice(at..at + 6, pairs);
         }
         at += 1;

@@ -5,23 +5,23 @@
 
 use bytemuck::Pod;
 
-use super::row::{Fault, Number, Row, Sink};
-use super::{Group, Member, Role, Table, Target};
+use super::row::{Number, RowFault, RowSink, RowValues};
+use super::{ListRole, Member, MemberGroup, MemberTarget, RowTable};
 use crate::diagnostics::error::{Error, ErrorKind, Result, reserve};
 use crate::diagnostics::warning::WarningKind;
 use crate::mesh::DataType;
 use crate::mesh::properties::with_scalar;
-use crate::read::ingest::{ChunkSetup, Decoder, Extent, Layout, Part, Pass};
-use crate::read::input::{Chunk, Cut};
-use crate::read::kernel::scan::Tally;
+use crate::read::ingest::{DecodeParams, Decoder, InputLayout, MeshPart, Pass, RunningTotals};
+use crate::read::input::{Chunk, Chunking};
+use crate::read::kernel::scan::LineCounts;
 
 /// Rows are converted this many bytes at a time, which stay in the first-level cache from member to member.
 const BLOCK_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy)]
 pub(crate) struct BinaryRows<'a> {
-    table: &'a Table,
-    layout: &'a Layout,
+    table: &'a RowTable,
+    layout: &'a InputLayout,
     is_big_endian: bool,
     /// The rows of earlier tables.
     first_row: u64,
@@ -30,8 +30,8 @@ pub(crate) struct BinaryRows<'a> {
 }
 
 /// Passes over what follows the last row, unless it shows that the rows were longer than `tables` say.
-pub(crate) fn check_surplus(pass: &mut Pass, tables: &[Table]) -> Result<()> {
-    if pass.is_stopped() || Table::at_row(tables, pass.extent().rows).is_some() {
+pub(crate) fn check_surplus(pass: &mut Pass, tables: &[RowTable]) -> Result<()> {
+    if pass.is_stopped() || RowTable::at_row(tables, pass.totals().rows).is_some() {
         return Ok(());
     }
     let (surplus, is_blank) = pass.feed().drain()?;
@@ -53,37 +53,37 @@ pub(crate) fn check_surplus(pass: &mut Pass, tables: &[Table]) -> Result<()> {
 }
 
 /// Reads the rows of `table`, or as many as the input has.
-pub(crate) fn read(pass: &mut Pass, table: &Table, layout: &Layout, is_big_endian: bool) -> Result<()> {
-    let first_row = pass.extent().rows;
+pub(crate) fn read(pass: &mut Pass, table: &RowTable, layout: &InputLayout, is_big_endian: bool) -> Result<()> {
+    let first_row = pass.totals().rows;
     let rows = BinaryRows { table, layout, is_big_endian, first_row, guessed_size: None };
     let measure = |bytes: &[u8]| rows.measure(bytes, |_| {});
-    let left = |pass: &Pass| table.rows - (pass.extent().rows - first_row);
+    let left = |pass: &Pass| table.rows - (pass.totals().rows - first_row);
     if let Some(size) = measure(&[]) {
-        return pass.run(Cut::Records { size, left: table.rows }, &rows);
+        return pass.run(Chunking::Records { size, left: table.rows }, &rows);
     }
-    if pass.feed().is_direct() {
+    if pass.feed().is_random_access() {
         let start = pass.feed().position();
-        pass.run(Cut::Walk { measure: &measure, left: table.rows.min(1) }, &rows)?;
+        pass.run(Chunking::VariableRecords { measure: &measure, left: table.rows.min(1) }, &rows)?;
         if let size @ 1.. = (pass.feed().position() - start) as usize {
-            pass.run(Cut::Records { size, left: left(pass) }, &BinaryRows { guessed_size: Some(size), ..rows })?;
+            pass.run(Chunking::Records { size, left: left(pass) }, &BinaryRows { guessed_size: Some(size), ..rows })?;
         }
     }
-    pass.run(Cut::Walk { measure: &measure, left: left(pass) }, &rows)
+    pass.run(Chunking::VariableRecords { measure: &measure, left: left(pass) }, &rows)
 }
 
 /// Where in a row a member's values are.
 #[derive(Clone, Copy)]
-struct Spot {
+struct MemberSpan {
     offset: usize,
     count: usize,
 }
 
 /// Rows with their members at the same places.
 #[derive(Clone, Copy)]
-struct Block<'a> {
+struct RowBlock<'a> {
     bytes: &'a [u8],
     size: usize,
-    spots: &'a [Spot],
+    spans: &'a [MemberSpan],
 }
 
 #[inline(always)]
@@ -95,7 +95,7 @@ fn load<T: Pod, const BIG: bool>(bytes: &[u8]) -> T {
     value
 }
 
-impl Block<'_> {
+impl RowBlock<'_> {
     fn rows(&self) -> usize {
         self.bytes.len() / self.size
     }
@@ -152,10 +152,8 @@ impl BinaryRows<'_> {
     fn number(&self, bytes: &[u8], data_type: DataType) -> Number {
         let load_in_order = |big: Number, little: Number| if self.is_big_endian { big } else { little };
         match data_type {
-            DataType::F32 => {
-                load_in_order(Number::Narrow(load::<_, true>(bytes)), Number::Narrow(load::<_, false>(bytes)))
-            }
-            DataType::F64 => load_in_order(Number::Wide(load::<_, true>(bytes)), Number::Wide(load::<_, false>(bytes))),
+            DataType::F32 => load_in_order(Number::F32(load::<_, true>(bytes)), Number::F32(load::<_, false>(bytes))),
+            DataType::F64 => load_in_order(Number::F64(load::<_, true>(bytes)), Number::F64(load::<_, false>(bytes))),
             _ => with_scalar!(data_type, T => {
                 Number::Whole(if self.is_big_endian { load::<T, true>(bytes) } else { load::<T, false>(bytes) } as i128)
             }),
@@ -165,28 +163,28 @@ impl BinaryRows<'_> {
     /// The size of the row that `bytes` start with, if they show its counts. A count that is negative or over the limit
     /// stands for none here, so that its row is refused before it is read into memory.
     #[inline]
-    fn measure(&self, bytes: &[u8], mut note: impl FnMut(Spot)) -> Option<usize> {
+    fn measure(&self, bytes: &[u8], mut note: impl FnMut(MemberSpan)) -> Option<usize> {
         self.table.members.iter().try_fold(0usize, |offset, member| {
-            let (spot, item) = match *member {
-                Member::Scalar(item) => (Spot { offset, count: 1 }, item),
+            let (span, item) = match *member {
+                Member::Scalar(item) => (MemberSpan { offset, count: 1 }, item),
                 Member::List { count, item, role } => {
                     let stated = self.number(bytes.get(offset..offset.checked_add(count.size())?)?, count).whole()?;
                     let length = if (0..=role.longest()).contains(&stated) { stated as usize } else { 0 };
-                    (Spot { offset: offset + count.size(), count: length }, item)
+                    (MemberSpan { offset: offset + count.size(), count: length }, item)
                 }
             };
-            note(spot);
-            Some(spot.offset.saturating_add(spot.count.saturating_mul(item.size())))
+            note(span);
+            Some(span.offset.saturating_add(span.count.saturating_mul(item.size())))
         })
     }
 
     /// How many rows from the start of `bytes` on have the first one's counts.
     #[inline(always)]
-    fn run_length(&self, bytes: &[u8], size: usize, spots: &[Spot]) -> usize {
+    fn run_length(&self, bytes: &[u8], size: usize, spans: &[MemberSpan]) -> usize {
         let mut length = bytes.len() / size;
-        for (member, spot) in self.table.members.iter().zip(spots) {
+        for (member, span) in self.table.members.iter().zip(spans) {
             let Member::List { count, .. } = member else { continue };
-            let place = spot.offset - count.size()..spot.offset;
+            let place = span.offset - count.size()..span.offset;
             let mut rows = bytes[..length * size].chunks_exact(size);
             let other = match bytes[place.clone()] {
                 [stated] => rows.position(|row| row[place.start] != stated),
@@ -197,49 +195,49 @@ impl BinaryRows<'_> {
         length
     }
 
-    fn gather_f32(&self, block: Block, places: &[(usize, DataType)], out: &mut [f32]) {
+    fn gather_f32(&self, block: RowBlock, places: &[(usize, DataType)], out: &mut [f32]) {
         gather!(self, block, places, out, f32)
     }
 
-    fn gather_f64(&self, block: Block, places: &[(usize, DataType)], out: &mut [f64]) {
+    fn gather_f64(&self, block: RowBlock, places: &[(usize, DataType)], out: &mut [f64]) {
         gather!(self, block, places, out, f64)
     }
 
     /// For types of up to 32 bits, whose negative values become larger than any index.
-    fn gather_u32(&self, block: Block, places: &[(usize, DataType)], out: &mut [u32]) {
+    fn gather_u32(&self, block: RowBlock, places: &[(usize, DataType)], out: &mut [u32]) {
         gather!(self, block, places, out, u32)
     }
 
     /// The places of the items of the list that has `wanted` as its role.
-    fn items(&self, spots: &[Spot], wanted: Role) -> Vec<(usize, DataType)> {
-        let list = self.table.members.iter().zip(spots).find_map(|(member, spot)| match *member {
-            Member::List { item, role, .. } if role == wanted => Some((item, spot)),
+    fn items(&self, spans: &[MemberSpan], wanted: ListRole) -> Vec<(usize, DataType)> {
+        let list = self.table.members.iter().zip(spans).find_map(|(member, span)| match *member {
+            Member::List { item, role, .. } if role == wanted => Some((item, span)),
             _ => None,
         });
-        list.map_or(Vec::new(), |(item, spot)| {
-            (0..spot.count).map(|own| (spot.offset + own * item.size(), item)).collect()
+        list.map_or(Vec::new(), |(item, span)| {
+            (0..span.count).map(|own| (span.offset + own * item.size(), item)).collect()
         })
     }
 
     /// Converts the block a member at a time, or changes nothing and declines.
-    fn convert(&self, block: Block, sink: &mut Sink) -> Result<bool> {
+    fn convert(&self, block: RowBlock, sink: &mut RowSink) -> Result<bool> {
         let table = self.table;
-        let is_usual = |(member, spot): (&Member, &Spot)| match *member {
-            Member::List { role: Role::Corners, item, .. } => {
-                (3..=64).contains(&spot.count) && item.size() <= 4 && item != DataType::F32
+        let is_usual = |(member, span): (&Member, &MemberSpan)| match *member {
+            Member::List { role: ListRole::Corners, item, .. } => {
+                (3..=64).contains(&span.count) && item.size() <= 4 && item != DataType::F32
             }
-            Member::List { role: Role::Texcoords, .. } => spot.count <= 128,
-            Member::List { role: Role::Color, .. } => spot.count == 0,
-            Member::List { role, .. } => role == Role::Unused && spot.count > 0,
+            Member::List { role: ListRole::Texcoords, .. } => span.count <= 128,
+            Member::List { role: ListRole::Color, .. } => span.count == 0,
+            Member::List { role, .. } => role == ListRole::Unused && span.count > 0,
             Member::Scalar(_) => true,
         };
-        let is_rare = table.has_target(Target::Ends) || !table.halves.is_empty();
-        if block.rows() < 4 || is_rare || !table.members.iter().zip(block.spots).all(is_usual) {
+        let is_rare = table.has_target(MemberTarget::Ends) || !table.halves.is_empty();
+        if block.rows() < 4 || is_rare || !table.members.iter().zip(block.spans).all(is_usual) {
             return Ok(false);
         }
-        let corners = self.items(block.spots, Role::Corners);
-        let texcoords = self.items(block.spots, Role::Texcoords);
-        if table.has_role(Role::Texcoords) && texcoords.len() != 2 * corners.len() {
+        let corners = self.items(block.spans, ListRole::Corners);
+        let texcoords = self.items(block.spans, ListRole::Texcoords);
+        if table.has_role(ListRole::Texcoords) && texcoords.len() != 2 * corners.len() {
             return Ok(false);
         }
         if !corners.is_empty() && !self.convert_corners(block, &corners, &texcoords, sink) {
@@ -254,17 +252,17 @@ impl BinaryRows<'_> {
 
     fn convert_corners(
         &self,
-        block: Block,
+        block: RowBlock,
         corners: &[(usize, DataType)],
         texcoords: &[(usize, DataType)],
-        sink: &mut Sink,
+        sink: &mut RowSink,
     ) -> bool {
         let count = block.rows() * corners.len();
         let indices = &mut sink.part.faces().indices[0];
         let start = indices.len();
         let slots = indices.lengthen(count);
         self.gather_u32(block, corners, slots);
-        let greatest = sink.chunk_setup.kernel.enter(
+        let greatest = sink.params.kernel.enter(
             #[inline(always)]
             || slots.iter().copied().fold(0, u32::max),
         );
@@ -280,30 +278,35 @@ impl BinaryRows<'_> {
         true
     }
 
-    fn convert_group(&self, block: Block, Group { target, members }: &Group, sink: &mut Sink) -> Result<()> {
-        let place = |&member: &u16| (block.spots[usize::from(member)].offset, self.table.type_of(member));
+    fn convert_group(
+        &self,
+        block: RowBlock,
+        MemberGroup { target, members }: &MemberGroup,
+        sink: &mut RowSink,
+    ) -> Result<()> {
+        let place = |&member: &u16| (block.spans[usize::from(member)].offset, self.table.type_of(member));
         let places: Vec<_> = members.iter().map(place).collect();
         let (offset, data_type) = places[0];
-        let chunk_setup = sink.chunk_setup;
-        if let Some(array) = target.floats(sink.part, chunk_setup) {
+        let params = sink.params;
+        if let Some(array) = target.floats(sink.part, params) {
             let slots = array.lengthen(block.rows() * places.len());
             self.gather_f32(block, &places, slots);
-            chunk_setup.kernel.enter(
+            params.kernel.enter(
                 #[inline(always)]
-                || target.scale(slots, chunk_setup),
+                || target.scale(slots, params),
             );
             return Ok(());
         }
         match *target {
-            Target::Side(index) => {
-                let side = &self.layout.sides[index];
-                let array = sink.part.padded_side(index, side, Table::owned_rows(side, sink.part));
+            MemberTarget::Extra(index) => {
+                let extra = &self.layout.extra_columns[index];
+                let array = sink.part.padded_extra_column(index, extra, RowTable::owned_rows(extra, sink.part));
                 with_scalar!(data_type, T => match self.is_big_endian {
                     true => block.copy::<T, T, 1, true>(offset, array.lengthen(block.rows()), 1, |own| own),
                     false => block.copy::<T, T, 1, false>(offset, array.lengthen(block.rows()), 1, |own| own),
                 });
             }
-            Target::Texture => {
+            MemberTarget::Texture => {
                 for (skipped, row) in (0..).zip(block.bytes.chunks_exact(block.size)) {
                     sink.set_texture(
                         self.table,
@@ -315,105 +318,108 @@ impl BinaryRows<'_> {
             _ => {
                 let mut positions = vec![[0.0; 3]; block.rows()];
                 self.gather_f64(block, &places, positions.as_flattened_mut());
-                sink.part.push_wide_positions(&positions, chunk_setup);
+                sink.part.push_f64_positions(&positions, params);
             }
         }
         Ok(())
     }
 
     /// Fills the sink's row, and returns its fault.
-    fn parse(&self, bytes: &[u8], spots: &[Spot], sink: &mut Sink) -> Result<Option<Fault>> {
+    fn parse(&self, bytes: &[u8], spans: &[MemberSpan], sink: &mut RowSink) -> Result<Option<RowFault>> {
         let row = &mut sink.row;
         row.start(self.table);
-        for (place, (member, spot)) in self.table.members.iter().zip(spots).enumerate() {
+        for (place, (member, span)) in self.table.members.iter().zip(spans).enumerate() {
             let is_half = self.table.halves.contains(&(place as u16));
             let value = |offset: usize, own: DataType| match self.number(&bytes[offset..], own) {
-                Number::Whole(bits) if is_half => Number::Narrow(half::f16::from_bits(bits as u16).to_f32()),
+                Number::Whole(bits) if is_half => Number::F32(half::f16::from_bits(bits as u16).to_f32()),
                 number => number,
             };
             let (count, item, role) = match *member {
                 Member::List { count, item, role } => (count, item, role),
                 Member::Scalar(own) => {
-                    row.scalars[place] = value(spot.offset, own);
+                    row.scalars[place] = value(span.offset, own);
                     continue;
                 }
             };
-            let stated = self.number(&bytes[spot.offset - count.size()..], count).whole().unwrap_or(0);
+            let stated = self.number(&bytes[span.offset - count.size()..], count).whole().unwrap_or(0);
             if stated < 0 {
-                return Ok(Some(Fault { kind: ErrorKind::Syntax, message: format!("a list has the length {stated}") }));
+                return Ok(Some(RowFault {
+                    kind: ErrorKind::Syntax,
+                    message: format!("a list has the length {stated}"),
+                }));
             }
             if stated > role.longest() {
-                return Ok(Some(Fault::overlong_list(role, stated)));
+                return Ok(Some(RowFault::overlong_list(role, stated)));
             }
-            let values = (0..spot.count).map(|own| value(spot.offset + own * item.size(), item));
+            let values = (0..span.count).map(|own| value(span.offset + own * item.size(), item));
             match role {
-                Role::Corners | Role::Line | Role::Strips => {
+                ListRole::Corners | ListRole::Line | ListRole::Strips => {
                     let index =
                         |value: Number| value.whole().and_then(|whole| whole.try_into().ok()).unwrap_or(i64::MAX);
-                    reserve(&mut row.indices, spot.count)?;
+                    reserve(&mut row.indices, span.count)?;
                     row.indices.extend(values.map(index));
                 }
-                Role::Texcoords => reserve(&mut row.texcoords, spot.count)
-                    .map(|()| row.texcoords.extend(values.map(Number::narrow)))?,
-                Role::Color => row.color.extend(values.take(5).map(Number::narrow)),
-                Role::Unused => {}
+                ListRole::Texcoords => reserve(&mut row.texcoords, span.count)
+                    .map(|()| row.texcoords.extend(values.map(Number::to_f32)))?,
+                ListRole::Color => row.color.extend(values.take(5).map(Number::to_f32)),
+                ListRole::Unused => {}
             }
         }
-        Ok(sink.judge(self.table))
+        Ok(sink.validate(self.table))
     }
 
     /// Reads the block a row at a time. `start` is its offset in the chunk.
-    fn read_singly(&self, block: Block, chunk: &Chunk, start: usize, sink: &mut Sink) -> Result<()> {
+    fn read_singly(&self, block: RowBlock, chunk: &Chunk, start: usize, sink: &mut RowSink) -> Result<()> {
         for (own, bytes) in block.bytes.chunks_exact(block.size).enumerate() {
-            let Some(Fault { kind, message }) = self.parse(bytes, block.spots, sink)? else {
+            let Some(RowFault { kind, message }) = self.parse(bytes, block.spans, sink)? else {
                 sink.keep(self.table, None)?;
                 continue;
             };
             let offset = (start + own * block.size) as u64;
-            let number = sink.chunk_setup.before.rows + sink.part.rows + own as u64 + 1 - self.first_row;
+            let number = sink.params.before.rows + sink.part.rows + own as u64 + 1 - self.first_row;
             let message =
                 format!("row {number} of the {}, at byte {}: {message}", self.table.noun, chunk.offset() + offset);
             // The end of a row that is over the limit has not been looked for, so the next cannot be found.
             if kind == ErrorKind::Limit {
                 return Err(Error::new(kind, message).at_byte(offset));
             }
-            if !sink.chunk_setup.skip_invalid {
+            if !sink.params.skip_invalid {
                 return Err(Error::new(kind, message).at_byte(offset).skippable());
             }
             sink.part.warnings.add(WarningKind::SkippedInvalid, None, || format!("skipped {message}"));
-            sink.keep_slot(self.table)?;
+            sink.keep_placeholder(self.table)?;
         }
         Ok(())
     }
 }
 
 impl Decoder for BinaryRows<'_> {
-    fn decode(&self, chunk: &Chunk, chunk_setup: &ChunkSetup, part: &mut Part) -> Result<Tally> {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts> {
         let bytes = chunk.bytes();
-        let mut sink = Sink { layout: self.layout, chunk_setup, part, row: Row::default() };
-        let mut spots = Vec::new();
+        let mut sink = RowSink { layout: self.layout, params, part, row: RowValues::default() };
+        let mut spans = Vec::new();
         let mut start = 0;
         while start < bytes.len() {
-            spots.clear();
-            let size = self.measure(&bytes[start..], |spot| spots.push(spot));
+            spans.clear();
+            let size = self.measure(&bytes[start..], |span| spans.push(span));
             let is_expected = |&size: &usize| self.guessed_size.unwrap_or(size) == size && size <= bytes.len() - start;
             let Some(size) = size.filter(is_expected) else {
                 sink.part.stop = Some(start);
                 break;
             };
             let ahead = &bytes[start..bytes.len().min(start + BLOCK_BYTES.max(64 * size.min(BLOCK_BYTES)).max(size))];
-            let block = Block { bytes: &ahead[..size * self.run_length(ahead, size, &spots)], size, spots: &spots };
+            let block = RowBlock { bytes: &ahead[..size * self.run_length(ahead, size, &spans)], size, spans: &spans };
             if !self.convert(block, &mut sink)? {
                 self.read_singly(block, chunk, start, &mut sink)?;
             }
             sink.part.rows += block.rows() as u64;
             start += block.bytes.len();
         }
-        Ok(Tally::default())
+        Ok(LineCounts::default())
     }
 
     /// Only a message names a row's number.
-    fn holds(&self, part: &Part, guessed: &Extent, actual: &Extent) -> bool {
+    fn is_still_valid(&self, part: &MeshPart, guessed: &RunningTotals, actual: &RunningTotals) -> bool {
         guessed.rows == actual.rows || part.warnings.get(WarningKind::SkippedInvalid).is_none()
     }
 }

@@ -26,7 +26,7 @@ pub(crate) struct Dialect<'a> {
     pub classify: Option<Classify<'a>>,
 }
 
-type Classify<'a> = &'a (dyn Fn(&[u8]) -> Line + Sync);
+type Classify<'a> = &'a (dyn Fn(&[u8]) -> LineKind + Sync);
 
 /// What the point or comma that is not a file's usual decimal mark means in a field such as `1,234`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub(crate) enum OtherMark {
 }
 
 #[derive(PartialEq)]
-pub(crate) enum Line {
+pub(crate) enum LineKind {
     Row,
     Nothing,
     /// Words, which may have been meant as data.

@@ -1,11 +1,11 @@
 //! The fast path for rows of text: tables of plain numbers, and faces that have nothing but their corners.
 
-use super::stretches::Stretches;
+use super::kernel_groups::KernelGroups;
 use super::text::RowParser;
-use super::{Dialect, Member, Role, Table, Target};
+use super::{Dialect, ListRole, Member, MemberTarget, RowTable};
 use crate::diagnostics::error::Result;
 use crate::read::kernel::scan::Grammar;
-use crate::read::kernel::{CornerCount, CornerForm, IndexRows, IndexSyntax, Isa, Reader};
+use crate::read::kernel::{CornerCount, CornerForm, FastReader, IndexRows, IndexSyntax, Isa};
 use crate::text::lines::Cursor;
 
 /// For faces that are written as the number of their corners, and then the indices.
@@ -22,13 +22,13 @@ pub(super) fn face_rows(dialect: &Dialect) -> IndexRows {
     )
 }
 
-fn is_plain_faces(table: &Table) -> bool {
-    matches!(table.members[..], [Member::List { role: Role::Corners, .. }])
+fn is_plain_faces(table: &RowTable) -> bool {
+    matches!(table.members[..], [Member::List { role: ListRole::Corners, .. }])
 }
 
 /// Whether every member is a number that is kept.
-fn is_plain_numbers(table: &Table) -> bool {
-    table.has_target(Target::Positions)
+fn is_plain_numbers(table: &RowTable) -> bool {
+    table.has_target(MemberTarget::Positions)
         && table.groups.iter().map(|group| group.members.len()).sum::<usize>() == table.members.len()
 }
 
@@ -38,17 +38,17 @@ impl Grammar for RowParser<'_> {
     }
 
     #[inline(always)]
-    fn ordinary_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    fn ordinary_lines<I: Isa>(&mut self, reader: &mut FastReader<I>, cursor: Cursor) -> Option<Cursor> {
         let (table, before) = self.table()?;
         let most = usize::try_from(table.rows - before).unwrap_or(usize::MAX);
         let next = if is_plain_faces(table) {
             self.face_lines(reader, cursor, table, most)?
         } else if is_plain_numbers(table) {
-            self.stretches.take_if(|stretches| !std::ptr::eq(stretches.table, table));
-            let stretches =
-                self.stretches.get_or_insert_with(|| Stretches::new(table, &self.format.dialect, &self.sink));
-            let next = reader.number_rows(cursor, &mut stretches.rows, most);
-            stretches.store(&mut self.sink).map(|()| next)?
+            self.kernel_groups.take_if(|kernel_groups| !std::ptr::eq(kernel_groups.table, table));
+            let kernel_groups =
+                self.kernel_groups.get_or_insert_with(|| KernelGroups::new(table, &self.format.dialect, &self.sink));
+            let next = reader.number_rows(cursor, &mut kernel_groups.rows, most);
+            kernel_groups.store(&mut self.sink).map(|()| next)?
         } else {
             return None;
         };
@@ -61,9 +61,9 @@ impl RowParser<'_> {
     #[inline(always)]
     fn face_lines<I: Isa>(
         &mut self,
-        reader: &mut Reader<I>,
+        reader: &mut FastReader<I>,
         cursor: Cursor,
-        table: &Table,
+        table: &RowTable,
         most: usize,
     ) -> Option<Cursor> {
         let rows = &mut self.faces;

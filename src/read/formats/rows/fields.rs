@@ -1,8 +1,8 @@
 //! Reads the fields of one row of text as the numbers that its table calls for.
 
-use super::row::{Fault, Number, range_of};
+use super::row::{Number, RowFault, range_of};
 use super::text::RowParser;
-use super::{Member, Role, Table, Target};
+use super::{ListRole, Member, MemberTarget, RowTable};
 use crate::diagnostics::error::{Error, ErrorKind, reserve};
 use crate::diagnostics::printable::quoted;
 use crate::mesh::DataType;
@@ -11,31 +11,31 @@ use crate::text::spelling::Spelling;
 
 /// What earns a row a warning, if it is kept.
 #[derive(Default)]
-pub(super) struct Oddities {
+pub(super) struct RowWarnings {
     pub comma: bool,
     pub surplus: bool,
 }
 
 /// A fault, and the field that it lies in, unless the row ends too soon.
-pub(super) type Flaw<'t> = (Fault, Option<&'t [u8]>);
+pub(super) type FieldFault<'t> = (RowFault, Option<&'t [u8]>);
 
-pub(super) fn syntax(message: String, field: Option<&[u8]>) -> Flaw<'_> {
-    (Fault { kind: ErrorKind::Syntax, message }, field)
+pub(super) fn syntax(message: String, field: Option<&[u8]>) -> FieldFault<'_> {
+    (RowFault { kind: ErrorKind::Syntax, message }, field)
 }
 
 impl<'a> RowParser<'a> {
-    fn real<F: Real>(&mut self, field: &'a [u8]) -> Result<F, Flaw<'a>> {
+    fn real<F: Real>(&mut self, field: &'a [u8]) -> Result<F, FieldFault<'a>> {
         let (value, spelling) = self.format.dialect.number(field).map_err(|message| syntax(message, Some(field)))?;
-        self.oddities.comma |= spelling == Spelling::DecimalComma;
+        self.row_warnings.comma |= spelling == Spelling::DecimalComma;
         Ok(value)
     }
 
-    fn number(&mut self, field: &'a [u8], data_type: DataType) -> Result<Number, Flaw<'a>> {
+    fn number(&mut self, field: &'a [u8], data_type: DataType) -> Result<Number, FieldFault<'a>> {
         let Some(range) = range_of(data_type) else {
             return if data_type == DataType::F32 {
-                self.real(field).map(Number::Narrow)
+                self.real(field).map(Number::F32)
             } else {
-                self.real(field).map(Number::Wide)
+                self.real(field).map(Number::F64)
             };
         };
         let value = match str::from_utf8(field).ok().and_then(|digits| digits.parse().ok()) {
@@ -43,7 +43,7 @@ impl<'a> RowParser<'a> {
             // A `bool` is kept as a byte.
             None if data_type == DataType::U8 && field.eq_ignore_ascii_case(b"true") => Some(1),
             None if data_type == DataType::U8 && field.eq_ignore_ascii_case(b"false") => Some(0),
-            None => Number::Wide(self.real(field)?).whole(),
+            None => Number::F64(self.real(field)?).whole(),
         };
         value.filter(|value| range.contains(value)).map(Number::Whole).ok_or_else(|| {
             syntax(
@@ -53,18 +53,24 @@ impl<'a> RowParser<'a> {
         })
     }
 
-    fn scalar(&mut self, field: &'a [u8], target: Target, table: &Table, own: DataType) -> Result<Number, Flaw<'a>> {
+    fn scalar(
+        &mut self,
+        field: &'a [u8],
+        target: MemberTarget,
+        table: &RowTable,
+        own: DataType,
+    ) -> Result<Number, FieldFault<'a>> {
         match target {
-            Target::Side(_) if field.is_empty() && table.allows_empty => Ok(Number::Wide(f64::NAN)),
-            Target::Side(_) => self.number(field, own),
-            Target::Ends | Target::Texture => self.number(field, DataType::I64),
-            Target::Positions if self.sink.chunk_setup.is_wide() => self.number(field, DataType::F64),
+            MemberTarget::Extra(_) if field.is_empty() && table.allows_empty => Ok(Number::F64(f64::NAN)),
+            MemberTarget::Extra(_) => self.number(field, own),
+            MemberTarget::Ends | MemberTarget::Texture => self.number(field, DataType::I64),
+            MemberTarget::Positions if self.sink.params.reads_f64() => self.number(field, DataType::F64),
             _ => match (self.real(field)?, target.full_brightness()) {
                 (value, Some(full)) if !is_level(value, full) => Err(syntax(
                     format!("the colour {} is no whole number from 0 to {full}", quoted(field)),
                     Some(field),
                 )),
-                (value, _) => Ok(Number::Narrow(value)),
+                (value, _) => Ok(Number::F32(value)),
             },
         }
     }
@@ -72,13 +78,13 @@ impl<'a> RowParser<'a> {
     /// Fills the sink's row.
     pub(super) fn parse(
         &mut self,
-        table: &'a Table,
+        table: &'a RowTable,
         all: impl Iterator<Item = &'a [u8]> + Clone,
-    ) -> Result<(), Flaw<'a>> {
-        if !self.readings_for.replace(table).is_some_and(|known| std::ptr::eq(known, table)) {
-            self.readings = vec![None; table.members.len()];
+    ) -> Result<(), FieldFault<'a>> {
+        if !self.targets_table.replace(table).is_some_and(|known| std::ptr::eq(known, table)) {
+            self.member_targets = vec![None; table.members.len()];
             for group in &table.groups {
-                group.members.iter().for_each(|&member| self.readings[usize::from(member)] = Some(group.target));
+                group.members.iter().for_each(|&member| self.member_targets[usize::from(member)] = Some(group.target));
             }
         }
         self.sink.row.start(table);
@@ -95,10 +101,10 @@ impl<'a> RowParser<'a> {
         };
         for (place, &member) in table.members.iter().enumerate() {
             let field = match fields.next() {
-                None if table.allows_empty && self.readings[place].is_none() => continue,
+                None if table.allows_empty && self.member_targets[place].is_none() => continue,
                 field => field.ok_or_else(|| miscounted(None))?,
             };
-            let role = match (member, self.readings[place]) {
+            let role = match (member, self.member_targets[place]) {
                 (Member::List { role, .. }, _) => role,
                 (Member::Scalar(_), None) => continue,
                 (Member::Scalar(own), Some(target)) => {
@@ -108,7 +114,7 @@ impl<'a> RowParser<'a> {
             };
             let length = self.number(field, DataType::U32)?.whole().unwrap_or(0);
             if length > role.longest() {
-                return Err((Fault::overlong_list(role, length), Some(field)));
+                return Err((RowFault::overlong_list(role, length), Some(field)));
             }
             for _ in 0..length {
                 self.list_item(fields.next().ok_or_else(|| miscounted(None))?, role)?;
@@ -116,35 +122,35 @@ impl<'a> RowParser<'a> {
         }
         if table.has_trailing_color {
             // One more than a colour can have is enough to refuse the row.
-            return fields.take(5).try_for_each(|field| self.list_item(field, Role::Color));
+            return fields.take(5).try_for_each(|field| self.list_item(field, ListRole::Color));
         }
         match fields.find(|field| !field.is_empty()) {
             Some(field) if !self.format.dialect.allows_surplus => Err(miscounted(Some(field))),
             surplus => {
-                self.oddities.surplus = surplus.is_some();
+                self.row_warnings.surplus = surplus.is_some();
                 Ok(())
             }
         }
     }
 
-    fn list_item(&mut self, field: &'a [u8], role: Role) -> Result<(), Flaw<'a>> {
-        let exhausted = |error: Error| (Fault { kind: error.kind(), message: error.message().into() }, Some(field));
+    fn list_item(&mut self, field: &'a [u8], role: ListRole) -> Result<(), FieldFault<'a>> {
+        let exhausted = |error: Error| (RowFault { kind: error.kind(), message: error.message().into() }, Some(field));
         match role {
-            Role::Corners | Role::Line | Role::Strips => {
+            ListRole::Corners | ListRole::Line | ListRole::Strips => {
                 let index = self.number(field, DataType::I64)?.whole().unwrap_or(0) as i64;
                 reserve(&mut self.sink.row.indices, 1).map_err(exhausted)?;
                 self.sink.row.indices.push(index);
             }
-            Role::Texcoords => {
+            ListRole::Texcoords => {
                 let value = self.real(field)?;
                 reserve(&mut self.sink.row.texcoords, 1).map_err(exhausted)?;
                 self.sink.row.texcoords.push(value);
             }
-            Role::Color => {
+            ListRole::Color => {
                 let value = self.real(field)?;
                 self.sink.row.color.push(value);
             }
-            Role::Unused => {}
+            ListRole::Unused => {}
         }
         Ok(())
     }

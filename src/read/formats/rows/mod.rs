@@ -1,21 +1,21 @@
 //! Rows of numbers whose meaning a header gives, as PLY, OFF and point text have them.
 //!
-//! A format describes its rows as [`Table`]s. [`text`] and [`binary`] decode them.
+//! A format describes its rows as [`RowTable`]s. [`text`] and [`binary`] decode them.
 
 pub(super) mod binary;
 mod dialect;
 mod fast;
 mod fields;
+mod kernel_groups;
 mod row;
 mod split;
-mod stretches;
 mod table;
 pub(super) mod text;
 mod wrapped;
 
-pub(super) use dialect::{Dialect, Line, OtherMark};
+pub(super) use dialect::{Dialect, LineKind, OtherMark};
 pub(super) use split::Separator;
-pub(super) use table::{Group, Member, Role, Table, Target};
+pub(super) use table::{ListRole, Member, MemberGroup, MemberTarget, RowTable};
 pub(super) use wrapped::is_face;
 
 use crate::diagnostics::error::{Error, ErrorKind, Result};
@@ -28,11 +28,13 @@ pub(super) fn cut_message(noun: &str, declared: u64, found: u64) -> String {
 }
 
 /// Fails if the pass has had fewer rows than `tables` declare. Skipping gets past that where no index is left dangling.
-pub(super) fn check_counts(pass: &mut Pass, tables: &[Table], skip_invalid: bool) -> Result<()> {
-    let extent = *pass.extent();
-    let Some((table, found)) = Table::at_row(tables, extent.rows).filter(|_| !pass.is_stopped()) else { return Ok(()) };
+pub(super) fn check_counts(pass: &mut Pass, tables: &[RowTable], skip_invalid: bool) -> Result<()> {
+    let totals = *pass.totals();
+    let Some((table, found)) = RowTable::at_row(tables, totals.rows).filter(|_| !pass.is_stopped()) else {
+        return Ok(());
+    };
     let message = cut_message(&table.noun, table.rows, found);
-    let dangles = extent.lists[List::Position as usize] < table.vertex_count && extent.elements != [0; 3];
+    let dangles = totals.lists[List::Position as usize] < table.vertex_count && totals.elements != [0; 3];
     match (dangles, skip_invalid) {
         (true, _) => Err(Error::new(ErrorKind::Syntax, message)),
         (false, false) => Err(Error::new(ErrorKind::Syntax, message).skippable()),

@@ -1,38 +1,38 @@
 //! One row at a time: the way that knows every form, and alone finds faults.
 
-use super::{Role, Table, Target};
+use super::{ListRole, MemberTarget, RowTable};
 use crate::diagnostics::error::{ErrorKind, Result};
 use crate::diagnostics::warning::WarningKind;
 use crate::mesh::properties::with_scalar;
 use crate::mesh::schema::{List, Shape};
 use crate::mesh::{DataType, Label, NO_INDEX};
-use crate::read::ingest::{ChunkSetup, Layout, Part, too_many_corners_message};
+use crate::read::ingest::{DecodeParams, InputLayout, MeshPart, too_many_corners_message};
 
 /// A value, exactly as its type holds it.
 #[derive(Clone, Copy)]
 pub(super) enum Number {
     Whole(i128),
-    Narrow(f32),
-    Wide(f64),
+    F32(f32),
+    F64(f64),
 }
 
 macro_rules! number_as {
     ($number:expr, $target:ty) => {
         match $number {
             Number::Whole(value) => value as $target,
-            Number::Narrow(value) => value as $target,
-            Number::Wide(value) => value as $target,
+            Number::F32(value) => value as $target,
+            Number::F64(value) => value as $target,
         }
     };
 }
 
 #[allow(clippy::unnecessary_cast)]
 impl Number {
-    pub fn narrow(self) -> f32 {
+    pub fn to_f32(self) -> f32 {
         number_as!(self, f32)
     }
 
-    pub fn wide(self) -> f64 {
+    pub fn to_f64(self) -> f64 {
         number_as!(self, f64)
     }
 
@@ -40,7 +40,7 @@ impl Number {
         if let Self::Whole(value) = self {
             Some(value)
         } else {
-            (self.wide().fract() == 0.0).then(|| self.wide() as i128)
+            (self.to_f64().fract() == 0.0).then(|| self.to_f64() as i128)
         }
     }
 }
@@ -52,22 +52,22 @@ pub(super) fn range_of(data_type: DataType) -> Option<std::ops::RangeInclusive<i
 }
 
 /// What is wrong with a row.
-pub(super) struct Fault {
+pub(super) struct RowFault {
     pub kind: ErrorKind,
     pub message: String,
 }
 
-impl Fault {
-    pub fn overlong_list(role: Role, length: i128) -> Self {
-        let corners = if role == Role::Texcoords { (length + 1) / 2 } else { length };
-        let noun = if role == Role::Line { "line" } else { "face" };
+impl RowFault {
+    pub fn overlong_list(role: ListRole, length: i128) -> Self {
+        let corners = if role == ListRole::Texcoords { (length + 1) / 2 } else { length };
+        let noun = if role == ListRole::Line { "line" } else { "face" };
         Self { kind: ErrorKind::Limit, message: too_many_corners_message(noun, corners as u64) }
     }
 }
 
 /// The numbers of one row. Scratch, reused from row to row.
 #[derive(Default)]
-pub(super) struct Row {
+pub(super) struct RowValues {
     /// One for each member.
     pub scalars: Vec<Number>,
     /// Those of a face, a line or strips.
@@ -80,15 +80,15 @@ pub(super) struct Row {
 }
 
 /// Where rows go.
-pub(super) struct Sink<'a> {
-    pub layout: &'a Layout,
-    pub chunk_setup: &'a ChunkSetup,
-    pub part: &'a mut Part,
-    pub row: Row,
+pub(super) struct RowSink<'a> {
+    pub layout: &'a InputLayout,
+    pub params: &'a DecodeParams,
+    pub part: &'a mut MeshPart,
+    pub row: RowValues,
 }
 
-impl Row {
-    pub fn start(&mut self, table: &Table) {
+impl RowValues {
+    pub fn start(&mut self, table: &RowTable) {
         self.scalars.clear();
         self.scalars.resize(table.members.len(), Number::Whole(0));
         self.indices.clear();
@@ -97,38 +97,38 @@ impl Row {
     }
 }
 
-impl Sink<'_> {
+impl RowSink<'_> {
     /// What makes the row unusable, if anything.
-    pub fn judge(&mut self, table: &Table) -> Option<Fault> {
+    pub fn validate(&mut self, table: &RowTable) -> Option<RowFault> {
         let row = &mut self.row;
-        if let Some(ends) = table.groups.iter().find(|group| group.target == Target::Ends) {
+        if let Some(ends) = table.groups.iter().find(|group| group.target == MemberTarget::Ends) {
             let index = |&member: &u16| row.scalars[usize::from(member)].whole().map_or(-1, |whole| whole as i64);
             row.indices = ends.members.iter().map(index).collect();
         }
-        let least = if table.has_role(Role::Strips) { -1 } else { 0 };
+        let least = if table.has_role(ListRole::Strips) { -1 } else { 0 };
         let limit = table.vertex_count.min(NO_INDEX.into()) as i64;
         if let Some(index) = row.indices.iter().find(|index| !(least..limit).contains(index)) {
             let message = format!("the index {index} is out of range: the file has {} vertices", table.vertex_count);
-            return Some(Fault { kind: ErrorKind::Index, message });
+            return Some(RowFault { kind: ErrorKind::Index, message });
         }
         if matches!(row.color.len(), 2 | 5..) {
-            return Some(Fault { kind: ErrorKind::Syntax, message: "a face's colour needs 3 or 4 numbers".into() });
+            return Some(RowFault { kind: ErrorKind::Syntax, message: "a face's colour needs 3 or 4 numbers".into() });
         }
-        (!row.texcoords.is_empty() && row.texcoords.len() != 2 * row.indices.len()).then(|| Fault {
+        (!row.texcoords.is_empty() && row.texcoords.len() != 2 * row.indices.len()).then(|| RowFault {
             kind: ErrorKind::Syntax,
             message: format!("a face of {} corners has {} texture numbers", row.indices.len(), row.texcoords.len()),
         })
     }
 
     /// Adds the row, which has been judged.
-    pub fn keep(&mut self, table: &Table, line: Option<u64>) -> Result<()> {
-        let is_face = table.has_role(Role::Corners);
+    pub fn keep(&mut self, table: &RowTable, line: Option<u64>) -> Result<()> {
+        let is_face = table.has_role(ListRole::Corners);
         let size = self.row.indices.len();
         if is_face && size < 3 {
             self.part.warnings.add(WarningKind::ShortElement, line, || format!("skipped a face with {size} corners"));
             return Ok(());
         }
-        if table.has_role(Role::Line) {
+        if table.has_role(ListRole::Line) {
             self.keep_line(line);
             return Ok(());
         }
@@ -144,39 +144,39 @@ impl Sink<'_> {
         }
         if is_face {
             self.keep_face();
-        } else if table.has_role(Role::Strips) {
+        } else if table.has_role(ListRole::Strips) {
             self.keep_strips();
         }
         Ok(())
     }
 
     /// A bad vertex keeps its slot, so that indices hold.
-    pub fn keep_slot(&mut self, table: &Table) -> Result<()> {
-        if !table.has_target(Target::Positions) {
+    pub fn keep_placeholder(&mut self, table: &RowTable) -> Result<()> {
+        if !table.has_target(MemberTarget::Positions) {
             return Ok(());
         }
         self.row.start(table);
         for group in &table.groups {
-            let blank = if group.target == Target::Positions { f32::NAN } else { 0.0 };
-            group.members.iter().for_each(|&member| self.row.scalars[usize::from(member)] = Number::Narrow(blank));
+            let blank = if group.target == MemberTarget::Positions { f32::NAN } else { 0.0 };
+            group.members.iter().for_each(|&member| self.row.scalars[usize::from(member)] = Number::F32(blank));
         }
         self.keep(table, None)
     }
 
-    fn keep_group(&mut self, table: &Table, target: Target, members: &[u16]) -> Result<()> {
+    fn keep_group(&mut self, table: &RowTable, target: MemberTarget, members: &[u16]) -> Result<()> {
         let value = |place: usize| self.row.scalars[usize::from(members[place])];
-        if let Some(array) = target.floats(self.part, self.chunk_setup) {
+        if let Some(array) = target.floats(self.part, self.params) {
             let slots = array.lengthen(members.len());
-            slots.iter_mut().enumerate().for_each(|(place, slot)| *slot = value(place).narrow());
-            target.scale(slots, self.chunk_setup);
+            slots.iter_mut().enumerate().for_each(|(place, slot)| *slot = value(place).to_f32());
+            target.scale(slots, self.params);
             return Ok(());
         }
         match target {
-            Target::Positions => {
-                self.part.push_wide_positions(&[[0, 1, 2].map(|axis| value(axis).wide())], self.chunk_setup)
+            MemberTarget::Positions => {
+                self.part.push_f64_positions(&[[0, 1, 2].map(|axis| value(axis).to_f64())], self.params)
             }
-            Target::Side(index) => self.keep_property(index, value(0)),
-            Target::Texture => self.set_texture(table, value(0).whole().unwrap_or(-1), 0)?,
+            MemberTarget::Extra(index) => self.keep_property(index, value(0)),
+            MemberTarget::Texture => self.set_texture(table, value(0).whole().unwrap_or(-1), 0)?,
             _ => self.keep_line(None),
         }
         Ok(())
@@ -196,20 +196,20 @@ impl Sink<'_> {
     }
 
     fn keep_property(&mut self, index: usize, value: Number) {
-        let side = &self.layout.sides[index];
-        let array = self.part.padded_side(index, side, Table::owned_rows(side, self.part));
-        with_scalar!(side.data_type, T => array.lengthen::<T>(1)[0] = number_as!(value, T));
+        let extra = &self.layout.extra_columns[index];
+        let array = self.part.padded_extra_column(index, extra, RowTable::owned_rows(extra, self.part));
+        with_scalar!(extra.data_type, T => array.lengthen::<T>(1)[0] = number_as!(value, T));
     }
 
     /// Gives the faces that follow the next `skipped` the material of a texture. A number that has none means none.
-    pub fn set_texture(&mut self, table: &Table, number: i128, skipped: u32) -> Result<()> {
+    pub fn set_texture(&mut self, table: &RowTable, number: i128, skipped: u32) -> Result<()> {
         if self.row.texture.replace(number) == Some(number) {
             return Ok(());
         }
         let name = usize::try_from(number).ok().and_then(|number| table.textures.get(number));
         let mut counts = self.part.element_counts();
         counts[Shape::Face as usize] += skipped;
-        self.part.labels.note_joined(Label::Material, name.map_or(&[], |name| name), counts, 0)
+        self.part.labels.note_copied(Label::Material, name.map_or(&[], |name| name), counts, 0)
     }
 
     fn keep_face(&mut self) {

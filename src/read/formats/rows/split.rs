@@ -8,18 +8,19 @@ pub(crate) enum Separator {
     /// Any number of blanks and tabs.
     Blanks,
     /// One of these, so that a field can be empty.
-    Mark(u8),
+    Delimiter(u8),
 }
 
 impl Separator {
     /// The fields of `line`, without the quotes and blanks around them.
     pub fn split(self, line: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
-        let separates = move |byte: u8| if let Self::Mark(mark) = self { byte == mark } else { is_blank(byte) };
+        let separates =
+            move |byte: u8| if let Self::Delimiter(delimiter) = self { byte == delimiter } else { is_blank(byte) };
         let mut rest = Some(line);
         std::iter::from_fn(move || {
             let text = match self {
                 Self::Blanks => Some(trim_start(rest?)).filter(|text| !text.is_empty())?,
-                Self::Mark(_) => rest?,
+                Self::Delimiter(_) => rest?,
             };
             // Doubled quotes inside a field close and reopen it, which comes to the same.
             let opens = text.iter().find(|&&byte| separates(byte) || !is_blank(byte)) == Some(&b'"');
@@ -46,8 +47,8 @@ mod tests {
         let fields = |separator: Separator, line: &'static str| {
             separator.split(line.as_bytes()).map(|field| str::from_utf8(field).unwrap()).collect::<Vec<_>>()
         };
-        assert_eq!(fields(Separator::Mark(b';'), r#" "a;b" ;; 1,5;5" x;"#), ["a;b", "", "1,5", "5\" x", ""]);
-        assert_eq!(fields(Separator::Mark(b'\t'), "\t1\t\t2"), ["", "1", "", "2"]);
+        assert_eq!(fields(Separator::Delimiter(b';'), r#" "a;b" ;; 1,5;5" x;"#), ["a;b", "", "1,5", "5\" x", ""]);
+        assert_eq!(fields(Separator::Delimiter(b'\t'), "\t1\t\t2"), ["", "1", "", "2"]);
         assert_eq!(fields(Separator::Blanks, " 1\t \"a b\"  2 "), ["1", "a b", "2"]);
     }
 }

@@ -3,16 +3,16 @@
 use crate::exec::storage::growing::Growing;
 use crate::mesh::DataType;
 use crate::mesh::properties::Owner;
-use crate::read::ingest::{ChunkSetup, Layout, MOST_CORNERS, Part, Side};
+use crate::read::ingest::{DecodeParams, ExtraColumn, InputLayout, MOST_CORNERS, MeshPart};
 
 /// Rows of one form.
 #[derive(Default)]
-pub(crate) struct Table {
+pub(crate) struct RowTable {
     /// What messages call its rows, such as `faces`.
     pub noun: String,
     pub rows: u64,
     pub members: Vec<Member>,
-    pub groups: Vec<Group>,
+    pub groups: Vec<MemberGroup>,
     /// What its indices must stay below.
     pub vertex_count: u64,
     /// The material of each texture number.
@@ -32,12 +32,12 @@ pub(crate) enum Member {
     List {
         count: DataType,
         item: DataType,
-        role: Role,
+        role: ListRole,
     },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum ListRole {
     Corners,
     /// Two numbers for each corner.
     Texcoords,
@@ -49,7 +49,7 @@ pub(crate) enum Role {
     Unused,
 }
 
-impl Role {
+impl ListRole {
     /// The most items that such a list may have.
     #[inline(always)]
     pub(super) fn longest(self) -> i128 {
@@ -62,13 +62,13 @@ impl Role {
 }
 
 /// Scalar members that go to one array.
-pub(crate) struct Group {
-    pub target: Target,
+pub(crate) struct MemberGroup {
+    pub target: MemberTarget,
     pub members: Vec<u16>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Target {
+pub(crate) enum MemberTarget {
     Positions,
     Normals,
     Texcoords,
@@ -76,17 +76,17 @@ pub(crate) enum Target {
     Colors(Option<u16>),
     Alphas(Option<u16>),
     /// An index into the layout's side arrays.
-    Side(usize),
+    Extra(usize),
     /// The two ends of a line.
     Ends,
     Texture,
 }
 
-impl Target {
+impl MemberTarget {
     /// The array of f32 that it stands for, if it does.
-    pub(super) fn floats<'p>(self, part: &'p mut Part, chunk_setup: &ChunkSetup) -> Option<&'p mut Growing<f32>> {
+    pub(super) fn floats<'p>(self, part: &'p mut MeshPart, params: &DecodeParams) -> Option<&'p mut Growing<f32>> {
         match self {
-            Self::Positions if !chunk_setup.is_wide() => Some(&mut part.narrow),
+            Self::Positions if !params.reads_f64() => Some(&mut part.positions_f32),
             Self::Normals => Some(&mut part.normals),
             Self::Texcoords => Some(&mut part.texcoords),
             Self::Colors(_) => Some(&mut part.colors),
@@ -102,14 +102,14 @@ impl Target {
 
     /// Brings colours of 8 bits to the 0–1 scale, unless the pass does that. The scale of others depends on later rows.
     #[inline(always)]
-    pub(super) fn scale(self, values: &mut [f32], chunk_setup: &ChunkSetup) {
-        if matches!(self, Self::Colors(Some(255)) | Self::Alphas(Some(255))) && chunk_setup.scales_colors {
+    pub(super) fn scale(self, values: &mut [f32], params: &DecodeParams) {
+        if matches!(self, Self::Colors(Some(255)) | Self::Alphas(Some(255))) && params.scales_colors {
             values.iter_mut().for_each(|value| *value /= 255.0);
         }
     }
 }
 
-impl Table {
+impl RowTable {
     /// The table that has row `number` of a file, and how many of its rows precede that.
     pub fn at_row(tables: &[Self], mut number: u64) -> Option<(&Self, u64)> {
         for table in tables {
@@ -121,7 +121,7 @@ impl Table {
         None
     }
 
-    pub fn has_role(&self, wanted: Role) -> bool {
+    pub fn has_role(&self, wanted: ListRole) -> bool {
         self.members.iter().any(|member| matches!(member, Member::List { role, .. } if *role == wanted))
     }
 
@@ -129,7 +129,7 @@ impl Table {
         self.members.iter().any(|member| matches!(member, Member::List { .. }))
     }
 
-    pub fn has_target(&self, wanted: Target) -> bool {
+    pub fn has_target(&self, wanted: MemberTarget) -> bool {
         self.groups.iter().any(|group| group.target == wanted)
     }
 
@@ -141,21 +141,22 @@ impl Table {
         }
     }
 
-    pub fn add_group(&mut self, target: Target, members: impl Into<Vec<u16>>) {
-        self.groups.push(Group { target, members: members.into() });
+    pub fn add_group(&mut self, target: MemberTarget, members: impl Into<Vec<u16>>) {
+        self.groups.push(MemberGroup { target, members: members.into() });
     }
 
     /// Keeps a member as a named property. A name that is taken gets a number.
-    pub fn add_property(&mut self, member: u16, owner: Owner, name: &str, layout: &mut Layout) {
-        let is_free = |name: &String| !layout.sides.iter().any(|side| side.owner == Some(owner) && side.name == *name);
+    pub fn add_property(&mut self, member: u16, owner: Owner, name: &str, layout: &mut InputLayout) {
+        let is_free =
+            |name: &String| !layout.extra_columns.iter().any(|extra| extra.owner == Some(owner) && extra.name == *name);
         let numbered = (2..).map(|number| format!("{name}_{number}"));
         let name = [name.to_owned()].into_iter().chain(numbered).find(is_free).expect("the names are endless");
-        self.add_group(Target::Side(layout.sides.len()), [member]);
-        layout.sides.push(Side::property(owner, name, self.type_of(member)));
+        self.add_group(MemberTarget::Extra(layout.extra_columns.len()), [member]);
+        layout.extra_columns.push(ExtraColumn::property(owner, name, self.type_of(member)));
     }
 
     /// Adds colours, and perhaps their opacity.
-    pub fn add_colors(&mut self, colors: [u16; 3], alpha: Option<u16>, layout: &mut Layout) {
+    pub fn add_colors(&mut self, colors: [u16; 3], alpha: Option<u16>, layout: &mut InputLayout) {
         // A writer that declares `char` means the same bits as one that declares `uchar`.
         for member in colors.into_iter().chain(alpha) {
             match &mut self.members[usize::from(member)] {
@@ -170,15 +171,15 @@ impl Table {
             _ => None,
         };
         (layout.color_limit, layout.alpha_limit) = (greatest(colors[0]), alpha.and_then(greatest));
-        self.add_group(Target::Colors(layout.color_limit), colors);
+        self.add_group(MemberTarget::Colors(layout.color_limit), colors);
         if let Some(alpha) = alpha {
-            self.add_group(Target::Alphas(layout.alpha_limit), [alpha]);
+            self.add_group(MemberTarget::Alphas(layout.alpha_limit), [alpha]);
         }
     }
 
     /// The rows that a side array of this table must have before one is added.
-    pub(super) fn owned_rows(side: &Side, part: &Part) -> usize {
-        match side.owner {
+    pub(super) fn owned_rows(extra: &ExtraColumn, part: &MeshPart) -> usize {
+        match extra.owner {
             Some(Owner::Face) => part.element_counts()[0] as usize,
             _ => 0,
         }

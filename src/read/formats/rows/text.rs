@@ -4,51 +4,51 @@
 //! committed, and its part stands if that lies in the same table.
 
 use super::fast::face_rows;
-use super::fields::{Flaw, Oddities, syntax};
-use super::row::{Fault, Row, Sink};
-use super::stretches::Stretches;
+use super::fields::{FieldFault, RowWarnings, syntax};
+use super::kernel_groups::KernelGroups;
+use super::row::{RowFault, RowSink, RowValues};
 use super::wrapped::{self, Wrap};
-use super::{Dialect, Line, Separator, Table, Target, cut_message};
+use super::{Dialect, LineKind, MemberTarget, RowTable, Separator, cut_message};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::WarningKind;
-use crate::read::ingest::{ChunkSetup, Decoder, Extent, Layout, Part};
+use crate::read::ingest::{DecodeParams, Decoder, InputLayout, MeshPart, RunningTotals};
 use crate::read::input::{Chunk, Ending};
 use crate::read::kernel::IndexRows;
-use crate::read::kernel::scan::{Tally, scan};
+use crate::read::kernel::scan::{LineCounts, scan};
 use crate::text::fields::{offset_in, trim, trim_padding, words};
-use crate::text::holes::{HOLE, find_hole};
 use crate::text::lines::{BYTE_ORDER_MARK, Cursor, LONGEST_LINE, lines};
+use crate::text::nul_runs::{NUL_RUN_MESSAGE, find_nul_run};
 
 pub(crate) struct TextRows<'a> {
-    pub tables: &'a [Table],
-    pub layout: &'a Layout,
+    pub tables: &'a [RowTable],
+    pub layout: &'a InputLayout,
     pub dialect: Dialect<'a>,
 }
 
 impl Decoder for TextRows<'_> {
-    fn decode(&self, chunk: &Chunk, chunk_setup: &ChunkSetup, part: &mut Part) -> Result<Tally> {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts> {
         let text = chunk.bytes();
-        let sink = Sink { layout: self.layout, chunk_setup, part, row: Row::default() };
+        let sink = RowSink { layout: self.layout, params, part, row: RowValues::default() };
         let mut parser = RowParser {
             text,
             is_last: chunk.ending == Ending::Last,
             searched: 0,
             format: self,
             sink,
-            stretches: None,
+            kernel_groups: None,
             faces: face_rows(&self.dialect),
-            readings: Vec::new(),
-            readings_for: None,
-            oddities: Oddities::default(),
+            member_targets: Vec::new(),
+            targets_table: None,
+            row_warnings: RowWarnings::default(),
         };
         // Where the decimal mark also separates the fields, the numbers are quoted.
-        let is_quoted = self.dialect.separator == Separator::Mark(self.dialect.point);
-        scan(chunk_setup.fast_path.filter(|_| !is_quoted), text, &mut parser)
+        let is_quoted = self.dialect.separator == Separator::Delimiter(self.dialect.point);
+        scan(params.fast_path.filter(|_| !is_quoted), text, &mut parser)
     }
 
-    fn holds(&self, part: &Part, guessed: &Extent, actual: &Extent) -> bool {
-        let table_of = |row: u64| Table::at_row(self.tables, row).map(|(table, _)| std::ptr::from_ref(table));
+    fn is_still_valid(&self, part: &MeshPart, guessed: &RunningTotals, actual: &RunningTotals) -> bool {
+        let table_of = |row: u64| RowTable::at_row(self.tables, row).map(|(table, _)| std::ptr::from_ref(table));
         guessed.rows == actual.rows || table_of(guessed.rows) == table_of(actual.rows + part.rows.max(1) - 1)
     }
 }
@@ -60,19 +60,19 @@ pub(super) struct RowParser<'a> {
     /// How far the end of a row has been sought in vain. Rows before that do not wrap, so no text is searched twice.
     searched: usize,
     pub format: &'a TextRows<'a>,
-    pub sink: Sink<'a>,
-    pub stretches: Option<Stretches<'a>>,
+    pub sink: RowSink<'a>,
+    pub kernel_groups: Option<KernelGroups<'a>>,
     pub faces: IndexRows,
     /// For each member of a table, the target that it is read for.
-    pub readings: Vec<Option<Target>>,
-    pub readings_for: Option<&'a Table>,
-    pub oddities: Oddities,
+    pub member_targets: Vec<Option<MemberTarget>>,
+    pub targets_table: Option<&'a RowTable>,
+    pub row_warnings: RowWarnings,
 }
 
 impl<'a> RowParser<'a> {
     /// The table of the next row, and how many of its rows precede that.
-    pub fn table(&self) -> Option<(&'a Table, u64)> {
-        Table::at_row(self.format.tables, self.sink.chunk_setup.before.rows + self.sink.part.rows)
+    pub fn table(&self) -> Option<(&'a RowTable, u64)> {
+        RowTable::at_row(self.format.tables, self.sink.params.before.rows + self.sink.part.rows)
     }
 
     pub fn read_line(&mut self, cursor: &mut Cursor) -> Result<()> {
@@ -82,25 +82,25 @@ impl<'a> RowParser<'a> {
         if whole.len() > LONGEST_LINE {
             return Err(Error::line_too_long().at_line(number));
         }
-        let hole = find_hole(whole, is_terminated, number, &mut self.sink.part.warnings);
+        let nul_run = find_nul_run(whole, is_terminated, number, &mut self.sink.part.warnings);
         let dialect = self.format.dialect;
         let mut line = if whole.ends_with(&[0]) { trim_padding(whole) } else { whole };
         // Files that were joined end to end have a byte order mark at each seam.
         line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
-        let is_spoilt_row =
-            line.starts_with(b"#") && dialect.classify.is_some_and(|classify| classify(line) == Line::Row);
-        if !is_spoilt_row {
+        let starts_with_cell_error =
+            line.starts_with(b"#") && dialect.classify.is_some_and(|classify| classify(line) == LineKind::Row);
+        if !starts_with_cell_error {
             line = dialect.uncommented(line);
         }
         let part = &mut *self.sink.part;
-        match dialect.classify.map_or(Line::Row, |classify| classify(line)) {
-            _ if hole.is_some() => {}
-            Line::Row if !trim(line).is_empty() => {}
-            Line::Row | Line::Nothing => return Ok(()),
+        match dialect.classify.map_or(LineKind::Row, |classify| classify(line)) {
+            _ if nul_run.is_some() => {}
+            LineKind::Row if !trim(line).is_empty() => {}
+            LineKind::Row | LineKind::Nothing => return Ok(()),
             // It may be what a hole left of a row.
-            Line::Count if whole.contains(&0) => {}
-            Line::Count => return part.defer(line, cursor.line, part.rows as u32),
-            Line::Words => {
+            LineKind::Count if whole.contains(&0) => {}
+            LineKind::Count => return part.defer(line, cursor.line, part.rows as u32),
+            LineKind::Words => {
                 let message = || format!("passed over the line {}", quoted(line));
                 part.warnings.add(WarningKind::SkippedData, Some(number), message);
                 return Ok(());
@@ -113,16 +113,16 @@ impl<'a> RowParser<'a> {
             self.sink.part.warnings.add(WarningKind::SurplusData, Some(number), message);
             return Ok(());
         };
-        let mut flaw = match hole {
-            Some(hole) => Some(syntax(HOLE.into(), Some(&whole[hole..]))),
+        let mut fault = match nul_run {
+            Some(nul_run) => Some(syntax(NUL_RUN_MESSAGE.into(), Some(&whole[nul_run..]))),
             None => self.parse(table, dialect.separator.split(line)).err(),
         };
-        let lacks_fields = matches!(flaw, Some((_, None)));
+        let lacks_fields = matches!(fault, Some((_, None)));
         let mut is_cut = lacks_fields && !is_terminated && table.rows != u64::MAX;
         if lacks_fields && is_terminated && dialect.wraps && start.offset >= self.searched && !whole.contains(&0) {
             match wrapped::find_end(self.text, start, table, &dialect)? {
                 Wrap::Ends(end) => {
-                    flaw = self.parse_wrapped(table, &self.text[start.offset..end.offset]);
+                    fault = self.parse_wrapped(table, &self.text[start.offset..end.offset]);
                     *cursor = end;
                 }
                 Wrap::Unfinished if !self.is_last => {
@@ -138,12 +138,17 @@ impl<'a> RowParser<'a> {
                 Wrap::Misfit(offset) => self.searched = offset,
             }
         }
-        let flaw = flaw.or_else(|| self.sink.judge(table).map(|fault| (fault, Some(line))));
-        let oddities = std::mem::take(&mut self.oddities);
-        let Some((Fault { kind, message }, field)) = flaw else {
+        let fault = fault.or_else(|| self.sink.validate(table).map(|fault| (fault, Some(line))));
+        let row_warnings = std::mem::take(&mut self.row_warnings);
+        let Some((RowFault { kind, message }, field)) = fault else {
             let message = || "passed over fields that the header does not declare".to_owned();
-            self.sink.part.warnings.add_many(WarningKind::SurplusData, oddities.surplus.into(), Some(number), message);
-            if oddities.comma && dialect.other_mark.is_none() {
+            self.sink.part.warnings.add_many(
+                WarningKind::SurplusData,
+                row_warnings.surplus.into(),
+                Some(number),
+                message,
+            );
+            if row_warnings.comma && dialect.other_mark.is_none() {
                 self.sink
                     .part
                     .warnings
@@ -151,16 +156,16 @@ impl<'a> RowParser<'a> {
             }
             return self.sink.keep(table, Some(number));
         };
-        if self.sink.chunk_setup.skip_invalid && kind != ErrorKind::Memory {
+        if self.sink.params.skip_invalid && kind != ErrorKind::Memory {
             self.sink.part.warnings.add(WarningKind::SkippedInvalid, Some(number), || format!("skipped: {message}"));
-            return self.sink.keep_slot(table);
+            return self.sink.keep_placeholder(table);
         }
         let message = if is_cut { cut_message(&table.noun, table.rows, before) } else { message };
         Err(Error::new(kind, message).at_offset(self.text, offset_in(self.text, field.unwrap_or(line))).skippable())
     }
 
     /// Fills the sink's row from several lines.
-    fn parse_wrapped(&mut self, table: &'a Table, row: &'a [u8]) -> Option<Flaw<'a>> {
+    fn parse_wrapped(&mut self, table: &'a RowTable, row: &'a [u8]) -> Option<FieldFault<'a>> {
         let dialect = self.format.dialect;
         let fields = lines(row).flat_map(move |line| words(dialect.uncommented(trim_padding(line))));
         self.parse(table, fields).err()

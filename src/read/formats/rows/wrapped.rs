@@ -1,6 +1,6 @@
 //! Finds the end of a row of text that spans lines.
 
-use super::{Dialect, Member, Table};
+use super::{Dialect, Member, RowTable};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::text::fields::{trim_padding, words};
 use crate::text::lines::Cursor;
@@ -23,7 +23,7 @@ fn count(field: &[u8]) -> Option<u64> {
 
 /// Follows the row that starts at `start`. It must end where a line does: otherwise one lost number would shift all later
 /// ones into other columns.
-pub(super) fn find_end(text: &[u8], start: Cursor, table: &Table, dialect: &Dialect) -> Result<Wrap> {
+pub(super) fn find_end(text: &[u8], start: Cursor, table: &RowTable, dialect: &Dialect) -> Result<Wrap> {
     let mut cursor = start;
     let mut members = table.members.iter();
     let mut items_left = 0;

@@ -1,20 +1,20 @@
 //! Binary STL.
 
-use super::colors::{self, Convention};
+use super::colors::{self, ColorConvention};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::WarningKind;
 use crate::mesh::origin;
-use crate::read::formats::Request;
+use crate::read::formats::ReadRequest;
 use crate::read::formats::rows::cut_message;
-use crate::read::ingest::{Attribute, ChunkSetup, Consumer, Decoder, Layout, Merged, Part, Pass};
-use crate::read::input::{Chunk, Cut, Head, Input, has_length_of_stl};
-use crate::read::kernel::scan::Tally;
+use crate::read::ingest::{Attribute, Consumer, DecodeParams, Decoder, InputLayout, Merged, MeshPart, Pass};
+use crate::read::input::{Chunk, Chunking, Head, Input, has_length_of_stl};
+use crate::read::kernel::scan::LineCounts;
 
 const TITLE_BYTES: usize = 80;
 const HEADER_BYTES: usize = 84;
 const TRIANGLE_BYTES: usize = 50;
 /// The header, and the triangles that show whether the spare bits are in use.
-const LONGEST_LOOK: usize = HEADER_BYTES + 1000 * TRIANGLE_BYTES;
+const LONGEST_HEAD: usize = HEADER_BYTES + 1000 * TRIANGLE_BYTES;
 
 fn declared_count(head: Head) -> Option<u64> {
     Some(u32::from_le_bytes(*head.bytes.get(TITLE_BYTES..)?.first_chunk()?).into())
@@ -40,37 +40,37 @@ fn spare_bits(triangle: &[u8; TRIANGLE_BYTES]) -> u16 {
 }
 
 /// How the file means its spare bits. `None` if `head` is too short to tell.
-fn convention(head: Head) -> Option<Convention> {
-    let convention = Convention::of_title(&head.bytes[..TITLE_BYTES]);
-    let Convention::Materialise { default } = convention else { return Some(convention) };
+fn convention(head: Head) -> Option<ColorConvention> {
+    let convention = ColorConvention::of_title(&head.bytes[..TITLE_BYTES]);
+    let ColorConvention::Materialise { default } = convention else { return Some(convention) };
     if head.bytes[HEADER_BYTES..].as_chunks().0.iter().any(|triangle| spare_bits(triangle) != 0) {
         return Some(convention);
     }
-    head.is_final.then_some(Convention::Uniform(default))
+    head.is_final.then_some(ColorConvention::Uniform(default))
 }
 
 struct Triangles {
     /// `None` if colours are not wanted.
-    colors: Option<Convention>,
+    colors: Option<ColorConvention>,
 }
 
 impl Decoder for Triangles {
-    fn decode(&self, chunk: &Chunk, chunk_setup: &ChunkSetup, part: &mut Part) -> Result<Tally> {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts> {
         let triangles = chunk.bytes().as_chunks::<TRIANGLE_BYTES>().0;
         // Facet normals are often zero or wrong, and are dropped.
         let corners = |triangle: &[u8; TRIANGLE_BYTES]| bytemuck::pod_read_unaligned::<[f32; 9]>(&triangle[12..48]);
         let first = ((chunk.offset() - HEADER_BYTES as u64) / TRIANGLE_BYTES as u64 * 3) as u32;
         let mut any_bits = 0;
-        chunk_setup.kernel.enter(
+        params.kernel.enter(
             #[inline(always)]
             || {
-                if chunk_setup.is_wide() {
+                if params.reads_f64() {
                     for triangle in triangles {
-                        part.push_wide_positions(corners(triangle).map(f64::from).as_chunks().0, chunk_setup);
+                        part.push_f64_positions(corners(triangle).map(f64::from).as_chunks().0, params);
                         any_bits |= spare_bits(triangle);
                     }
                 } else {
-                    let slots = part.narrow.lengthen(9 * triangles.len()).as_chunks_mut().0;
+                    let slots = part.positions_f32.lengthen(9 * triangles.len()).as_chunks_mut().0;
                     any_bits = slots.iter_mut().zip(triangles).fold(0, |bits, (slot, triangle)| {
                         *slot = corners(triangle);
                         bits | spare_bits(triangle)
@@ -84,11 +84,11 @@ impl Decoder for Triangles {
         if let Some(convention) = self.colors.filter(|convention| convention.may_color(any_bits)) {
             convention.apply(triangles.iter().map(spare_bits), part);
         }
-        Ok(Tally::default())
+        Ok(LineCounts::default())
     }
 }
 
-pub(super) fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Result<Merged> {
+pub(super) fn read(request: &ReadRequest, mut input: Input, consumer: Option<Consumer>) -> Result<Merged> {
     let (declared, origin) = input.examine(HEADER_BYTES, |head| match declared_count(head) {
         Some(count) => {
             Ok(Some((count, head.bytes[..TITLE_BYTES].strip_prefix(b"objrush ").and_then(origin::recorded))))
@@ -99,16 +99,19 @@ pub(super) fn read(request: &Request, mut input: Input, consumer: Option<Consume
     // Some writers never go back to fill in the count.
     let is_whole_triangles = |length: u64| (length - HEADER_BYTES as u64).is_multiple_of(TRIANGLE_BYTES as u64);
     let is_uncounted = declared == 0 && input.len().is_none_or(is_whole_triangles);
-    let mut layout = Layout { origin, stores_f32: true, ..Layout::default() };
+    let mut layout = InputLayout { origin, stores_f32: true, ..InputLayout::default() };
     let mut triangles = Triangles { colors: None };
     if !request.setup.settings.skipped.contains(&Attribute::Colors) {
-        triangles.colors = Some(input.examine(LONGEST_LOOK, |head| Ok(convention(head)))?);
+        triangles.colors = Some(input.examine(LONGEST_HEAD, |head| Ok(convention(head)))?);
         colors::declare(&mut layout);
     }
     let mut pass = Pass::new(request.setup, input, &layout, consumer)?;
     pass.skip_header(HEADER_BYTES, 0);
-    pass.run(Cut::Records { size: TRIANGLE_BYTES, left: if is_uncounted { u64::MAX } else { declared } }, &triangles)?;
-    let found = pass.extent().elements[0];
+    pass.run(
+        Chunking::Records { size: TRIANGLE_BYTES, left: if is_uncounted { u64::MAX } else { declared } },
+        &triangles,
+    )?;
+    let found = pass.totals().elements[0];
     if pass.is_stopped() {
         return pass.finish();
     }

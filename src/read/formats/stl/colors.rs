@@ -2,13 +2,13 @@
 
 use crate::mesh::DataType;
 use crate::mesh::properties::Owner;
-use crate::read::ingest::{Layout, Part, Side};
+use crate::read::ingest::{ExtraColumn, InputLayout, MeshPart};
 
 const TOP_BIT: u16 = 0x8000;
 const WHITE: [f32; 3] = [1.0; 3];
 
 #[derive(Clone, Copy)]
-pub(super) enum Convention {
+pub(super) enum ColorConvention {
     /// VisCAM and SolidView, and MeshLab with its plain title: the top bit says that there is a colour, and blue has the
     /// lowest bits.
     VisCam,
@@ -20,7 +20,7 @@ pub(super) enum Convention {
     Uniform([f32; 3]),
 }
 
-impl Convention {
+impl ColorConvention {
     pub fn of_title(title: &[u8]) -> Self {
         let rest = memchr::memmem::find(title, b"COLOR=").map_or(&[][..], |start| &title[start + 6..]);
         match *rest {
@@ -50,20 +50,22 @@ impl Convention {
     }
 
     /// Gives a part's triangles their colours. White ones need none, so a file that is all white has no colours.
-    pub fn apply(self, bits: impl ExactSizeIterator<Item = u16> + Clone, part: &mut Part) {
+    pub fn apply(self, bits: impl ExactSizeIterator<Item = u16> + Clone, part: &mut MeshPart) {
         if bits.clone().all(|bits| self.color(bits) == WHITE) {
             return;
         }
-        for (channel, side) in part.sides.iter_mut().enumerate() {
-            for (slot, bits) in side.lengthen::<f32>(bits.len()).iter_mut().zip(bits.clone()) {
+        for (channel, extra) in part.extra_columns.iter_mut().enumerate() {
+            for (slot, bits) in extra.lengthen::<f32>(bits.len()).iter_mut().zip(bits.clone()) {
                 *slot = self.color(bits)[channel];
             }
         }
     }
 }
 
-pub(super) fn declare(layout: &mut Layout) {
+pub(super) fn declare(layout: &mut InputLayout) {
     for name in ["red", "green", "blue"] {
-        layout.sides.push(Side { filler: 1f32.to_bits(), ..Side::property(Owner::Face, name, DataType::F32) });
+        layout
+            .extra_columns
+            .push(ExtraColumn { filler: 1f32.to_bits(), ..ExtraColumn::property(Owner::Face, name, DataType::F32) });
     }
 }

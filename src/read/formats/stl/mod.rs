@@ -6,24 +6,24 @@ mod lines;
 mod text;
 
 pub(super) use self::binary::{fits_its_length, has_binary_header};
-use super::{Decoded, Reader, Request};
+use super::{Decoded, FormatReader, ReadRequest};
 use crate::diagnostics::error::Result;
 use crate::mesh::schema::List;
-use crate::read::ingest::{Consumer, Part};
+use crate::read::ingest::{Consumer, MeshPart};
 use crate::read::input::{Head, Input};
 
-pub(super) const READER: Reader = Reader { recognise, count_positions: None, read };
+pub(super) const READER: FormatReader = FormatReader { recognise, count_positions: None, read };
 
 /// How much may lie before the first facet of text.
-const LONGEST_LOOK: usize = 64 << 10;
+const LONGEST_HEAD: usize = 64 << 10;
 
 fn recognise(head: Head) -> Result<Option<bool>> {
     Ok(if fits_its_length(head) { Some(true) } else { lines::starts(head) })
 }
 
-fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
+fn read(request: &ReadRequest, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
     // A file that is only said to be STL is binary, unless it is all text.
-    let is_text = input.examine(LONGEST_LOOK, |head| {
+    let is_text = input.examine(LONGEST_HEAD, |head| {
         let has_only_text = || head.bytes.iter().take(512).all(|&byte| byte >= b'\t');
         Ok(if fits_its_length(head) {
             Some(false)
@@ -38,7 +38,7 @@ fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Resu
 
 /// Makes triangles of the last `3 * count` positions.
 #[inline(always)]
-fn add_triangles(part: &mut Part, count: usize) {
+fn add_triangles(part: &mut MeshPart, count: usize) {
     let first = (part.count(List::Position) - 3 * count) as u32;
     let faces = part.faces();
     let start = faces.corners();

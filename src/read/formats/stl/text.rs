@@ -6,15 +6,15 @@ use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::WarningKind;
 use crate::mesh::{Label, Material};
-use crate::read::formats::Request;
-use crate::read::ingest::{ChunkSetup, Consumer, Decoder, Layout, Merged, Part, Pass};
-use crate::read::input::{Chunk, Cut, Input, LineRule};
-use crate::read::kernel::scan::{Grammar, Tally, scan};
-use crate::read::kernel::{GroupSyntax, Isa, MOST_ROWS, NumberRows, Reader};
+use crate::read::formats::ReadRequest;
+use crate::read::ingest::{Consumer, DecodeParams, Decoder, InputLayout, Merged, MeshPart, Pass};
+use crate::read::input::{Chunk, Chunking, Input, LineRule};
+use crate::read::kernel::scan::{Grammar, LineCounts, scan};
+use crate::read::kernel::{FastReader, GroupSyntax, Isa, MOST_ROWS, NumberRows};
 use crate::text::decimal::Real;
 use crate::text::fields::{offset_in, trim, trim_padding};
-use crate::text::holes::{HOLE, find_hole};
 use crate::text::lines::{BYTE_ORDER_MARK, Cursor, LONGEST_LINE};
+use crate::text::nul_runs::{NUL_RUN_MESSAGE, find_nul_run};
 use crate::text::spelling::{self, Spelling};
 
 /// The keyword and the number of numbers of each line of a facet.
@@ -32,13 +32,13 @@ const USUAL_LINES: [(&str, u8); 7] = [
 const OPENS: u32 = 0;
 const CLOSES: u32 = 1;
 
-pub(super) fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Result<Merged> {
-    let cuts = LineRule::EndingIn(input.examine(super::LONGEST_LOOK, |head| Ok(facet_end(head)))?);
-    let layout = Layout::default();
+pub(super) fn read(request: &ReadRequest, mut input: Input, consumer: Option<Consumer>) -> Result<Merged> {
+    let cuts = LineRule::EndingIn(input.examine(super::LONGEST_HEAD, |head| Ok(facet_end(head)))?);
+    let layout = InputLayout::default();
     let mut pass = Pass::new(request.setup, input, &layout, consumer)?;
     let mut open_since = None;
     let unclosed = || "a `solid` has no `endsolid`: the file may be cut".to_owned();
-    pass.run_deferring(Cut::Lines(cuts), &Facets { cuts }, &mut |statement, warnings| {
+    pass.run_deferring(Chunking::Lines(cuts), &Facets { cuts }, &mut |statement, warnings| {
         let earlier = std::mem::replace(&mut open_since, (statement.tag == OPENS).then_some(statement.line));
         if earlier.is_some() && statement.tag == OPENS {
             warnings.add(WarningKind::LooseSyntax, earlier, unclosed);
@@ -62,16 +62,16 @@ struct Facets {
 }
 
 impl Decoder for Facets {
-    fn decode(&self, chunk: &Chunk, chunk_setup: &ChunkSetup, part: &mut Part) -> Result<Tally> {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts> {
         let text = chunk.bytes();
         let mut usual = NumberRows::default();
         for (keyword, count) in USUAL_LINES {
             let mut syntax = GroupSyntax::new(keyword, true);
             syntax.has_comments = false;
-            usual.add_group(syntax, count, keyword == "vertex" && chunk_setup.is_wide());
+            usual.add_group(syntax, count, keyword == "vertex" && params.reads_f64());
         }
-        let mut parser = Parser { text, chunk_setup, part, cuts: self.cuts, usual, facet: None, numbers_due: 0 };
-        let tally = scan(chunk_setup.fast_path, text, &mut parser)?;
+        let mut parser = StlParser { text, params, part, cuts: self.cuts, usual, facet: None, numbers_due: 0 };
+        let tally = scan(params.fast_path, text, &mut parser)?;
         if parser.facet.is_some() {
             parser.reject(
                 "the file is cut: it ends inside a facet".into(),
@@ -88,13 +88,13 @@ impl Decoder for Facets {
 struct Facet {
     coordinates: [f64; 9],
     count: usize,
-    is_spoilt: bool,
+    is_invalid: bool,
 }
 
-struct Parser<'a> {
+struct StlParser<'a> {
     text: &'a [u8],
-    chunk_setup: &'a ChunkSetup,
-    part: &'a mut Part,
+    params: &'a DecodeParams,
+    part: &'a mut MeshPart,
     cuts: LineRule,
     /// Facets that have the usual seven lines, in lower case.
     usual: NumberRows,
@@ -103,13 +103,13 @@ struct Parser<'a> {
     numbers_due: usize,
 }
 
-impl Parser<'_> {
+impl StlParser<'_> {
     /// Fails, or spoils the open facet.
     fn reject(&mut self, message: String, offset: usize, line: u64) -> Result<()> {
-        if !self.chunk_setup.skip_invalid {
+        if !self.params.skip_invalid {
             return Err(Error::new(ErrorKind::Syntax, message).at_offset(self.text, offset).skippable());
         }
-        if !self.facet.as_mut().is_some_and(|facet| std::mem::replace(&mut facet.is_spoilt, true)) {
+        if !self.facet.as_mut().is_some_and(|facet| std::mem::replace(&mut facet.is_invalid, true)) {
             self.part.warnings.add(WarningKind::SkippedInvalid, Some(line), || format!("skipped: {message}"));
         }
         Ok(())
@@ -127,7 +127,7 @@ impl Parser<'_> {
     fn read_word(&mut self, word: &[u8], line: u64) -> Option<String> {
         if self.numbers_due > 0 {
             self.numbers_due -= 1;
-            let value = if self.chunk_setup.is_wide() {
+            let value = if self.params.reads_f64() {
                 self.coordinate::<f64>(word, line)
             } else {
                 self.coordinate::<f32>(word, line)
@@ -145,14 +145,14 @@ impl Parser<'_> {
             None if is_word(word, "facet") => self.facet = Some(Facet::default()),
             None => return Some(format!("{} is not `facet`, `solid` or `endsolid`", quoted(word))),
             Some(_) if is_word(word, "vertex") => self.numbers_due = 3,
-            Some(Facet { count: 9, is_spoilt: false, coordinates }) if is_word(word, "endfacet") => {
-                self.part.push_wide_positions(coordinates.as_chunks().0, self.chunk_setup);
+            Some(Facet { count: 9, is_invalid: false, coordinates }) if is_word(word, "endfacet") => {
+                self.part.push_f64_positions(coordinates.as_chunks().0, self.params);
                 add_triangles(self.part, 1);
                 self.facet = None;
             }
             Some(facet) if is_word(word, "endfacet") => {
                 self.facet = None;
-                return (!facet.is_spoilt)
+                return (!facet.is_invalid)
                     .then(|| format!("a facet needs 3 vertices, but this has {}", facet.count / 3));
             }
             Some(_) if ["normal", "outer", "loop", "outerloop", "endloop"].iter().any(|own| is_word(word, own)) => {}
@@ -169,7 +169,7 @@ impl Parser<'_> {
             return self.reject("a colour needs three numbers, from 0 to 1 or to 255".into(), start, line.into());
         };
         let name = format!("color {red} {green} {blue}");
-        self.part.labels.note_joined(Label::Material, name.as_bytes(), self.part.element_counts(), line)
+        self.part.labels.note_copied(Label::Material, name.as_bytes(), self.part.element_counts(), line)
     }
 
     fn read_line(&mut self, whole: &[u8], is_terminated: bool, cursor: &Cursor) -> Result<()> {
@@ -177,8 +177,8 @@ impl Parser<'_> {
         if whole.len() > LONGEST_LINE {
             return Err(Error::line_too_long().at_line(line));
         }
-        if let Some(hole) = find_hole(whole, is_terminated, line, &mut self.part.warnings) {
-            return self.reject(HOLE.into(), offset_in(self.text, whole) + hole, line);
+        if let Some(nul_run) = find_nul_run(whole, is_terminated, line, &mut self.part.warnings) {
+            return self.reject(NUL_RUN_MESSAGE.into(), offset_in(self.text, whole) + nul_run, line);
         }
         // Files that were joined end to end have a byte order mark at each seam.
         let mut rest = trim(trim_padding(whole.strip_prefix(BYTE_ORDER_MARK).unwrap_or(whole)));
@@ -222,13 +222,13 @@ impl Parser<'_> {
     fn store_usual<F: Real>(&mut self) {
         let vertices = [2, 3, 4].map(|line| self.usual.values::<F>(line).as_chunks::<3>().0);
         for facet in 0..self.usual.count() {
-            self.part.push_wide_positions(&vertices.map(|corners| corners[facet].map(F::into)), self.chunk_setup);
+            self.part.push_f64_positions(&vertices.map(|corners| corners[facet].map(F::into)), self.params);
         }
         add_triangles(self.part, self.usual.count());
     }
 }
 
-impl Grammar for Parser<'_> {
+impl Grammar for StlParser<'_> {
     /// Reads on to the end of a facet.
     fn statement(&mut self, cursor: &mut Cursor) -> Result<()> {
         loop {
@@ -250,9 +250,9 @@ impl Grammar for Parser<'_> {
     }
 
     #[inline(always)]
-    fn ordinary_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    fn ordinary_lines<I: Isa>(&mut self, reader: &mut FastReader<I>, cursor: Cursor) -> Option<Cursor> {
         let next = reader.number_rows(cursor, &mut self.usual, MOST_ROWS);
-        if self.chunk_setup.is_wide() {
+        if self.params.reads_f64() {
             self.store_usual::<f64>()
         } else {
             self.store_usual::<f32>()

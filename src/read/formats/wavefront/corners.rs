@@ -1,28 +1,28 @@
 //! Reads `f`, `l` and `p`.
 
-use super::parser::{Fault, Parsed, Parser, fault};
+use super::parser::{ObjParser, Parsed, StatementFault, fault};
 use crate::diagnostics::error::ErrorKind;
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::WarningKind;
 use crate::mesh::NO_INDEX;
 use crate::mesh::schema::{List, MOST_VERTICES, Shape};
 use crate::read::ingest::{
-    Demands, MOST_CORNERS, dropped_index_message, index_warning, out_of_range_message, too_many_corners_message,
+    IndexBounds, MOST_CORNERS, dropped_index_message, index_warning, out_of_range_message, too_many_corners_message,
 };
 use crate::text::decimal::{decimal_prefix, digits};
 use crate::text::fields::{is_blank, offset_in, split_word, trim_start, words};
 
 /// What reading an element's corners found. It takes effect only if the element is kept.
 #[derive(Default)]
-struct Findings {
-    demands: Demands,
+struct CornerFindings {
+    index_bounds: IndexBounds,
     /// Where the first corner starts whose form differs from the first one's.
     odd_form: Option<usize>,
     /// A position index that no file could satisfy, one past this file's end, and one before its start. That is the
     /// order in which they become known, so the same one is reported however much is known yet.
-    impossible: Option<Box<Fault>>,
-    past_end: Option<Box<Fault>>,
-    before_start: Option<Box<Fault>>,
+    impossible: Option<Box<StatementFault>>,
+    past_end: Option<Box<StatementFault>>,
+    before_start: Option<Box<StatementFault>>,
     /// For each list, how many indices were dropped.
     dropped: [u64; 3],
     has_float: bool,
@@ -64,16 +64,16 @@ fn corner(text: &[u8], has_float: &mut bool) -> Option<([Option<i64>; 3], usize)
     (indices[0].is_some() && text.get(end).is_none_or(|&next| is_blank(next))).then_some((indices, end))
 }
 
-impl Parser<'_> {
+impl ObjParser<'_> {
     #[inline(always)]
     pub(super) fn read_element(&mut self, shape: Shape, arguments: &[u8], terminated: bool) -> Parsed<()> {
         let elements = &self.part.elements[shape as usize];
         let mark = elements.mark();
         let first = elements.corners();
-        let mut findings = Findings::default();
+        let mut findings = CornerFindings::default();
         let kept = match self.read_corners(shape, arguments, &mut findings) {
             Ok(()) => {
-                self.judge(shape, self.part.elements[shape as usize].corners() - first, terminated, &mut findings)
+                self.validate(shape, self.part.elements[shape as usize].corners() - first, terminated, &mut findings)
             }
             Err(fault) => Err(fault),
         };
@@ -88,7 +88,7 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    fn read_corners(&mut self, shape: Shape, arguments: &[u8], findings: &mut Findings) -> Parsed<()> {
+    fn read_corners(&mut self, shape: Shape, arguments: &[u8], findings: &mut CornerFindings) -> Parsed<()> {
         // Only a long line can have too many, so ordinary faces are not counted twice.
         if arguments.len() > MOST_CORNERS && shape == Shape::Face {
             check_corner_count(arguments)?;
@@ -122,7 +122,7 @@ impl Parser<'_> {
         (shape, list): (Shape, List),
         written: Option<i64>,
         (place, offset): (usize, usize),
-        findings: &mut Findings,
+        findings: &mut CornerFindings,
     ) -> Parsed<()> {
         let Some(written) = written else { return Ok(()) };
         // A bad position index still counts as a corner.
@@ -145,7 +145,7 @@ impl Parser<'_> {
 
     /// The index from 0: within the file if `written` is positive, within the chunk if it is negative.
     #[inline(always)]
-    fn resolve(&self, list: List, written: i64, offset: usize, findings: &mut Findings) -> Option<u32> {
+    fn resolve(&self, list: List, written: i64, offset: usize, findings: &mut CornerFindings) -> Option<u32> {
         let slot = list as usize;
         let magnitude = written.unsigned_abs();
         let (verdict, message) = if !(1..=MOST_VERTICES).contains(&magnitude) {
@@ -154,18 +154,19 @@ impl Parser<'_> {
             match self.total_positions.filter(|&total| list == List::Position && magnitude > total) {
                 Some(total) => (&mut findings.past_end, Some(total)),
                 None => {
-                    findings.demands.total[slot] = findings.demands.total[slot].max(magnitude);
+                    findings.index_bounds.total[slot] = findings.index_bounds.total[slot].max(magnitude);
                     return Some(magnitude as u32 - 1);
                 }
             }
         } else {
             let own = self.part.count(list) as u64;
-            match Some(self.chunk_setup.before.lists[slot] + own)
-                .filter(|&so_far| self.chunk_setup.is_exact && magnitude > so_far)
+            match Some(self.params.before.lists[slot] + own)
+                .filter(|&so_far| self.params.is_second_try && magnitude > so_far)
             {
                 Some(so_far) => (&mut findings.before_start, Some(so_far)),
                 None => {
-                    findings.demands.earlier[slot] = findings.demands.earlier[slot].max(magnitude.saturating_sub(own));
+                    findings.index_bounds.earlier[slot] =
+                        findings.index_bounds.earlier[slot].max(magnitude.saturating_sub(own));
                     return Some(own.wrapping_sub(magnitude) as u32);
                 }
             }
@@ -179,7 +180,7 @@ impl Parser<'_> {
 
     /// Whether to keep the element.
     #[inline(always)]
-    fn judge(&mut self, shape: Shape, size: usize, terminated: bool, findings: &mut Findings) -> Parsed<bool> {
+    fn validate(&mut self, shape: Shape, size: usize, terminated: bool, findings: &mut CornerFindings) -> Parsed<bool> {
         if let (Some(offset), false) = (findings.odd_form, terminated) {
             let message = format!(
                 "the last {}'s corners differ in form and it has no line end: the file looks cut",
@@ -207,7 +208,7 @@ impl Parser<'_> {
             let line = Some(self.line.into());
             self.part.warnings.add_many(index_warning(list), count, line, || dropped_index_message(list));
         }
-        self.part.demands.include(&findings.demands);
+        self.part.index_bounds.include(&findings.index_bounds);
         Ok(true)
     }
 }
@@ -223,7 +224,7 @@ fn check_corner_count(arguments: &[u8]) -> Parsed<()> {
 
 /// `available` is the number of positions that the index had to fit, where that is the trouble.
 #[cold]
-fn position_fault(written: i64, available: Option<u64>, offset: usize) -> Box<Fault> {
+fn position_fault(written: i64, available: Option<u64>, offset: usize) -> Box<StatementFault> {
     let message = match available {
         None if written == 0 => "a position index is 0, but indices count from 1".to_owned(),
         None => format!("a position index is out of range: no mesh has more than {MOST_VERTICES} positions"),

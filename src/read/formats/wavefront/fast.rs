@@ -1,13 +1,13 @@
 //! The fast path. It knows the common forms of line only, and declines anything else for the grammar to read.
 
 use super::fast_faces::face_rows;
-use super::fast_soup::Soup;
+use super::fast_interleaved::InterleavedFaces;
 use super::fast_vertices::VertexRows;
-use super::parser::Parser;
+use super::parser::ObjParser;
 use crate::diagnostics::error::Result;
 use crate::mesh::Label;
 use crate::read::kernel::scan::Grammar;
-use crate::read::kernel::{IndexRows, Isa, Reader};
+use crate::read::kernel::{FastReader, IndexRows, Isa};
 use crate::text::fields::trim_end;
 use crate::text::lines::Cursor;
 
@@ -15,25 +15,29 @@ pub(super) const LABELS: [(&str, Label); 4] =
     [("g ", Label::Group), ("s ", Label::Smoothing), ("usemtl ", Label::Material), ("o ", Label::Object)];
 
 /// What the lines of each kind have been like so far.
-pub(super) struct Expected {
+pub(super) struct FastPathState {
     pub vertices: VertexRows,
     pub faces: IndexRows,
-    pub soup: Soup,
+    pub interleaved: InterleavedFaces,
 }
 
-impl Expected {
-    pub fn new(has_wide_positions: bool) -> Self {
-        Self { vertices: VertexRows::new(has_wide_positions), faces: face_rows(), soup: Soup::default() }
+impl FastPathState {
+    pub fn new(has_f64_positions: bool) -> Self {
+        Self {
+            vertices: VertexRows::new(has_f64_positions),
+            faces: face_rows(),
+            interleaved: InterleavedFaces::default(),
+        }
     }
 }
 
-impl Grammar for Parser<'_> {
+impl Grammar for ObjParser<'_> {
     fn statement(&mut self, cursor: &mut Cursor) -> Result<()> {
         self.read_statement(cursor)
     }
 
     #[inline(always)]
-    fn ordinary_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    fn ordinary_lines<I: Isa>(&mut self, reader: &mut FastReader<I>, cursor: Cursor) -> Option<Cursor> {
         let mut at = cursor.offset;
         if let [b' ' | b'\t'] = reader.peek(at)? {
             at = reader.after_blanks(at);
@@ -49,9 +53,9 @@ impl Grammar for Parser<'_> {
     }
 }
 
-impl Parser<'_> {
+impl ObjParser<'_> {
     #[inline(always)]
-    fn label_line<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    fn label_line<I: Isa>(&mut self, reader: &mut FastReader<I>, cursor: Cursor) -> Option<Cursor> {
         let start = reader.peek::<7>(cursor.offset)?;
         let (keyword, label) = LABELS.into_iter().find(|(keyword, _)| start.starts_with(keyword.as_bytes()))?;
         let start = reader.after_blanks(cursor.offset + keyword.len());

@@ -1,11 +1,11 @@
 //! The fast path for faces whose corners are all written alike.
 
 use super::fast::LABELS;
-use super::parser::Parser;
+use super::parser::ObjParser;
 use crate::mesh::NO_INDEX;
 use crate::mesh::schema::{List, MOST_VERTICES, Shape};
-use crate::read::ingest::Part;
-use crate::read::kernel::{CornerCount, CornerForm, IndexRows, IndexSyntax, Isa, Reader};
+use crate::read::ingest::MeshPart;
+use crate::read::kernel::{CornerCount, CornerForm, FastReader, IndexRows, IndexSyntax, Isa};
 use crate::text::fields::{offset_in, trim, words};
 use crate::text::lines::Cursor;
 
@@ -30,25 +30,25 @@ fn syntax_of(text: &[u8; 64]) -> Option<IndexSyntax> {
     Some(syntax(form, corner.starts_with(b"-")))
 }
 
-impl Parser<'_> {
+impl ObjParser<'_> {
     /// Reads a run of faces whose corners are written like those of the first.
     #[inline(always)]
-    pub(super) fn face_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
+    pub(super) fn face_lines<I: Isa>(&mut self, reader: &mut FastReader<I>, cursor: Cursor) -> Option<Cursor> {
         loop {
-            let next = match self.expected.faces.syntax().form {
+            let next = match self.fast_path.faces.syntax().form {
                 CornerForm::Single => self.face_run::<I, 1>(reader, cursor),
                 CornerForm::Pair | CornerForm::SpacedPair => self.face_run::<I, 2>(reader, cursor),
                 CornerForm::Triple => self.face_run::<I, 3>(reader, cursor),
             };
-            if next.is_some() || !self.expected.faces.change_syntax(syntax_of(reader.peek(cursor.offset)?)?) {
+            if next.is_some() || !self.fast_path.faces.change_syntax(syntax_of(reader.peek(cursor.offset)?)?) {
                 return next;
             }
         }
     }
 
     #[inline(always)]
-    fn face_run<I: Isa, const LISTS: usize>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
-        let (rows, part) = (&mut self.expected.faces, &mut *self.part);
+    fn face_run<I: Isa, const LISTS: usize>(&mut self, reader: &mut FastReader<I>, cursor: Cursor) -> Option<Cursor> {
+        let (rows, part) = (&mut self.fast_path.faces, &mut *self.part);
         reader.isa.enter(
             #[inline(always)]
             move || {
@@ -64,7 +64,7 @@ impl Parser<'_> {
 
 /// Notes the labels of a run that has been stored, and which so many faces and lines precede.
 #[inline(always)]
-fn note_labels(part: &mut Part, rows: &IndexRows, reader: &Reader<impl Isa>, (faces, lines): (usize, u32)) {
+fn note_labels(part: &mut MeshPart, rows: &IndexRows, reader: &FastReader<impl Isa>, (faces, lines): (usize, u32)) {
     let mut counts = part.element_counts();
     for (line, label) in (lines + 1..).zip(rows.labels()) {
         let (face, line) = (faces + usize::from(label.lines_before), line + u32::from(label.lines_before));
@@ -94,7 +94,7 @@ pub(super) fn list_at(form: CornerForm, place: usize) -> List {
 
 /// Adds the faces that start on `line`, unless there are none, or one has an index that only the grammar can judge.
 #[inline(always)]
-fn store<const LISTS: usize>(part: &mut Part, rows: &IndexRows, line: u32) -> Option<()> {
+fn store<const LISTS: usize>(part: &mut MeshPart, rows: &IndexRows, line: u32) -> Option<()> {
     if rows.sizes().is_empty() {
         return None;
     }
@@ -112,10 +112,11 @@ fn store<const LISTS: usize>(part: &mut Part, rows: &IndexRows, line: u32) -> Op
         let pairs = target.lengthen(written.len()).iter_mut().zip(written);
         if !is_negative {
             pairs.for_each(|(slot, index)| *slot = index - 1);
-            part.demands.total[list] = part.demands.total[list].max(greatest);
+            part.index_bounds.total[list] = part.index_bounds.total[list].max(greatest);
         } else {
             pairs.for_each(|(slot, &index)| *slot = (count as u32).wrapping_sub(index));
-            part.demands.earlier[list] = part.demands.earlier[list].max(greatest.saturating_sub(count as u64));
+            part.index_bounds.earlier[list] =
+                part.index_bounds.earlier[list].max(greatest.saturating_sub(count as u64));
             part.faces().note_relative(list, start..start + written.len());
         }
     }

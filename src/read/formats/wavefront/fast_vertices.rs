@@ -1,10 +1,10 @@
 //! The fast path for `v`, `vt` and `vn`, in any order.
 
-use super::fast::Expected;
-use super::parser::Parser;
+use super::fast::FastPathState;
+use super::parser::ObjParser;
 use crate::mesh::schema::{ArrayId, List};
-use crate::read::ingest::{ChunkSetup, Part};
-use crate::read::kernel::{GroupSyntax, Isa, NumberRows, Reader};
+use crate::read::ingest::{DecodeParams, MeshPart};
+use crate::read::kernel::{FastReader, GroupSyntax, Isa, NumberRows};
 use crate::text::fields::words;
 use crate::text::lines::Cursor;
 
@@ -12,24 +12,24 @@ use crate::text::lines::Cursor;
 pub(super) struct VertexRows {
     kinds: [NumberRows; 3],
     widths: [u8; 3],
-    has_wide_positions: bool,
+    has_f64_positions: bool,
 }
 
-fn rows_of(list: List, width: u8, has_wide_positions: bool) -> NumberRows {
+fn rows_of(list: List, width: u8, has_f64_positions: bool) -> NumberRows {
     let mut rows = NumberRows::default();
     for before in (0..width).step_by(3) {
         let keyword = if before == 0 { ["v", "vt", "vn"][list as usize] } else { "" };
-        let is_f64 = has_wide_positions && keyword == "v";
+        let is_f64 = has_f64_positions && keyword == "v";
         rows.add_group(GroupSyntax::new(keyword, width - before <= 3), (width - before).min(3), is_f64);
     }
     rows
 }
 
 impl VertexRows {
-    pub fn new(has_wide_positions: bool) -> Self {
+    pub fn new(has_f64_positions: bool) -> Self {
         let widths = [3, 2, 3];
-        let kinds = List::ALL.map(|list| rows_of(list, widths[list as usize], has_wide_positions));
-        Self { kinds, widths, has_wide_positions }
+        let kinds = List::ALL.map(|list| rows_of(list, widths[list as usize], has_f64_positions));
+        Self { kinds, widths, has_f64_positions }
     }
 
     /// Expects lines as wide as `line` from now on. `None` if that changes nothing.
@@ -44,26 +44,27 @@ impl VertexRows {
         if std::mem::replace(&mut self.widths[list as usize], width) == width {
             return None;
         }
-        self.kinds[list as usize] = rows_of(list, width, self.has_wide_positions);
+        self.kinds[list as usize] = rows_of(list, width, self.has_f64_positions);
         Some(())
     }
 
     /// Stores the positions, unless one needs a warning that only the grammar can word.
     #[inline(always)]
-    fn store_positions(&self, part: &mut Part, chunk_setup: &ChunkSetup) -> Option<()> {
+    fn store_positions(&self, part: &mut MeshPart, params: &DecodeParams) -> Option<()> {
         let rows = &self.kinds[List::Position as usize];
-        let (row, narrow_start, wide_start) = (part.count(List::Position), part.narrow.len(), part.wide.len());
-        match self.has_wide_positions {
-            true => part.push_wide_positions(rows.values(0).as_chunks().0, chunk_setup),
-            false => part.narrow.extend_from_slice(rows.values(0)),
+        let (row, f32_start, f64_start) =
+            (part.count(List::Position), part.positions_f32.len(), part.positions_f64.len());
+        match self.has_f64_positions {
+            true => part.push_f64_positions(rows.values(0).as_chunks().0, params),
+            false => part.positions_f32.extend_from_slice(rows.values(0)),
         }
         // The kernel gives only finite numbers, but subtracting the origin can overflow.
-        if chunk_setup.shift.is_some()
-            && !(part.wide[wide_start..].iter().all(|coordinate| coordinate.is_finite())
-                && part.narrow[narrow_start..].iter().all(|coordinate| coordinate.is_finite()))
+        if params.shift.is_some()
+            && !(part.positions_f64[f64_start..].iter().all(|coordinate| coordinate.is_finite())
+                && part.positions_f32[f32_start..].iter().all(|coordinate| coordinate.is_finite()))
         {
-            part.narrow.truncate(narrow_start);
-            part.wide.truncate(wide_start);
+            part.positions_f32.truncate(f32_start);
+            part.positions_f64.truncate(f64_start);
             return None;
         }
         let companions: &[ArrayId] = match self.widths[List::Position as usize] {
@@ -79,7 +80,7 @@ impl VertexRows {
     }
 
     #[inline(always)]
-    fn store_texcoords(&self, part: &mut Part) {
+    fn store_texcoords(&self, part: &mut MeshPart) {
         let values: &[f32] = self.kinds[List::Texcoord as usize].values(0);
         if self.widths[List::Texcoord as usize] == 2 {
             return part.texcoords.extend_from_slice(values);
@@ -96,31 +97,31 @@ impl VertexRows {
     }
 }
 
-impl Parser<'_> {
+impl ObjParser<'_> {
     #[inline(always)]
-    pub(super) fn vertex_lines<I: Isa>(&mut self, reader: &mut Reader<I>, cursor: Cursor) -> Option<Cursor> {
-        let Expected { vertices: rows, faces, soup } = &mut self.expected;
+    pub(super) fn vertex_lines<I: Isa>(&mut self, reader: &mut FastReader<I>, cursor: Cursor) -> Option<Cursor> {
+        let FastPathState { vertices: rows, faces, interleaved } = &mut self.fast_path;
         let isa = reader.isa;
         let mut offset = loop {
-            soup.clear();
+            interleaved.clear();
             let offset = reader.mixed_rows(
                 cursor.offset,
                 &mut rows.kinds,
                 #[inline(always)]
-                |text: &[u8], kinds: &[NumberRows]| soup.set_aside(isa, text, kinds),
+                |text: &[u8], kinds: &[NumberRows]| interleaved.set_aside(isa, text, kinds),
             );
             if offset != cursor.offset {
                 break offset;
             }
             rows.adapt_to(reader.text[cursor.offset..reader.pass_line(cursor.offset)?].trim_ascii_end())?;
         };
-        if soup.len() > 0 {
-            offset = soup.read(reader, faces, &mut rows.kinds).unwrap_or(offset);
+        if interleaved.len() > 0 {
+            offset = interleaved.read(reader, faces, &mut rows.kinds).unwrap_or(offset);
         }
         let counts = List::ALL.map(|list| self.part.count(list));
         let [positions, texcoords, normals] = &rows.kinds;
         if positions.count() > 0 {
-            rows.store_positions(self.part, &self.chunk_setup)?;
+            rows.store_positions(self.part, &self.params)?;
         }
         if texcoords.count() > 0 {
             rows.store_texcoords(self.part);
@@ -128,10 +129,10 @@ impl Parser<'_> {
         if normals.count() > 0 {
             self.part.normals.extend_from_slice(normals.values(0));
         }
-        if soup.len() > 0 {
-            soup.store(self.part, faces, counts, cursor.line + 1);
+        if interleaved.len() > 0 {
+            interleaved.store(self.part, faces, counts, cursor.line + 1);
         }
-        let lines = positions.count() + texcoords.count() + normals.count() + soup.len();
+        let lines = positions.count() + texcoords.count() + normals.count() + interleaved.len();
         Some(Cursor { offset, line: cursor.line + lines as u32 })
     }
 }

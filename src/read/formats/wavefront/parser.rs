@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::fast::Expected;
+use super::fast::FastPathState;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::WarningKind;
@@ -10,10 +10,10 @@ use crate::mesh::Label;
 use crate::mesh::material::{Meaning, canonical};
 use crate::mesh::schema::{List, Shape};
 use crate::read::ingest::colors::NO_PACKED_COLOR;
-use crate::read::ingest::{ChunkSetup, Part};
+use crate::read::ingest::{DecodeParams, MeshPart};
 use crate::text::fields::{offset_in, split_word, trim_end, trim_padding, trim_start};
-use crate::text::holes::{HOLE, find_hole};
 use crate::text::lines::{BYTE_ORDER_MARK, Cursor};
+use crate::text::nul_runs::{NUL_RUN_MESSAGE, find_nul_run};
 use crate::text::statements::{check_length, name_argument, numeric_arguments, physical_line};
 
 /// The statements that wait for their turn in the file.
@@ -25,19 +25,19 @@ pub(super) enum Deferral {
     Property,
 }
 
-pub(super) struct Parser<'a> {
+pub(super) struct ObjParser<'a> {
     pub text: &'a [u8],
-    pub chunk_setup: ChunkSetup,
+    pub params: DecodeParams,
     /// The file's number of positions, where indices past it are to be judged.
     pub total_positions: Option<u64>,
-    pub part: &'a mut Part,
-    pub expected: Expected,
+    pub part: &'a mut MeshPart,
+    pub fast_path: FastPathState,
     /// The line, within the chunk, on which the current statement starts.
     pub line: u32,
 }
 
 /// A fault in a statement: its cause, and its offset in the statement's arguments.
-pub(super) struct Fault {
+pub(super) struct StatementFault {
     pub kind: ErrorKind,
     pub message: String,
     pub offset: usize,
@@ -45,11 +45,11 @@ pub(super) struct Fault {
     pub is_worth_skipping: bool,
 }
 
-pub(super) type Parsed<T> = std::result::Result<T, Box<Fault>>;
+pub(super) type Parsed<T> = std::result::Result<T, Box<StatementFault>>;
 
 #[cold]
-pub(super) fn fault(kind: ErrorKind, offset: usize, message: String) -> Box<Fault> {
-    Box::new(Fault { kind, message, offset, is_worth_skipping: true })
+pub(super) fn fault(kind: ErrorKind, offset: usize, message: String) -> Box<StatementFault> {
+    Box::new(StatementFault { kind, message, offset, is_worth_skipping: true })
 }
 
 #[derive(Clone, Copy)]
@@ -85,7 +85,7 @@ pub(super) fn is_geometry(line: &[u8]) -> bool {
         && matches!(trim_start(rest), [b'0'..=b'9' | b'-' | b'+' | b'.' | b'\\', ..])
 }
 
-impl<'a> Parser<'a> {
+impl<'a> ObjParser<'a> {
     #[inline(never)]
     pub fn read_statement(&mut self, cursor: &mut Cursor) -> Result<()> {
         let (line, terminated) = physical_line(self.text, cursor);
@@ -93,15 +93,15 @@ impl<'a> Parser<'a> {
         self.line = cursor.line;
         let start = offset_in(self.text, line);
         check_length(self.text, start, start + line.len())?;
-        let skipped = |part: &Part| part.warnings.get(WarningKind::SkippedInvalid).map(|warning| warning.count());
+        let skipped = |part: &MeshPart| part.warnings.get(WarningKind::SkippedInvalid).map(|warning| warning.count());
         let skipped_before = skipped(self.part);
         self.dispatch(line, terminated, cursor)?;
         let whole = &self.text[start..cursor.offset];
         let content = whole.strip_suffix(b"\n").unwrap_or(whole);
         let content = content.strip_suffix(b"\r").unwrap_or(content);
-        match find_hole(content, content.len() < whole.len(), self.line.into(), &mut self.part.warnings) {
-            Some(hole) if skipped(self.part) == skipped_before => {
-                self.reject(*fault(ErrorKind::Syntax, hole, HOLE.into()), start)
+        match find_nul_run(content, content.len() < whole.len(), self.line.into(), &mut self.part.warnings) {
+            Some(nul_run) if skipped(self.part) == skipped_before => {
+                self.reject(*fault(ErrorKind::Syntax, nul_run, NUL_RUN_MESSAGE.into()), start)
             }
             _ => Ok(()),
         }
@@ -131,7 +131,7 @@ impl<'a> Parser<'a> {
                     Cow::Borrowed(name) => {
                         self.part.labels.note(label, offset_in(self.text, name), name.len(), counts, self.line)
                     }
-                    Cow::Owned(name) => self.part.labels.note_joined(label, &name, counts, self.line)?,
+                    Cow::Owned(name) => self.part.labels.note_copied(label, &name, counts, self.line)?,
                 }
                 Ok(())
             }
@@ -149,11 +149,15 @@ impl<'a> Parser<'a> {
     }
 
     #[cold]
-    fn reject(&mut self, Fault { kind, message, offset, is_worth_skipping }: Fault, base: usize) -> Result<()> {
+    fn reject(
+        &mut self,
+        StatementFault { kind, message, offset, is_worth_skipping }: StatementFault,
+        base: usize,
+    ) -> Result<()> {
         if kind == ErrorKind::Memory {
             return Err(Error::out_of_memory().at_offset(self.text, base));
         }
-        if !self.chunk_setup.skip_invalid {
+        if !self.params.skip_invalid {
             let error = Error::new(kind, message).at_offset(self.text, base + offset);
             return Err(if is_worth_skipping { error.skippable() } else { error });
         }

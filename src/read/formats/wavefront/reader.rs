@@ -1,8 +1,8 @@
 //! Runs a Wavefront input through a pass, and gives it its materials.
 
-use super::fast::Expected;
+use super::fast::FastPathState;
 use super::lookalike::{Likeness, refusal, resemblance};
-use super::parser::{Deferral, Parser, is_geometry};
+use super::parser::{Deferral, ObjParser, is_geometry};
 use crate::assets::libraries::{Requests, furnish};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::printable::quoted;
@@ -11,10 +11,12 @@ use crate::exec::storage::column::Destination;
 use crate::mesh::origin;
 use crate::mesh::schema::List;
 use crate::read::formats::foreign::Foreign;
-use crate::read::formats::{Decoded, InputFormat, Request};
-use crate::read::ingest::{ChunkSetup, Consumer, Decoder, Deferred, Extent, Layout, Part, Pass, Setup};
-use crate::read::input::{Chunk, Cut, Head, Input, LineRule};
-use crate::read::kernel::scan::{Tally, scan};
+use crate::read::formats::{Decoded, InputFormat, ReadRequest};
+use crate::read::ingest::{
+    Consumer, DecodeParams, Decoder, Deferred, InputLayout, MeshPart, Pass, PassSetup, RunningTotals,
+};
+use crate::read::input::{Chunk, Chunking, Head, Input, LineRule};
+use crate::read::kernel::scan::{LineCounts, scan};
 use crate::text::fields::{split_word, trim};
 use crate::text::lines::whole_lines;
 
@@ -57,56 +59,56 @@ fn preamble(input: &mut Input) -> Result<Preamble> {
     })
 }
 
-struct Chunks {
+struct ObjDecoder {
     /// From a rehearsal, so that elements with an index out of range can be dropped.
     total_positions: Option<u64>,
 }
 
-impl Decoder for Chunks {
-    fn decode(&self, chunk: &Chunk, chunk_setup: &ChunkSetup, part: &mut Part) -> Result<Tally> {
+impl Decoder for ObjDecoder {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts> {
         // Only the grammar judges each index, and a second decoding is there to find a bad one.
-        let kernel = chunk_setup.fast_path.filter(|_| !chunk_setup.is_exact);
-        let total_positions = self.total_positions.filter(|_| chunk_setup.is_exact);
+        let kernel = params.fast_path.filter(|_| !params.is_second_try);
+        let total_positions = self.total_positions.filter(|_| params.is_second_try);
         let text = chunk.bytes();
-        let expected = Expected::new(chunk_setup.is_wide());
-        scan(kernel, text, &mut Parser { text, chunk_setup: *chunk_setup, total_positions, part, expected, line: 0 })
+        let fast_path = FastPathState::new(params.reads_f64());
+        scan(kernel, text, &mut ObjParser { text, params: *params, total_positions, part, fast_path, line: 0 })
     }
 
-    fn holds(&self, part: &Part, _: &Extent, actual: &Extent) -> bool {
-        part.demands.earlier.iter().zip(actual.lists).all(|(&needed, available)| needed <= available)
-            && self.total_positions.is_none_or(|total| part.demands.total[List::Position as usize] <= total)
+    fn is_still_valid(&self, part: &MeshPart, _: &RunningTotals, actual: &RunningTotals) -> bool {
+        part.index_bounds.earlier.iter().zip(actual.lists).all(|(&needed, available)| needed <= available)
+            && self.total_positions.is_none_or(|total| part.index_bounds.total[List::Position as usize] <= total)
     }
 }
 
-pub(super) fn count_positions(request: &Request, input: Input) -> Result<u64> {
-    let setup = Setup { destination: &Destination::Nowhere, wants_bounds: true, ..request.setup };
-    let layout = Layout { warns_of_extremes: true, ..Layout::default() };
+pub(super) fn count_positions(request: &ReadRequest, input: Input) -> Result<u64> {
+    let setup = PassSetup { destination: &Destination::Nowhere, wants_bounds: true, ..request.setup };
+    let layout = InputLayout { warns_of_non_finite: true, ..InputLayout::default() };
     let mut input = input;
     let looks_like = preamble(&mut input)?.looks_like;
     let mut pass = Pass::new(setup, input, &layout, None)?;
-    pass.run(Cut::Lines(LineRule::Uncontinued), &Chunks { total_positions: None })?;
+    pass.run(Chunking::Lines(LineRule::Uncontinued), &ObjDecoder { total_positions: None })?;
     // Skipping what is invalid must not make a mesh of just any file.
     let skipped = [WarningKind::UnknownStatement, WarningKind::SkippedInvalid];
     let first_skipped = skipped.iter().filter_map(|&kind| pass.warnings().get(kind)?.line()).min();
     let unknown = pass.warnings().get(WarningKind::UnknownStatement).is_some();
     match first_skipped.filter(|_| pass.bounds().is_none() && (unknown || looks_like.is_some())) {
         Some(line) => Err(foreign(request, looks_like, line)),
-        None => Ok(pass.extent().lists[List::Position as usize]),
+        None => Ok(pass.totals().lists[List::Position as usize]),
     }
 }
 
-fn foreign(request: &Request, looks_like: Option<Likeness>, line: u64) -> Error {
+fn foreign(request: &ReadRequest, looks_like: Option<Likeness>, line: u64) -> Error {
     let named = request.settings.hint.or(InputFormat::from_path(request.name));
     refusal(looks_like, named == Some(InputFormat::Wavefront), line)
 }
 
-pub(super) fn read(request: &Request, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
+pub(super) fn read(request: &ReadRequest, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
     let Preamble { origin, looks_like } = preamble(&mut input)?;
-    let layout = Layout { origin, warns_of_extremes: true, ..Layout::default() };
+    let layout = InputLayout { origin, warns_of_non_finite: true, ..InputLayout::default() };
     let mut pass = Pass::new(request.setup, input, &layout, consumer)?;
     let mut libraries = Libraries::default();
-    let chunks = Chunks { total_positions: request.total_positions };
-    let outcome = pass.run_deferring(Cut::Lines(LineRule::Uncontinued), &chunks, &mut |statement, warnings| {
+    let decoder = ObjDecoder { total_positions: request.total_positions };
+    let outcome = pass.run_deferring(Chunking::Lines(LineRule::Uncontinued), &decoder, &mut |statement, warnings| {
         libraries.take(statement, warnings)
     });
 
@@ -116,7 +118,7 @@ pub(super) fn read(request: &Request, mut input: Input, consumer: Option<Consume
         Ok(()) => unknown.filter(|_| !pass.is_stopped()),
         Err(error) => error.line().filter(|_| looks_like.is_some()).map(|line| unknown.unwrap_or(line)),
     };
-    if let (Some(line), 0) = (foreign_line, pass.extent().lists[List::Position as usize]) {
+    if let (Some(line), 0) = (foreign_line, pass.totals().lists[List::Position as usize]) {
         return Err(foreign(request, looks_like, line));
     }
     let mut merged = outcome.and_then(|()| pass.finish())?;

@@ -1,6 +1,6 @@
 //! Reads `v`, `vt` and `vn`.
 
-use super::parser::{Parsed, Parser, fault};
+use super::parser::{ObjParser, Parsed, fault};
 use crate::diagnostics::error::ErrorKind;
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::WarningKind;
@@ -15,14 +15,14 @@ use crate::text::spelling::{self, Spelling};
 #[derive(Default)]
 struct Numbers {
     /// The first three, when they are read in f64.
-    wide: [f64; 3],
-    narrow: [f32; 7],
+    as_f64: [f64; 3],
+    as_f32: [f32; 7],
     count: usize,
-    oddities: Oddities,
+    warnings: VertexWarnings,
 }
 
 #[derive(Default)]
-struct Oddities {
+struct VertexWarnings {
     comma: bool,
     not_finite: bool,
 }
@@ -34,13 +34,13 @@ impl Numbers {
     }
 
     #[inline(always)]
-    fn read(&mut self, list: List, arguments: &[u8], wide_count: usize) -> Parsed<()> {
+    fn read(&mut self, list: List, arguments: &[u8], f64_count: usize) -> Parsed<()> {
         let mut count = 0;
         let mut rest = trim_start(arguments);
-        while !rest.is_empty() && count < self.narrow.len() {
-            match count < wide_count {
-                true => self.wide[count] = field(arguments, &mut rest, &mut self.oddities)?,
-                false => self.narrow[count] = field(arguments, &mut rest, &mut self.oddities)?,
+        while !rest.is_empty() && count < self.as_f32.len() {
+            match count < f64_count {
+                true => self.as_f64[count] = field(arguments, &mut rest, &mut self.warnings)?,
+                false => self.as_f32[count] = field(arguments, &mut rest, &mut self.warnings)?,
             }
             count += 1;
             rest = trim_start(rest);
@@ -57,7 +57,7 @@ impl Numbers {
 }
 
 #[inline(always)]
-fn field<F: Real>(arguments: &[u8], rest: &mut &[u8], oddities: &mut Oddities) -> Parsed<F> {
+fn field<F: Real>(arguments: &[u8], rest: &mut &[u8], warnings: &mut VertexWarnings) -> Parsed<F> {
     if let Some((value, length)) = decimal_prefix::<F>(rest)
         && value.into().is_finite()
         && rest.get(length).is_none_or(|&next| is_blank(next))
@@ -70,30 +70,29 @@ fn field<F: Real>(arguments: &[u8], rest: &mut &[u8], oddities: &mut Oddities) -
     let not_a_number =
         || fault(ErrorKind::Syntax, offset_in(arguments, word), format!("{} is not a number", quoted(word)));
     let (value, spelling) = spelling::number::<F>(word).ok_or_else(not_a_number)?;
-    oddities.not_finite |= !value.into().is_finite();
-    oddities.comma |= spelling == Spelling::DecimalComma;
+    warnings.not_finite |= !value.into().is_finite();
+    warnings.comma |= spelling == Spelling::DecimalComma;
     Ok(value)
 }
 
-impl Parser<'_> {
+impl ObjParser<'_> {
     /// How many of a statement's numbers are read in f64.
     #[inline(always)]
-    fn wide_count(&self, list: List) -> usize {
-        if list == List::Position && self.chunk_setup.is_wide() { 3 } else { 0 }
+    fn f64_count(&self, list: List) -> usize {
+        if list == List::Position && self.params.reads_f64() { 3 } else { 0 }
     }
 
     #[inline(always)]
     pub(super) fn read_vertex(&mut self, list: List, arguments: &[u8]) -> Parsed<()> {
         let mut numbers = Numbers::default();
-        if let Err(mut fault) = numbers.read(list, arguments, self.wide_count(list)) {
+        if let Err(mut fault) = numbers.read(list, arguments, self.f64_count(list)) {
             // If the first position is flat, so most likely are all.
-            let is_first =
-                list == List::Position && self.chunk_setup.before.lists[0] == 0 && self.part.count(list) == 0;
+            let is_first = list == List::Position && self.params.before.lists[0] == 0 && self.part.count(list) == 0;
             fault.is_worth_skipping = !(is_first && numbers.count == 2);
-            if self.chunk_setup.skip_invalid {
+            if self.params.skip_invalid {
                 // A bad vertex keeps its slot, so that later indices hold.
-                numbers.wide = [f64::NAN; 3];
-                numbers.narrow = [f32::NAN; 7];
+                numbers.as_f64 = [f64::NAN; 3];
+                numbers.as_f32 = [f32::NAN; 7];
                 numbers.count = list.array().width();
                 self.push(list, &mut numbers);
             }
@@ -106,10 +105,10 @@ impl Parser<'_> {
     #[inline(always)]
     fn keep_vertex(&mut self, list: List, numbers: &mut Numbers) {
         self.push(list, numbers);
-        if numbers.oddities.not_finite {
+        if numbers.warnings.not_finite {
             self.warn(WarningKind::NonFinite, || format!("a {} has a number that is not finite", list.noun()));
         }
-        if numbers.oddities.comma {
+        if numbers.warnings.comma {
             self.warn(WarningKind::DecimalComma, || "read a comma as a decimal mark".into());
         }
     }
@@ -120,7 +119,7 @@ impl Parser<'_> {
             self.push_position(numbers);
         }
         // One value at a time: a wide load of what was just stored piecemeal would stall.
-        let values = &numbers.narrow;
+        let values = &numbers.as_f32;
         let row = self.part.count(list) - usize::from(list == List::Position);
         match list {
             List::Normal => values[..3].iter().for_each(|&value| self.part.normals.push(value)),
@@ -145,18 +144,18 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn push_position(&mut self, numbers: &mut Numbers) {
-        if let Some(origin) = self.chunk_setup.shift {
-            numbers.wide = shifted(numbers.wide, origin);
-            numbers.narrow[..3].copy_from_slice(&numbers.wide.map(|coordinate| coordinate as f32));
+        if let Some(origin) = self.params.shift {
+            numbers.as_f64 = shifted(numbers.as_f64, origin);
+            numbers.as_f32[..3].copy_from_slice(&numbers.as_f64.map(|coordinate| coordinate as f32));
             let stored =
-                |wide: f64| if self.chunk_setup.precision == Precision::F64 { wide } else { (wide as f32).into() };
-            numbers.oddities.not_finite |= !numbers.wide.into_iter().all(|wide| stored(wide).is_finite());
+                |as_f64: f64| if self.params.precision == Precision::F64 { as_f64 } else { (as_f64 as f32).into() };
+            numbers.warnings.not_finite |= !numbers.as_f64.into_iter().all(|as_f64| stored(as_f64).is_finite());
         }
-        if self.chunk_setup.precision == Precision::F64 {
-            return self.part.wide.extend_from_slice(&numbers.wide);
+        if self.params.precision == Precision::F64 {
+            return self.part.positions_f64.extend_from_slice(&numbers.as_f64);
         }
-        for &value in &numbers.narrow[..3] {
-            self.part.narrow.push(value);
+        for &value in &numbers.as_f32[..3] {
+            self.part.positions_f32.push(value);
         }
     }
 }

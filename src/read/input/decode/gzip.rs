@@ -7,7 +7,7 @@ use std::rc::Rc;
 use flate2::bufread::GzDecoder;
 
 /// Reads every member, and passes over the zeros that tapes and block devices pad them with.
-pub struct Stream<R> {
+pub struct GzipStream<R> {
     /// The reader between members, or the decoder of one.
     between: Option<R>,
     member: Option<GzDecoder<R>>,
@@ -15,7 +15,7 @@ pub struct Stream<R> {
     trailing: Rc<Cell<bool>>,
 }
 
-impl<R: BufRead> Stream<R> {
+impl<R: BufRead> GzipStream<R> {
     pub fn new(reader: R, trailing: Rc<Cell<bool>>) -> Self {
         Self { between: Some(reader), member: None, trailing }
     }
@@ -49,7 +49,7 @@ fn skip_padding(reader: &mut impl BufRead) -> io::Result<bool> {
     }
 }
 
-impl<R: BufRead> Read for Stream<R> {
+impl<R: BufRead> Read for GzipStream<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.decode(buffer).map_err(|error| crate::diagnostics::error::damaged("gzip", error))
     }

@@ -10,10 +10,10 @@ use std::rc::Rc;
 
 use memchr::memmem;
 
-use super::{Layer, Reader};
+use super::{BoxedReader, Wrapping};
 use crate::exec::Context;
-use crate::read::input::body::Direct;
-use crate::read::input::tap::Gauge;
+use crate::read::input::body::RandomAccess;
+use crate::read::input::counting::ReadCounter;
 
 /// The compressed bytes that a thread takes at least, and at most.
 pub(super) const LEAST_SHARE: usize = 256 << 10;
@@ -22,36 +22,38 @@ const MOST_SHARE: usize = 8 << 20;
 const MOST_OUTPUT: usize = 48 << 20;
 const MOST_SHARES: usize = 16;
 
-pub(super) struct Members<'a> {
-    direct: Direct<'a>,
-    layer: Layer,
+pub(super) struct ParallelMembers<'a> {
+    random_access: RandomAccess<'a>,
+    layer: Wrapping,
     context: Context,
-    gauge: Rc<Gauge>,
+    counter: Rc<ReadCounter>,
     trailing: Rc<Cell<bool>>,
     position: u64,
     window: Vec<u8>,
     decoded: VecDeque<io::Cursor<Vec<u8>>>,
     spare: Vec<Vec<u8>>,
     /// Reads all that follows the last member that could be taken in parallel.
-    rest: Option<Reader<'a>>,
+    rest: Option<BoxedReader<'a>>,
 }
 
 /// Appends what the member that `bytes` start with holds, and returns its length.
-fn decode_one(layer: Layer, bytes: &[u8], out: &mut Vec<u8>) -> Option<usize> {
+fn decode_one(layer: Wrapping, bytes: &[u8], out: &mut Vec<u8>) -> Option<usize> {
     let mut unread = bytes;
-    let room = (MOST_OUTPUT + 1 - out.len()) as u64;
+    let limit = (MOST_OUTPUT + 1 - out.len()) as u64;
     match layer {
         #[cfg(feature = "gzip")]
-        Layer::Gzip => flate2::bufread::GzDecoder::new(&mut unread).take(room).read_to_end(out).ok()?,
+        Wrapping::Gzip => flate2::bufread::GzDecoder::new(&mut unread).take(limit).read_to_end(out).ok()?,
         #[cfg(feature = "zstd")]
-        Layer::Zstd => zstd::Decoder::with_buffer(&mut unread).ok()?.single_frame().take(room).read_to_end(out).ok()?,
+        Wrapping::Zstd => {
+            zstd::Decoder::with_buffer(&mut unread).ok()?.single_frame().take(limit).read_to_end(out).ok()?
+        }
         _ => return None,
     };
     (out.len() <= MOST_OUTPUT && unread.len() < bytes.len()).then_some(bytes.len() - unread.len())
 }
 
 /// Decodes whole members from `start` on until one ends at or after `until`, and returns where the last one ends.
-fn decode_share(layer: Layer, window: &[u8], start: usize, until: usize, out: &mut Vec<u8>) -> usize {
+fn decode_share(layer: Wrapping, window: &[u8], start: usize, until: usize, out: &mut Vec<u8>) -> usize {
     let mut end = start;
     out.clear();
     while end < until {
@@ -65,20 +67,20 @@ fn decode_share(layer: Layer, window: &[u8], start: usize, until: usize, out: &m
     end
 }
 
-impl<'a> Members<'a> {
+impl<'a> ParallelMembers<'a> {
     pub fn new(
-        direct: Direct<'a>,
-        layer: Layer,
+        random_access: RandomAccess<'a>,
+        layer: Wrapping,
         context: &Context,
-        gauge: Rc<Gauge>,
+        counter: Rc<ReadCounter>,
         trailing: Rc<Cell<bool>>,
     ) -> Self {
         let context = context.clone();
         Self {
-            direct,
+            random_access,
             layer,
             context,
-            gauge,
+            counter,
             trailing,
             position: 0,
             window: Vec::new(),
@@ -90,8 +92,8 @@ impl<'a> Members<'a> {
 
     /// Where the next shares seem to start, from `position`, and where the last ends.
     fn bounds(&mut self) -> io::Result<Vec<usize>> {
-        let mark: &[u8] = if self.layer == Layer::Gzip { b"\x1F\x8B\x08" } else { b"\x28\xB5\x2F\xFD" };
-        let left = self.direct.len() - self.position;
+        let signature: &[u8] = if self.layer == Wrapping::Gzip { b"\x1F\x8B\x08" } else { b"\x28\xB5\x2F\xFD" };
+        let left = self.random_access.len() - self.position;
         let mut bounds = vec![0];
         while bounds.len() <= MOST_SHARES.min(2 * self.context.thread_count()) {
             let start = bounds[bounds.len() - 1];
@@ -101,10 +103,10 @@ impl<'a> Members<'a> {
                 if from as u64 >= left {
                     return Ok([bounds, vec![left as usize]].concat());
                 }
-                let range =
-                    self.position + from as u64..self.position + left.min((from + LEAST_SHARE + mark.len()) as u64);
+                let range = self.position + from as u64
+                    ..self.position + left.min((from + LEAST_SHARE + signature.len()) as u64);
                 if let Some(found) =
-                    memmem::find(self.direct.view(range, &mut self.window).map_err(io::Error::other)?, mark)
+                    memmem::find(self.random_access.view(range, &mut self.window).map_err(io::Error::other)?, signature)
                 {
                     break from + found;
                 }
@@ -119,7 +121,7 @@ impl<'a> Members<'a> {
         let bounds = self.bounds()?;
         let [_, _, .., length] = bounds[..] else { return Ok(false) };
         let range = self.position..self.position + length as u64;
-        let window = self.direct.view(range.clone(), &mut self.window).map_err(io::Error::other)?;
+        let window = self.random_access.view(range.clone(), &mut self.window).map_err(io::Error::other)?;
         let layer = self.layer;
         let shares = bounds.windows(2).map(|share| (share[0], share[1], self.spare.pop().unwrap_or_default()));
         let decode = |(start, until, mut out)| Ok((start, decode_share(layer, window, start, until, &mut out), out));
@@ -130,14 +132,14 @@ impl<'a> Members<'a> {
                 reached = end;
             }
         }
-        self.direct.release(range);
+        self.random_access.release(range);
         self.position += reached as u64;
-        self.gauge.add(reached);
+        self.counter.add(reached);
         Ok(reached > 0)
     }
 }
 
-impl Read for Members<'_> {
+impl Read for ParallelMembers<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             if let Some(rest) = &mut self.rest {
@@ -148,11 +150,12 @@ impl Read for Members<'_> {
                     0 if !buffer.is_empty() => self.spare.extend(self.decoded.pop_front().map(io::Cursor::into_inner)),
                     count => return Ok(count),
                 }
-            } else if self.position == self.direct.len() {
+            } else if self.position == self.random_access.len() {
                 return Ok(0);
             } else if !self.advance()? {
                 self.spare.clear();
-                let unread = self.gauge.watch(self.direct.reader_from(self.position).map_err(io::Error::other)?);
+                let unread =
+                    self.counter.wrap(self.random_access.reader_from(self.position).map_err(io::Error::other)?);
                 self.rest = Some(super::unwrap_layer(self.layer, unread, &self.trailing).map_err(io::Error::other)?);
             }
         }

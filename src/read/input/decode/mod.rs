@@ -11,37 +11,37 @@ use std::cell::Cell;
 use std::io::{self, Read};
 use std::rc::Rc;
 
-use super::body::Direct;
+use super::body::RandomAccess;
+use super::counting::{ReadCounter, read_some};
 use super::open::read_error;
-use super::tap::{Gauge, read_some};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::exec::Context;
 
 /// How much of an input decides its wrapping.
-const MARK_BYTES: usize = 10;
+const SIGNATURE_BYTES: usize = 10;
 /// What starts like UTF-16 needs this much: the header and the first triangle of a binary STL, whose title may be UTF-16.
-pub(super) const LONGEST_MARK: usize = 134;
+pub(super) const LONGEST_SIGNATURE: usize = 134;
 /// An archive can hold itself, so the unwrapping needs an end.
 const MOST_LAYERS: usize = 4;
 #[cfg(any(feature = "gzip", feature = "zstd"))]
 const READ_BYTES: usize = 128 << 10;
 
-pub(super) type Reader<'a> = Box<dyn Read + 'a>;
+pub(super) type BoxedReader<'a> = Box<dyn Read + 'a>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Layer {
+pub(super) enum Wrapping {
     Gzip,
     Zstd,
     Utf16,
 }
 
-pub(super) fn layer(head: &[u8]) -> Option<Layer> {
+pub(super) fn layer(head: &[u8]) -> Option<Wrapping> {
     match head {
         // The length that a dump starts with can look like any of the marks.
         [_, _, _, _, 0, 0, 0, 0, b'{', b'"', ..] => None,
-        [0x1F, 0x8B] | [0x1F, 0x8B, 8, ..] => Some(Layer::Gzip),
-        [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Some(Layer::Zstd),
-        _ if starts_like_utf16(head) && !has_binary_after_title(head) => Some(Layer::Utf16),
+        [0x1F, 0x8B] | [0x1F, 0x8B, 8, ..] => Some(Wrapping::Gzip),
+        [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Some(Wrapping::Zstd),
+        _ if starts_like_utf16(head) && !has_binary_after_title(head) => Some(Wrapping::Utf16),
         _ => None,
     }
 }
@@ -65,72 +65,83 @@ pub(crate) fn has_length_of_stl(head: &[u8], length: u64) -> bool {
 }
 
 /// The first bytes, as many as tell the wrapping, and whether they are all there is.
-pub(super) fn read_mark(reader: &mut dyn Read) -> Result<(Vec<u8>, bool)> {
-    let mut mark = [0; LONGEST_MARK];
+pub(super) fn read_signature(reader: &mut dyn Read) -> Result<(Vec<u8>, bool)> {
+    let mut signature = [0; LONGEST_SIGNATURE];
     let mut filled = 0;
     // A short line of text is no mark, and may be all that a pipe has for now.
     let is_line = |bytes: &[u8]| bytes.len() > 2 && bytes.ends_with(b"\n") && !bytes.contains(&0) && bytes.is_ascii();
-    let wanted = |bytes: &[u8]| if starts_like_utf16(bytes) { LONGEST_MARK } else { MARK_BYTES };
-    while filled < wanted(&mark[..filled]) && !is_line(&mark[..filled]) {
-        let end = wanted(&mark[..filled]);
-        match read_some(reader, &mut mark[filled..end]).map_err(read_error)? {
-            0 => return Ok((mark[..filled].to_vec(), true)),
+    let wanted = |bytes: &[u8]| if starts_like_utf16(bytes) { LONGEST_SIGNATURE } else { SIGNATURE_BYTES };
+    while filled < wanted(&signature[..filled]) && !is_line(&signature[..filled]) {
+        let end = wanted(&signature[..filled]);
+        match read_some(reader, &mut signature[filled..end]).map_err(read_error)? {
+            0 => return Ok((signature[..filled].to_vec(), true)),
             count => filled += count,
         }
     }
-    Ok((mark[..filled].to_vec(), false))
+    Ok((signature[..filled].to_vec(), false))
 }
 
-/// `reader` with `mark` back in front. One that has ended is not asked again, as a terminal would wait for more.
-pub(super) fn rejoined<'a>(mark: Vec<u8>, has_ended: bool, reader: Reader<'a>) -> Reader<'a> {
+/// `reader` with `signature` back in front. One that has ended is not asked again, as a terminal would wait for more.
+pub(super) fn rejoined<'a>(signature: Vec<u8>, has_ended: bool, reader: BoxedReader<'a>) -> BoxedReader<'a> {
     let rest = if has_ended { Box::new(io::empty()) } else { reader };
-    Box::new(io::Cursor::new(mark).chain(rest))
+    Box::new(io::Cursor::new(signature).chain(rest))
 }
 
 /// The innermost bytes, and whether there was any layer.
-pub(super) fn unwrap_layers(reader: Reader) -> Result<(Reader, bool)> {
-    unwrap_noting(reader, &Rc::default())
+pub(super) fn unwrap_layers(reader: BoxedReader) -> Result<(BoxedReader, bool)> {
+    unwrap_noting_trailing(reader, &Rc::default())
 }
 
 /// Like [`unwrap_layers`]. Reading sets `trailing` if other bytes follow a gzip stream.
-pub(super) fn unwrap_noting<'a>(mut reader: Reader<'a>, trailing: &Rc<Cell<bool>>) -> Result<(Reader<'a>, bool)> {
+pub(super) fn unwrap_noting_trailing<'a>(
+    mut reader: BoxedReader<'a>,
+    trailing: &Rc<Cell<bool>>,
+) -> Result<(BoxedReader<'a>, bool)> {
     for depth in 0..=MOST_LAYERS {
-        let (mark, has_ended) = read_mark(&mut reader)?;
-        let layer = layer(&mark);
-        let whole = rejoined(mark, has_ended, reader);
+        let (signature, has_ended) = read_signature(&mut reader)?;
+        let layer = layer(&signature);
+        let whole = rejoined(signature, has_ended, reader);
         let Some(layer) = layer else { return Ok((whole, depth > 0)) };
         reader = unwrap_layer(layer, whole, trailing)?;
     }
     Err(Error::new(ErrorKind::Limit, format!("the input is wrapped in more than {MOST_LAYERS} layers of compression")))
 }
 
-/// The bytes of `direct`, with `layer` taken off already if several threads can do that.
+/// The bytes of `random_access`, with `layer` taken off already if several threads can do that.
 #[cfg_attr(not(any(feature = "gzip", feature = "zstd")), allow(unused_variables))]
 pub(super) fn opened<'a>(
-    direct: Direct<'a>,
-    layer: Layer,
+    random_access: RandomAccess<'a>,
+    layer: Wrapping,
     context: &Context,
-    gauge: &Rc<Gauge>,
+    counter: &Rc<ReadCounter>,
     trailing: &Rc<Cell<bool>>,
-) -> Result<Reader<'a>> {
+) -> Result<BoxedReader<'a>> {
     #[cfg(any(feature = "gzip", feature = "zstd"))]
-    if layer != Layer::Utf16 && direct.len() > members::LEAST_SHARE as u64 && context.thread_count() > 1 {
-        return Ok(Box::new(members::Members::new(direct, layer, context, gauge.clone(), trailing.clone())));
+    if layer != Wrapping::Utf16 && random_access.len() > members::LEAST_SHARE as u64 && context.thread_count() > 1 {
+        return Ok(Box::new(members::ParallelMembers::new(
+            random_access,
+            layer,
+            context,
+            counter.clone(),
+            trailing.clone(),
+        )));
     }
-    Ok(gauge.watch(direct.reader_from(0)?))
+    Ok(counter.wrap(random_access.reader_from(0)?))
 }
 
 #[cfg_attr(not(feature = "gzip"), allow(unused_variables))]
-fn unwrap_layer<'a>(layer: Layer, reader: Reader<'a>, trailing: &Rc<Cell<bool>>) -> Result<Reader<'a>> {
+fn unwrap_layer<'a>(layer: Wrapping, reader: BoxedReader<'a>, trailing: &Rc<Cell<bool>>) -> Result<BoxedReader<'a>> {
     Ok(match layer {
-        Layer::Utf16 => Box::new(encoding_rs_io::DecodeReaderBytes::new(reader)),
+        Wrapping::Utf16 => Box::new(encoding_rs_io::DecodeReaderBytes::new(reader)),
         #[cfg(feature = "gzip")]
-        Layer::Gzip => Box::new(gzip::Stream::new(io::BufReader::with_capacity(READ_BYTES, reader), trailing.clone())),
+        Wrapping::Gzip => {
+            Box::new(gzip::GzipStream::new(io::BufReader::with_capacity(READ_BYTES, reader), trailing.clone()))
+        }
         #[cfg(feature = "zstd")]
-        Layer::Zstd => Box::new(zstd::Stream::new(io::BufReader::with_capacity(READ_BYTES, reader))?),
+        Wrapping::Zstd => Box::new(zstd::ZstdStream::new(io::BufReader::with_capacity(READ_BYTES, reader))?),
         #[cfg(not(all(feature = "gzip", feature = "zstd")))]
         missing => {
-            return Err(crate::diagnostics::error::lacking(if missing == Layer::Gzip { "gzip" } else { "zstd" }));
+            return Err(crate::diagnostics::error::lacking(if missing == Wrapping::Gzip { "gzip" } else { "zstd" }));
         }
     })
 }

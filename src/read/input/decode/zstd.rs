@@ -10,9 +10,9 @@ use crate::diagnostics::error::{Error, ErrorKind, Result};
 /// As `zstd --long=30` writes.
 const LARGEST_WINDOW_LOG: u32 = 30;
 
-pub struct Stream<R>(zstd::Decoder<'static, R>);
+pub struct ZstdStream<R>(zstd::Decoder<'static, R>);
 
-impl<R: BufRead> Stream<R> {
+impl<R: BufRead> ZstdStream<R> {
     pub fn new(reader: R) -> Result<Self> {
         let mut decoder = zstd::Decoder::with_buffer(reader).map_err(read_error)?;
         decoder.window_log_max(LARGEST_WINDOW_LOG).map_err(read_error)?;
@@ -20,7 +20,7 @@ impl<R: BufRead> Stream<R> {
     }
 }
 
-impl<R: BufRead> Read for Stream<R> {
+impl<R: BufRead> Read for ZstdStream<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).map_err(|error| {
             // The crate keeps only the name of zstd's error.

@@ -8,9 +8,9 @@
 //! The first of `others` is the point, and the next ends the digits. The mantissa is 314159265358979, and the tail 323.
 //! Fourteen decimals less the exponent give the divisor -10^12.
 
-use super::plan::{MANTISSA_BYTES, Plan, Shape};
+use super::plan::{ConversionPlan, MANTISSA_BYTES, NumberShape};
 use super::syntax::GroupSyntax;
-use crate::read::kernel::simd::{Simd, View, bytes_at};
+use crate::read::kernel::simd::{Simd, TextView, bytes_at};
 use crate::text::decimal::{Real, digits};
 use crate::text::powers::split_power;
 
@@ -20,7 +20,7 @@ const LEAST_DECIMALS: isize = -23;
 /// A group whose numbers have been found.
 #[derive(Clone, Copy)]
 pub(super) struct Located {
-    pub plan: Plan<'static>,
+    pub plan: ConversionPlan<'static>,
     pub after_keyword: usize,
     /// Where each number ends, with its exponent.
     pub ends: [usize; 3],
@@ -30,11 +30,11 @@ pub(super) struct Located {
 #[inline(always)]
 pub(super) fn locate<F: Real, const COUNT: usize>(
     simd: impl Simd,
-    text: &View,
+    text: &TextView,
     syntax: &GroupSyntax,
 ) -> Option<Located> {
     let mut at = syntax.after_keyword(text, COUNT > 0)?;
-    let mut found = Located { plan: Plan::ZEROS, after_keyword: at, ends: [0; 3], length: 0 };
+    let mut found = Located { plan: ConversionPlan::ZEROS, after_keyword: at, ends: [0; 3], length: 0 };
     // As a loop this is not unrolled, and the plan would go through memory.
     if COUNT > 0 {
         at = found.add::<F>(simd, text, syntax.point, 0, syntax.after_padding(text, at)?)?;
@@ -52,7 +52,14 @@ pub(super) fn locate<F: Real, const COUNT: usize>(
 impl Located {
     /// Adds the number at `start`, and returns where it ends.
     #[inline(always)]
-    fn add<F: Real>(&mut self, simd: impl Simd, text: &View, point: u8, lane: usize, start: usize) -> Option<usize> {
+    fn add<F: Real>(
+        &mut self,
+        simd: impl Simd,
+        text: &TextView,
+        point: u8,
+        lane: usize,
+        start: usize,
+    ) -> Option<usize> {
         let number: &[u8; 64] = bytes_at(text, start);
         let sign = u32::from(number[0].wrapping_sub(b'+') & !2 == 0);
         let others = !simd.digits(bytes_at(text, start)) & !sign;
@@ -70,7 +77,7 @@ impl Located {
             return None;
         }
 
-        let (plan, shape) = (&mut self.plan, Shape::of(length, whole, number[0] != b'-'));
+        let (plan, shape) = (&mut self.plan, NumberShape::of(length, whole, number[0] != b'-'));
         plan.set(lane, start, shape);
         plan.lengths[lane] = length;
         plan.is_exact &= length <= MANTISSA_BYTES.min(F::MOST_EXACT_DECIMALS + 2);

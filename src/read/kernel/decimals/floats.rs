@@ -1,7 +1,7 @@
 //! Carries out a plan, giving correctly rounded floats. The compiler makes vectors of the arrays of four.
 
-use super::plan::{MANTISSA_BYTES, Plan, Shape};
-use crate::read::kernel::simd::{Simd, View, bytes_at, lanes, out_of_line};
+use super::plan::{ConversionPlan, MANTISSA_BYTES, NumberShape};
+use crate::read::kernel::simd::{Simd, TextView, bytes_at, lanes, out_of_line};
 use crate::text::decimal::{DROPPED_BITS, Real, TIE};
 use crate::text::powers::{EXACT, split_power};
 
@@ -9,36 +9,36 @@ type Lanes = [f64; 4];
 
 /// Declines the rare number that lies too near a tie to be sure of.
 #[inline(always)]
-pub(super) fn convert<S: Simd, F: Real>(simd: S, text: &View, plan: &Plan) -> Option<[F; 4]> {
+pub(super) fn convert<S: Simd, F: Real>(simd: S, text: &TextView, plan: &ConversionPlan) -> Option<[F; 4]> {
     let quick = convert_quickly(simd, text, plan);
-    if quick.is_some() || !F::IS_NARROW {
+    if quick.is_some() || !F::IS_F32 {
         return quick;
     }
     // With a copy, the quick cases need not keep the plan in memory.
     let plan = *plan;
-    out_of_line!(simd, narrowed(with_tails(simd, text, &plan, digits(simd, text, plan.starts, plan.shuffles))?))
+    out_of_line!(simd, rounded_to_f32(with_tails(simd, text, &plan, digits(simd, text, plan.starts, plan.shuffles))?))
 }
 
 /// For f32, it also declines a number whose first sixteen bytes do not decide its value, such as a long zero.
 #[inline(always)]
-pub(super) fn convert_quickly<S: Simd, F: Real>(simd: S, text: &View, plan: &Plan) -> Option<[F; 4]> {
+pub(super) fn convert_quickly<S: Simd, F: Real>(simd: S, text: &TextView, plan: &ConversionPlan) -> Option<[F; 4]> {
     let mantissas = digits(simd, text, plan.starts, plan.shuffles);
     if plan.is_exact {
         Some(lanes(|lane| F::from_f64(mantissas[lane] / plan.divisors[lane])))
-    } else if F::IS_NARROW {
-        let narrow = between_bounds(mantissas, plan)?;
-        Some(lanes(|lane| F::from_f64(narrow[lane].into())))
+    } else if F::IS_F32 {
+        let values = between_bounds(mantissas, plan)?;
+        Some(lanes(|lane| F::from_f64(values[lane].into())))
     } else {
-        let wide = with_tails(simd, text, plan, mantissas)?;
-        Some(lanes(|lane| F::from_f64(wide[lane])))
+        let values = with_tails(simd, text, plan, mantissas)?;
+        Some(lanes(|lane| F::from_f64(values[lane])))
     }
 }
 
 #[inline(always)]
-fn with_tails<S: Simd>(simd: S, text: &View, plan: &Plan, mantissas: Lanes) -> Option<Lanes> {
+fn with_tails<S: Simd>(simd: S, text: &TextView, plan: &ConversionPlan, mantissas: Lanes) -> Option<Lanes> {
     let tails = lanes(|lane| plan.lengths[lane % 3].saturating_sub(MANTISSA_BYTES) % 16);
     let [starts @ .., _] = lanes(|lane| plan.starts[lane % 3] + MANTISSA_BYTES);
-    let [shuffles @ .., _] = lanes(|lane| &Shape::of(tails[lane], tails[lane], true).shuffle);
+    let [shuffles @ .., _] = lanes(|lane| &NumberShape::of(tails[lane], tails[lane], true).shuffle);
     let exponents = lanes(|lane| -plan.decimals[lane % 3] - tails[lane] as isize);
     let magnitudes = in_two_parts::<S>(mantissas, digits(simd, text, starts, shuffles), tails, exponents)?;
     Some(lanes(|lane| magnitudes[lane].copysign(plan.divisors[lane])))
@@ -46,19 +46,19 @@ fn with_tails<S: Simd>(simd: S, text: &View, plan: &Plan, mantissas: Lanes) -> O
 
 /// The whole numbers that the `shuffles` pick.
 #[inline(always)]
-fn digits(simd: impl Simd, text: &View, starts: [usize; 3], shuffles: [&[u8; MANTISSA_BYTES]; 3]) -> Lanes {
+fn digits(simd: impl Simd, text: &TextView, starts: [usize; 3], shuffles: [&[u8; MANTISSA_BYTES]; 3]) -> Lanes {
     simd.mantissas([bytes_at(text, starts[0]), bytes_at(text, starts[1]), bytes_at(text, starts[2])], shuffles)
 }
 
 /// A number with a tail lies between its mantissa and the next. If both give the same f32, so does the number.
 #[inline(always)]
-fn between_bounds(mantissas: Lanes, plan: &Plan) -> Option<[f32; 4]> {
+fn between_bounds(mantissas: Lanes, plan: &ConversionPlan) -> Option<[f32; 4]> {
     /// More than the roundings of the divisor and of the steps below come to.
     const ERROR: f64 = 4.0 * f64::EPSILON;
     let units: Lanes = lanes(|lane| 1.0 / plan.divisors[lane]);
     let lower: [f32; 4] = lanes(|lane| (mantissas[lane] * (1.0 - ERROR) * units[lane]) as f32);
     let upper: [f32; 4] =
-        lanes(|lane| ((mantissas[lane] + f64::from(plan.cuts[lane])) * (1.0 + ERROR) * units[lane]) as f32);
+        lanes(|lane| ((mantissas[lane] + f64::from(plan.has_tails[lane])) * (1.0 + ERROR) * units[lane]) as f32);
     let agree = (0..4).fold(true, |all, lane| all & (lower[lane] == upper[lane]));
     if agree { Some(lower) } else { None }
 }
@@ -104,7 +104,7 @@ fn in_two_parts<S: Simd>(upper: Lanes, lower: Lanes, tails: [usize; 4], exponent
 
 /// For f32, it declines a value on a tie or a subnormal one, where rounding a second time could go the wrong way.
 #[inline(always)]
-fn narrowed<F: Real>(values: Lanes) -> Option<[F; 4]> {
+fn rounded_to_f32<F: Real>(values: Lanes) -> Option<[F; 4]> {
     let is_safe = |value: f64| value == 0.0 || (value.abs() >= 1e-37 && value.to_bits() & DROPPED_BITS != TIE);
-    if !F::IS_NARROW || values.into_iter().all(is_safe) { Some(lanes(|lane| F::from_f64(values[lane]))) } else { None }
+    if !F::IS_F32 || values.into_iter().all(is_safe) { Some(lanes(|lane| F::from_f64(values[lane]))) } else { None }
 }

@@ -3,19 +3,19 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::short::{self, Surroundings};
-use super::stencil::{Key, Kind, Stencil, StencilCache, Table};
+use super::stencil::{GroupKind, NumberStencil, StencilCache, StencilKey, StencilTable};
 use super::{GroupSyntax, MOST_ROWS, any, floats};
-use crate::read::kernel::misses::Misses;
+use crate::read::kernel::miss_statistics::MissStatistics;
 use crate::read::kernel::reader::next_line;
-use crate::read::kernel::simd::{Simd, View, bytes_at, out_of_line};
+use crate::read::kernel::simd::{Simd, TextView, bytes_at, out_of_line};
 use crate::text::decimal::{Real, decimal_prefix_with};
 
 /// The place of no stencil.
-const NOWHERE: u16 = u16::MAX;
+const NO_STENCIL: u16 = u16::MAX;
 
 /// The group's values in the rows that were read last, and what the rows so far have shown of it.
-pub(super) struct Group {
-    pub key: Key,
+pub(super) struct NumberGroup {
+    pub key: StencilKey,
     /// The place of the last row's stencil, and of the one to try first, which is the same or none.
     last: u16,
     expected: u16,
@@ -23,25 +23,32 @@ pub(super) struct Group {
     changes: usize,
     has_long_runs: bool,
     /// A wrong expectation costs a mispredicted branch.
-    repeats: Misses<3, 24, 1000>,
+    repeats: MissStatistics<3, 24, 1000>,
     /// A shape that the cache lacks costs a new stencil.
-    lookups: Misses<5, 24, 4000>,
+    lookups: MissStatistics<5, 24, 4000>,
     /// Those of a row that had only short numbers.
     surroundings: Option<Surroundings>,
     /// Row by row, as f32 or f64. Each row is written as four values, so the last needs spare room.
     values: [f64; 4 * MOST_ROWS + 3],
 }
 
-impl Group {
+impl NumberGroup {
     pub fn new(syntax: GroupSyntax, count: u8, is_f64: bool) -> Self {
         Self {
-            key: Key::new(Kind { syntax, count, is_f64, is_long: false, has_rest: false, has_exponents: false }),
-            last: NOWHERE,
-            expected: NOWHERE,
+            key: StencilKey::new(GroupKind {
+                syntax,
+                count,
+                is_f64,
+                is_long: false,
+                has_rest: false,
+                has_exponents: false,
+            }),
+            last: NO_STENCIL,
+            expected: NO_STENCIL,
             changes: 0,
             has_long_runs: false,
-            repeats: Misses::NEW,
-            lookups: Misses::NEW,
+            repeats: MissStatistics::NEW,
+            lookups: MissStatistics::NEW,
             surroundings: None,
             values: [0.0; _],
         }
@@ -71,7 +78,7 @@ impl Group {
     /// Whether many rows in a row are expected to have the last one's shape.
     #[inline(always)]
     pub fn is_steady(&self) -> bool {
-        self.expected != NOWHERE && self.has_long_runs
+        self.expected != NO_STENCIL && self.has_long_runs
     }
 
     /// Whether stencils are in use, and not paused.
@@ -87,7 +94,7 @@ impl Group {
         self.lookups.note_lines(rows);
         self.repeats.note_lines(rows);
         let is_steady = self.repeats.pay(std::mem::take(&mut self.changes)) && self.repeats.pause() == 0;
-        self.expected = if is_steady { self.last } else { NOWHERE };
+        self.expected = if is_steady { self.last } else { NO_STENCIL };
     }
 
     /// The stencil that fits `text`, and its length. A long kind needs three `BLOCKS`.
@@ -95,9 +102,9 @@ impl Group {
     pub fn find_stencil<'c, const BLOCKS: usize>(
         &mut self,
         simd: impl Simd,
-        table: Table<'c>,
-        text: &View,
-    ) -> Option<(&'c Stencil, usize)> {
+        table: StencilTable<'c>,
+        text: &TextView,
+    ) -> Option<(&'c NumberStencil, usize)> {
         let expected = table.stencil(self.expected);
         if let Some(stencil) = expected
             && stencil.fits::<BLOCKS>(simd, text)
@@ -121,7 +128,7 @@ impl Group {
         text: &'t [u8],
         row: usize,
     ) -> Option<&'t [u8]> {
-        let view: &View = text.first_chunk()?;
+        let view: &TextView = text.first_chunk()?;
         simd.prefetch_after(view);
         let found = match self.key.kind.is_long {
             _ if !self.uses_stencils() => None,
@@ -149,7 +156,7 @@ impl Group {
         &mut self,
         simd: S,
         cache: &mut StencilCache,
-        text: &View,
+        text: &TextView,
         row: usize,
     ) -> Option<usize> {
         if !self.uses_stencils() {
@@ -161,8 +168,8 @@ impl Group {
                 self.surroundings = Some(surroundings);
             }
             let place = if self.lookups.pay(1) { cache.add(simd, text, &found, &mut self.key) } else { None };
-            self.last = place.unwrap_or(NOWHERE);
-            self.expected = if self.repeats.pause() == 0 { self.last } else { NOWHERE };
+            self.last = place.unwrap_or(NO_STENCIL);
+            self.expected = if self.repeats.pause() == 0 { self.last } else { NO_STENCIL };
             self.store::<F>(row, floats::convert(simd, text, &found.plan)?);
             Some(found.length)
         })
@@ -173,7 +180,7 @@ impl Group {
     pub fn read_any_shape<S: Simd, F: Real, const COUNT: usize>(
         &mut self,
         simd: S,
-        text: &View,
+        text: &TextView,
         row: usize,
     ) -> Option<usize> {
         let syntax = &self.key.kind.syntax;
@@ -193,7 +200,7 @@ impl Group {
     /// Like [`Self::read`].
     #[inline(always)]
     pub fn read_without_vectors<'t, F: Real>(&mut self, text: &'t [u8], row: usize) -> Option<&'t [u8]> {
-        let (Kind { syntax, count, .. }, view) = (&self.key.kind, text.first_chunk()?);
+        let (GroupKind { syntax, count, .. }, view) = (&self.key.kind, text.first_chunk()?);
         let mut at = syntax.after_keyword(view, *count > 0)?;
         let slots = &mut cast_slice_mut::<_, F>(&mut self.values)[row * usize::from(*count)..][..(*count).into()];
         for (lane, slot) in slots.iter_mut().enumerate() {

@@ -1,9 +1,9 @@
 //! Rows of numbers, and the reading of a run of them.
 
 use super::GroupSyntax;
-use super::group::Group;
+use super::group::NumberGroup;
 use crate::read::kernel::isa::Isa;
-use crate::read::kernel::reader::{Reader, after_blanks};
+use crate::read::kernel::reader::{FastReader, after_blanks};
 use crate::text::decimal::Real;
 use crate::text::lines::Cursor;
 
@@ -13,7 +13,7 @@ pub(crate) const MOST_ROWS: usize = 128;
 /// Rows of one kind, each of one or more groups and lines.
 #[derive(Default)]
 pub(crate) struct NumberRows {
-    pub(super) groups: Vec<Group>,
+    pub(super) groups: Vec<NumberGroup>,
     /// The line ends in a row.
     lines: u32,
     pub(super) count: usize,
@@ -23,7 +23,7 @@ impl NumberRows {
     /// Adds a group of up to three numbers to the end of every row.
     pub fn add_group(&mut self, syntax: GroupSyntax, count: u8, is_f64: bool) {
         self.lines += u32::from(syntax.ends_line);
-        self.groups.push(Group::new(syntax, count, is_f64));
+        self.groups.push(NumberGroup::new(syntax, count, is_f64));
     }
 
     /// How many rows were read last.
@@ -89,7 +89,7 @@ pub(super) fn kind_of(
     kind.filter(|&kind| kinds[kind].count < most)
 }
 
-impl<I: Isa> Reader<'_, I> {
+impl<I: Isa> FastReader<'_, I> {
     /// Reads up to `most` rows in place of those that `rows` holds.
     #[inline(always)]
     pub fn number_rows(&mut self, cursor: Cursor, rows: &mut NumberRows, most: usize) -> Cursor {

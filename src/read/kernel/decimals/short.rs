@@ -14,9 +14,9 @@
 //! `… 0 1 2 4`, which picks `-125` with the sign as a leading zero, and the divisor -10.
 
 use super::any::Located;
-use super::plan::{Plan, Shape};
+use super::plan::{ConversionPlan, NumberShape};
 use crate::read::kernel::literal::Literal;
-use crate::read::kernel::simd::{Simd, View, digits_of_64, equal_of_64, take_lowest};
+use crate::read::kernel::simd::{Simd, TextView, digits_of_64, equal_of_64, take_lowest};
 
 /// A number of this many bytes has at most twelve decimals, so one division is exact for f32 too.
 const LONGEST: usize = 14;
@@ -31,8 +31,8 @@ pub(super) struct Surroundings {
 impl Surroundings {
     /// Those of the group that was `found`, if [`locate`] could find numbers like its own.
     #[inline(always)]
-    pub fn of<const COUNT: usize>(text: &View, found: &Located) -> Option<Self> {
-        let Located { plan: Plan { starts, lengths, .. }, ends, length, .. } = found;
+    pub fn of<const COUNT: usize>(text: &TextView, found: &Located) -> Option<Self> {
+        let Located { plan: ConversionPlan { starts, lengths, .. }, ends, length, .. } = found;
         let is_short = |lane: usize| lengths[lane] <= LONGEST && starts[lane] + lengths[lane] == ends[lane];
         // Wider gaps are padding, which changes with the numbers.
         if COUNT == 0 || !(0..COUNT).all(is_short) || (1..COUNT).any(|lane| starts[lane] > ends[lane - 1] + 2) {
@@ -50,10 +50,10 @@ impl Surroundings {
 #[inline(always)]
 pub(super) fn locate<const COUNT: usize>(
     simd: impl Simd,
-    text: &View,
+    text: &TextView,
     Surroundings { before, between, after }: &Surroundings,
     point: u8,
-) -> Option<(Plan<'static>, usize)> {
+) -> Option<(ConversionPlan<'static>, usize)> {
     let digits = digits_of_64(simd, text, 0);
     let (minuses, points) = (equal_of_64(simd, text, b'-'), equal_of_64(simd, text, point));
     let wholes = digits | minuses;
@@ -64,7 +64,7 @@ pub(super) fn locate<const COUNT: usize>(
     // A sign must come first, and a point between two digits. A number that is empty has no digit before its anchor.
     let faults = minuses & !starts | points & !(anchors & digits >> 1) | anchors & !(digits << 1);
 
-    let mut plan = Plan::ZEROS;
+    let mut plan = ConversionPlan::ZEROS;
     let mut end = 0;
     for lane in 0..COUNT {
         if lane > 0 && !between.is_at(text, end) {
@@ -76,7 +76,7 @@ pub(super) fn locate<const COUNT: usize>(
             return None;
         }
         // Bit 4 is set in a digit, and not in a minus sign.
-        plan.set(lane, start, Shape::of(length, whole, text[start] & 16 != 0));
+        plan.set(lane, start, NumberShape::of(length, whole, text[start] & 16 != 0));
         start = end + between.len();
     }
     if faults.trailing_zeros() as usize > end && before.is_at(text, 0) && after.is_at(text, end) {

@@ -10,25 +10,25 @@
 //! proposes a stencil. Its template decides, so what a thread has read before cannot change a result.
 
 use super::any::Located;
-use super::plan::{MANTISSA_BYTES, Plan};
+use super::plan::{ConversionPlan, MANTISSA_BYTES};
 use super::syntax::GroupSyntax;
-use crate::read::kernel::simd::{Simd, View, bytes_at};
+use crate::read::kernel::simd::{Simd, TextView, bytes_at};
 use crate::read::kernel::template::Template;
 
 const SLOTS: usize = 8192;
 /// No more are made while a chunk is read, and past half of this all are forgotten before the next.
 const MOST_STENCILS: usize = 4096;
 
-/// A template, and the [`Plan`] for every group that fits it.
+/// A template, and the [`ConversionPlan`] for every group that fits it.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub(super) struct Stencil {
+pub(super) struct NumberStencil {
     template: Template<3>,
     /// The second number's is last, so that AVX2 loads the other two as one vector.
     shuffles: [[u8; MANTISSA_BYTES]; 3],
-    cuts: [f32; 4],
+    has_tails: [f32; 4],
     divisors: [f64; 4],
-    /// The [`Key::label`] of the groups that it is for, plus its length.
+    /// The [`StencilKey::label`] of the groups that it is for, plus its length.
     label: u32,
     starts: [u32; 3],
     lengths: [u8; 3],
@@ -36,7 +36,7 @@ pub(super) struct Stencil {
     is_exact: bool,
 }
 
-impl Stencil {
+impl NumberStencil {
     #[inline(always)]
     pub fn length(&self) -> usize {
         usize::from(self.label as u8)
@@ -44,16 +44,16 @@ impl Stencil {
 
     /// It must end within `BLOCKS` blocks.
     #[inline(always)]
-    pub fn fits<const BLOCKS: usize>(&self, simd: impl Simd, text: &View) -> bool {
+    pub fn fits<const BLOCKS: usize>(&self, simd: impl Simd, text: &TextView) -> bool {
         self.template.fits::<BLOCKS>(simd, bytes_at(text, 0))
     }
 
     #[inline(always)]
-    pub fn plan(&self) -> Plan<'_> {
+    pub fn plan(&self) -> ConversionPlan<'_> {
         let Self { shuffles, starts, lengths, decimals, .. } = self;
-        Plan {
+        ConversionPlan {
             divisors: self.divisors,
-            cuts: self.cuts,
+            has_tails: self.has_tails,
             shuffles: [&shuffles[0], &shuffles[2], &shuffles[1]],
             starts: [starts[0] as usize, starts[1] as usize, starts[2] as usize],
             is_exact: self.is_exact,
@@ -65,7 +65,7 @@ impl Stencil {
 
 /// What all the stencils with one label share.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Kind {
+pub(super) struct GroupKind {
     pub syntax: GroupSyntax,
     pub count: u8,
     pub is_f64: bool,
@@ -78,8 +78,8 @@ pub(super) struct Kind {
 }
 
 /// What finding a group's stencil takes from the last one that was made.
-pub(super) struct Key {
-    pub kind: Kind,
+pub(super) struct StencilKey {
+    pub kind: GroupKind,
     /// Stands for the kind. It is a multiple of 256, which no stencil has until one has been made.
     label: u32,
     /// The bytes that follow the last number.
@@ -92,8 +92,8 @@ pub(super) struct Key {
     needs_more_than_blanks: bool,
 }
 
-impl Key {
-    pub fn new(kind: Kind) -> Self {
+impl StencilKey {
+    pub fn new(kind: GroupKind) -> Self {
         let earlier = [1, 2].map(|count| u64::from(kind.count > count));
         Self { kind, label: 256, trailing: 0, keyword: 0, earlier, needs_more_than_blanks: false }
     }
@@ -108,16 +108,16 @@ impl Key {
 
     /// The slot and the length of the group that `text` starts with, if it ends within `BLOCKS` blocks.
     #[inline(always)]
-    fn measure<const BLOCKS: usize>(&self, simd: impl Simd, text: &View) -> (usize, u32) {
-        let (mut gaps, mut marks, mut salt) = (0, 0, u64::from(self.label));
+    fn measure<const BLOCKS: usize>(&self, simd: impl Simd, text: &TextView) -> (usize, u32) {
+        let (mut gaps, mut punctuation, mut salt) = (0, 0, u64::from(self.label));
         for block in 0..BLOCKS {
             gaps |= u128::from(simd.below(bytes_at(text, 32 * block), b' ' + 1)) << (32 * block);
-            marks |= u128::from(simd.below(bytes_at(text, 32 * block), b'0')) << (32 * block);
+            punctuation |= u128::from(simd.below(bytes_at(text, 32 * block), b'0')) << (32 * block);
         }
         if self.needs_more_than_blanks {
-            if let Some(mark) = self.kind.syntax.mark {
+            if let Some(delimiter) = self.kind.syntax.delimiter {
                 for block in 0..BLOCKS {
-                    gaps |= u128::from(simd.equal(bytes_at(text, 32 * block), mark)) << (32 * block);
+                    gaps |= u128::from(simd.equal(bytes_at(text, 32 * block), delimiter)) << (32 * block);
                 }
             }
             if self.kind.has_exponents {
@@ -130,33 +130,33 @@ impl Key {
         }
         let ends = self.ends(gaps)[2];
         let group = ends ^ ends.wrapping_sub(1);
-        let early = (marks & group) as u64 ^ ((gaps & group) as u64).rotate_left(29) ^ salt;
-        let late = if BLOCKS == 2 { 0 } else { ((marks & group) >> 64) as u64 };
+        let early = (punctuation & group) as u64 ^ ((gaps & group) as u64).rotate_left(29) ^ salt;
+        let late = if BLOCKS == 2 { 0 } else { ((punctuation & group) >> 64) as u64 };
         let hash = early.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ late.wrapping_mul(0xD6E8_FEB8_6659_FD93);
         let end = if BLOCKS == 2 { (ends as u64).trailing_zeros() } else { ends.trailing_zeros() };
         ((hash >> (64 - SLOTS.ilog2())) as usize, end + self.trailing)
     }
 }
 
-/// The stencils that a thread has made. Each keeps its place until [`Self::make_room`].
+/// The stencils that a thread has made. Each keeps its place until [`Self::evict_if_crowded`].
 pub(crate) struct StencilCache {
     /// Places in `stencils`.
     slots: Box<[u16; SLOTS]>,
-    stencils: Vec<Stencil>,
+    stencils: Vec<NumberStencil>,
     /// The label of each is 256 times two more than its place.
-    kinds: Vec<Kind>,
+    kinds: Vec<GroupKind>,
 }
 
 /// A cache that is being read from. As a value, it stays in registers.
 #[derive(Clone, Copy)]
-pub(super) struct Table<'a> {
+pub(super) struct StencilTable<'a> {
     slots: &'a [u16; SLOTS],
-    stencils: &'a [Stencil],
+    stencils: &'a [NumberStencil],
 }
 
-impl<'a> Table<'a> {
+impl<'a> StencilTable<'a> {
     #[inline(always)]
-    pub fn stencil(self, place: u16) -> Option<&'a Stencil> {
+    pub fn stencil(self, place: u16) -> Option<&'a NumberStencil> {
         self.stencils.get(usize::from(place))
     }
 
@@ -166,9 +166,9 @@ impl<'a> Table<'a> {
     pub fn find<const BLOCKS: usize>(
         self,
         simd: impl Simd,
-        text: &View,
-        key: &Key,
-    ) -> Option<(u16, &'a Stencil, usize)> {
+        text: &TextView,
+        key: &StencilKey,
+    ) -> Option<(u16, &'a NumberStencil, usize)> {
         let (slot, length) = key.measure::<BLOCKS>(simd, text);
         let stencil = self.stencil(self.slots[slot])?;
         if stencil.label == key.label + length && stencil.fits::<BLOCKS>(simd, text) {
@@ -184,27 +184,33 @@ impl StencilCache {
     }
 
     /// To be called only while no group that has used the cache will use it again.
-    pub fn make_room(&mut self) {
+    pub fn evict_if_crowded(&mut self) {
         if self.stencils.len() > MOST_STENCILS / 2 {
             self.stencils.clear();
         }
     }
 
     #[inline(always)]
-    pub(super) fn table(&self) -> Table<'_> {
-        Table { slots: &self.slots, stencils: &self.stencils }
+    pub(super) fn table(&self) -> StencilTable<'_> {
+        StencilTable { slots: &self.slots, stencils: &self.stencils }
     }
 
     /// Makes the stencil of a group that was `found`, unless it is too long or there is no room. Returns its place.
     #[inline(always)]
-    pub(super) fn add(&mut self, simd: impl Simd, text: &View, found: &Located, key: &mut Key) -> Option<u16> {
+    pub(super) fn add(
+        &mut self,
+        simd: impl Simd,
+        text: &TextView,
+        found: &Located,
+        key: &mut StencilKey,
+    ) -> Option<u16> {
         let Located { plan, ends, length, after_keyword } = *found;
         if length >= Template::<3>::LONGEST || after_keyword >= 64 {
             return None;
         }
         let ends = &ends[..key.kind.count.into()];
         let exponents = || ends.iter().enumerate().map(|(lane, &end)| plan.starts[lane] + plan.lengths[lane]..end);
-        let kind = Kind {
+        let kind = GroupKind {
             is_long: key.kind.is_long || length >= 64,
             has_rest: key.kind.syntax.ends_line && text[length - 1] != b'\n',
             has_exponents: !ends.is_empty() && exponents().all(|exponent| exponent.len() >= 4),
@@ -212,7 +218,7 @@ impl StencilCache {
         };
         if key.label == 256 || kind != key.kind {
             (key.kind, key.label) = (kind, self.label_of(kind));
-            key.needs_more_than_blanks = kind.syntax.mark.is_some() || kind.has_exponents;
+            key.needs_more_than_blanks = kind.syntax.delimiter.is_some() || kind.has_exponents;
         }
         key.keyword = (1 << after_keyword) - 1;
         key.trailing = (length - ends.last().unwrap_or(&after_keyword)) as u32;
@@ -223,10 +229,10 @@ impl StencilCache {
         if self.stencils.len() == MOST_STENCILS {
             return None;
         }
-        let mut stencil = Stencil {
+        let mut stencil = NumberStencil {
             template: Template::trace(bytes_at(text, 0), length as u8),
             shuffles: [*plan.shuffles[0], *plan.shuffles[2], *plan.shuffles[1]],
-            cuts: plan.cuts,
+            has_tails: plan.has_tails,
             divisors: plan.divisors,
             label: key.label + length as u32,
             starts: plan.starts.map(|start| start as u32),
@@ -242,7 +248,7 @@ impl StencilCache {
         Some(place)
     }
 
-    fn label_of(&mut self, kind: Kind) -> u32 {
+    fn label_of(&mut self, kind: GroupKind) -> u32 {
         let place = self.kinds.iter().position(|known| *known == kind).unwrap_or(self.kinds.len());
         if place == self.kinds.len() {
             self.kinds.push(kind);

@@ -1,7 +1,7 @@
 //! What may stand before, between and after the numbers of a group.
 
 use crate::read::kernel::literal::Literal;
-use crate::read::kernel::simd::View;
+use crate::read::kernel::simd::TextView;
 use crate::text::fields::is_blank;
 
 /// No number starts later in a view, so that the group ends within its first 256 bytes.
@@ -14,7 +14,7 @@ pub(crate) struct GroupSyntax {
     keyword: [Literal; 2],
     pub ends_line: bool,
     /// What stands once between two numbers. With none, any blanks do.
-    pub mark: Option<u8>,
+    pub delimiter: Option<u8>,
     /// The decimal mark.
     pub point: u8,
     /// Whether `#` starts a comment.
@@ -25,7 +25,7 @@ impl GroupSyntax {
     /// Numbers with blanks between them, after a keyword that may be empty.
     pub fn new(keyword: &str, ends_line: bool) -> Self {
         let (first, rest) = keyword.as_bytes().split_at(keyword.len().min(8));
-        Self { keyword: [first, rest].map(Literal::new), ends_line, mark: None, point: b'.', has_comments: true }
+        Self { keyword: [first, rest].map(Literal::new), ends_line, delimiter: None, point: b'.', has_comments: true }
     }
 
     /// Whether a line that starts with these two bytes, after its indent, may have the keyword.
@@ -36,7 +36,7 @@ impl GroupSyntax {
     }
 
     #[inline(always)]
-    pub(super) fn after_keyword(&self, text: &View, has_numbers: bool) -> Option<usize> {
+    pub(super) fn after_keyword(&self, text: &TextView, has_numbers: bool) -> Option<usize> {
         let [first, rest] = &self.keyword;
         if first.len() == 0 {
             return Some(0);
@@ -55,14 +55,17 @@ impl GroupSyntax {
 
     #[inline(always)]
     fn is_separator(&self, byte: u8) -> bool {
-        byte == self.mark.unwrap_or(b' ') || (byte == b'\t' && self.mark.is_none())
+        byte == self.delimiter.unwrap_or(b' ') || (byte == b'\t' && self.delimiter.is_none())
     }
 
     #[inline(always)]
-    pub(super) fn after_padding(&self, text: &View, mut at: usize) -> Option<usize> {
+    pub(super) fn after_padding(&self, text: &TextView, mut at: usize) -> Option<usize> {
         while at <= LATEST_START {
             let byte = text[at];
-            if byte > b' ' || !is_blank(byte) || self.mark.is_some_and(|mark| byte != b' ' || mark == b' ') {
+            if byte > b' '
+                || !is_blank(byte)
+                || self.delimiter.is_some_and(|delimiter| byte != b' ' || delimiter == b' ')
+            {
                 return Some(at);
             }
             at += 1;
@@ -72,14 +75,14 @@ impl GroupSyntax {
 
     /// Where the number starts that follows one that ends at `at`.
     #[inline(always)]
-    pub(super) fn after_gap(&self, text: &View, at: usize) -> Option<usize> {
+    pub(super) fn after_gap(&self, text: &TextView, at: usize) -> Option<usize> {
         if self.is_separator(text[at]) { self.after_padding(text, at + 1) } else { None }
     }
 
     /// The length of a group whose last number ends at `at`. Where a line does not end in blanks and LF or CRLF, the
     /// group takes in only the next byte, from which the rest of the line is then checked.
     #[inline(always)]
-    pub(super) fn after_end(&self, text: &View, at: usize) -> Option<usize> {
+    pub(super) fn after_end(&self, text: &TextView, at: usize) -> Option<usize> {
         if !self.ends_line {
             return if self.is_separator(text[at]) { Some(at + 1) } else { None };
         }

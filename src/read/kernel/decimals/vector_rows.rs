@@ -5,15 +5,15 @@
 
 use std::ops::Range;
 
-use super::group::Group;
+use super::group::NumberGroup;
 use super::rows::kind_of;
-use super::stencil::Table;
+use super::stencil::StencilTable;
 use super::{NumberRows, OtherLine, StencilCache, floats};
-use crate::read::kernel::simd::{Simd, View, out_of_line};
+use crate::read::kernel::simd::{Simd, TextView, out_of_line};
 use crate::text::decimal::Real;
 
 /// How many bytes of the text are left, and how many rows were read. A function returns two words in registers.
-type Progress = (usize, usize);
+type RowProgress = (usize, usize);
 
 /// Adds rows of any of the `kinds`, until one has `most`. Returns the rest of the text.
 #[inline(always)]
@@ -56,7 +56,13 @@ pub(in crate::read::kernel) fn read_with_vectors<'t>(
 }
 
 #[inline(always)]
-fn any_rows<S: Simd>(simd: S, cache: &mut StencilCache, text: &[u8], rows: &mut NumberRows, most: usize) -> Progress {
+fn any_rows<S: Simd>(
+    simd: S,
+    cache: &mut StencilCache,
+    text: &[u8],
+    rows: &mut NumberRows,
+    most: usize,
+) -> RowProgress {
     out_of_line!(simd, {
         let (mut text, first) = (text, rows.count);
         for row in first..most {
@@ -77,7 +83,13 @@ fn any_rows<S: Simd>(simd: S, cache: &mut StencilCache, text: &[u8], rows: &mut 
 
 /// `None` if the rows are of no common kind.
 #[inline(always)]
-fn common_rows<S: Simd>(simd: S, table: Table, text: &[u8], rows: &mut NumberRows, most: usize) -> Option<Progress> {
+fn common_rows<S: Simd>(
+    simd: S,
+    table: StencilTable,
+    text: &[u8],
+    rows: &mut NumberRows,
+    most: usize,
+) -> Option<RowProgress> {
     let (row, room) = (rows.count, most - rows.count);
     match &mut rows.groups[..] {
         [only] if !only.uses_stencils() && only.key.kind.count == 3 => Some(match only.key.kind.is_f64 {
@@ -101,7 +113,7 @@ fn common_rows<S: Simd>(simd: S, table: Table, text: &[u8], rows: &mut NumberRow
 #[inline(always)]
 fn alternating_rows<'t>(
     simd: impl Simd,
-    table: Table,
+    table: StencilTable,
     text: &'t [u8],
     first: &mut NumberRows,
     second: &mut NumberRows,
@@ -124,12 +136,12 @@ fn alternating_rows<'t>(
 #[inline(always)]
 fn stencilled<S: Simd, const GROUPS: usize>(
     simd: S,
-    table: Table,
+    table: StencilTable,
     text: &[u8],
-    groups: [&mut Group; GROUPS],
+    groups: [&mut NumberGroup; GROUPS],
     rows: [usize; GROUPS],
     room: usize,
-) -> Option<Progress> {
+) -> Option<RowProgress> {
     if groups.iter().any(|group| !group.uses_stencils() || group.key.kind.has_rest)
         || groups[1..].iter().any(|group| group.key.kind.is_f64)
     {
@@ -147,12 +159,12 @@ fn stencilled<S: Simd, const GROUPS: usize>(
 #[inline(always)]
 fn stencil_rows<S: Simd, F: Real, const GROUPS: usize, const BLOCKS: usize>(
     simd: S,
-    table: Table,
+    table: StencilTable,
     text: &[u8],
-    groups: [&mut Group; GROUPS],
+    groups: [&mut NumberGroup; GROUPS],
     rows: [usize; GROUPS],
     room: usize,
-) -> Progress {
+) -> RowProgress {
     out_of_line!(simd, {
         let (mut text, table, groups, mut starts) = (text, table, groups, rows);
         let mut counts = [0; GROUPS];
@@ -183,11 +195,11 @@ fn stencil_rows<S: Simd, F: Real, const GROUPS: usize, const BLOCKS: usize>(
 #[inline(always)]
 fn steady_rows<S: Simd, F: Real>(
     simd: S,
-    table: Table,
+    table: StencilTable,
     text: &[u8],
-    group: &mut Group,
+    group: &mut NumberGroup,
     rows: Range<usize>,
-) -> Progress {
+) -> RowProgress {
     out_of_line!(simd, {
         let (mut text, table, count) = (text, table, group.count());
         let (mut row, end) = (rows.start, rows.end);
@@ -195,7 +207,7 @@ fn steady_rows<S: Simd, F: Real>(
             && let Some(view) = text.first_chunk()
             && let Some((&stencil, length)) = group.find_stencil::<2>(simd, table, view)
         {
-            let mut view: &View = view;
+            let mut view: &TextView = view;
             loop {
                 simd.prefetch_after(view);
                 let Some(values) = floats::convert_quickly::<S, F>(simd, view, &stencil.plan()) else {
@@ -216,12 +228,12 @@ fn steady_rows<S: Simd, F: Real>(
 #[inline(always)]
 fn stencil_group<'t, S: Simd, F: Real, const BLOCKS: usize>(
     simd: S,
-    table: Table,
+    table: StencilTable,
     text: Option<&'t [u8]>,
-    group: &mut Group,
+    group: &mut NumberGroup,
     start: usize,
 ) -> Option<&'t [u8]> {
-    let view: &View = text?.first_chunk()?;
+    let view: &TextView = text?.first_chunk()?;
     simd.prefetch_after(view);
     let (stencil, length) = group.find_stencil::<BLOCKS>(simd, table, view)?;
     group.store_at::<F>(start, floats::convert_quickly(simd, view, &stencil.plan())?);
@@ -230,7 +242,7 @@ fn stencil_group<'t, S: Simd, F: Real, const BLOCKS: usize>(
 
 /// Rows of three numbers, while stencils are paused.
 #[inline(always)]
-fn shape_free_rows<S: Simd, F: Real>(simd: S, text: &[u8], group: &mut Group, rows: Range<usize>) -> Progress {
+fn shape_free_rows<S: Simd, F: Real>(simd: S, text: &[u8], group: &mut NumberGroup, rows: Range<usize>) -> RowProgress {
     out_of_line!(simd, {
         let (mut text, mut row) = (text, rows.start);
         while row < rows.end

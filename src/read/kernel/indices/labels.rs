@@ -2,10 +2,10 @@
 //!
 //! Some exporters write a group or a smoothing group before every face.
 
-use super::Run;
+use super::IndexRun;
 use crate::read::kernel::isa::Isa;
 use crate::read::kernel::literal::Literal;
-use crate::read::kernel::simd::{View, bytes_at};
+use crate::read::kernel::simd::{TextView, bytes_at};
 
 /// A run ends before the label after these.
 const MOST_LABELS: usize = 256;
@@ -23,18 +23,18 @@ pub(crate) struct LabelLine {
 }
 
 /// The keywords of labels, and those that a run has.
-pub(super) struct Labels {
+pub(super) struct RunLabels {
     keywords: Vec<Literal>,
     pub lines: Vec<LabelLine>,
 }
 
-impl Labels {
+impl RunLabels {
     pub fn new(keywords: &[&str]) -> Self {
         Self { keywords: keywords.iter().map(|keyword| Literal::new(keyword.as_bytes())).collect(), lines: Vec::new() }
     }
 }
 
-impl Run {
+impl IndexRun {
     /// Records the label at `at`, which follows so many `lines` of indices, and returns where the next line starts.
     /// It declines a long name, and one that may have a comment or go on in the next line.
     #[inline(always)]
@@ -42,8 +42,8 @@ impl Run {
         if !(b'g'..=b'u').contains(text.get(at)?) {
             return None;
         }
-        let view: &View = text.get(at..)?.first_chunk()?;
-        let Labels { keywords, lines: labels } = &mut self.labels;
+        let view: &TextView = text.get(at..)?.first_chunk()?;
+        let RunLabels { keywords, lines: labels } = &mut self.labels;
         let keyword = keywords.iter().position(|keyword| keyword.is_at(view, 0))?;
         let start = keywords[keyword].len();
         let length = isa.find_stop(bytes_at(view, start), [b'#', b'\\'])?;

@@ -9,13 +9,13 @@ mod regular;
 mod stencil;
 mod walk;
 
-use self::labels::{LabelLine, Labels};
+use self::labels::{LabelLine, RunLabels};
 use self::regular::Separators;
-use self::stencil::Stencil;
+use self::stencil::IndexStencil;
 use super::isa::Isa;
-use super::misses::Misses;
-use super::reader::Reader;
-use super::simd::{Simd, View, bytes_at, out_of_line};
+use super::miss_statistics::MissStatistics;
+use super::reader::FastReader;
+use super::simd::{Simd, TextView, bytes_at, out_of_line};
 use crate::text::lines::Cursor;
 
 /// A line with more corners is left to the grammar.
@@ -70,7 +70,7 @@ pub(crate) struct IndexSyntax {
 }
 
 /// The lines that have been read.
-struct Run {
+struct IndexRun {
     /// Where the next line starts.
     at: usize,
     lines: usize,
@@ -78,10 +78,10 @@ struct Run {
     sizes: [u8; CORNERS_IN_RUN],
     /// Indices are written four at a time, so the last line needs spare room.
     lists: [[u32; CORNERS_IN_RUN + MOST_CORNERS_IN_LINE + 4]; 3],
-    labels: Labels,
+    labels: RunLabels,
 }
 
-impl Run {
+impl IndexRun {
     #[inline(always)]
     fn has_room(&self, most_lines: usize) -> bool {
         self.lines < most_lines && self.corners < CORNERS_IN_RUN
@@ -98,19 +98,19 @@ impl Run {
 /// The run of lines that was read last, and what the lines so far have shown.
 pub(crate) struct IndexRows {
     syntax: IndexSyntax,
-    stencil: Stencil,
-    misses: Misses<6, 2, 400>,
+    stencil: IndexStencil,
+    misses: MissStatistics<6, 2, 400>,
     separators: Separators,
-    run: Run,
+    run: IndexRun,
 }
 
 impl IndexRows {
     /// A line that starts with one of `label_keywords` need not end a run. Each starts with a letter from `g` to `u`, which
     /// rules out faces and vertices quickly, and ends in a blank.
     pub fn new(syntax: IndexSyntax, label_keywords: &[&str]) -> Self {
-        let labels = Labels::new(label_keywords);
-        let run = Run { at: 0, lines: 0, corners: 0, sizes: [0; _], lists: [[0; _]; 3], labels };
-        Self { syntax, stencil: Stencil::NONE, misses: Misses::NEW, separators: Separators::UNKNOWN, run }
+        let labels = RunLabels::new(label_keywords);
+        let run = IndexRun { at: 0, lines: 0, corners: 0, sizes: [0; _], lists: [[0; _]; 3], labels };
+        Self { syntax, stencil: IndexStencil::NONE, misses: MissStatistics::NEW, separators: Separators::UNKNOWN, run }
     }
 
     #[inline(always)]
@@ -200,17 +200,17 @@ impl IndexRows {
 
 /// The text from [`MARGIN`] bytes before `at` on.
 #[inline(always)]
-fn view_before(text: &[u8], at: usize) -> Option<&View> {
+fn view_before(text: &[u8], at: usize) -> Option<&TextView> {
     text.get(at.wrapping_sub(MARGIN)..)?.first_chunk()
 }
 
 /// The last eight digits of the indices that end at `ends`, counted from the view's margin.
 #[inline(always)]
-fn convert(simd: impl Simd, view: &View, ends: [usize; 4]) -> [u32; 4] {
+fn convert(simd: impl Simd, view: &TextView, ends: [usize; 4]) -> [u32; 4] {
     simd.integers([bytes_at(view, ends[0]), bytes_at(view, ends[1]), bytes_at(view, ends[2]), bytes_at(view, ends[3])])
 }
 
-impl<I: Isa> Reader<'_, I> {
+impl<I: Isa> FastReader<'_, I> {
     /// Reads up to `most` lines in place of those that `rows` holds. Its form of corner must have `LISTS` indices.
     #[inline(always)]
     pub fn index_rows<const LISTS: usize>(&self, cursor: Cursor, rows: &mut IndexRows, most: usize) -> Cursor {

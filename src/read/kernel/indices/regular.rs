@@ -9,12 +9,12 @@
 //! have one to eight digits. An index is converted from the eight bytes before its end, of which only the digits at
 //! the end are kept: `//12 305` gives 305.
 
-use super::walk::Line;
+use super::walk::LineOffsets;
 use super::{
-    CORNERS_IN_RUN, CornerCount, CornerForm, IndexSyntax, MARGIN, MOST_CORNERS_IN_LINE, Run, convert, view_before,
+    CORNERS_IN_RUN, CornerCount, CornerForm, IndexRun, IndexSyntax, MARGIN, MOST_CORNERS_IN_LINE, convert, view_before,
 };
 use crate::read::kernel::literal::Literal;
-use crate::read::kernel::simd::{Simd, View, bytes_at, out_of_line, take_lowest};
+use crate::read::kernel::simd::{Simd, TextView, bytes_at, out_of_line, take_lowest};
 
 /// All but the corners of a line, as an earlier line had it.
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ impl Separators {
     };
 
     #[inline(never)]
-    pub fn of(syntax: &IndexSyntax, text: &[u8], line: &Line) -> Self {
+    pub fn of(syntax: &IndexSyntax, text: &[u8], line: &LineOffsets) -> Self {
         let (head, tail) = (&text[line.start..line.first_corner], &text[line.tail..line.next]);
         // A lone CR is also the start of CRLF.
         if head.len() > MARGIN || !tail.ends_with(b"\n") {
@@ -78,7 +78,7 @@ impl Separators {
         simd: impl Simd,
         syntax: &IndexSyntax,
         text: &[u8],
-        run: &mut Run,
+        run: &mut IndexRun,
         most: usize,
     ) {
         let is_spaced = LISTS == 2 && syntax.form == CornerForm::SpacedPair;
@@ -95,7 +95,7 @@ impl Separators {
         &self,
         simd: impl Simd,
         text: &[u8],
-        run: &mut Run,
+        run: &mut IndexRun,
         most: usize,
     ) {
         let own = *self;
@@ -139,7 +139,7 @@ impl<const LISTS: usize, const IS_SPACED: bool, const IS_NEGATIVE: bool> Form<LI
         separators: &Separators,
         text: &[u8],
         at: usize,
-        run: &mut Run,
+        run: &mut IndexRun,
         first: usize,
     ) -> Option<(usize, usize)> {
         let start = at + separators.head.len();
@@ -196,7 +196,7 @@ impl<const LISTS: usize, const IS_SPACED: bool, const IS_NEGATIVE: bool> Form<LI
     /// A bit for each byte from the margin on that is no digit, nor the sign of an index. Bytes past the first `blocks`
     /// blocks all have one.
     #[inline(always)]
-    fn others(self, simd: impl Simd, view: &View, blocks: usize) -> u128 {
+    fn others(self, simd: impl Simd, view: &TextView, blocks: usize) -> u128 {
         let (mut digits, mut signs) = (0, 0);
         for block in 0..blocks {
             let bytes = bytes_at(view, MARGIN + 32 * block);
@@ -212,7 +212,7 @@ impl<const LISTS: usize, const IS_SPACED: bool, const IS_NEGATIVE: bool> Form<LI
 
     /// Visits one corner, which follows a `gap` unless it is the first. Returns where its indices end.
     #[inline(always)]
-    fn corner(self, view: &View, window: &mut Window, gap: Option<u8>) -> Option<[usize; LISTS]> {
+    fn corner(self, view: &TextView, window: &mut Window, gap: Option<u8>) -> Option<[usize; LISTS]> {
         if gap.is_some_and(|gap| *bytes_at(view, MARGIN + window.start - 1) != [gap]) {
             return None;
         }

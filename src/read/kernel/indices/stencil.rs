@@ -10,12 +10,12 @@
 //! base, which is 100,000,000 for the first index here.
 
 use super::walk::read_head;
-use super::{CORNERS_IN_RUN, IndexSyntax, MARGIN, Run, convert, view_before};
-use crate::read::kernel::simd::{Simd, View, bytes_at, digits_of_64, lanes, take_lowest};
+use super::{CORNERS_IN_RUN, IndexRun, IndexSyntax, MARGIN, convert, view_before};
+use crate::read::kernel::simd::{Simd, TextView, bytes_at, digits_of_64, lanes, take_lowest};
 use crate::read::kernel::template::Template;
 
 /// It holds three vectors of four indices: one for each list, or all for a single list.
-pub(super) struct Stencil {
+pub(super) struct IndexStencil {
     template: Template<4>,
     bases: [[u32; 4]; 3],
     ends: [[u8; 4]; 3],
@@ -24,7 +24,7 @@ pub(super) struct Stencil {
     corners: u8,
 }
 
-impl Stencil {
+impl IndexStencil {
     pub const NONE: Self =
         Self { template: Template::ZEROS, bases: [[0; 4]; 3], ends: [[0; 4]; 3], length: 0, corners: 0 };
 
@@ -35,7 +35,13 @@ impl Stencil {
 
     /// Adds the lines that fit to the run, until it has `most`. Returns how many.
     #[inline(always)]
-    pub fn read_lines<const LISTS: usize>(&self, simd: impl Simd, text: &[u8], run: &mut Run, most: usize) -> usize {
+    pub fn read_lines<const LISTS: usize>(
+        &self,
+        simd: impl Simd,
+        text: &[u8],
+        run: &mut IndexRun,
+        most: usize,
+    ) -> usize {
         let is_short = usize::from(self.length) <= 32 * LISTS;
         match self.corners {
             _ if self.length == 0 => 0,
@@ -51,7 +57,7 @@ impl Stencil {
         &self,
         simd: impl Simd,
         text: &[u8],
-        run: &mut Run,
+        run: &mut IndexRun,
         most: usize,
     ) -> usize {
         let (length, count) = (usize::from(self.length), if LANES == 3 { 3 } else { usize::from(self.corners) });
@@ -80,7 +86,7 @@ impl Stencil {
     }
 
     #[inline(always)]
-    fn indices<const LANES: usize>(&self, simd: impl Simd, view: &View, vector: usize) -> [u32; 4] {
+    fn indices<const LANES: usize>(&self, simd: impl Simd, view: &TextView, vector: usize) -> [u32; 4] {
         let ends = lanes(|lane| self.ends[vector][if LANES == 3 { lane.min(2) } else { lane }].into());
         let last_digits = convert(simd, view, ends);
         lanes(|lane| last_digits[lane].wrapping_add(self.bases[vector][lane]))
@@ -94,7 +100,7 @@ impl Stencil {
         simd: impl Simd,
         syntax: &IndexSyntax,
         text: &[u8],
-        run: &Run,
+        run: &IndexRun,
         (at, first): (usize, usize),
     ) {
         let (Some(view), Some((first_corner, _))) = (view_before(text, at), read_head(syntax, text, at)) else {

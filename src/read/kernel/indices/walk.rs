@@ -2,12 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use super::{CornerCount, CornerForm, IndexSyntax, MOST_CORNERS_IN_LINE, Run};
+use super::{CornerCount, CornerForm, IndexRun, IndexSyntax, MOST_CORNERS_IN_LINE};
 use crate::read::kernel::reader::{after_blanks, next_line};
 use crate::text::decimal::digits;
 
 /// Where the pieces of a line start, as places in the text.
-pub(super) struct Line {
+pub(super) struct LineOffsets {
     pub start: usize,
     pub first_corner: usize,
     /// What follows the last corner.
@@ -47,7 +47,11 @@ pub(super) fn read_head(syntax: &IndexSyntax, text: &[u8], at: usize) -> Option<
 
 /// Adds the next line to the run, which must have room.
 #[inline(always)]
-pub(super) fn read_line<const LISTS: usize>(syntax: &IndexSyntax, text: &[u8], run: &mut Run) -> Option<Line> {
+pub(super) fn read_line<const LISTS: usize>(
+    syntax: &IndexSyntax,
+    text: &[u8],
+    run: &mut IndexRun,
+) -> Option<LineOffsets> {
     let (first_corner, allowed) = read_head(syntax, text, run.at)?;
     let mut at = first_corner;
     for corner in 0..MOST_CORNERS_IN_LINE {
@@ -80,7 +84,7 @@ pub(super) fn read_line<const LISTS: usize>(syntax: &IndexSyntax, text: &[u8], r
         if !allowed.contains(&(corner + 1)) {
             return None;
         }
-        let line = Line { start: run.at, first_corner, tail: at, next };
+        let line = LineOffsets { start: run.at, first_corner, tail: at, next };
         run.add(corner + 1, next);
         return Some(line);
     }

@@ -55,7 +55,7 @@ pub(super) fn decide(rows: &[Vec<&[u8]>], separator: Separator) -> (u8, OtherMar
         let is_whole = |field: &[u8]| field.len() > 1 && !field.contains(&b',');
         rows.iter().any(|row| is_grouped(row[column])) && rows.iter().any(|row| is_whole(row[column]))
     };
-    if separator == Separator::Mark(b',') || (comma.either && (point.either || (0..rows[0].len()).any(is_mixed))) {
+    if separator == Separator::Delimiter(b',') || (comma.either && (point.either || (0..rows[0].len()).any(is_mixed))) {
         return (b'.', OtherMark::Unknown);
     }
     (if comma.either { b',' } else { b'.' }, OtherMark::Decimal)

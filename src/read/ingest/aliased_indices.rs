@@ -6,11 +6,11 @@ use crate::exec::storage::column::{Column, Stored};
 
 /// How far the faces' indices of texture coordinates, or of normals, have repeated those of positions.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Echo {
+pub(super) struct AliasedIndices {
     bytes: u64,
 }
 
-impl Echo {
+impl AliasedIndices {
     /// Takes in a part that brings the list to `total` bytes, of which the last `repeated` repeat. If that leaves any
     /// others, it returns false, and has made room in the list's `column` for what went before.
     pub fn extend(&mut self, column: &Column, repeated: u64, total: u64) -> Result<bool> {

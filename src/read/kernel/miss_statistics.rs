@@ -3,12 +3,12 @@
 /// Each hit earns a credit of one, and each miss costs `COST`: about as many hits as it takes to win its time back.
 /// When the credit runs out, the guess is not made for a pause of `PAUSE` lines. Then a new trial starts, with credit
 /// for `TRIAL` misses.
-pub(super) struct Misses<const COST: i32, const TRIAL: i32, const PAUSE: usize> {
+pub(super) struct MissStatistics<const COST: i32, const TRIAL: i32, const PAUSE: usize> {
     credit: i32,
     pause: usize,
 }
 
-impl<const COST: i32, const TRIAL: i32, const PAUSE: usize> Misses<COST, TRIAL, PAUSE> {
+impl<const COST: i32, const TRIAL: i32, const PAUSE: usize> MissStatistics<COST, TRIAL, PAUSE> {
     pub const NEW: Self = Self { credit: TRIAL * COST, pause: 0 };
     /// A long run of hits pays for only so much, so that a change in the file is soon noticed.
     const MOST_CREDIT: i32 = 8 * TRIAL * COST;

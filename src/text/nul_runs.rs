@@ -4,24 +4,24 @@
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::text::fields::{is_blank, split_word, trim_end, trim_padding};
 
-pub(crate) const HOLE: &str = "NUL bytes stand inside the line: part of the file may be lost";
+pub(crate) const NUL_RUN_MESSAGE: &str = "NUL bytes stand inside the line: part of the file may be lost";
 /// Fewer cannot cover a statement, and are what a C program leaves after a name.
 const SHORTEST_SUSPECT: usize = 5;
 
 /// Where in `line` a hole starts that has text after it. One that reaches a line end may be padding, and earns a warning.
 #[inline]
-pub(crate) fn find_hole(line: &[u8], is_terminated: bool, number: u64, warnings: &mut Warnings) -> Option<usize> {
+pub(crate) fn find_nul_run(line: &[u8], is_terminated: bool, number: u64, warnings: &mut Warnings) -> Option<usize> {
     let first = memchr::memchr(0, line)?;
     let content = trim_padding(line);
     // A stray one hides nothing, unless it stands for a line end.
-    let is_hole = |&at: &usize| {
+    let is_suspect = |&at: &usize| {
         let (word, rest) = split_word(&content[at + 1..content.len().min(at + 32)]);
         word.starts_with(&[0])
             || (word.len() <= 6 && !rest.is_empty())
             || content.get(at + 1).is_some_and(|&next| is_blank(next))
     };
-    if let Some(hole) = memchr::memchr_iter(0, content).find(is_hole) {
-        return Some(hole);
+    if let Some(nul_run) = memchr::memchr_iter(0, content).find(is_suspect) {
+        return Some(nul_run);
     }
     let length = trim_end(line).len() - first.max(content.len());
     if is_terminated && length >= SHORTEST_SUSPECT {

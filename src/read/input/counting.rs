@@ -6,28 +6,28 @@ use std::io::{self, Read};
 use std::rc::Rc;
 
 /// How to tell that a stream has run dry.
-pub(super) enum Supply {
+pub(super) enum StreamKind {
     /// It never does: a regular file, or memory.
-    Steady,
+    NeverBlocks,
     /// The system can be asked about this pipe.
     Pipe(File),
     /// A short read is the only sign.
     Unknown,
 }
 
-pub(super) struct Gauge {
-    supply: Supply,
+pub(super) struct ReadCounter {
+    kind: StreamKind,
     consumed: Cell<u64>,
     was_short: Cell<bool>,
 }
 
-impl Gauge {
-    pub fn new(supply: Supply) -> Rc<Self> {
-        Rc::new(Self { supply, consumed: Cell::new(0), was_short: Cell::new(false) })
+impl ReadCounter {
+    pub fn new(kind: StreamKind) -> Rc<Self> {
+        Rc::new(Self { kind, consumed: Cell::new(0), was_short: Cell::new(false) })
     }
 
-    pub fn watch<'a>(self: &Rc<Self>, reader: impl Read + 'a) -> Box<dyn Read + 'a> {
-        Box::new(Tap { reader, gauge: self.clone() })
+    pub fn wrap<'a>(self: &Rc<Self>, reader: impl Read + 'a) -> Box<dyn Read + 'a> {
+        Box::new(CountingReader { reader, counter: self.clone() })
     }
 
     pub fn add(&self, bytes: usize) {
@@ -39,10 +39,10 @@ impl Gauge {
     }
 
     pub fn may_block(&self) -> bool {
-        match &self.supply {
-            Supply::Steady => false,
-            Supply::Pipe(pipe) => !fills_soon(pipe).unwrap_or(!self.was_short.get()),
-            Supply::Unknown => self.was_short.get(),
+        match &self.kind {
+            StreamKind::NeverBlocks => false,
+            StreamKind::Pipe(pipe) => !fills_soon(pipe).unwrap_or(!self.was_short.get()),
+            StreamKind::Unknown => self.was_short.get(),
         }
     }
 }
@@ -61,24 +61,24 @@ fn fills_soon(_: &File) -> Option<bool> {
 }
 
 /// A handle by which to watch standard input.
-pub(super) fn stdin_supply() -> Supply {
+pub(super) fn stdin_kind() -> StreamKind {
     #[cfg(unix)]
     if let Ok(handle) = std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned() {
-        return Supply::Pipe(handle.into());
+        return StreamKind::Pipe(handle.into());
     }
-    Supply::Unknown
+    StreamKind::Unknown
 }
 
-struct Tap<R> {
+struct CountingReader<R> {
     reader: R,
-    gauge: Rc<Gauge>,
+    counter: Rc<ReadCounter>,
 }
 
-impl<R: Read> Read for Tap<R> {
+impl<R: Read> Read for CountingReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = read_some(&mut self.reader, buffer)?;
-        self.gauge.add(count);
-        self.gauge.was_short.set(count < buffer.len());
+        self.counter.add(count);
+        self.counter.was_short.set(count < buffer.len());
         Ok(count)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::marks;
+use super::decimal_marks;
 use crate::read::formats::rows::{Dialect, OtherMark, Separator};
 use crate::read::input::Head;
 use crate::text::fields::{trim, words};
@@ -14,11 +14,16 @@ const SAMPLE_ROWS: usize = 1000;
 /// Title lines come on top of the rows.
 const SAMPLE_LINES: usize = SAMPLE_ROWS + 100;
 /// Of those that fit equally well, the first is taken.
-pub(super) const SEPARATORS: [Separator; 5] =
-    [Separator::Mark(b';'), Separator::Mark(b','), Separator::Mark(b'|'), Separator::Mark(b'\t'), Separator::Blanks];
+pub(super) const SEPARATORS: [Separator; 5] = [
+    Separator::Delimiter(b';'),
+    Separator::Delimiter(b','),
+    Separator::Delimiter(b'|'),
+    Separator::Delimiter(b'\t'),
+    Separator::Blanks,
+];
 
 /// How the rows are written, and where they start.
-pub(super) struct Form {
+pub(super) struct RowSyntax {
     pub separator: Separator,
     pub point: u8,
     pub other_mark: OtherMark,
@@ -32,7 +37,7 @@ pub(super) struct Form {
     pub first_count: Option<(u64, u64)>,
 }
 
-impl Form {
+impl RowSyntax {
     pub fn dialect(&self) -> Dialect<'static> {
         Dialect {
             separator: self.separator,
@@ -46,15 +51,15 @@ impl Form {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Content {
+pub(super) enum ColumnContent {
     Numbers,
     Words,
     Nothing,
 }
 
-pub(super) struct Survey<'a> {
-    pub form: Form,
-    pub columns: Vec<Content>,
+pub(super) struct Prescan<'a> {
+    pub syntax: RowSyntax,
+    pub columns: Vec<ColumnContent>,
     /// The first rows that have as many fields as most.
     pub rows: Vec<Vec<&'a [u8]>>,
     /// The lines from the first row on that are no comments.
@@ -126,7 +131,7 @@ fn fit(lines: &[&[u8]], separator: Separator) -> Option<(usize, usize)> {
         .map(|(width, (_, total))| (width, total))
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Prescan<'a> {
     /// Whether more of the file could not change the survey.
     pub fn has_enough(head: Head) -> bool {
         whole_lines(head.bytes, false)
@@ -142,7 +147,7 @@ impl<'a> Survey<'a> {
         let sample: Vec<&[u8]> = filled.take(SAMPLE_LINES).map(uncommented).collect();
         let occurs = |separator: &Separator| match *separator {
             Separator::Blanks => true,
-            Separator::Mark(mark) => sample.iter().any(|line| line.contains(&mark)),
+            Separator::Delimiter(delimiter) => sample.iter().any(|line| line.contains(&delimiter)),
         };
         let separators = SEPARATORS.into_iter().rev().filter(occurs);
         let fits = separators.filter_map(|separator| Some((separator, fit(&sample, separator)?)));
@@ -156,9 +161,10 @@ impl<'a> Survey<'a> {
             .take(SAMPLE_ROWS)
             .map(|line| separator.split(line).collect())
             .collect();
-        let columns: Vec<Content> = (0..width).map(|column| content(rows.iter().map(|row| row[column]))).collect();
+        let columns: Vec<ColumnContent> =
+            (0..width).map(|column| content(rows.iter().map(|row| row[column]))).collect();
         // A first row that is damaged must fail as one, and not pass for a title.
-        let numeric_columns = columns.iter().filter(|&&own| own == Content::Numbers).count();
+        let numeric_columns = columns.iter().filter(|&&own| own == ColumnContent::Numbers).count();
         let is_row = |line: &[u8]| {
             let numbers = count(line, is_numeric);
             let is_all_numbers = numbers >= 2 && numbers == count(line, |field| !field.is_empty());
@@ -168,9 +174,9 @@ impl<'a> Survey<'a> {
                 || line.contains(&0)
         };
 
-        let (point, other_mark) = marks::decide(&rows, separator);
-        let has_comments = columns.iter().all(|&own| own != Content::Words);
-        let mut form = Form {
+        let (point, other_mark) = decimal_marks::decide(&rows, separator);
+        let has_comments = columns.iter().all(|&own| own != ColumnContent::Words);
+        let mut syntax = RowSyntax {
             separator,
             point,
             other_mark,
@@ -183,11 +189,11 @@ impl<'a> Survey<'a> {
         for (line, next) in
             all().take_while(|(line, _)| !line.contains(&0) && (is_comment(line) || !is_row(uncommented(line))))
         {
-            form.header_bytes = next;
-            form.header_lines += 1;
+            syntax.header_bytes = next;
+            syntax.header_lines += 1;
             match is_count(separator.split(line)) {
-                Some(count) => form.first_count = Some((count, form.header_lines)),
-                None if count(line, |field| !field.is_empty()) > 0 => form.titles.push(trim(line).to_vec()),
+                Some(count) => syntax.first_count = Some((count, syntax.header_lines)),
+                None if count(line, |field| !field.is_empty()) > 0 => syntax.titles.push(trim(line).to_vec()),
                 None => {}
             }
         }
@@ -196,24 +202,24 @@ impl<'a> Survey<'a> {
             .skip_while(|line| !is_row(line))
             .filter(|line| count(line, |field| !field.is_empty()) > 1)
             .count();
-        Some(Self { form, columns, rows, lines })
+        Some(Self { syntax, columns, rows, lines })
     }
 
     /// The columns up to the last that has anything in it.
     pub fn filled_width(&self) -> usize {
-        self.columns.iter().rposition(|&own| own != Content::Nothing).map_or(0, |last| last + 1)
+        self.columns.iter().rposition(|&own| own != ColumnContent::Nothing).map_or(0, |last| last + 1)
     }
 
     /// The values of a column in the first rows. A field that is no number gives NaN.
     pub fn values(&self, column: usize) -> impl Iterator<Item = f64> {
-        let dialect = self.form.dialect();
+        let dialect = self.syntax.dialect();
         self.rows.iter().map(move |row| dialect.number(row[column]).map_or(f64::NAN, |read| read.0))
     }
 
     /// Whether a column is written as whole numbers that are not negative. `1.0` is not.
     pub fn has_only_digits(&self, column: usize) -> bool {
         let is_whole = |field: &[u8]| match Grouped::parse(field) {
-            Some(own) => own.decimal_mark.is_none() && own.separator != Some(self.form.point) && field[0] != b'-',
+            Some(own) => own.decimal_mark.is_none() && own.separator != Some(self.syntax.point) && field[0] != b'-',
             None => field.iter().all(u8::is_ascii_digit),
         };
         self.rows.iter().all(|row| is_whole(row[column]))
@@ -232,20 +238,20 @@ impl<'a> Survey<'a> {
 
     /// Whether the file is mostly such rows, and not some other text that has a few.
     pub fn is_convincing(&self) -> bool {
-        let numeric = self.columns.iter().filter(|&&own| own == Content::Numbers).count();
-        let words = self.columns.iter().filter(|&&own| own == Content::Words).count();
-        let has_keyword = self.columns[0] == Content::Words
-            && self.form.separator == Separator::Blanks
-            && self.form.titles.is_empty();
+        let numeric = self.columns.iter().filter(|&&own| own == ColumnContent::Numbers).count();
+        let words = self.columns.iter().filter(|&&own| own == ColumnContent::Words).count();
+        let has_keyword = self.columns[0] == ColumnContent::Words
+            && self.syntax.separator == Separator::Blanks
+            && self.syntax.titles.is_empty();
         2 * self.rows.len() >= self.lines && numeric >= 3 && numeric >= words / 4 && !has_keyword
     }
 }
 
-fn content<'a>(fields: impl Iterator<Item = &'a [u8]> + Clone) -> Content {
+fn content<'a>(fields: impl Iterator<Item = &'a [u8]> + Clone) -> ColumnContent {
     let filled = fields.filter(|field| !field.is_empty());
     match filled.clone().count() {
-        0 => Content::Nothing,
-        count if 2 * filled.filter(|field| is_meant_as_number(field)).count() >= count => Content::Numbers,
-        _ => Content::Words,
+        0 => ColumnContent::Nothing,
+        count if 2 * filled.filter(|field| is_meant_as_number(field)).count() >= count => ColumnContent::Numbers,
+        _ => ColumnContent::Words,
     }
 }

@@ -5,8 +5,8 @@
 
 use super::fast_faces::{greatest_index, list_at};
 use crate::mesh::NO_INDEX;
-use crate::read::ingest::Part;
-use crate::read::kernel::{CornerForm, IndexRows, Isa, NumberRows, Reader};
+use crate::read::ingest::MeshPart;
+use crate::read::kernel::{CornerForm, FastReader, IndexRows, Isa, NumberRows};
 use crate::text::lines::Cursor;
 
 const MOST_FACES: usize = 128;
@@ -36,7 +36,7 @@ impl Face {
 
 /// The faces among one batch of vertices.
 #[derive(Default)]
-pub(super) struct Soup {
+pub(super) struct InterleavedFaces {
     faces: Vec<Face>,
     /// Their lines, from [`BEFORE`] to `end`. It is empty until the first.
     text: Vec<u8>,
@@ -45,7 +45,7 @@ pub(super) struct Soup {
     has_declined: bool,
 }
 
-impl Soup {
+impl InterleavedFaces {
     #[inline(always)]
     pub fn clear(&mut self) {
         self.faces.clear();
@@ -89,11 +89,11 @@ impl Soup {
     #[inline(always)]
     pub fn read<I: Isa>(
         &mut self,
-        reader: &mut Reader<I>,
+        reader: &mut FastReader<I>,
         rows: &mut IndexRows,
         kinds: &mut [NumberRows],
     ) -> Option<usize> {
-        let (own, most) = (Reader { text: &self.text, cache: reader.cache, ..*reader }, self.faces.len());
+        let (own, most) = (FastReader { text: &self.text, cache: reader.cache, ..*reader }, self.faces.len());
         let start = Cursor { offset: BEFORE, line: 0 };
         reader.isa.enter(
             #[inline(always)]
@@ -116,7 +116,7 @@ impl Soup {
 
     /// Stores the faces that were read. The part had `counts` of each list before the batch, which starts on `line`.
     #[inline(always)]
-    pub fn store(&self, part: &mut Part, rows: &IndexRows, counts: [usize; 3], line: u32) {
+    pub fn store(&self, part: &mut MeshPart, rows: &IndexRows, counts: [usize; 3], line: u32) {
         let sizes = &rows.sizes()[..self.faces.len()];
         let (first, start) = (part.faces().count(), part.faces().corners());
         let corners = sizes.iter().map(|&size| usize::from(size)).sum();
@@ -127,7 +127,7 @@ impl Soup {
             let mut pairs = target.lengthen(corners).iter_mut().zip(written);
             if !rows.syntax().is_negative {
                 pairs.for_each(|(slot, index)| *slot = index - 1);
-                part.demands.total[list] = part.demands.total[list].max(greatest_index(written).unwrap_or(0));
+                part.index_bounds.total[list] = part.index_bounds.total[list].max(greatest_index(written).unwrap_or(0));
                 continue;
             }
             let mut earlier = 0;
@@ -138,7 +138,7 @@ impl Soup {
                     earlier = earlier.max(u64::from(index).saturating_sub(count as u64));
                 }
             }
-            part.demands.earlier[list] = part.demands.earlier[list].max(earlier);
+            part.index_bounds.earlier[list] = part.index_bounds.earlier[list].max(earlier);
             part.faces().note_relative(list, start..start + corners);
         }
         for (number, face) in self.faces.iter().enumerate() {

@@ -6,13 +6,13 @@ use crate::text::fields::trim_end;
 pub(super) const LOOK_BACK: usize = 1024;
 
 /// How to cut the next stretch of an input.
-pub(crate) enum Cut<'a> {
+pub(crate) enum Chunking<'a> {
     /// At line ends, up to the end of the input.
     Lines(LineRule),
     /// After records of `size` bytes, of which `left` are still to come.
     Records { size: usize, left: u64 },
     /// After records that `measure` gives the size of, or `None` if it is shown too little of one.
-    Walk { measure: &'a dyn Fn(&[u8]) -> Option<usize>, left: u64 },
+    VariableRecords { measure: &'a dyn Fn(&[u8]) -> Option<usize>, left: u64 },
 }
 
 /// The lines after which a chunk may end.
@@ -65,12 +65,12 @@ impl LineRule {
     }
 }
 
-impl Cut<'_> {
+impl Chunking<'_> {
     /// The records that are still to come.
     pub fn left(&self) -> u64 {
         match *self {
             Self::Lines(_) => u64::MAX,
-            Self::Records { left, .. } | Self::Walk { left, .. } => left,
+            Self::Records { left, .. } | Self::VariableRecords { left, .. } => left,
         }
     }
 
@@ -83,7 +83,7 @@ impl Cut<'_> {
                 *left -= count;
                 count as usize * *size
             }
-            Self::Walk { measure, left } => {
+            Self::VariableRecords { measure, left } => {
                 let mut end = 0;
                 while *left > 0
                     && let Some(size) = measure(&bytes[end..]).filter(|&size| size <= bytes.len() - end)
