@@ -18,6 +18,10 @@ impl Options {
     ///
     /// Faces are judged as the input has them, whatever f32 makes of them. If some seem degenerate, a file is read
     /// again in f64; a pipe is read in f64 at once.
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load). Defects are not errors.
     pub fn check<'a>(&self, source: impl Into<Source<'a>>) -> Result<Summary> {
         let source = source.into();
         let name = source.name().to_owned();

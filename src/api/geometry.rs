@@ -21,32 +21,52 @@ fn demanded_up(format: Option<Format>) -> Option<Up> {
 
 impl Options {
     /// [`Mesh::verify`], with these threads and this cancel flag.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Mesh::verify`], and [`Cancelled`](crate::ErrorKind::Cancelled).
     pub fn verify(&self, mesh: &Mesh) -> Result<()> {
         mesh.verify_with(&self.context)
     }
 
     /// [`Mesh::triangulated`], with these threads, progress and cancel flag.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Mesh::triangulated`], and [`Cancelled`](crate::ErrorKind::Cancelled).
     pub fn triangulate(&self, mesh: &Mesh) -> Result<Mesh> {
         mesh.subdivided(Shape::Face, self.live_context()?)
     }
 
     /// [`Mesh::with_normals`], with these threads, progress and cancel flag.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Mesh::with_normals`], and [`Cancelled`](crate::ErrorKind::Cancelled).
     pub fn compute_normals(&self, mesh: &Mesh, shading: Shading) -> Result<Mesh> {
         mesh.with_normals_in(shading, self.live_context()?)
     }
 
     /// [`Mesh::render_buffers`], with these threads, progress and cancel flag.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Mesh::render_buffers`], and [`Cancelled`](crate::ErrorKind::Cancelled).
     pub fn render_buffers(&self, mesh: &Mesh) -> Result<RenderBuffers> {
         RenderBuffers::new(mesh, self.live_context()?)
     }
 
     /// [`Mesh::pack`], with these threads, progress and cancel flag, which writing the result obeys too.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Mesh::pack`], and [`Cancelled`](crate::ErrorKind::Cancelled).
     pub fn pack(&self, mesh: &Mesh, layout: &Layout) -> Result<Packed> {
         Packed::new(mesh, layout, self.live_context()?.clone())
     }
 
     /// Applies the steps that these options ask for: [`crop`](Self::crop), [`weld`](Self::weld),
-    /// [`simplify`](Self::simplify), [`scale`](Self::scale) and [`to_up`](Self::to_up). Before them
+    /// `simplify`, [`scale`](Self::scale) and [`to_up`](Self::to_up). Before them
     /// come [`precision`](Self::precision), [`origin`](Self::origin) and [`without`](Self::without), as in a load.
     ///
     /// ```
@@ -57,6 +77,12 @@ impl Options {
     /// assert_eq!(top.bounds(), Some([[-10.0, -10.0, 10.0], [10.0; 3]]));
     /// # Ok::<(), objrush::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Invalid`](crate::ErrorKind::Invalid) if a setting [cannot be used](Self::check_steps),
+    /// [`Corrupt`](crate::ErrorKind::Corrupt) if the mesh is from a damaged dump, and [`Io`](crate::ErrorKind::Io) if a
+    /// temporary file cannot be written.
     pub fn reshape(&self, mesh: &Mesh) -> Result<Reshaped> {
         let mut warnings = Warnings::default();
         let mesh = self.as_if_read(mesh.clone(), &self.context, &mut warnings)?;
@@ -119,12 +145,20 @@ impl Options {
     }
 
     /// Measures the faces as they are, within the [`memory`](Self::memory).
+    ///
+    /// # Errors
+    ///
+    /// As for [`reshape`](Self::reshape).
     pub fn measure(&self, mesh: &Mesh) -> Result<Measures> {
         measure(mesh, self.reshaping.base(), &self.context_for_steps(&self.context)?)
     }
 
     /// Like [`summarize`](Self::summarize), and also finds the [`measures`](Summary::measures), within the
     /// [`memory`](Self::memory). They are those of the mesh after the steps; the rest of the summary is the input's.
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load) and [`reshape`](Self::reshape).
     pub fn summarize_measured<'a>(&self, source: impl Into<Source<'a>>) -> Result<Summary> {
         self.check_steps()?;
         let folder = self.context.scratch_folder();

@@ -2,13 +2,13 @@
 
 use std::io;
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 use serde_json::{Map, Value, json};
 
 use crate::api::summary::{Counts, Defects, Summary};
 use crate::diagnostics::warning::Warning;
-use crate::mesh::{Label, Material, NamedArray, Precision, Property};
+use crate::mesh::{Label, Material, NamedArray, Property};
 use crate::obj8::{Command, Document};
 use crate::ops::{Measures, Simplification};
 
@@ -22,7 +22,7 @@ impl Summary {
             "faces": faces, "corners": corners, "lines": lines, "points": points,
             "objects": self.names(Label::Object).len(), "groups": self.names(Label::Group).len(),
             "bounds": self.bounds, "origin": self.origin(), "color_scale": self.color_scale().maximum(),
-            "precision": if self.precision() == Precision::F64 { "f64" } else { "f32" },
+            "precision": self.precision().name(),
             "warnings": self.warnings.iter().map(warning_json).collect::<Value>(),
         });
         let of_positions: Vec<Value> = self.position_properties().map(property_json).collect();
@@ -67,9 +67,12 @@ struct TerminalSafe;
 
 impl Formatter for TerminalSafe {
     fn write_string_fragment<W: ?Sized + io::Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
-        fragment.chars().try_for_each(|character| match character.is_control() {
-            true => write!(writer, "\\u{:04x}", u32::from(character)),
-            false => writer.write_all(character.encode_utf8(&mut [0; 4]).as_bytes()),
+        fragment.chars().try_for_each(|character| {
+            if character.is_control() {
+                write!(writer, "\\u{:04x}", u32::from(character))
+            } else {
+                writer.write_all(character.encode_utf8(&mut [0; 4]).as_bytes())
+            }
         })
     }
 }
@@ -82,7 +85,7 @@ fn to_text(value: &impl Serialize) -> String {
     String::from_utf8(text).expect("JSON is UTF-8")
 }
 
-/// Made into values one at a time, since a million at once would take a gigabyte.
+/// Serialises the materials one at a time, since a million at once would take a gigabyte.
 struct Materials<'a> {
     materials: &'a [Material],
     faces: &'a [u64],
@@ -95,29 +98,18 @@ impl Serialize for Materials<'_> {
     }
 }
 
+#[derive(Serialize)]
 struct WithMaterials<'a> {
     materials: Materials<'a>,
+    #[serde(flatten)]
     members: Value,
-}
-
-impl Serialize for WithMaterials<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut object = serializer.serialize_map(None)?;
-        object.serialize_entry("materials", &self.materials)?;
-        self.members
-            .as_object()
-            .into_iter()
-            .flatten()
-            .try_for_each(|(key, value)| object.serialize_entry(key, value))?;
-        object.end()
-    }
 }
 
 fn text(bytes: &[u8]) -> Value {
     String::from_utf8_lossy(bytes).into()
 }
 
-/// With the digits of the f32, not those of the f64 that it widens to.
+/// The number with the digits of the f32, not those of the f64 that it widens to.
 fn number(value: f32) -> Value {
     value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
 }
@@ -146,10 +138,14 @@ fn material_json(material: &Material, faces: u64) -> Value {
         match property {
             Property::Color(color) => known[keyword] = color.into_iter().map(number).collect(),
             Property::Number(value) => known[keyword] = number(value),
-            Property::Text(value) => drop(extra.insert(keyword.into(), text(value))),
+            Property::Text(value) => {
+                extra.insert(keyword.into(), text(value));
+            }
             Property::Map(map) => {
                 known[keyword] = text(map.path());
-                options.extend((!map.options().is_empty()).then(|| (keyword.into(), map.options().into())));
+                if !map.options().is_empty() {
+                    options.insert(keyword.into(), map.options().into());
+                }
             }
         }
     }

@@ -10,19 +10,36 @@ use crate::mesh::{Batch, Mesh};
 use crate::obj8::Document;
 use crate::read::input::Source;
 
-/// Loads a Wavefront OBJ, an OBJ8 in its default pose or a dump, compressed or not, with the default [`Options`].
+/// Loads a mesh of any [format](crate::InputFormat), compressed or not, with the default [`Options`].
 ///
 /// ```
 /// let mesh = objrush::load("samples/cube.obj")?;
 /// assert_eq!((mesh.positions().len(), mesh.faces().len()), (8, 6));
 /// # Ok::<(), objrush::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// As for [`Options::load`].
 pub fn load<'a>(source: impl Into<Source<'a>>) -> Result<Mesh> {
     Options::new().load(source)
 }
 
 impl Options {
     /// Loads a mesh. A dump is mapped, not copied, and only its structure is checked; see [`Mesh::verify`].
+    ///
+    /// # Errors
+    ///
+    /// The error names the file, and the line or byte at fault. Its kind is one of these:
+    ///
+    /// - [`Io`](ErrorKind::Io) if the input cannot be read, and [`Unsupported`](ErrorKind::Unsupported) if it is not in
+    ///   a known format.
+    /// - [`Syntax`](ErrorKind::Syntax), [`Index`](ErrorKind::Index) or [`Corrupt`](ErrorKind::Corrupt) if it is damaged.
+    /// - [`Limit`](ErrorKind::Limit) or [`Memory`](ErrorKind::Memory) if it is too large.
+    /// - [`Strict`](ErrorKind::Strict), [`Cancelled`](ErrorKind::Cancelled) or [`Invalid`](ErrorKind::Invalid) as a
+    ///   result of these options.
+    ///
+    /// A missing material library is only a warning.
     pub fn load<'a>(&self, source: impl Into<Source<'a>>) -> Result<Mesh> {
         Ok(self.read(source.into(), Goal::Mesh, None)?.into_mesh()?.0)
     }
@@ -37,12 +54,18 @@ impl Options {
     ///
     /// let mut highest = f32::MIN;
     /// let summary = objrush::Options::new().stream("samples/cube.obj", |batch| {
-    ///     batch.positions().as_f32().unwrap().iter().for_each(|position| highest = highest.max(position[1]));
+    ///     for position in batch.positions().as_f32().unwrap() {
+    ///         highest = highest.max(position[1]);
+    ///     }
     ///     ControlFlow::Continue(())
     /// })?;
     /// assert_eq!((highest, summary.counts().faces), (1.0, 6));
     /// # Ok::<(), objrush::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load). Batches before the fault have been consumed by then.
     pub fn stream<'a>(
         &self,
         source: impl Into<Source<'a>>,
@@ -52,11 +75,19 @@ impl Options {
     }
 
     /// Reads and validates an input in bounded memory, keeping only its summary.
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load).
     pub fn summarize<'a>(&self, source: impl Into<Source<'a>>) -> Result<Summary> {
         Ok(self.read(source.into(), Goal::Summary, None)?.summary)
     }
 
     /// Loads an OBJ8 file as a document.
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load). Any other format is [`Unsupported`](ErrorKind::Unsupported).
     pub fn load_obj8<'a>(&self, source: impl Into<Source<'a>>) -> Result<Document> {
         let source = source.into();
         let name = source.name().to_owned();
@@ -70,6 +101,10 @@ impl Options {
 
 impl Document {
     /// Loads an OBJ8 file with the default [`Options`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`Options::load_obj8`].
     pub fn load<'a>(source: impl Into<Source<'a>>) -> Result<Self> {
         Options::new().load_obj8(source)
     }

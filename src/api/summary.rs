@@ -63,7 +63,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// With nothing counted yet.
+    /// A summary in which nothing is counted yet.
     pub(crate) fn bare(format: InputFormat, mesh: Mesh) -> Self {
         Self {
             format,
@@ -93,7 +93,7 @@ impl Summary {
         })
     }
 
-    /// The vertex data of OBJ8 are counted as its records.
+    /// Adds an OBJ8's document. Its vertices are counted as the file has them, not as the pose repeats them.
     pub(crate) fn set_document(&mut self, document: Document) {
         let records = document.vertices.len() as u64;
         self.counts = Counts { positions: records, texcoords: records, normals: records, colors: 0, ..self.counts };

@@ -13,14 +13,17 @@ impl Mesh {
     /// - Under a matrix that mirrors, the corners of each face are reversed, so that the outside stays the outside.
     /// - Gaussian splats get their new sizes, rotations and spherical harmonics.
     ///
-    /// It fails if the matrix is not affine or has no inverse, or if it would shear splats or scale them unevenly.
-    ///
     /// ```
     /// let cube = objrush::load("samples/cube.obj")?;
     /// let matrix = [[2.0, 0.0, 0.0, 5.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0]];
     /// assert_eq!(cube.transformed(matrix)?.bounds(), Some([[3.0, -1.0, -1.0], [7.0, 1.0, 1.0]]));
     /// # Ok::<(), objrush::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Invalid`](crate::ErrorKind::Invalid) if the matrix is not affine or has no inverse, or if it would shear splats
+    /// or scale them unevenly.
     pub fn transformed(&self, matrix: [[f64; 4]; 4]) -> Result<Mesh> {
         Options::new().transform(self, matrix)
     }
@@ -28,6 +31,10 @@ impl Mesh {
 
 impl Options {
     /// [`Mesh::transformed`], with these threads, progress, cancel flag and [`memory`](Self::memory).
+    ///
+    /// # Errors
+    ///
+    /// As for [`Mesh::transformed`], and [`Cancelled`](crate::ErrorKind::Cancelled).
     pub fn transform(&self, mesh: &Mesh, matrix: [[f64; 4]; 4]) -> Result<Mesh> {
         mesh.transformed_in(matrix, &self.context_for_steps(&self.context)?)
     }

@@ -32,7 +32,7 @@ fn check_decoded_length(bytes: u64) -> io::Result<()> {
     }
 }
 
-/// For the formats that the `image` crate reads.
+/// The decoder for one of the formats that the `image` crate reads.
 fn decoder(mut contents: Box<dyn Contents>, format: ImageFormat) -> io::Result<impl ImageDecoder> {
     // Its decoder takes bytes after the end for a further chunk, and fails on that.
     if format == ImageFormat::WebP {
@@ -128,7 +128,7 @@ pub(crate) fn png_opacity(asset: &Asset) -> io::Result<Opacity> {
     })
 }
 
-/// As a JPEG, which takes no alpha, or else as a PNG.
+/// Encodes an image as a JPEG, which takes no alpha, or else as a PNG.
 pub(crate) fn encode(pixels: &Pixels, kind: Kind) -> io::Result<Vec<u8>> {
     use ExtendedColorType::{L8, La8, Rgb8, Rgba8};
     let color = [L8, La8, Rgb8, Rgba8][pixels.channels - 1];

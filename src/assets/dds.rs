@@ -11,21 +11,21 @@ use super::pixels::{Pixels, normal_blue, zeroed};
 const SIGNATURE: &[u8] = b"DDS ";
 
 #[derive(Clone, Copy)]
-enum Layout {
+enum PixelLayout {
     /// Blocks of 4 × 4 pixels: their bytes, and how one becomes RGBA rows of 16 bytes.
     Blocks(usize, fn(&[u8], &mut [u8; 64])),
     /// The bytes of a pixel, and the bits of red, green, blue and alpha.
     Masks(usize, [u32; 4]),
 }
 
-const BC1: Layout = Layout::Blocks(8, |block, out| bcdec_rs::bc1(block, out, 16));
-const BC2: Layout = Layout::Blocks(16, |block, out| bcdec_rs::bc2(block, out, 16));
-const BC3: Layout = Layout::Blocks(16, |block, out| bcdec_rs::bc3(block, out, 16));
-const BC4: Layout = Layout::Blocks(8, grey_block::<false>);
-const BC4_SIGNED: Layout = Layout::Blocks(8, grey_block::<true>);
-const BC5: Layout = Layout::Blocks(16, normal_block::<false>);
-const BC5_SIGNED: Layout = Layout::Blocks(16, normal_block::<true>);
-const BC7: Layout = Layout::Blocks(16, |block, out| bcdec_rs::bc7(block, out, 16));
+const BC1: PixelLayout = PixelLayout::Blocks(8, |block, out| bcdec_rs::bc1(block, out, 16));
+const BC2: PixelLayout = PixelLayout::Blocks(16, |block, out| bcdec_rs::bc2(block, out, 16));
+const BC3: PixelLayout = PixelLayout::Blocks(16, |block, out| bcdec_rs::bc3(block, out, 16));
+const BC4: PixelLayout = PixelLayout::Blocks(8, grey_block::<false>);
+const BC4_SIGNED: PixelLayout = PixelLayout::Blocks(8, grey_block::<true>);
+const BC5: PixelLayout = PixelLayout::Blocks(16, normal_block::<false>);
+const BC5_SIGNED: PixelLayout = PixelLayout::Blocks(16, normal_block::<true>);
+const BC7: PixelLayout = PixelLayout::Blocks(16, |block, out| bcdec_rs::bc7(block, out, 16));
 
 fn unsigned(value: u8, is_signed: bool) -> u8 {
     if is_signed { value ^ 0x80 } else { value }
@@ -37,7 +37,7 @@ fn grey_block<const SIGNED: bool>(block: &[u8], out: &mut [u8; 64]) {
     *out = bytemuck::cast(values.map(|value| unsigned(value, SIGNED)).map(|grey| [grey, grey, grey, 255]));
 }
 
-/// Two channels are how normals are stored.
+/// Two channels hold the x and y of normals, so z is computed.
 fn normal_block<const SIGNED: bool>(block: &[u8], out: &mut [u8; 64]) {
     let mut values = [[0; 2]; 16];
     bcdec_rs::bc5(block, values.as_flattened_mut(), 8, SIGNED);
@@ -45,7 +45,7 @@ fn normal_block<const SIGNED: bool>(block: &[u8], out: &mut [u8; 64]) {
     *out = bytemuck::cast(pairs.map(|[red, green]| [red, green, normal_blue(red, green), 255]));
 }
 
-fn read_header(contents: &mut impl Read) -> io::Result<([u64; 2], Layout)> {
+fn read_header(contents: &mut impl Read) -> io::Result<([u64; 2], PixelLayout)> {
     use DxgiFormat::*;
     let unsupported = |format: &str| io::Error::other(format!("its DDS format {format} is not supported"));
     contents.read_exact(&mut [0; SIGNATURE.len()])?;
@@ -68,13 +68,15 @@ fn read_header(contents: &mut impl Read) -> io::Result<([u64; 2], Layout)> {
             BC5_SNorm => BC5_SIGNED,
             BC7_Typeless | BC7_UNorm | BC7_UNorm_sRGB => BC7,
             R8G8B8A8_Typeless | R8G8B8A8_UNorm | R8G8B8A8_UNorm_sRGB => {
-                Layout::Masks(4, [0xFF, 0xFF00, 0xFF_0000, 0xFF00_0000])
+                PixelLayout::Masks(4, [0xFF, 0xFF00, 0xFF_0000, 0xFF00_0000])
             }
             B8G8R8A8_Typeless | B8G8R8A8_UNorm | B8G8R8A8_UNorm_sRGB => {
-                Layout::Masks(4, [0xFF_0000, 0xFF00, 0xFF, 0xFF00_0000])
+                PixelLayout::Masks(4, [0xFF_0000, 0xFF00, 0xFF, 0xFF00_0000])
             }
-            B8G8R8X8_Typeless | B8G8R8X8_UNorm | B8G8R8X8_UNorm_sRGB => Layout::Masks(4, [0xFF_0000, 0xFF00, 0xFF, 0]),
-            R8_UNorm => Layout::Masks(1, [0xFF, 0xFF, 0xFF, 0]),
+            B8G8R8X8_Typeless | B8G8R8X8_UNorm | B8G8R8X8_UNorm_sRGB => {
+                PixelLayout::Masks(4, [0xFF_0000, 0xFF00, 0xFF, 0])
+            }
+            R8_UNorm => PixelLayout::Masks(1, [0xFF, 0xFF, 0xFF, 0]),
             other => return Err(unsupported(&format!("{other:?}"))),
         },
         Some(code) => return Err(unsupported(&format!("`{}`", code.escape_ascii()))),
@@ -88,7 +90,7 @@ fn read_header(contents: &mut impl Read) -> io::Result<([u64; 2], Layout)> {
             let grey = all & !alpha;
             let [red, green, blue] =
                 [format.r_bit_mask, format.g_bit_mask, format.b_bit_mask].map(|mask| mask.unwrap_or(grey));
-            Layout::Masks(bits as usize / 8, [red, green, blue, alpha])
+            PixelLayout::Masks(bits as usize / 8, [red, green, blue, alpha])
         }
     };
     let size = [width, height].map(u64::from);
@@ -114,8 +116,8 @@ pub(super) fn used_length(file: &[u8]) -> io::Result<usize> {
         let [width, height, depth] = [width, height, depth].map(|side| (side >> level).max(1));
         depth
             * match layout {
-                Layout::Blocks(bytes, _) => width.div_ceil(4) * height.div_ceil(4) * bytes as u64,
-                Layout::Masks(bytes, _) => width * height * bytes as u64,
+                PixelLayout::Blocks(bytes, _) => width.div_ceil(4) * height.div_ceil(4) * bytes as u64,
+                PixelLayout::Masks(bytes, _) => width * height * bytes as u64,
             }
     };
     if level_length(0) > surfaces.len() as u64 {
@@ -131,7 +133,7 @@ pub(super) fn decode(mut contents: impl Read) -> io::Result<Pixels> {
     let [width, height] = size.map(|side| side as usize);
     let mut data = zeroed(4 * width * height).map_err(|_| io::ErrorKind::OutOfMemory)?;
     match layout {
-        Layout::Blocks(bytes, expand) => {
+        PixelLayout::Blocks(bytes, expand) => {
             let mut blocks = vec![0; width.div_ceil(4) * bytes];
             let mut expanded = [0; 64];
             for rows in data.chunks_mut(16 * width) {
@@ -145,7 +147,7 @@ pub(super) fn decode(mut contents: impl Read) -> io::Result<Pixels> {
                 }
             }
         }
-        Layout::Masks(bytes, masks) => {
+        PixelLayout::Masks(bytes, masks) => {
             let mut stored = vec![0; width * bytes];
             for row in data.as_chunks_mut::<4>().0.chunks_mut(width) {
                 contents.read_exact(&mut stored)?;

@@ -32,6 +32,10 @@ impl Mesh {
 
     /// The contents of the file of one of a material's maps, be it on a disk, in an archive or from the caller.
     /// `None` if it cannot be found.
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](crate::ErrorKind::Io) if the file is found but cannot be read, or is larger than 2 GiB.
     pub fn read_texture(&self, material: &Material, map: TextureMap) -> Result<Option<Vec<u8>>> {
         let found = Finder::new(&self.assets).find(Sought::texture_of(material), material.folder(), map.path());
         let read = |asset: super::Asset| {

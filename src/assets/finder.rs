@@ -1,10 +1,14 @@
-//! The one search for the file that a path in a model means.
+//! Finds the file that a path in a model means.
+//!
+//! Models are often moved without their paths being mended. So after the path as written, the search tries its last
+//! parts alone, any letter case, the usual texture folders, and other extensions. It does so from each *root*: the
+//! caller's files, the asset folder, the model's archive, and the model's folder.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::boundary::{MATERIAL_FOLDER, TEXTURE_FOLDERS, here_if_empty};
-use super::listing::{Volume, folded};
+use super::listing::{IndexedStore, folded};
 use super::paths::{is_absolute, is_tiled, spellings, tile_path, to_bytes, to_path};
 use super::store::{Asset, Store};
 use super::{Boundary, Resolver};
@@ -14,15 +18,16 @@ use crate::mesh::Material;
 
 /// No system has a longer path.
 const LONGEST_PATH: usize = 4096;
-/// The most parts of a path that are tried as its tail.
+/// A path that is not found is tried without its leading folders. At most this many of its last parts are kept.
 const LONGEST_TAIL: usize = 12;
 /// The most folders that one path is taken to mean when letter case does not count.
 const MOST_ALIKE: usize = 4;
 /// Files that were not opened are named one by one until the warning has this length.
 const LONGEST_WARNING: usize = 1000;
-/// The tiles that are looked for when no faces say which are needed.
+/// The UDIM tiles that are looked for when no faces say which are needed.
 const TILES: std::ops::RangeInclusive<u32> = 1001..=1200;
 
+/// The kind of file that is looked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Sought {
     Library,
@@ -50,7 +55,7 @@ pub(crate) struct Found {
     pub asset: Asset,
     /// Whether it is not where the model says.
     pub is_guess: bool,
-    /// Equal for two ways to one file.
+    /// Equal for two paths that lead to one file: the input of a merge, the store, and the path with links resolved.
     pub identity: (usize, usize, PathBuf),
     /// The root that it was found from, and its path from there.
     pub(super) root: usize,
@@ -66,7 +71,8 @@ impl Found {
 
 /// A folder that paths start from.
 struct Root {
-    volume: usize,
+    /// An index into [`Finder::stores`].
+    store: usize,
     folder: PathBuf,
 }
 
@@ -75,15 +81,15 @@ type Base = (usize, PathBuf);
 
 pub(crate) struct Finder {
     resolver: Resolver,
-    volumes: Vec<Volume>,
+    stores: Vec<IndexedStore>,
     roots: Vec<Root>,
-    /// With none, any file is found, and none may be opened.
+    /// Which files may be opened. Without it any file is found, but only so that it can be named.
     boundary: Option<Boundary>,
     /// The same search with no boundary, which tells what the boundary kept out.
     unbounded: Option<Box<Finder>>,
     /// The real paths of the files that the boundary has kept out since the last report.
     refused: Vec<PathBuf>,
-    /// For a merged mesh, by the input's number.
+    /// For a merged mesh, the finder of each input, by the input's number.
     inputs: HashMap<usize, Finder>,
 }
 
@@ -110,17 +116,17 @@ impl Finder {
             archive.zip(Some(inner.unwrap_or(Path::new("")).to_owned())),
             own_folder.map(on_disk),
         ];
-        let mut volumes = Vec::<Volume>::new();
+        let mut stores = Vec::<IndexedStore>::new();
         let mut roots = Vec::new();
         for (store, folder) in places.into_iter().flatten() {
-            let known = volumes.iter().position(|volume| volume.is_disk() && matches!(store, Store::Disk));
-            roots.push(Root { volume: known.unwrap_or(volumes.len()), folder });
+            let known = stores.iter().position(|indexed| indexed.is_disk() && matches!(store, Store::Disk));
+            roots.push(Root { store: known.unwrap_or(stores.len()), folder });
             if known.is_none() {
-                volumes.push(Volume::new(store, boundary.clone(), &settings.listings));
+                stores.push(IndexedStore::new(store, boundary.clone(), &settings.listings));
             }
         }
         let resolver = resolver.clone();
-        Self { resolver, volumes, roots, boundary, unbounded: None, refused: Vec::new(), inputs: HashMap::new() }
+        Self { resolver, stores, roots, boundary, unbounded: None, refused: Vec::new(), inputs: HashMap::new() }
     }
 
     pub fn has_nowhere_to_look(&self) -> bool {
@@ -222,7 +228,7 @@ impl Finder {
         }
     }
 
-    /// Beside the library first, then the roots themselves.
+    /// The folders to look in: the library's under each root, and then the roots themselves.
     fn bases(&self, folder: &[u8]) -> Vec<Base> {
         let library_root = self.resolver.record.library_roots.get(folder).copied();
         let order = library_root.into_iter().chain((0..self.roots.len()).filter(|&root| Some(root) != library_root));
@@ -239,7 +245,7 @@ impl Finder {
         let local = spellings.iter().filter(|spelling| !(cfg!(windows) && spelling.starts_with(b"//")));
         local.flat_map(move |spelling| {
             let takes_it = |(root, _): &&Base| {
-                let store = &self.volumes[self.roots[*root].volume].store;
+                let store = &self.stores[self.roots[*root].store].store;
                 !is_absolute(spelling) || matches!(store, Store::Disk | Store::Memory(_))
             };
             bases.iter().filter(takes_it).filter_map(|(root, base)| {
@@ -250,16 +256,16 @@ impl Finder {
     }
 
     fn file(&self, root: usize, path: &Path) -> Option<Found> {
-        let Root { volume: number, folder } = &self.roots[root];
-        let volume = &self.volumes[*number];
-        let (own, entry) = volume.file(path)?;
-        let identity = if volume.is_disk() { (0, 0, own.canonicalize().ok()?) } else { (0, number + 1, own.clone()) };
+        let Root { store: number, folder } = &self.roots[root];
+        let indexed = &self.stores[*number];
+        let (own, entry) = indexed.file(path)?;
+        let identity = if indexed.is_disk() { (0, 0, own.canonicalize().ok()?) } else { (0, number + 1, own.clone()) };
         Some(Found {
             is_guess: true,
             identity,
             root,
             relative: to_bytes(path.strip_prefix(folder).unwrap_or(path)),
-            asset: Asset { store: volume.store.clone(), path: own, entry },
+            asset: Asset { store: indexed.store.clone(), path: own, entry },
         })
     }
 
@@ -292,11 +298,11 @@ impl Finder {
     fn nearby(&mut self, bases: &[Base]) -> Vec<Base> {
         let mut nearby = Vec::new();
         for (root, base) in bases {
-            let volume = &mut self.volumes[self.roots[*root].volume];
+            let indexed = &mut self.stores[self.roots[*root].store];
             for level in [base.clone(), base.join("..")] {
-                let materials = volume.like(&level, MATERIAL_FOLDER.as_bytes());
+                let materials = indexed.like(&level, MATERIAL_FOLDER.as_bytes());
                 for parent in [&level].into_iter().chain(&materials) {
-                    let folders = TEXTURE_FOLDERS.iter().flat_map(|name| volume.like(parent, name.as_bytes()));
+                    let folders = TEXTURE_FOLDERS.iter().flat_map(|name| indexed.like(parent, name.as_bytes()));
                     nearby.extend(folders.map(|folder| (*root, folder)));
                 }
                 nearby.extend(materials.into_iter().map(|folder| (*root, folder)));
@@ -310,14 +316,14 @@ impl Finder {
         let (name, way) = path.split_last()?;
         let names = variants(name, extensions);
         bases.iter().find_map(|(root, base)| {
-            let volume = &mut self.volumes[self.roots[*root].volume];
+            let indexed = &mut self.stores[self.roots[*root].store];
             let mut folders = vec![base.clone()];
             for part in way {
                 let part = folded(to_path(part).as_os_str());
-                folders = folders.iter().flat_map(|folder| volume.like(folder, &part)).take(MOST_ALIKE).collect();
+                folders = folders.iter().flat_map(|folder| indexed.like(folder, &part)).take(MOST_ALIKE).collect();
             }
             let pairs = names.iter().flat_map(|name| folders.iter().map(move |folder| (folder, name)));
-            let files: Vec<PathBuf> = pairs.flat_map(|(folder, name)| volume.like(folder, name)).collect();
+            let files: Vec<PathBuf> = pairs.flat_map(|(folder, name)| indexed.like(folder, name)).collect();
             files.iter().find_map(|file| self.file(*root, file))
         })
     }
@@ -326,7 +332,7 @@ impl Finder {
     fn anywhere(&self, name: &[u8], extensions: &[&str]) -> Option<Found> {
         variants(name, extensions).iter().find_map(|name| {
             self.roots.iter().enumerate().find_map(|(number, root)| {
-                let path = self.volumes[root.volume].anywhere(name)?;
+                let path = self.stores[root.store].anywhere(name)?;
                 self.file(number, &root.folder.join(pathdiff::diff_paths(path, &root.folder)?))
             })
         })

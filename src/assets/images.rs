@@ -44,7 +44,7 @@ pub(crate) fn inspect(asset: &Asset) -> io::Result<Header> {
     let format = ImageFormat::of(&head).ok_or_else(no_image)?;
     let (kind, copies) = match format {
         ImageFormat::Png => (Kind::Png, 1),
-        ImageFormat::Jpeg => survey_jpeg(&read_whole(&mut contents, length)?)?,
+        ImageFormat::Jpeg => inspect_jpeg(&read_whole(&mut contents, length)?)?,
         _ => (Kind::Other, 2),
     };
     contents.rewind()?;
@@ -76,7 +76,7 @@ pub(super) fn check_size([width, height]: [u64; 2]) -> io::Result<()> {
 
 /// Whether glTF can hold a JPEG, and how many times the size of its pixels decoding takes. Fails for a kind that can
 /// neither be held nor be converted.
-fn survey_jpeg(file: &[u8]) -> io::Result<(Kind, u64)> {
+fn inspect_jpeg(file: &[u8]) -> io::Result<(Kind, u64)> {
     const BASELINE: u8 = 0xC0;
     const PROGRESSIVE: u8 = 0xC2;
     const LOSSLESS: u8 = 0xC3;

@@ -13,6 +13,7 @@ use super::{Asset, Finder, Found, Resolver, Sought, mtl};
 use crate::diagnostics::error::{Error, Result, reserve};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::mesh::format::without_compression;
 use crate::mesh::names::Interner;
 use crate::mesh::{Label, Material, Mesh, Names};
 use crate::text::fields::words;
@@ -40,17 +41,17 @@ impl Requests {
     }
 }
 
-/// A material's stretch of [`Shelf::text`].
+/// A material's range of [`Definitions::text`].
 #[derive(Clone, Copy)]
 struct Definition {
     start: usize,
     length: u32,
-    /// An index into [`Shelf::folders`], from 1.
+    /// An index into [`Definitions::folders`], from 1.
     folder: std::num::NonZeroU32,
 }
 
 /// The definitions found so far.
-struct Shelf<'a> {
+struct Definitions<'a> {
     used: Names<'a>,
     /// Indices into `used`, which for a million names is far smaller than a second copy of them.
     lookup: HashTable<u32>,
@@ -64,14 +65,15 @@ struct Shelf<'a> {
     count: usize,
     first: Option<Material>,
     record: Record,
-    /// Those about lines of the libraries.
+    /// The warnings about lines of the libraries.
     warnings: Warnings,
 }
 
-struct Librarian<'a> {
+/// Finds and reads each library once.
+struct LibraryLoader<'a> {
     resolver: &'a Resolver,
     finder: Finder,
-    shelf: Shelf<'a>,
+    definitions: Definitions<'a>,
     loaded: HashMap<(usize, usize, PathBuf), (u64, u32)>,
     tried: HashSet<Vec<u8>>,
 }
@@ -86,10 +88,10 @@ pub(crate) fn furnish(mesh: &mut Mesh, requests: &Requests, first_uses: &[u64], 
     }
     let named = mesh.clone();
     let resolver = mesh.assets.clone();
-    let mut librarian = Librarian {
+    let mut loader = LibraryLoader {
         resolver: &resolver,
         finder: Finder::new(&resolver),
-        shelf: Shelf::new(named.names(Label::Material))?,
+        definitions: Definitions::new(named.names(Label::Material))?,
         loaded: Default::default(),
         tried: HashSet::new(),
     };
@@ -97,26 +99,34 @@ pub(crate) fn furnish(mesh: &mut Mesh, requests: &Requests, first_uses: &[u64], 
     if resolver.settings.ignore_libraries {
         for (text, _) in statements {
             let names = [&text[..]].into_iter().chain(words(&text).take(MOST_WORDS));
-            librarian.shelf.record.lookups.extend(names.map(|name| (name.to_vec(), None)));
+            loader.definitions.record.lookups.extend(names.map(|name| (name.to_vec(), None)));
         }
     } else {
-        statements.for_each(|(text, &line)| librarian.fulfil(&text, line, warnings));
+        for (text, &line) in statements {
+            loader.load_statement(&text, line, warnings);
+        }
         if !requests.inline.is_empty() {
-            let read = librarian.shelf.stock(&requests.inline[..], &resolver, b"", "the model's own materials", true);
+            let read = loader.definitions.read_library(
+                &requests.inline[..],
+                &resolver,
+                b"",
+                "the model's own materials",
+                true,
+            );
             read.map_err(|error| Error::io("read the model's own materials", error))?;
         } else if requests.lines.is_empty() {
-            librarian.load_own("a library, since none is named", first_uses.first().copied(), warnings);
+            loader.load_own("a library, since none is named", first_uses.first().copied(), warnings);
         }
-        let uses = mesh.names(Label::Material).iter().zip(first_uses).zip(&librarian.shelf.defined);
+        let uses = mesh.names(Label::Material).iter().zip(first_uses).zip(&loader.definitions.defined);
         for ((name, &line), _) in uses.filter(|(_, definition)| definition.is_none()) {
             let message = || format!("the material {} is not defined", quoted(name));
             warnings.add(WarningKind::UndefinedMaterial, Some(line), message);
         }
     }
-    librarian.shelf.hand_over(mesh, warnings)
+    loader.definitions.apply_to(mesh, warnings)
 }
 
-/// Names that differ stay apart, even where their faults decode alike.
+/// Converts names to UTF-8. Two that differ only in undecodable bytes get a suffix, so that they stay apart.
 fn decode_names(mesh: &mut Mesh, label: Label) -> Result<()> {
     let mut decoded = Interner::default();
     for (index, name) in mesh.names(label).iter().enumerate() {
@@ -129,7 +139,7 @@ fn decode_names(mesh: &mut Mesh, label: Label) -> Result<()> {
     Ok(())
 }
 
-impl<'a> Shelf<'a> {
+impl<'a> Definitions<'a> {
     fn new(used: Names<'a>) -> Result<Self> {
         let hasher = DefaultHashBuilder::default();
         let hash = |&index: &u32| hasher.hash_one(used.get(index as usize).unwrap_or_default());
@@ -156,7 +166,7 @@ impl<'a> Shelf<'a> {
     }
 
     /// Reads one library, which lies in `folder`. See [`mtl::read`] for `is_mtl`.
-    fn stock(
+    fn read_library(
         &mut self,
         library: impl Read,
         resolver: &Resolver,
@@ -213,7 +223,7 @@ impl<'a> Shelf<'a> {
         paths.try_for_each(|path| self.record.unused_textures.intern(&path).map(drop))
     }
 
-    fn hand_over(self, mesh: &mut Mesh, warnings: &mut Warnings) -> Result<()> {
+    fn apply_to(self, mesh: &mut Mesh, warnings: &mut Warnings) -> Result<()> {
         let Self { lookup, defined, text, folders, count, first, mut record, warnings: mut own_warnings, .. } = self;
         drop(lookup);
         let is_lone = count == 1 && defined.is_empty();
@@ -232,13 +242,13 @@ impl<'a> Shelf<'a> {
     }
 }
 
-impl Librarian<'_> {
+impl LibraryLoader<'_> {
     /// Tries the whole text, then each word, then the library named after the OBJ file.
-    fn fulfil(&mut self, text: &[u8], line: u64, warnings: &mut Warnings) {
+    fn load_statement(&mut self, text: &[u8], line: u64, warnings: &mut Warnings) {
         let exists = |name: &[u8]| !self.finder.find_exactly(b"", name).is_empty();
         let each = || words(text).take(MOST_WORDS);
         let is_library = |word: &&[u8]| word.to_ascii_lowercase().ends_with(b".mtl");
-        // A guess at the whole of a list would find its last library alone.
+        // The text is one name with blanks, or a list. Guessing at a whole list would find only its last library.
         let is_list =
             each().count() > 1 && !exists(text) && (each().filter(is_library).count() > 1 || each().any(exists));
         let names: Vec<&[u8]> = if is_list { each().collect() } else { vec![text] };
@@ -278,7 +288,7 @@ impl Librarian<'_> {
     fn load_own(&mut self, what: &str, line: Option<u64>, warnings: &mut Warnings) -> bool {
         let home = &self.resolver.home;
         let model = home.archive.as_ref().map(|(_, entry)| Path::new(entry)).or(home.path.as_deref());
-        let found = model.and_then(own_library).and_then(|own| self.look_up(&own).ok());
+        let found = model.map(own_library).and_then(|own| self.look_up(&own).ok());
         self.finder.warn_of_refused(line, warnings);
         let Some(found) = found else { return false };
         warnings
@@ -288,14 +298,19 @@ impl Librarian<'_> {
 
     /// Finds the library with this name, and reads it unless that has been done.
     fn look_up(&mut self, name: &[u8]) -> io::Result<Found> {
-        let found =
-            self.finder.find(Sought::Library, b"", name).ok_or_else(|| match self.finder.has_nowhere_to_look() {
-                true => io::Error::other("no folder to look in was given"),
-                false => io::Error::other("there is no such file"),
-            });
+        let found = self.finder.find(Sought::Library, b"", name).ok_or_else(|| {
+            io::Error::other(if self.finder.has_nowhere_to_look() {
+                "no folder to look in was given"
+            } else {
+                "there is no such file"
+            })
+        });
         let read = found.and_then(|found| Ok((self.read(&found)?, found)));
         if self.tried.insert(name.to_vec()) {
-            self.shelf.record.lookups.push((name.to_vec(), read.as_ref().ok().map(|(fingerprint, _)| *fingerprint)));
+            self.definitions
+                .record
+                .lookups
+                .push((name.to_vec(), read.as_ref().ok().map(|(fingerprint, _)| *fingerprint)));
         }
         read.map(|(_, found)| found)
     }
@@ -305,12 +320,13 @@ impl Librarian<'_> {
             return Ok(known);
         }
         let folder = library_folder(found);
-        self.shelf.record.library_roots.entry(folder.to_vec()).or_insert(found.root);
+        self.definitions.record.library_roots.entry(folder.to_vec()).or_insert(found.root);
         let is_mtl =
             found.real_path().is_none_or(|real| real.extension().is_some_and(|own| own.eq_ignore_ascii_case("mtl")));
-        let stock =
-            |library: &mut dyn Read| self.shelf.stock(library, self.resolver, folder, &found.asset.shown(), is_mtl);
-        let fingerprint = read_with_fingerprint(&found.asset, stock)?;
+        let read_library = |library: &mut dyn Read| {
+            self.definitions.read_library(library, self.resolver, folder, &found.asset.shown(), is_mtl)
+        };
+        let fingerprint = read_with_fingerprint(&found.asset, read_library)?;
         self.loaded.insert(found.identity.clone(), fingerprint);
         Ok(fingerprint)
     }
@@ -321,16 +337,16 @@ fn read_with_fingerprint(
     asset: &Asset,
     consume: impl FnOnce(&mut dyn Read) -> io::Result<()>,
 ) -> io::Result<(u64, u32)> {
-    struct Summed<R>(R, crc32fast::Hasher);
-    impl<R: Read> Read for Summed<R> {
+    struct ChecksumReader<R>(R, crc32fast::Hasher);
+    impl<R: Read> Read for ChecksumReader<R> {
         fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
             self.0.read(buffer).inspect(|&count| self.1.update(&buffer[..count]))
         }
     }
     let (contents, length) = asset.open(LARGEST_LIBRARY)?;
-    let mut summed = Summed(contents, crc32fast::Hasher::new());
-    consume(&mut summed)?;
-    Ok((length, summed.1.finalize()))
+    let mut reader = ChecksumReader(contents, crc32fast::Hasher::new());
+    consume(&mut reader)?;
+    Ok((length, reader.1.finalize()))
 }
 
 impl Resolver {
@@ -359,8 +375,6 @@ fn library_folder(library: &Found) -> &[u8] {
 }
 
 /// `scan.mtl` for `scan.obj` and `scan.obj.gz`.
-fn own_library(path: &Path) -> Option<Vec<u8>> {
-    let is_compressed = path.extension().is_some_and(|extension| extension == "gz" || extension == "zst");
-    let name = Path::new(if is_compressed { path.file_stem()? } else { path.file_name()? });
-    Some(name.with_extension("mtl").into_os_string().into_encoded_bytes())
+fn own_library(path: &Path) -> Vec<u8> {
+    without_compression(path).with_extension("mtl").into_os_string().into_encoded_bytes()
 }

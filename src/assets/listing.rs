@@ -14,6 +14,7 @@ use super::store::{Store, to_text};
 const SETTLED: Duration = Duration::from_millis(50);
 const MOST_REMEMBERED: usize = 256;
 
+/// The name in lower case and with composed accents, so that names which look alike are equal.
 pub(super) fn folded(name: &OsStr) -> Vec<u8> {
     match name.to_str() {
         #[cfg(feature = "encodings")]
@@ -70,9 +71,9 @@ impl Listings {
 }
 
 /// A store, and what is known of its folders.
-pub(super) struct Volume {
+pub(super) struct IndexedStore {
     pub store: Store,
-    /// With none, any file is found.
+    /// Which files may be opened. Without it any file is found.
     boundary: Option<Boundary>,
     shared: Listings,
     folders: HashMap<PathBuf, Arc<Listing>>,
@@ -82,7 +83,7 @@ pub(super) struct Volume {
     by_name: HashMap<Vec<u8>, PathBuf>,
 }
 
-impl Volume {
+impl IndexedStore {
     pub fn new(store: Store, boundary: Option<Boundary>, shared: &Listings) -> Self {
         let mut entries = HashMap::new();
         let mut by_name = HashMap::new();

@@ -12,7 +12,7 @@ use crate::text::lines::{Cursor, line_around};
 use crate::text::spelling::{self, Spelling};
 use crate::text::statements::{name_argument, physical_line};
 
-/// Real materials have a few dozen.
+/// The most properties of one material. Real materials have a few dozen.
 const MOST_PROPERTIES: usize = 256;
 
 /// Each map option, with its most arguments, and whether those are numbers.
@@ -28,7 +28,7 @@ const MAP_OPTIONS: [(&str, usize, bool); 14] = [
 const BLOCK_BYTES: usize = 1 << 20;
 
 /// A material that is being read.
-struct Open {
+struct PartialMaterial {
     name: Vec<u8>,
     /// The keyword, value and options of each property.
     entries: Vec<(String, Vec<u8>, String)>,
@@ -46,7 +46,7 @@ pub(super) fn read(
     warnings: &mut Warnings,
     mut found: impl FnMut(Material, u64, &mut Warnings) -> Result<()>,
 ) -> Result<()> {
-    let mut finish = |open: Option<Open>, warnings: &mut Warnings| {
+    let mut finish = |open: Option<PartialMaterial>, warnings: &mut Warnings| {
         open.map_or(Ok(()), |open| found(open.close(warnings), open.line, warnings))
     };
     let mut buffer = Vec::new();
@@ -67,7 +67,8 @@ pub(super) fn read(
             let line = u64::from(cursor.line);
             let value = name_argument(text, rest, &mut cursor)?;
             if keyword.eq_ignore_ascii_case(b"newmtl") {
-                let next = Open { name: value.into_owned(), entries: Vec::new(), line, transparency_line: line };
+                let next =
+                    PartialMaterial { name: value.into_owned(), entries: Vec::new(), line, transparency_line: line };
                 finish(open.replace(next), warnings)?;
                 continue;
             }
@@ -100,7 +101,7 @@ fn whole_statements(text: &[u8]) -> &[u8] {
     &text[..memchr::memrchr_iter(b'\n', text).find(is_final).map_or(0, |end| end + 1)]
 }
 
-impl Open {
+impl PartialMaterial {
     fn add(
         &mut self,
         written: &[u8],

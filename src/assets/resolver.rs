@@ -87,7 +87,8 @@ pub(super) struct Record {
     pub inputs: Inputs,
 }
 
-/// Travels with a mesh or document. A [`Finder`](super::Finder) does the looking.
+/// All that is needed to find a model's files later. A mesh or document keeps it, and a [`Finder`](super::Finder)
+/// searches with it.
 #[derive(Clone, Default)]
 pub(crate) struct Resolver {
     pub settings: Settings,

@@ -105,9 +105,12 @@ impl Asset {
 
     /// Its contents and their length, which may be at most `limit`. A pipe or device is never opened, as that could hang.
     pub fn open(&self, limit: u64) -> io::Result<(Box<dyn Contents>, u64)> {
-        let check = |length: u64| match length <= limit {
-            true => Ok(length),
-            false => Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20))),
+        let check = |length: u64| {
+            if length <= limit {
+                Ok(length)
+            } else {
+                Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)))
+            }
         };
         let in_memory = |bytes: Vec<u8>| -> io::Result<(Box<dyn Contents>, u64)> {
             let length = check(bytes.len() as u64)?;

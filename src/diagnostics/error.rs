@@ -20,7 +20,7 @@ pub enum ErrorKind {
     Index,
     /// The input is in another format or version, or this CPU or build lacks what was asked for.
     Unsupported,
-    /// A dump is cut or damaged.
+    /// A dump or another binary file is cut or damaged.
     Corrupt,
     /// A stated limit of this crate or of the output format was passed.
     Limit,

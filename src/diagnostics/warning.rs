@@ -217,7 +217,7 @@ impl Warnings {
         }
     }
 
-    /// For a kind whose occurrences each say something different.
+    /// Appends to the message of this kind, for occurrences that each say something different.
     pub fn add_note(&mut self, kind: WarningKind, note: String) {
         match self.0.iter_mut().find(|known| known.kind == kind) {
             Some(known) => known.message += &format!("; {note}"),
@@ -227,7 +227,9 @@ impl Warnings {
 
     /// Names the options that bear on the warning of this kind.
     pub fn suggest(&mut self, kind: WarningKind, options: &'static [&'static str]) {
-        self.0.iter_mut().filter(|known| known.kind == kind).for_each(|known| known.options = options);
+        if let Some(known) = self.0.iter_mut().find(|known| known.kind == kind) {
+            known.options = options;
+        }
     }
 
     pub fn get(&self, kind: WarningKind) -> Option<&Warning> {

@@ -1,4 +1,4 @@
-//! A stretch of a mesh, lent to a streaming caller.
+//! A piece of a mesh, which a streaming caller borrows.
 
 use std::fmt;
 
@@ -7,10 +7,10 @@ use super::schema::{ArrayId, Label, PerArray, Shape};
 use super::{ColorScale, Elements, Encoding, Mesh, NamedArray, Names, Positions};
 use crate::exec::storage::bytes::cast;
 
-/// The next stretch of a file. Its indices are global: they count over the whole file, not within the batch.
+/// The next piece of a file. Its indices are global: they count over the whole file, not within the batch.
 ///
 /// Three things are known only at the end, and the closing [`Summary`](crate::Summary) or error gives them: the scale
-/// of the colours, whether an index that points past the data so far ever lands, and the materials' properties.
+/// of the colours, whether an index that points past the data so far turns out to be valid, and the materials' properties.
 pub struct Batch<'a> {
     pub(crate) arrays: PerArray<&'a [u8]>,
     pub(crate) encoding: Encoding,

@@ -139,6 +139,10 @@ impl MeshBuilder {
     }
 
     /// Checks lengths, index ranges and labels, and gives the mesh.
+    ///
+    /// # Errors
+    ///
+    /// [`Invalid`](crate::ErrorKind::Invalid), with the name of the array or label at fault.
     pub fn build(self) -> Result<Mesh> {
         self.build_with(&Context::default())
     }

@@ -28,7 +28,7 @@ pub struct Elements<'a> {
     pub(crate) shape: Shape,
     pub(crate) indices: [&'a [u32]; 3],
     pub(crate) sizes: &'a [u32],
-    /// For each label, the first element and the name of each change.
+    /// For each label, where the name changes: the first element that has the new name, and that name.
     pub(crate) changes: [&'a [[u64; 2]]; 4],
     /// For each label, the name before the first change.
     pub(crate) initial: [u64; 4],

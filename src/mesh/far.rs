@@ -3,19 +3,19 @@
 use super::origin::{is_finite, shifted};
 use super::positions::{Bounds, Positions};
 
-/// From here on, neighbouring f32 are about a thousandth apart.
+/// From this magnitude on, neighbouring f32 values are about a thousandth apart.
 const FAR_COORDINATE: f64 = 1e4;
 
-/// From here on, they are about a hundredth apart.
+/// From this magnitude on, neighbouring f32 values are about a hundredth apart.
 pub(crate) const COARSE_COORDINATE: f64 = 1e5;
 
 /// At this many times its size from 0, a mesh keeps only five of f32's seven digits for its own shape.
 const FAR_RATIO: f64 = 100.0;
 
-/// Covers what rounding to f32 can change in a box's size and distance.
+/// A safety factor for tests on rounded bounds, since rounding to f32 changes a box's size and distance a little.
 const MARGIN: f64 = 0.9999;
 
-/// The highest ground, in feet.
+/// No ground is higher than this, even in feet.
 const GREATEST_HEIGHT: f64 = 30_000.0;
 
 /// How many positions are looked at to choose an origin.
@@ -50,7 +50,7 @@ pub(crate) fn largest_coordinate(bounds: Bounds) -> f64 {
     bounds.as_flattened().iter().fold(0.0, |largest, coordinate| coordinate.abs().max(largest))
 }
 
-/// Whether the box is small beside its distance from 0, in space or in plan. The test in plan finds longitudes and
+/// Whether the box is small beside its distance from 0, in space or in x and y alone. The latter finds longitudes and
 /// latitudes, whose heights in metres make the mesh seem large in space.
 fn is_remote(bounds: Bounds) -> bool {
     [3, 2].into_iter().any(|axes| match size(bounds, axes) {
@@ -76,16 +76,18 @@ pub(crate) fn is_z_up_map(bounds: Bounds) -> bool {
     let northing = 0f64.clamp(low[1], high[1]).abs();
     let height = low[2].abs().max(high[2].abs());
     let is_grid = northing >= FAR_COORDINATE.max(high[1] - low[1]) && height < GREATEST_HEIGHT.min(northing / 4.0);
-    let plan = size(bounds, 2);
+    let horizontal_size = size(bounds, 2);
     let is_on_globe = low[0] >= -180.0 && high[0] <= 360.0 && low[1] >= -90.0 && high[1] <= 90.0;
-    let is_degrees = plan > 0.0 && distance(bounds, 2) > FAR_RATIO * plan && high[2] - low[2] > FAR_RATIO * plan;
+    let is_degrees = horizontal_size > 0.0
+        && distance(bounds, 2) > FAR_RATIO * horizontal_size
+        && high[2] - low[2] > FAR_RATIO * horizontal_size;
     is_grid || (is_on_globe && is_degrees && height < GREATEST_HEIGHT)
 }
 
 /// What f32 does to positions within `bounds`, on the axis where it does most.
 pub(crate) fn rounding_message(bounds: Bounds) -> String {
     let largest = [0, 1, 2].map(|axis| bounds[0][axis].abs().max(bounds[1][axis].abs()) as f32);
-    // In degrees the plan suffers most, though the heights are larger numbers.
+    // In degrees x and y suffer most, though the heights are larger numbers.
     let axes = if reaches_far(bounds) || distance(bounds, 3) > FAR_RATIO * size(bounds, 3) { 3 } else { 2 };
     let axis = (0..axes).max_by(|&a, &b| largest[a].total_cmp(&largest[b])).unwrap_or(0);
     let (name, coordinate) = (["x", "y", "z"][axis], largest[axis]);
@@ -101,8 +103,9 @@ pub(crate) fn origin_for_f32(positions: Positions) -> Option<[f64; 3]> {
 /// Whether positions within `bounds` keep enough digits in f32 once `origin`, which others share, is subtracted.
 pub(crate) fn can_share_origin(bounds: Bounds, origin: [f64; 3]) -> bool {
     let moved = bounds.map(|corner| shifted(corner, origin));
-    let plan = size(moved, 2);
-    distance(moved, 3) < COARSE_COORDINATE && (plan == 0.0 || distance(moved, 2) < FAR_RATIO * FAR_RATIO * plan)
+    let horizontal_size = size(moved, 2);
+    distance(moved, 3) < COARSE_COORDINATE
+        && (horizontal_size == 0.0 || distance(moved, 2) < FAR_RATIO * FAR_RATIO * horizontal_size)
 }
 
 /// The roundest point that lies near `bounds`, if they are far from 0.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use super::material_text::Text;
+use super::material_text::MaterialText;
 
 const COLORS: [&str; 5] = ["Ka", "Kd", "Ks", "Ke", "Tf"];
 const NUMBERS: [&str; 12] = ["Ns", "Ni", "d", "Tr", "illum", "Pr", "Pm", "Ps", "Pc", "Pcr", "aniso", "anisor"];
@@ -123,7 +123,7 @@ impl<'a> Entry<'a> {
 /// assert_eq!(clay.map("map_Kd").unwrap().path(), b"clay.png");
 /// ```
 #[derive(Clone)]
-pub struct Material(pub(super) Text);
+pub struct Material(pub(super) MaterialText);
 
 impl Material {
     /// A material with no properties.
@@ -133,7 +133,7 @@ impl Material {
 
     pub(crate) fn from_parts<'a>(name: &[u8], folder: &[u8], entries: impl IntoIterator<Item = Entry<'a>>) -> Self {
         let strings = |entry: Entry<'a>| [entry.keyword.as_bytes(), entry.value, entry.options.as_bytes()];
-        Self(Text::own(name, folder, entries.into_iter().flat_map(strings)))
+        Self(MaterialText::own(name, folder, entries.into_iter().flat_map(strings)))
     }
 
     /// Sets a colour, such as `Kd`.

@@ -1,7 +1,7 @@
 //! Materials as the arrays that a mesh keeps them in.
 //!
 //! A material is a name and some strings: its folder, then keyword, value and options for each property. One with
-//! nothing to say has no strings. A loaded material only points into the arrays, since there can be a million.
+//! no folder and no properties has no strings. A loaded material only points into the arrays, since there can be a million.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use crate::exec::storage::bytes::Bytes;
 /// Larger arrays go to a temporary file, which the system can page out.
 const LARGEST_IN_MEMORY: usize = 24 << 20;
 
-pub(super) struct Table {
+pub(super) struct MaterialTable {
     names: Bytes,
     name_ends: Bytes,
     strings: Bytes,
@@ -30,10 +30,10 @@ pub(super) struct Table {
 
 /// Where a material's name and strings are.
 #[derive(Clone)]
-pub(super) enum Text {
+pub(super) enum MaterialText {
     /// The name comes first.
     Own(Box<Strings>),
-    Shared(Arc<Table>, usize),
+    Shared(Arc<MaterialTable>, usize),
 }
 
 fn own_strings<'a>(name: &[u8], folder: &[u8], entries: impl Iterator<Item = &'a [u8]>) -> Strings {
@@ -48,7 +48,7 @@ fn own_strings<'a>(name: &[u8], folder: &[u8], entries: impl Iterator<Item = &'a
     strings
 }
 
-impl Text {
+impl MaterialText {
     pub fn own<'a>(name: &[u8], folder: &[u8], entries: impl Iterator<Item = &'a [u8]>) -> Self {
         Self::Own(Box::new(own_strings(name, folder, entries)))
     }
@@ -85,13 +85,13 @@ impl Text {
     }
 }
 
-impl Table {
+impl MaterialTable {
     fn into_materials(self) -> Result<Vec<Material>> {
         let count = self.ends.cast::<u64>().len();
         let table = Arc::new(self);
         let mut materials = Vec::new();
         reserve(&mut materials, count)?;
-        materials.extend((0..count).map(|index| Material(Text::Shared(table.clone(), index))));
+        materials.extend((0..count).map(|index| Material(MaterialText::Shared(table.clone(), index))));
         Ok(materials)
     }
 }
@@ -119,7 +119,7 @@ pub(crate) fn decode_one(strings: Names) -> Result<Material> {
     if !strings.is_well_formed() || strings.len() % 3 != 2 {
         return Err(Error::corrupt("the arrays of the implied material do not agree"));
     }
-    Ok(Material(Text::Own(Box::new(Strings { text: strings.text.to_vec(), ends: strings.ends.to_vec() }))))
+    Ok(Material(MaterialText::Own(Box::new(Strings { text: strings.text.to_vec(), ends: strings.ends.to_vec() }))))
 }
 
 pub(crate) fn decode(names: Names, strings: Names, ends: &[u64]) -> Result<Vec<Material>> {
@@ -131,7 +131,7 @@ pub(crate) fn decode(names: Names, strings: Names, ends: &[u64]) -> Result<Vec<M
     if starts.zip(ends).any(|(start, end)| end > start && (end - start) % 3 != 1) {
         return Err(Error::corrupt("a material's property is incomplete"));
     }
-    let table = Table {
+    let table = MaterialTable {
         names: copied(names.text)?,
         name_ends: copied(names.ends)?,
         strings: copied(strings.text)?,
@@ -141,20 +141,20 @@ pub(crate) fn decode(names: Names, strings: Names, ends: &[u64]) -> Result<Vec<M
     table.into_materials()
 }
 
-fn room<T: Pod>(length: usize) -> Result<Buffer<T>> {
+fn zeroed<T: Pod>(length: usize) -> Result<Buffer<T>> {
     let is_large = cfg!(any(unix, windows)) && length * size_of::<T>() > LARGEST_IN_MEMORY;
     let in_file = is_large.then(|| Buffer::zeroed(length, Some(&std::env::temp_dir())));
     in_file.and_then(Result::ok).map_or_else(|| Buffer::zeroed(length, None), Ok)
 }
 
 fn copied<T: Pod>(items: &[T]) -> Result<Bytes> {
-    let mut copy = room(items.len())?;
+    let mut copy = zeroed(items.len())?;
     copy.copy_from_slice(items);
     Ok(copy.into_bytes())
 }
 
 impl Mesh {
-    /// Gives each material that it has a name for the strings that `strings_of` its index yields.
+    /// Defines the materials whose names the mesh has. `strings_of(index)` gives the strings of each.
     pub(crate) fn define_materials<'a, I: Iterator<Item = &'a [u8]>>(
         &mut self,
         strings_of: impl Fn(usize) -> I,
@@ -166,9 +166,9 @@ impl Mesh {
             total_strings += 1;
             total_bytes += string.len();
         }
-        let mut text = room::<u8>(total_bytes)?;
-        let mut string_ends = room::<u64>(total_strings)?;
-        let mut ends = room::<u64>(count)?;
+        let mut text = zeroed::<u8>(total_bytes)?;
+        let mut string_ends = zeroed::<u64>(total_strings)?;
+        let mut ends = zeroed::<u64>(count)?;
         let mut strings = 0;
         let mut bytes = 0;
         for (index, end) in ends.iter_mut().enumerate() {
@@ -180,7 +180,7 @@ impl Mesh {
             }
             *end = strings as u64;
         }
-        let table = Table {
+        let table = MaterialTable {
             names: self.arrays[ArrayId::Names(Label::Material)].clone(),
             name_ends: self.arrays[ArrayId::NameEnds(Label::Material)].clone(),
             strings: text.into_bytes(),

@@ -96,12 +96,13 @@ pub struct Mesh {
     pub(crate) assets: Resolver,
     pub(crate) properties: Vec<PropertyArray>,
     pub(crate) format: Option<InputFormat>,
-    /// Whether the file set a smoothing group, be it none.
+    /// Whether the file has a smoothing statement, even if that is only `s off`.
     pub(crate) states_smoothing: bool,
-    /// Only a mesh from a dump has these, and only it can be invalid.
+    /// The checksums of a mesh from a dump. Its arrays can be invalid until [`Mesh::verify`] has passed.
     pub(crate) unverified: Option<Arc<Unverified>>,
 }
 
+/// What verifying a dump takes.
 pub(crate) struct Unverified {
     pub file: String,
     /// The name, the contents and the stored checksum of each array.

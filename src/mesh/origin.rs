@@ -1,6 +1,6 @@
 //! The point that is subtracted from positions, so that f32 keeps their fine detail.
 
-/// What to subtract from every finite position, in f64, before it is narrowed.
+/// What to subtract from every finite position, in f64, before it is rounded to f32.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Origin {

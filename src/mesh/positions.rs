@@ -58,7 +58,7 @@ impl<'a> Positions<'a> {
         }
     }
 
-    /// One position, widened if need be.
+    /// One position, as f64.
     pub fn get(self, index: usize) -> Option<[f64; 3]> {
         (index < self.len()).then(|| self.at(index as u32))
     }

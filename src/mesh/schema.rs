@@ -1,8 +1,8 @@
 //! The arrays that a mesh can have: their names, types and widths.
 
-use crate::text::choice::choices;
-
 use std::ops::{Index, IndexMut};
+
+use crate::text::choice::choices;
 
 /// Stands in an index array where a corner has no texture coordinate or no normal.
 pub const NO_INDEX: u32 = u32::MAX;
@@ -54,7 +54,7 @@ impl DataType {
     pub(crate) const ALL: [Self; 10] =
         [Self::U8, Self::I8, Self::U16, Self::I16, Self::U32, Self::I32, Self::U64, Self::I64, Self::F32, Self::F64];
 
-    /// Bytes an entry.
+    /// The bytes of one entry.
     pub fn size(self) -> usize {
         match self {
             Self::U8 | Self::I8 => 1,
@@ -140,6 +140,7 @@ impl List {
     }
 }
 
+/// One of the fixed arrays that a mesh can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ArrayId {
     Positions,
@@ -221,7 +222,7 @@ impl ArrayId {
         }
     }
 
-    /// Entries a row. An array of width one has one dimension.
+    /// The entries in a row. An array of width one has one dimension.
     pub fn width(self) -> usize {
         match self {
             Self::Positions | Self::Normals | Self::Colors => 3,

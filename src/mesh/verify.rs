@@ -25,7 +25,9 @@ fn checksum(bytes: &Bytes, context: &Context) -> Result<u32> {
         hasher
     };
     let mut whole = crc32fast::Hasher::new();
-    map_blocks(bytes, context, hash)?.iter().for_each(|part| whole.combine(part));
+    for part in map_blocks(bytes, context, hash)? {
+        whole.combine(&part);
+    }
     Ok(whole.finalize())
 }
 
@@ -33,6 +35,10 @@ impl Mesh {
     /// Checks a dump's checksums and index ranges, in parallel; opening one checks only its structure.
     ///
     /// Any other mesh is valid already, and a dump is checked once. Geometry and writers call this themselves.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Corrupt`], with the name of the array at fault.
     pub fn verify(&self) -> Result<()> {
         self.verify_with(&Context::default())
     }
@@ -96,6 +102,7 @@ impl Mesh {
     fn check_indices(&self, shape: Shape, list: List, context: &Context) -> Result<()> {
         let id = ArrayId::Indices(shape, list);
         let count = self.rows(list.array());
+        // Adding one wraps `NO_INDEX` to zero, so that it cannot be the highest.
         let highest = |bytes: &[u8]| match list {
             List::Position => cast::<u32>(bytes).iter().copied().max(),
             _ => cast::<u32>(bytes)

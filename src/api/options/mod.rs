@@ -17,6 +17,14 @@ use crate::read::kernel::Backend;
 
 /// How to read and write meshes. One value serves any number of files, on any number of threads.
 ///
+/// Each setting says which operations obey it. The others ignore it. They are grouped as follows:
+///
+/// | Group | Operations |
+/// |---|---|
+/// | Reading | All that take a [`Source`](crate::Source): [`load`](Self::load), [`stream`](Self::stream), [`summarize`](Self::summarize), [`check`](Self::check), [`convert`](Self::convert), [`merge`](Self::merge) and the like |
+/// | Reshaping | [`reshape`](Self::reshape), [`summarize_measured`](Self::summarize_measured), and writing |
+/// | Writing | [`convert`](Self::convert), [`convert_to`](Self::convert_to), [`save`](Self::save), [`write`](Self::write) and [`merge`](Self::merge) |
+///
 /// ```
 /// use objrush::{Options, Origin, Source};
 ///
@@ -49,24 +57,32 @@ impl Options {
     }
 
     /// The most threads to use, the calling one included. Zero means as many as the rayon pool has.
+    ///
+    /// Every operation obeys it.
     pub fn threads(mut self, threads: usize) -> Self {
         self.context.threads = threads;
         self
     }
 
     /// Works on this pool instead of the current one. The pool is one of rayon 1.
+    ///
+    /// Every operation obeys it.
     pub fn pool(mut self, pool: Arc<rayon::ThreadPool>) -> Self {
         self.context.pool = Some(pool);
         self
     }
 
     /// Forces a back end. Reading fails if this CPU lacks it.
+    ///
+    /// Reading obeys it.
     pub fn backend(mut self, backend: Backend) -> Self {
         self.backend = backend;
         self
     }
 
     /// How a regular file is read.
+    ///
+    /// Reading obeys it.
     pub fn io(mut self, io: Io) -> Self {
         self.input.io = io;
         self
@@ -74,19 +90,24 @@ impl Options {
 
     /// The bytes of text in a unit of parallel work, and so roughly in a [`Batch`](crate::Batch). It is kept from one
     /// byte to 32 MiB, and never changes the result.
+    ///
+    /// Reading obeys it.
     pub fn chunk_size(mut self, bytes: usize) -> Self {
         self.input.chunk_bytes = bytes.clamp(1, 32 << 20);
         self
     }
 
-    /// The format of an input whose content does not show it, such as binary STL from a pipe. The default is that of the
-    /// file's extension.
+    /// Reads the input as this format, whatever it looks like. By default its content decides, and then its extension.
+    ///
+    /// Reading obeys it.
     pub fn input_format(mut self, format: crate::mesh::InputFormat) -> Self {
         self.formats.hint = Some(format);
         self
     }
 
     /// The mesh to read from a zip archive that holds several: its path there, or just its file name.
+    ///
+    /// Reading obeys it.
     pub fn entry(mut self, name: impl Into<String>) -> Self {
         self.input.entry = Some(name.into());
         self
@@ -94,6 +115,8 @@ impl Options {
 
     /// Names the columns of point text, in place of the file's own names: `x`, `y`, `z`; `r`, `g`, `b`; `nx`, `ny`, `nz`;
     /// `_` to pass one over; or anything else for a property.
+    ///
+    /// Reading obeys it.
     pub fn columns(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.formats.columns = Some(names.into_iter().map(Into::into).collect());
         self
@@ -104,12 +127,16 @@ impl Options {
     /// By default they are f64 if a coordinate reaches 10,000, or if the mesh lies further from 0 than a hundred times its
     /// size, in space or in x and y alone. Otherwise they are f32, as are those of a file that stores binary f32. A dump
     /// keeps what it has. Each streamed [`Batch`](crate::Batch) has what the positions up to its end need.
+    ///
+    /// Reading, reshaping and writing obey it.
     pub fn precision(mut self, precision: Precision) -> Self {
         self.reading.precision = Some(precision);
         self
     }
 
     /// Subtracts a point from the positions, in f64, and records it in the mesh.
+    ///
+    /// Reading, reshaping and writing obey it.
     pub fn origin(mut self, origin: Origin) -> Self {
         self.reading.origin = Some(origin);
         self
@@ -120,24 +147,32 @@ impl Options {
     ///
     /// `choose` is called for each mesh that needs an origin, so a batch of ordinary meshes never pays for it. See
     /// [`Summary::origin_for_f32`](crate::Summary::origin_for_f32).
+    ///
+    /// Writing obeys it.
     pub fn batch_origin(mut self, choose: impl Fn() -> Option<[f64; 3]> + Send + Sync + 'static) -> Self {
         self.batch_origin = Some(Arc::new(choose));
         self
     }
 
     /// Overrides the guess of the scale on which vertex colours are written.
+    ///
+    /// Reading obeys it.
     pub fn color_scale(mut self, scale: ColorScale) -> Self {
         self.reading.color_scale = Some(scale);
         self
     }
 
     /// Leaves an attribute out of the result. Its lines are still checked.
+    ///
+    /// Reading, reshaping and writing obey it.
     pub fn without(mut self, attribute: Attribute) -> Self {
         self.reading.skipped.push(attribute);
         self
     }
 
     /// Makes the first warning an error.
+    ///
+    /// Every operation that gives warnings obeys it.
     pub fn strict(mut self, strict: bool) -> Self {
         self.strict = strict;
         self
@@ -147,30 +182,40 @@ impl Options {
     ///
     /// A Wavefront input is then read twice, since only its end shows which indices are out of range; a pipe is first
     /// copied to a temporary file.
+    ///
+    /// Reading obeys it.
     pub fn skip_invalid(mut self, skip: bool) -> Self {
         self.reading.skip_invalid = skip;
         self
     }
 
     /// Fails a load whose arrays and names pass this size. A few megabytes of scratch a thread come on top.
+    ///
+    /// Reading obeys it.
     pub fn memory_limit(mut self, bytes: u64) -> Self {
         self.reading.memory_limit = Some(bytes);
         self
     }
 
     /// Calls `report` on the calling thread as the work advances, up to thousands of times a second.
+    ///
+    /// Every operation obeys it.
     pub fn on_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         self.context.progress = Some(Arc::new(report));
         self
     }
 
     /// Stops the work with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled) soon after `flag` is set.
+    ///
+    /// Every operation obeys it.
     pub fn cancel_flag(mut self, flag: Arc<AtomicBool>) -> Self {
         self.context.cancel = Some(flag);
         self
     }
 
     /// The pose in which an OBJ8 input becomes a mesh.
+    ///
+    /// Reading obeys it.
     pub fn pose(mut self, pose: Pose) -> Self {
         self.pose = pose;
         self

@@ -18,13 +18,13 @@ use crate::exec::storage::file;
 /// A survey with thousands of tiles and their pages stays far below this.
 const MOST_ENTRIES: usize = 1 << 18;
 
-/// A place in a volume, so that each thread can read on its own.
-struct Place {
+/// A position in an archive's bytes, so that each thread can read on its own.
+struct VolumeReader {
     volume: Arc<Volume>,
     offset: u64,
 }
 
-impl Place {
+impl VolumeReader {
     fn len(&self) -> u64 {
         match &*self.volume {
             Volume::Memory(bytes) => bytes.len() as u64,
@@ -33,7 +33,7 @@ impl Place {
     }
 }
 
-impl Read for Place {
+impl Read for VolumeReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.len().saturating_sub(self.offset).min(buffer.len() as u64) as usize;
         match &*self.volume {
@@ -46,7 +46,7 @@ impl Read for Place {
     }
 }
 
-impl Seek for Place {
+impl Seek for VolumeReader {
     fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
         let offset = match target {
             SeekFrom::Start(offset) => Some(offset),
@@ -58,12 +58,12 @@ impl Seek for Place {
     }
 }
 
-/// A buffered [`Place`] that can be cloned, as sharing an archive needs.
-struct Cursor(BufReader<Place>);
+/// A buffered [`VolumeReader`] that can be cloned, as sharing an archive needs.
+struct Cursor(BufReader<VolumeReader>);
 
 impl Cursor {
     fn new(volume: Arc<Volume>) -> Self {
-        Self(BufReader::with_capacity(64 << 10, Place { volume, offset: 0 }))
+        Self(BufReader::with_capacity(64 << 10, VolumeReader { volume, offset: 0 }))
     }
 }
 

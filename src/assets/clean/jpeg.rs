@@ -1,6 +1,6 @@
 //! JPEG: segments that each start with 0xFF and a marker.
 //!
-//! An EXIF orientation goes with the rest. Texture coordinates refer to the pixels as they are stored, and glTF lets a
+//! An EXIF orientation is removed with the other metadata. Texture coordinates refer to the pixels as they are stored, and glTF lets a
 //! viewer ignore EXIF, so an image that kept it would lie differently from one viewer to the next.
 
 use std::io;
@@ -33,7 +33,7 @@ pub(in crate::assets) fn for_each_segment(mut rest: &[u8], mut visit: impl FnMut
         match marker {
             END_OF_IMAGE if has_scan => return Ok(()),
             END_OF_IMAGE => return Err(io::Error::other("it has no pixels")),
-            // These have no length.
+            // These markers have no length and no data.
             0x01 | 0xD8 => continue,
             _ => {}
         }

@@ -9,7 +9,7 @@ use std::io::{self, Cursor};
 use super::part;
 use crate::assets::tiff::directory::{Directory, append, tag};
 
-/// Its tables are at offsets of their own.
+/// The old JPEG compression keeps its tables at offsets of their own, which a copy would lose.
 const OLD_JPEG: u64 = 6;
 
 pub(super) fn clean(file: &[u8], out: &mut Vec<u8>) -> io::Result<()> {

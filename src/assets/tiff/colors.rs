@@ -102,7 +102,7 @@ impl Colors {
         matches!(self.model, Model::BlackIsZero | Model::WhiteIsZero)
     }
 
-    /// Those of the decoded image.
+    /// The number of channels of the decoded image.
     pub fn channels(&self) -> usize {
         usize::from(self.alpha_band.is_some()) + if self.is_grey() { 1 } else { 3 }
     }

@@ -67,10 +67,8 @@ impl Directory {
                 return Err(cut_short());
             }
             file.seek(SeekFrom::Start(start))?;
-            read_whole(file.by_ref().take(length), length).and_then(|bytes| match bytes.len() as u64 == length {
-                true => Ok(bytes),
-                false => Err(cut_short()),
-            })
+            read_whole(file.by_ref().take(length), length)
+                .and_then(|bytes| if bytes.len() as u64 == length { Ok(bytes) } else { Err(cut_short()) })
         };
         let signature = read(0, 4)?;
         let word = if signature[2..].contains(&43) { 8 } else { 4 };
@@ -97,9 +95,10 @@ impl Directory {
             if total > 2 * file_length {
                 return Err(io::Error::other("its tags are longer than the file"));
             }
-            let values = match length <= word as u64 {
-                true => place[..length as usize].to_vec(),
-                false => read(directory.decoded(place), length)?,
+            let values = if length <= word as u64 {
+                place[..length as usize].to_vec()
+            } else {
+                read(directory.decoded(place), length)?
             };
             directory.fields.insert(tag, Field { data_type, value_length, values });
         }
@@ -113,9 +112,10 @@ impl Directory {
     }
 
     fn encoded(&self, number: u64, length: usize) -> Vec<u8> {
-        match self.is_little_endian {
-            true => number.to_le_bytes()[..length].to_vec(),
-            false => number.to_be_bytes()[8 - length..].to_vec(),
+        if self.is_little_endian {
+            number.to_le_bytes()[..length].to_vec()
+        } else {
+            number.to_be_bytes()[8 - length..].to_vec()
         }
     }
 
@@ -134,7 +134,7 @@ impl Directory {
         if self.fields.contains_key(&tag::TILE_OFFSETS) { TILES } else { STRIPS }
     }
 
-    /// Nothing if the tag is absent.
+    /// The values of a tag. An absent tag has none.
     pub fn numbers(&self, tag: u16) -> impl Iterator<Item = u64> {
         let values = self.fields.get(&tag).into_iter().flat_map(|field| field.values.chunks(field.value_length));
         values.map(|value| self.decoded(value))

@@ -29,7 +29,7 @@ fn unsupported(what: &str) -> io::Error {
 
 #[derive(Clone, Copy, PartialEq)]
 enum SampleType {
-    /// Of so many bits.
+    /// A whole number of this many bits.
     Unsigned(usize),
     Float(usize),
 }
@@ -76,7 +76,7 @@ impl SampleType {
 
 pub(super) struct Tiff {
     directory: Directory,
-    /// Before the orientation is applied.
+    /// The width and height before the orientation is applied.
     stored_size: [usize; 2],
     /// From 1 to 8, as in EXIF.
     orientation: u64,
@@ -173,7 +173,7 @@ impl Tiff {
         Ok(Pixels { width, height, channels, data })
     }
 
-    /// `None` for an image in strips.
+    /// The size of a tile, or `None` for an image in strips.
     fn tile_size(&self) -> io::Result<Option<[usize; 2]>> {
         if self.directory.chunk_tags() == STRIPS {
             return Ok(None);

@@ -5,54 +5,54 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{PoisonError, RwLock};
 
-use self::lent::Lent;
+use self::shared_block::SharedBlock;
 use super::block::{Buffer, CAN_MAP, HUGE_PAGE};
 use crate::diagnostics::error::{Error, Result};
 use crate::exec::timing::exclusive;
 
-/// Writers share the lock while they copy; growth, which may move the block, takes it alone.
+/// Writers hold the read lock while they copy. Growing may move the block, so it takes the write lock.
 #[derive(Default)]
 pub(super) struct Arena {
     /// Only ever rises, and never wraps, so no two claims overlap.
     claimed: AtomicUsize,
-    space: RwLock<Lent>,
+    space: RwLock<SharedBlock>,
     /// The size to grow to at once, when the first claims show that the array is not a tiny one.
     likely_bytes: usize,
 }
 
-/// The sole right to write a stretch of an arena.
+/// The sole right to write a range of an arena.
 pub(super) struct Claim<'a> {
     arena: &'a Arena,
     range: Range<usize>,
 }
 
-/// Its own module, so that nothing else can reach the block while a pointer into it is in use.
-mod lent {
+/// This is a module of its own, so that nothing else can reach the block while a pointer into it is in use.
+mod shared_block {
     use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
     use crate::exec::storage::block::Block;
 
     /// A block that is written through a pointer. No method that takes `&self` makes a reference to its contents.
     #[derive(Default)]
-    pub struct Lent {
+    pub struct SharedBlock {
         block: Block,
         /// The start and size of `block`, or a size of 0 once a reference may have invalidated the pointer.
         start: AtomicPtr<u8>,
         capacity: usize,
     }
 
-    impl Lent {
+    impl SharedBlock {
         pub fn capacity(&self) -> usize {
             self.capacity
         }
 
-        /// Takes the block back, until the next [`Self::lend`].
+        /// The block itself. Nothing can be written through the pointer until [`Self::share`] is called again.
         pub fn block_mut(&mut self) -> &mut Block {
             self.capacity = 0;
             &mut self.block
         }
 
-        pub fn lend(&mut self) {
+        pub fn share(&mut self) {
             let bytes = self.block.bytes_mut();
             self.capacity = bytes.len();
             self.start = AtomicPtr::new(bytes.as_mut_ptr());
@@ -64,7 +64,7 @@ mod lent {
         pub unsafe fn write(&self, offset: usize, bytes: &[u8]) {
             assert!(offset <= self.capacity && bytes.len() <= self.capacity - offset, "a write leaves its block");
             if !bytes.is_empty() {
-                // SAFETY: the stretch lies within the block, which `&self` keeps in place and free of references, so
+                // SAFETY: the range lies within the block, which `&self` keeps in place and free of references, so
                 // `bytes` lies elsewhere. The caller rules out a race.
                 unsafe {
                     std::ptr::copy_nonoverlapping(bytes.as_ptr(), self.start.load(Relaxed).add(offset), bytes.len())
@@ -76,7 +76,7 @@ mod lent {
 }
 
 impl Arena {
-    /// For one of the arrays of an input that has so many `bytes`.
+    /// An arena for one of the arrays of an input of this many `bytes`.
     pub fn for_input_of(bytes: u64) -> Self {
         // Growing through the heap's small pages costs a fault for each, and keeps every thread waiting.
         let likely_bytes = match bytes >> 20 {
@@ -104,7 +104,7 @@ impl Arena {
         let generous = if needed >= 16 << 10 { generous.max(self.likely_bytes) } else { generous };
         let block = space.block_mut();
         let grown = block.grow(generous).or_else(|_| block.grow(needed));
-        space.lend();
+        space.share();
         grown
     }
 
@@ -114,7 +114,7 @@ impl Arena {
         &mut block.bytes_mut()[..*self.claimed.get_mut()]
     }
 
-    /// Like [`Self::bytes_mut`], for good.
+    /// Like [`Self::bytes_mut`], but gives up the arena.
     pub fn into_buffer<T>(mut self) -> Buffer<T> {
         let length = self.bytes_mut().len();
         let block = self.space.get_mut().unwrap_or_else(PoisonError::into_inner).block_mut();

@@ -15,7 +15,7 @@ use crate::exec::storage::bytes::{Backing, Bytes};
 pub(crate) const HUGE_PAGE: usize = 2 << 20;
 /// WebAssembly has neither mappings nor files.
 pub(crate) const CAN_MAP: bool = !cfg!(target_family = "wasm");
-/// What a large block must leave for the threads' scratch, whose failure to allocate would abort.
+/// The address space that a large block must leave free. The threads' small buffers would abort if they found none.
 const HEADROOM: usize = 32 << 20;
 
 /// Memory that can grow. Small blocks come from the allocator, which reuses memory; large ones are mapped.
@@ -64,8 +64,8 @@ impl Block {
         Ok(())
     }
 
-    /// Has the write that passes the middle of a huge page bring in the next. Left to faults, several threads would
-    /// reach that page together, and each would clear one. It makes no reference to the contents.
+    /// Faults in the next huge page when a write passes the middle of one. Otherwise several threads would fault on
+    /// that page together, and the system would zero a page for each. It makes no reference to the contents.
     pub fn prepare_after(&self, written: std::ops::Range<usize>) {
         let [before, after] = [written.start, written.end].map(|offset| (offset + HUGE_PAGE / 2) / HUGE_PAGE);
         match self {
@@ -86,7 +86,7 @@ impl Block {
             }
             Self::Heap(_) => {}
         }
-        Buffer { room: Room::Memory(self), length: length / size_of::<T>(), entries: PhantomData }
+        Buffer { memory: Memory::Block(self), length: length / size_of::<T>(), entries: PhantomData }
     }
 
     fn bytes(&self) -> &[u8] {
@@ -97,25 +97,25 @@ impl Block {
     }
 }
 
-/// The memory of a buffer. A file's mapping cannot be resized, so it is no [`Block`].
-enum Room {
-    Memory(Block),
+/// The memory of a buffer. A file's mapping cannot be resized, so it is not a [`Block`].
+enum Memory {
+    Block(Block),
     File(Temporary),
 }
 
-impl Room {
+impl Memory {
     fn bytes_mut(&mut self) -> &mut [u8] {
         match self {
-            Self::Memory(block) => block.bytes_mut(),
+            Self::Block(block) => block.bytes_mut(),
             Self::File(map) => map.bytes_mut(),
         }
     }
 }
 
-impl Backing for Room {
+impl Backing for Memory {
     fn bytes(&self) -> &[u8] {
         match self {
-            Self::Memory(block) => block.bytes(),
+            Self::Block(block) => block.bytes(),
             Self::File(map) => map.bytes(),
         }
     }
@@ -129,27 +129,27 @@ impl Backing for Room {
 
 /// A fixed number of `T`.
 pub(crate) struct Buffer<T> {
-    room: Room,
+    memory: Memory,
     length: usize,
     entries: PhantomData<T>,
 }
 
 impl<T> Default for Buffer<T> {
     fn default() -> Self {
-        Self { room: Room::Memory(Block::default()), length: 0, entries: PhantomData }
+        Self { memory: Memory::Block(Block::default()), length: 0, entries: PhantomData }
     }
 }
 
 impl<T: Pod> Deref for Buffer<T> {
     type Target = [T];
     fn deref(&self) -> &[T] {
-        cast_slice(&self.room.bytes()[..self.length * size_of::<T>()])
+        cast_slice(&self.memory.bytes()[..self.length * size_of::<T>()])
     }
 }
 
 impl<T: Pod> DerefMut for Buffer<T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        cast_slice_mut(&mut self.room.bytes_mut()[..self.length * size_of::<T>()])
+        cast_slice_mut(&mut self.memory.bytes_mut()[..self.length * size_of::<T>()])
     }
 }
 
@@ -157,20 +157,20 @@ impl<T: Pod> Buffer<T> {
     /// With a `folder`, a large buffer is a mapped temporary file there, which the system can page out.
     pub fn zeroed(length: usize, folder: Option<&Path>) -> Result<Self> {
         let bytes = length.checked_mul(size_of::<T>()).ok_or_else(Error::out_of_memory)?;
-        let room = match folder {
-            Some(folder) if bytes > HUGE_PAGE => Room::File(Temporary::new(folder, bytes)?),
+        let memory = match folder {
+            Some(folder) if bytes > HUGE_PAGE => Memory::File(Temporary::new(folder, bytes)?),
             _ => {
                 let mut block = Block::default();
                 block.grow(bytes)?;
-                Room::Memory(block)
+                Memory::Block(block)
             }
         };
-        Ok(Self { room, length, entries: PhantomData })
+        Ok(Self { memory, length, entries: PhantomData })
     }
 
     /// Lets the system drop the pages of a mapped file, which come back when they are needed.
     pub fn release_pages(&self) {
-        self.room.release(0..self.room.bytes().len());
+        self.memory.release(0..self.memory.bytes().len());
     }
 
     pub fn truncate(&mut self, length: usize) {
@@ -178,7 +178,7 @@ impl<T: Pod> Buffer<T> {
     }
 
     pub fn into_bytes(self) -> Bytes {
-        Bytes::new(self.room).slice(0..self.length * size_of::<T>())
+        Bytes::new(self.memory).slice(0..self.length * size_of::<T>())
     }
 }
 

@@ -20,7 +20,7 @@ impl<T: Pod + Send + Sync + UnwindSafe + RefUnwindSafe> Backing for Vec<T> {
     }
 }
 
-/// A stretch of some [`Backing`].
+/// A range of some [`Backing`].
 #[derive(Clone, Default)]
 pub(crate) struct Bytes {
     owner: Option<Arc<dyn Backing>>,

@@ -15,8 +15,10 @@ use crate::diagnostics::error::{Error, Result};
 use crate::exec::Context;
 use crate::exec::storage::bytes::{BLOCK_BYTES, Bytes, blocks};
 
+/// Where a column keeps its contents.
 #[derive(Clone, Debug)]
 pub(crate) enum Destination {
+    /// The contents are only counted.
     Nowhere,
     Memory,
     /// Temporary files in this folder.
@@ -32,19 +34,19 @@ impl Destination {
 
 pub(crate) struct Column<'a> {
     length: AtomicU64,
-    sink: Sink<'a>,
+    store: ColumnStore<'a>,
 }
 
-enum Sink<'a> {
+enum ColumnStore<'a> {
     Nowhere,
     Memory(Arena),
     Spool(&'a Path, OnceLock<Spool>),
 }
 
-/// A stretch of a column that one thread is to fill.
-pub(crate) struct Slot<'a>(Target<'a>);
+/// A range of a column that one thread is to fill.
+pub(crate) struct Slot<'a>(SlotTarget<'a>);
 
-enum Target<'a> {
+enum SlotTarget<'a> {
     Nowhere,
     Memory(Claim<'a>),
     Spool(&'a Path, &'a Spool, u64),
@@ -55,14 +57,14 @@ impl<'a> Column<'a> {
         Self::for_input_of(0, destination)
     }
 
-    /// For one of the arrays of an input that has so many `bytes`.
+    /// A column for one of the arrays of an input of this many `bytes`.
     pub fn for_input_of(bytes: u64, destination: &'a Destination) -> Self {
-        let sink = match destination {
-            Destination::Nowhere => Sink::Nowhere,
-            Destination::Memory => Sink::Memory(Arena::for_input_of(bytes)),
-            Destination::Spool(folder) => Sink::Spool(folder, OnceLock::new()),
+        let store = match destination {
+            Destination::Nowhere => ColumnStore::Nowhere,
+            Destination::Memory => ColumnStore::Memory(Arena::for_input_of(bytes)),
+            Destination::Spool(folder) => ColumnStore::Spool(folder, OnceLock::new()),
         };
-        Self { length: AtomicU64::new(0), sink }
+        Self { length: AtomicU64::new(0), store }
     }
 
     /// The bytes claimed so far.
@@ -73,12 +75,12 @@ impl<'a> Column<'a> {
     /// Lengthens the column. The order of the calls is the order of the contents.
     pub fn claim(&self, length: u64) -> Result<Slot<'_>> {
         let start = self.length.fetch_add(length, Relaxed);
-        Ok(Slot(match &self.sink {
-            Sink::Nowhere => Target::Nowhere,
-            Sink::Memory(arena) => Target::Memory(arena.claim(length)?),
-            Sink::Spool(folder, file) => match file.get() {
-                Some(file) => Target::Spool(folder, file, start),
-                None => Target::Spool(folder, Spool::new(folder).map(|made| file.get_or_init(|| made))?, start),
+        Ok(Slot(match &self.store {
+            ColumnStore::Nowhere => SlotTarget::Nowhere,
+            ColumnStore::Memory(arena) => SlotTarget::Memory(arena.claim(length)?),
+            ColumnStore::Spool(folder, file) => match file.get() {
+                Some(file) => SlotTarget::Spool(folder, file, start),
+                None => SlotTarget::Spool(folder, Spool::new(folder).map(|made| file.get_or_init(|| made))?, start),
             },
         }))
     }
@@ -86,13 +88,13 @@ impl<'a> Column<'a> {
     /// Changes the contents in place, a block at a time and in parallel. `change` also gets the block's offset.
     pub fn rewrite(&mut self, context: &Context, change: impl Fn(usize, &mut [u8]) -> Result<()> + Sync) -> Result<()> {
         let length = self.len() as usize;
-        match &mut self.sink {
-            Sink::Nowhere => Ok(()),
-            Sink::Memory(arena) => context
+        match &mut self.store {
+            ColumnStore::Nowhere => Ok(()),
+            ColumnStore::Memory(arena) => context
                 .for_each(arena.bytes_mut().chunks_mut(BLOCK_BYTES).enumerate(), |(index, block)| {
                     change(index * BLOCK_BYTES, block)
                 }),
-            Sink::Spool(folder, file) => context.for_each(blocks(length, BLOCK_BYTES), |block| {
+            ColumnStore::Spool(folder, file) => context.for_each(blocks(length, BLOCK_BYTES), |block| {
                 let (file, failed) =
                     (file.get().expect("a claim made the file"), |error| temporary_error(folder, error));
                 let mut words = vec![0u32; block.len() / 4];
@@ -105,10 +107,10 @@ impl<'a> Column<'a> {
     }
 
     pub fn finish(self) -> Stored {
-        match self.sink {
-            Sink::Nowhere => Stored::default(),
-            Sink::Memory(arena) => Stored::Bytes(arena.into_buffer::<u8>().into_bytes()),
-            Sink::Spool(_, file) => match file.into_inner() {
+        match self.store {
+            ColumnStore::Nowhere => Stored::default(),
+            ColumnStore::Memory(arena) => Stored::Bytes(arena.into_buffer::<u8>().into_bytes()),
+            ColumnStore::Spool(_, file) => match file.into_inner() {
                 Some(file) if self.length.load(Relaxed) > 0 => {
                     Stored::File(file.into(), self.length.into_inner() as usize)
                 }
@@ -117,9 +119,9 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// The contents of a column in memory, to be changed further. Any other gives none.
+    /// The contents of a column in memory, to be changed further. Any other column gives an empty buffer.
     pub fn into_buffer<T>(self) -> Buffer<T> {
-        if let Sink::Memory(arena) = self.sink { arena.into_buffer() } else { Buffer::default() }
+        if let ColumnStore::Memory(arena) = self.store { arena.into_buffer() } else { Buffer::default() }
     }
 }
 
@@ -127,9 +129,9 @@ impl Slot<'_> {
     /// Fills the next bytes of the slot.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         match &mut self.0 {
-            Target::Nowhere => Ok(()),
-            Target::Memory(claim) => claim.write(bytes),
-            Target::Spool(folder, file, offset) => {
+            SlotTarget::Nowhere => Ok(()),
+            SlotTarget::Memory(claim) => claim.write(bytes),
+            SlotTarget::Spool(folder, file, offset) => {
                 file.write_at(bytes, *offset).map_err(|error| temporary_error(folder, error))?;
                 *offset += bytes.len() as u64;
                 Ok(())
@@ -139,7 +141,7 @@ impl Slot<'_> {
 
     /// Fills the next `length` bytes with copies of `word`.
     pub fn repeat(&mut self, word: u32, length: u64) -> Result<()> {
-        if length == 0 || matches!(self.0, Target::Nowhere) {
+        if length == 0 || matches!(self.0, SlotTarget::Nowhere) {
             return Ok(());
         }
         let words = vec![word; length.div_ceil(4).min(1 << 14) as usize];

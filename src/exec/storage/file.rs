@@ -83,13 +83,13 @@ fn write_zeros(mut file: &File, length: u64) -> io::Result<()> {
     Ok(())
 }
 
-/// Widens the system's read-ahead. Asking for stretches outright is slower: they arrive in single small pages.
+/// Widens the system's read-ahead. Asking for ranges outright is slower: they arrive in single small pages.
 pub(crate) fn expect_sequential(_file: &File) {
     #[cfg(target_os = "linux")]
     let _ = rustix::fs::fadvise(_file, 0, None, rustix::fs::Advice::Sequential);
 }
 
-/// Starts to write a stretch to the disk, so that the closing sync has less to wait for.
+/// Starts to write a range to the disk, so that the closing sync has less to wait for.
 pub(crate) fn write_behind(_file: &File, _offset: u64, _length: u64) {
     // On dirty pages this advice begins the write-back and leaves them cached.
     #[cfg(target_os = "linux")]

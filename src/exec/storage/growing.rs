@@ -9,7 +9,7 @@ use crate::diagnostics::error::{Result, reserve};
 /// Like a `Vec`, but what it once held stays initialised, so lengthening it again costs nothing.
 #[derive(Default)]
 pub(crate) struct Growing<T> {
-    room: Vec<T>,
+    initialised: Vec<T>,
     len: usize,
 }
 
@@ -19,26 +19,26 @@ impl<T: Pod> Growing<T> {
     pub fn lengthen(&mut self, count: usize) -> &mut [T] {
         let start = self.len;
         self.len += count;
-        if self.len > self.room.len() {
+        if self.len > self.initialised.len() {
             self.enlarge(self.len);
         }
-        &mut self.room[start..self.len]
+        &mut self.initialised[start..self.len]
     }
 
     #[cold]
     fn enlarge(&mut self, length: usize) {
-        self.room.reserve(length - self.room.len());
-        self.room.resize(self.room.capacity().min(length + 1024), T::zeroed());
+        self.initialised.reserve(length - self.initialised.len());
+        self.initialised.resize(self.initialised.capacity().min(length + 1024), T::zeroed());
     }
 
     /// Makes sure that `additional` more entries cannot exhaust the memory.
     pub fn reserve(&mut self, additional: usize) -> Result<()> {
-        let missing = (self.len + additional).saturating_sub(self.room.len());
-        reserve(&mut self.room, missing)
+        let missing = (self.len + additional).saturating_sub(self.initialised.len());
+        reserve(&mut self.initialised, missing)
     }
 
     pub fn capacity(&self) -> usize {
-        self.room.capacity()
+        self.initialised.capacity()
     }
 
     #[inline(always)]
@@ -78,14 +78,14 @@ impl<T> Deref for Growing<T> {
     type Target = [T];
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        &self.room[..self.len]
+        &self.initialised[..self.len]
     }
 }
 
 impl<T> DerefMut for Growing<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.room[..self.len]
+        &mut self.initialised[..self.len]
     }
 }
 

@@ -18,7 +18,7 @@ const MOST_OWN_FILES: usize = 96;
 /// The size of a column's first segment in a shared file. Each later one is twice as long.
 const FIRST_SEGMENT: u64 = 64 << 10;
 
-/// These belong to the process, as its limit does.
+/// These are global, because the limit on open files is that of the whole process.
 static OWN_FILES: AtomicUsize = AtomicUsize::new(0);
 static SHARED_FILES: Mutex<Vec<Weak<SharedFile>>> = Mutex::new(Vec::new());
 
