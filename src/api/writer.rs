@@ -1,1 +1,0 @@
-//! Writes a mesh that comes batch by batch.
