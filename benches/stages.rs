@@ -1,4 +1,4 @@
-//! Kernels, single chunks and whole loads, in bytes a second: `cargo bench`.
+//! Times the kernels, single chunks and whole loads, in bytes a second: `cargo bench -p benches`.
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use data_gen::{Style, generate_in_memory};
@@ -38,7 +38,9 @@ fn kernels(criterion: &mut Criterion) {
         ("exponents", lines("v", |value| format!("{value:.16e}"))),
         ("indices", lines("f", |value| format!("{:07.0}", value.abs() + 1.0))),
     ];
-    texts.iter().for_each(|(name, text)| time_chunk(criterion, &format!("kernel/{name}"), text.as_bytes()));
+    for (name, text) in texts {
+        time_chunk(criterion, &format!("kernel/{name}"), text.as_bytes());
+    }
 }
 
 fn chunks(criterion: &mut Criterion) {

@@ -87,7 +87,7 @@ def counts_in(output: str) -> list[int | None]:
         return [None, None]
 
 
-def race(commands: dict[str, Command], path: Path, budget: float) -> dict[str, Result]:
+def time_in_turns(commands: dict[str, Command], path: Path, budget: float) -> dict[str, Result]:
     """The readers take turns, so that a slow minute of the machine hits them all."""
     runs: dict[str, list[tuple[float, float, str]]] = {name: [] for name in commands}
     results: dict[str, Result] = {}
@@ -108,17 +108,19 @@ def race(commands: dict[str, Command], path: Path, budget: float) -> dict[str, R
 def compare(path: Path, truth: Result | None, options: argparse.Namespace) -> Result:
     load: Command = [options.objrush, "bench", "--runs=1", "--json", f"--threads={options.threads}"]
     first = json.loads(run_once([*load, path.absolute()])[2])
-    # A baked OBJ8 has a copy of the vertices that its batches share.
+    # The mesh of an OBJ8 repeats vertices that several batches share, so it has more than the generator wrote.
     is_obj8 = bool(truth) and path.stem == "obj8"
     expected = [(truth if truth and not is_obj8 else first)["positions"], (truth or first)["faces"]]
     backends = dict.fromkeys(first["backend"] if name == "auto" else name for name in options.backends)
     commands: dict[str, Command] = {f"objrush-{name}": [*load, f"--backend={name}"] for name in backends}
-    rivals, skipped = peers.readers_of(".obj8" if is_obj8 else path.suffix.lower(), options.peers, options.extras)
+    peer_commands, skipped = peers.readers_of(
+        ".obj8" if is_obj8 else path.suffix.lower(), options.peers, options.extras
+    )
     try:
         commands["floor"] = [peers.harness(), "floor", str(first["array_bytes"])]
     except RunError as error:
         skipped["floor"] = str(error)
-    results = race(commands | rivals, path, options.budget)
+    results = time_in_turns(commands | peer_commands, path, options.budget)
     return {
         "bytes": first["bytes"],
         "array_mb": first["array_bytes"] / 1e6,

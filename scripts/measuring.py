@@ -15,7 +15,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 OBJRUSH = ROOT / "target/release/objrush"
-HARNESS = ROOT / "harness/target/release/harness"
+HARNESS = ROOT / "target/release/harness"
 
 Command = Sequence[str | Path]
 
@@ -33,22 +33,25 @@ class RunError(Exception):
     """A command could not be run, or failed. The message is for the user."""
 
 
-def cargo_build(folder: Path, *arguments: str) -> None:
-    print(f"building in {folder}, which takes some minutes the first time", file=sys.stderr)
-    run_once(["cargo", "build", "--release", "--quiet", f"--manifest-path={folder / 'Cargo.toml'}", *arguments])
+def cargo_build(package: str, *arguments: str) -> None:
+    """Builds a package of the workspace into target/release."""
+    print(f"building {package}, which takes some minutes the first time", file=sys.stderr)
+    places = [f"--manifest-path={ROOT / 'Cargo.toml'}", f"--target-dir={ROOT / 'target'}"]
+    run_once(["cargo", "build", "--release", "--quiet", *places, f"--package={package}", *arguments])
 
 
 def build_command() -> None:
-    cargo_build(ROOT, "--package=objrush")
+    cargo_build("objrush")
 
 
-def build_harness(features: str = "") -> None:
-    cargo_build(ROOT / "harness", f"--features={features}")
+def build_harness(feature: str = "harness") -> None:
+    """With the feature `library`, the harness can also time objrush within its own process."""
+    cargo_build("benches", f"--features={feature}")
 
 
 @cache
 def data_gen() -> Path:
-    cargo_build(ROOT, "--package=data-gen")
+    cargo_build("data-gen")
     return ROOT / "target/release/data-gen"
 
 
@@ -61,6 +64,7 @@ def generate(style: str, size: str, path: Path, seed: int = 1) -> dict[str, Any]
 
 
 def evict(path: Path) -> None:
+    """Drops the file from the page cache, so that the next read comes from the disk."""
     with path.open("rb") as file:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 

@@ -1,6 +1,6 @@
-"""Installs the peers that registries have into one folder, and nothing on the system.
+"""Installs the peers, which are the other readers that objrush is timed against, into target/peers and nowhere else.
 
-Each command takes a path and prints `POSITIONS FACES`, `-` if unknown.
+Each peer's command takes a path and prints `POSITIONS FACES`, with `-` for a count that it does not know.
 """
 
 import shutil
@@ -33,7 +33,9 @@ def harness() -> Path:
 def tinyobjloader() -> Command:
     if not Path("/usr/include/tiny_obj_loader.h").exists():
         raise RunError("it needs a system package; on Debian, run `apt-get install libtinyobjloader-dev`")
-    run_once(["g++", "-O3", ROOT / "harness/tinyobjloader.cpp", "-ltinyobjloader", "-o", FOLDER / "tinyobjloader"])
+    run_once(
+        ["g++", "-O3", ROOT / "benches/harness/tinyobjloader.cpp", "-ltinyobjloader", "-o", FOLDER / "tinyobjloader"]
+    )
     return [FOLDER / "tinyobjloader"]
 
 

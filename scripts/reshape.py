@@ -38,12 +38,12 @@ def require(holds: bool, claim: str) -> bool:
 
 
 def tube_radius(along: Floats, around: Floats) -> Floats:
-    """The true surface, as data-gen/src/torus.rs has it."""
+    """The tube's radius on the true surface. It must match data-gen/src/torus.rs."""
     return np.asarray(0.35 + 0.02 * np.maximum(np.cos(along), 0) ** 2 * np.sin(60 * along) * np.sin(20 * around))
 
 
 def distances(points: Floats) -> Floats:
-    """From the true surface, to first order."""
+    """The distance of each point from the true surface, to first order."""
     x, y, z = points.T
     ring = np.hypot(x, y)
     along = np.arctan2(y, x)
@@ -89,7 +89,7 @@ def judge_here(path: Path) -> Verdict:
 
 
 def judge(path: Path) -> Verdict:
-    """In another process, since a child's peak memory starts from its parent's."""
+    """Runs in another process: a child inherits this one's peak memory, which would spoil later figures."""
     with ProcessPoolExecutor(1) as pool:
         return pool.submit(judge_here, path).result()
 

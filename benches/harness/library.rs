@@ -14,7 +14,7 @@ fn best_seconds<R>(runs: usize, mut work: impl FnMut() -> R) -> f64 {
     (0..runs).map(time).fold(f64::INFINITY, f64::min)
 }
 
-/// The seconds of a load, and of its single-index buffers.
+/// The seconds that a load takes, and the seconds that making its render buffers takes.
 pub fn buffers(path: &str) -> Outcome {
     let mesh = objrush::load(path)?;
     mesh.render_buffers()?;

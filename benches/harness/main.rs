@@ -1,4 +1,5 @@
-//! Peers, the machine's floor, and measurements that need the library. Each command prints numbers on one line.
+//! The measurements that the scripts cannot make from Python: loads by the readers that are crates, the least work that
+//! any reader must do, and timings of the library within one process. Each command prints numbers on one line.
 
 #[cfg(feature = "library")]
 mod library;
@@ -41,7 +42,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// The faces. tobj copies positions into each model, so their count is not comparable.
+/// Loads a file with tobj, and counts its faces. tobj copies positions into each model, so their count would differ.
 fn tobj(path: impl AsRef<std::path::Path> + std::fmt::Debug) -> Result<usize, Box<dyn Error>> {
     let (models, _) = tobj::load_obj(path, &tobj::LoadOptions::default())?;
     let faces =
@@ -71,12 +72,13 @@ fn floor(path: &str, bytes: usize) -> Outcome {
     Ok(lines.to_string())
 }
 
-/// Decompresses to nowhere, with the crates that objrush uses.
+/// Decompresses a file with the crates that objrush uses, and discards the result.
 fn decompress(path: &str) -> Outcome {
     let file = BufReader::with_capacity(1 << 20, File::open(path)?);
-    let mut decoder: Box<dyn Read> = match path.ends_with(".gz") {
-        true => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
-        false => Box::new(zstd::Decoder::with_buffer(file)?),
+    let mut decoder: Box<dyn Read> = if path.ends_with(".gz") {
+        Box::new(flate2::bufread::MultiGzDecoder::new(file))
+    } else {
+        Box::new(zstd::Decoder::with_buffer(file)?)
     };
     let mut buffer = vec![0; 1 << 20];
     let mut total = 0;

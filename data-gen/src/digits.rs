@@ -10,7 +10,7 @@ pub(crate) enum Digits {
     Trimmed(usize),
     /// `%.Ng`
     Significant(usize),
-    /// The fewest that identify the f64
+    /// The fewest digits that read back as the same f64
     Shortest,
 }
 

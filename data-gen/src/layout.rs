@@ -113,7 +113,7 @@ impl Layout {
         let [x, y, z] = sample.position;
         sample.position = match style {
             MapGrid => [612_345.0 + x, 5_432_109.0 - z, 231.0 + y],
-            // Low relief in a unit box brings out the exponents.
+            // Nearly flat ground in a unit box has heights so small that they are written with exponents.
             Precise | Open3d => [x / 100.0, y / 20_000.0, z / 100.0],
             _ => sample.position,
         };
@@ -147,7 +147,7 @@ impl Layout {
             .put(self.line_end());
     }
 
-    /// Each seam has its column of texture coordinates twice.
+    /// At a UV seam, the column of texture coordinates is written twice, once for each side.
     fn texcoord_columns(&self) -> usize {
         self.columns + (self.columns - 2) / ISLAND
     }

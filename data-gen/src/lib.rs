@@ -25,7 +25,7 @@ pub fn generate(style: Style, bytes: u64, seed: u64, out: &mut (impl Write + Sen
     let (layout, mut expected) = (Layout::sized(style, bytes, seed), Expected::default());
     let (pages, step) = (layout.pages(), 32 * rayon::current_num_threads());
     let mut ready = Vec::<Page>::new();
-    // One wave is written while the next is formatted.
+    // One batch of pages is written while the next is formatted.
     for first in (0..pages + step).step_by(step) {
         let format = || (first..pages.min(first + step)).into_par_iter().map(|page| layout.page(page)).collect();
         let (next, written) = rayon::join(format, || ready.iter().try_for_each(|page| out.write_all(&page.text)));

@@ -1,4 +1,4 @@
-//! A stretch of the file, and what a reader must make of it.
+//! A page is a piece of the generated text, with the counts and values that a reader must find in it.
 
 use std::collections::BTreeMap;
 
@@ -32,9 +32,9 @@ pub struct Expected {
     pub bytes: u64,
     /// `v` statements, or `VT` records.
     pub positions: u64,
-    /// Polygons.
+    /// The number of polygons.
     pub faces: u64,
-    /// Their corners.
+    /// The number of corners of all polygons.
     pub corners: u64,
     arrays: [(Hasher, u64); 8],
     has_list: [bool; 3],
@@ -65,7 +65,7 @@ impl Expected {
             .collect()
     }
 
-    /// All of it, with checksums in hexadecimal as a dump has them.
+    /// The counts and checksums as JSON. Checksums are in hexadecimal, as in a dump.
     pub fn to_json(&self) -> Value {
         let checksums: BTreeMap<_, _> =
             self.checksums().into_iter().map(|(name, crc)| (name, format!("{crc:08x}"))).collect();

@@ -21,7 +21,7 @@ pub(crate) fn hash(seed: u64, index: u64) -> u64 {
     state ^ state >> 31
 }
 
-/// From 0 to 1.
+/// A pseudo-random number from 0 to 1.
 pub(crate) fn random(seed: u64, index: u64) -> f64 {
     (hash(seed, index) >> 11) as f64 / (1u64 << 53) as f64
 }

@@ -28,7 +28,7 @@ fn tube_radius(along: f64, around: f64) -> f64 {
 }
 
 impl Torus {
-    /// Of about this many triangles. If it `is_shuffled`, neither vertices nor triangles are in any spatial order.
+    /// A torus of about this many triangles. With `is_shuffled`, its vertices and triangles are in no spatial order.
     pub fn new(triangles: u64, is_shuffled: bool) -> Self {
         let around = ((triangles as f64 / 6.0).sqrt().round() as u64).max(3);
         Self { along: 3 * around, around, is_shuffled }
@@ -51,7 +51,7 @@ impl Torus {
         [ring * along.cos(), ring * along.sin(), tube * around.sin()]
     }
 
-    /// Its vertices, from 0, counter-clockwise from outside.
+    /// The vertex indices of a triangle. They count from 0, and run counter-clockwise as seen from outside.
     pub fn triangle(&self, triangle: u64) -> [u64; 3] {
         let place = if self.is_shuffled { shuffled(triangle, self.triangle_count(), ROUNDS) } else { triangle };
         let steps = [[[0, 0], [1, 0], [1, 1]], [[0, 0], [1, 1], [0, 1]]][place as usize % 2];
@@ -74,7 +74,7 @@ impl Torus {
         (z.hypot(ring - RING_RADIUS) - tube).abs() / (1.0 + slope_along.powi(2) + slope_around.powi(2)).sqrt()
     }
 
-    /// Writes it as OBJ.
+    /// Writes the torus as OBJ.
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let lines = self.vertex_count() + self.triangle_count();
         let page = |page: u64| {

@@ -3,11 +3,12 @@
 
 use objrush::{InputFormat, Shading};
 
-/// Surrounds `text` with copies of its first line, which the fuzzer would hardly find by itself.
+/// Surrounds `text` with copies of its first line. The fast path needs a long run of similar lines, which the fuzzer
+/// would hardly produce by itself.
 fn with_runs(text: &[u8]) -> Vec<u8> {
     let line = text.split_inclusive(|&byte| byte == b'\n').next().unwrap_or(b"\n");
     let run = line.repeat(1 + 2000 / line.len());
-    // After some lines of changing shape, stencils give way to bit masks.
+    // Lines whose first number keeps changing its length make the kernel switch from stencils to bit masks.
     let lead =
         match line.iter().position(u8::is_ascii_digit).filter(|_| text.len().is_multiple_of(2) && line.len() < 100) {
             Some(digit) => [&line[..=digit], &line[digit..], line].concat().repeat(20),

@@ -3,7 +3,8 @@
 use objrush::internals::grammar_only;
 use objrush::{Backend, InputFormat, Mesh, Options, Origin, Precision, Source};
 
-/// Asserts that every back end and chunk size, and a stream, agree with the grammar alone. Returns the mesh, if any.
+/// Asserts that every back end, several chunk sizes and a stream give the same result as the plain parser without the
+/// fast path. The input's length chooses the options. Returns the mesh, if the input is valid.
 pub fn assert_agreement(bytes: &[u8], format: InputFormat) -> Option<Mesh> {
     let options = match bytes.len() % 5 {
         0 => Options::new().skip_invalid(true),
@@ -27,7 +28,8 @@ pub fn assert_agreement(bytes: &[u8], format: InputFormat) -> Option<Mesh> {
         );
     }
     let mesh = expected.ok().map(|(_, mesh)| mesh).filter(|mesh| mesh.verify().is_ok())?;
-    // Binary STL is known by its length, which a stream does not tell. Skipping would copy the stream to a file.
+    // Two cases are not streamed. Binary STL is recognised by its length, which a stream does not tell, and
+    // `skip_invalid` would copy the stream to a file.
     if mesh.format() != Some(InputFormat::Stl) && !bytes.len().is_multiple_of(5) {
         assert!(options.chunk_size(1 + bytes.len() / 7).load(Source::reader(bytes)).unwrap() == mesh);
     }
