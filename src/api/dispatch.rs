@@ -1,4 +1,4 @@
-//! Opens an input, runs its format's reader, and concludes what that gives.
+//! Opens an input, runs its format's reader, and turns the result into a mesh and a summary.
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ use crate::mesh::origin::is_finite;
 use crate::mesh::schema::{ArrayId, List, PerArray, Shape};
 use crate::mesh::{Batch, InputFormat, Mesh, Origin, Precision};
 use crate::obj8::Pose;
-use crate::read::formats::{self, Decoded, ReadRequest, WholeMesh};
+use crate::read::formats::{self, Decoded, Obj8Request, ReadRequest, WholeMesh};
 use crate::read::ingest::{Attribute, Consumer, Merged, PassSetup};
 use crate::read::input::{Input, Source};
 use crate::read::kernel::Kernel;
@@ -33,17 +33,18 @@ pub(crate) enum Goal<'a> {
     Document,
     /// Its summary, in bounded memory.
     Summary,
-    /// Its arrays and summary: in memory if the input is known to have at most `largest` bytes, else spooled in `folder`.
+    /// Its arrays and summary. The arrays stay in memory if the input is known to have at most `largest` bytes.
+    /// Otherwise they go to temporary files, in `folder` unless the caller chose a scratch folder.
     Both { largest: u64, folder: &'a Path },
 }
 
 impl Goal<'_> {
     pub(super) fn scratch_folder(self, context: &Context) -> PathBuf {
-        if let Self::Both { folder, .. } = self {
-            folder.to_owned()
-        } else {
-            context.scratch_folder().unwrap_or_default()
-        }
+        let folder = match self {
+            Self::Both { folder, .. } => context.or_scratch(folder).scratch_folder(),
+            _ => context.scratch_folder(),
+        };
+        folder.unwrap_or_default()
     }
 
     /// Where the arrays of `input` go, if they must be kept.
@@ -53,9 +54,10 @@ impl Goal<'_> {
             Self::Summary => context.budget.largest_passing_input(),
             Self::Both { largest, .. } => largest,
         };
-        match !CAN_MAP || input.len().is_some_and(|length| length <= largest) {
-            true => Destination::Memory,
-            false => Destination::Spool(self.scratch_folder(context)),
+        if !CAN_MAP || input.len().is_some_and(|length| length <= largest) {
+            Destination::Memory
+        } else {
+            Destination::Spool(self.scratch_folder(context))
         }
     }
 }
@@ -82,7 +84,7 @@ impl Reading {
         Ok((mesh, self.summary))
     }
 
-    /// Spooled arrays stay unmapped, so that not even address space grows with them.
+    /// The contents for writing a dump. Arrays in temporary files are not mapped, so that they take no address space.
     pub fn into_dump(self) -> (Contents, Summary) {
         let contents = match self.properties {
             Some(properties) => Contents::of_stored(&self.summary.mesh, self.arrays, properties),
@@ -138,7 +140,7 @@ impl Options {
             context: &self.context,
             kernel,
             destination: if matches!(goal, Goal::Summary | Goal::Document) { &Destination::Nowhere } else { &kept },
-            wants_bounds: !matches!(goal, Goal::Mesh),
+
             needs_rereading,
         };
         let mut request = ReadRequest {
@@ -147,9 +149,11 @@ impl Options {
             name,
             assets,
             settings: &self.formats,
-            pose: &self.pose,
-            wants_mesh: !matches!(goal, Goal::Document),
-            wants_document: !matches!(goal, Goal::Mesh),
+            obj8: Obj8Request {
+                pose: &self.pose,
+                wants_mesh: !matches!(goal, Goal::Document),
+                wants_document: !matches!(goal, Goal::Mesh),
+            },
             total_positions: None,
         };
         if let Some(count_positions) = formats::reader_of(format).count_positions.filter(|_| self.reading.skip_invalid)
@@ -160,7 +164,7 @@ impl Options {
         let lent = consumer.as_mut().map(|consumer| &mut **consumer as Consumer);
         let (mut reading, mut warnings) = match formats::read(format, &request, input, lent)? {
             Decoded::Merged(merged) => conclude_merged(format, *merged),
-            Decoded::Whole(whole) => self.conclude_whole(format, *whole, &request, consumer)?,
+            Decoded::Whole(whole) => self.conclude_whole(format, *whole, &request, goal, consumer)?,
         };
         self.warn_of_unused(format, assets, &mut warnings);
         warnings.absorb(&mut opened.take_warnings(), 0);
@@ -177,22 +181,15 @@ impl Options {
     }
 
     fn warn_of_unused(&self, format: InputFormat, assets: &Resolver, warnings: &mut Warnings) {
-        let unused = [
-            (
-                format != InputFormat::Obj8 && self.pose != Pose::default(),
-                "a level of detail or dataref applies only to OBJ8",
-            ),
-            (
-                format != InputFormat::Points && self.formats.columns.is_some(),
-                "the names of columns apply only to point text",
-            ),
-            (
-                assets.home.archive.is_none() && self.input.entry.is_some(),
-                "the name of an entry applies only to an archive",
-            ),
-        ];
-        for (_, note) in unused.into_iter().filter(|(is_unused, _)| *is_unused) {
-            warnings.add_note(WarningKind::UnusedOption, note.into());
+        let mut warn = |note: &str| warnings.add_note(WarningKind::UnusedOption, note.into());
+        if format != InputFormat::Obj8 && self.pose != Pose::default() {
+            warn("a level of detail or dataref applies only to OBJ8");
+        }
+        if format != InputFormat::Points && self.formats.columns.is_some() {
+            warn("the names of columns apply only to point text");
+        }
+        if assets.home.archive.is_none() && self.input.entry.is_some() {
+            warn("the name of an entry applies only to an archive");
         }
     }
 
@@ -214,11 +211,12 @@ impl Options {
         format: InputFormat,
         whole: WholeMesh,
         request: &ReadRequest,
+        goal: Goal,
         consumer: Option<Consumer>,
     ) -> Result<(Reading, Warnings)> {
         let WholeMesh { mut mesh, document, mut warnings, tally } = whole;
         let needs_f64 = mesh.encoding.precision == Precision::F64;
-        let wants_summary = request.setup.wants_bounds;
+        let wants_summary = !matches!(goal, Goal::Mesh);
         if wants_summary {
             mesh.verify_with(&self.context)?;
         }

@@ -17,11 +17,11 @@ pub struct Key<T> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Track<T> {
-    /// With none, the value is 0.
+    /// The dataref that drives the track. Without one, its value is taken as 0.
     pub dataref: Option<String>,
-    /// In file order.
+    /// The keys, in file order.
     pub keys: Vec<Key<T>>,
-    /// From `ANIM_keyframe_loop`: the value is replaced by its remainder.
+    /// The period from `ANIM_keyframe_loop`. The dataref's value is replaced by its remainder after division by this.
     pub period: Option<f64>,
 }
 
@@ -29,11 +29,11 @@ pub struct Track<T> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Visibility {
-    /// With none, the value is 0.
+    /// The dataref that is tested. Without one, its value is taken as 0.
     pub dataref: Option<String>,
     /// The least and the greatest value, inclusive.
     pub range: [f64; 2],
-    /// From `ANIM_keyframe_loop`.
+    /// The period from `ANIM_keyframe_loop`, as for [`Track::period`].
     pub period: Option<f64>,
 }
 
@@ -129,17 +129,17 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    /// Changes nothing.
+    /// The transform that changes nothing.
     pub const IDENTITY: Self =
         Self { rows: [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]], translation: [0.0; 3] };
 
-    /// Where a point lands.
+    /// Rotates and translates a point.
     #[inline]
     pub fn transform_point(&self, point: [f64; 3]) -> [f64; 3] {
         add(self.transform_direction(point), self.translation)
     }
 
-    /// Where a normal points.
+    /// Rotates a direction, such as a normal.
     #[inline]
     pub fn transform_direction(&self, direction: [f64; 3]) -> [f64; 3] {
         self.rows.map(|row| dot(row, direction))
@@ -158,7 +158,7 @@ impl Matrix {
         Self { translation: self.transform_point(offset), ..self }
     }
 
-    /// By the right-hand rule. A zero axis does nothing.
+    /// Adds a rotation by the right-hand rule, which acts first. A zero axis does nothing.
     pub(super) fn rotated(self, axis: Vector, degrees: f64) -> Self {
         let Some([x, y, z]) = unit(axis) else { return self };
         let (sin, cos) = degrees.to_radians().sin_cos();

@@ -15,11 +15,11 @@ pub(crate) const DEEPEST_NESTING: usize = 256;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct Vertex {
-    /// In metres: +X right, +Y up, +Z aft.
+    /// The position in metres: +X is right, +Y up and +Z aft.
     pub position: [f32; 3],
-    /// As written.
+    /// The normal as the file has it, which need not have unit length.
     pub normal: [f32; 3],
-    /// From the image's bottom left.
+    /// The texture coordinates, measured from the image's bottom left.
     pub texcoord: [f32; 2],
 }
 
@@ -27,23 +27,23 @@ pub struct Vertex {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct ColoredPoint {
-    /// In metres.
+    /// The position in metres.
     pub position: [f32; 3],
-    /// From 0 to 1; a light's may be a code for its flashing.
+    /// Red, green and blue, from 0 to 1. A light may have other values, which are codes for how it flashes.
     pub color: [f32; 3],
 }
 
-// Deriving these would cost the core five dependencies.
+// Deriving these traits would add five dependencies to the library.
 #[allow(unsafe_code)]
 const _: () = {
     assert!(size_of::<Vertex>() == 8 * 4 && size_of::<ColoredPoint>() == 6 * 4);
     // SAFETY: it is `repr(C)` and all f32, for which any bits are valid, and its size leaves no room for padding.
     unsafe impl Pod for Vertex {}
-    // SAFETY: as above.
+    // SAFETY: all-zero bits are a valid f32.
     unsafe impl Zeroable for Vertex {}
-    // SAFETY: as for `Vertex`.
+    // SAFETY: it is `repr(C)` and all f32, for which any bits are valid, and its size leaves no room for padding.
     unsafe impl Pod for ColoredPoint {}
-    // SAFETY: as for `Vertex`.
+    // SAFETY: all-zero bits are a valid f32.
     unsafe impl Zeroable for ColoredPoint {}
 };
 
@@ -65,7 +65,7 @@ pub enum Command {
         /// The number of entries.
         count: u32,
     },
-    /// `LIGHTS`: a range of the light points, with no indices between.
+    /// `LIGHTS`: a range of the light points themselves, not of the indices.
     Lights {
         /// The first entry.
         offset: u32,
@@ -74,7 +74,8 @@ pub enum Command {
     },
     /// A change to the attribute state, a statement that is not known, or a property inside a conditional.
     Attribute(Statement),
-    /// A light, smoke puff, emitter, magnet, landing gear or `TRIS_break`. It follows the animation only.
+    /// A light, smoke puff, emitter, magnet, landing gear or `TRIS_break`. Animation moves it, but attributes do not
+    /// affect it.
     Item(Statement),
     /// A comment line.
     Comment(Statement),
@@ -84,9 +85,9 @@ pub enum Command {
     Translate(Track<[f64; 3]>),
     /// Turns what follows in its group.
     Rotate {
-        /// By the right-hand rule; its length does not matter.
+        /// The axis, by the right-hand rule. Its length does not matter.
         axis: [f64; 3],
-        /// In degrees.
+        /// The angle in degrees.
         angle: Track<f64>,
     },
     /// Hides what follows in its group, while the dataref is in range.
@@ -100,7 +101,7 @@ pub enum Command {
 /// A rendering setting that a branch depends on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Condition {
-    /// Such as `GLOBAL_LIGHTING`.
+    /// The setting's name, such as `GLOBAL_LIGHTING`.
     pub name: String,
     /// Whether `NOT` stands before it.
     pub negated: bool,
@@ -109,9 +110,9 @@ pub struct Condition {
 /// One arm of a conditional.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Branch {
-    /// `None` for a closing `ELSE`.
+    /// When the branch is taken, or `None` for a closing `ELSE`.
     pub condition: Option<Condition>,
-    /// In drawing order.
+    /// The commands in drawing order.
     pub commands: Vec<Command>,
 }
 
@@ -119,10 +120,12 @@ pub struct Branch {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Lod {
-    /// From `ATTR_LOD`, in metres. Only the first can have none: it is the whole of a file without that statement, or
-    /// holds what stands before the first one and is drawn with that level.
+    /// The near and far distances from `ATTR_LOD`, in metres.
+    ///
+    /// Only the first level can have none. It is then either the whole of a file without `ATTR_LOD`, or the commands
+    /// before the first `ATTR_LOD`, which are drawn with that level.
     pub range: Option<[f64; 2]>,
-    /// In drawing order. The attribute state starts afresh.
+    /// The commands in drawing order. Each level starts with the default attributes.
     pub commands: Vec<Command>,
 }
 
@@ -154,13 +157,13 @@ impl Lod {
 pub struct Document {
     /// Textures and other global properties, with the header's comments and unknown lines, in file order.
     pub properties: Vec<Statement>,
-    /// `VT`.
+    /// The `VT` records: the vertices of triangles.
     pub vertices: Table<Vertex>,
-    /// `VLINE`.
+    /// The `VLINE` records: the vertices of lines.
     pub line_vertices: Table<ColoredPoint>,
-    /// `VLIGHT`.
+    /// The `VLIGHT` records.
     pub light_points: Table<ColoredPoint>,
-    /// `IDX` and `IDX10`, for triangles and lines alike.
+    /// The entries of `IDX` and `IDX10`, which triangles and lines share.
     pub indices: Table<u32>,
     /// The levels of detail, in file order.
     pub lods: Vec<Lod>,
@@ -174,7 +177,7 @@ impl Document {
         Self::default()
     }
 
-    /// What was odd about the file that it was read from.
+    /// The warnings from reading the file.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
@@ -231,7 +234,7 @@ impl Document {
         }
     }
 
-    /// What this crate subtracted from the positions when it wrote the file, by its comment.
+    /// The origin that this crate subtracted from the positions when it wrote the file, as recorded in a comment.
     pub(crate) fn origin(&self) -> Option<[f64; 3]> {
         self.properties.iter().filter(|own| own.keyword() == "#").find_map(|own| origin::recorded(own.text()))
     }
@@ -241,7 +244,7 @@ impl Document {
         self.commands().any(|command| matches!(command, Command::Conditional(branches) if branches.iter().any(tests)))
     }
 
-    /// The levels that leave a trace in a file.
+    /// The levels that appear in a written file: those with a range or a command.
     pub(crate) fn written_lods(&self) -> impl Iterator<Item = &Lod> {
         self.lods.iter().filter(|lod| lod.range.is_some() || !lod.commands.is_empty())
     }

@@ -2,7 +2,7 @@
 
 /// What a statement does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum KeywordRole {
     /// Describes the whole object.
     Property,
     /// A property that is also the starting value of a slot.
@@ -19,16 +19,16 @@ pub(crate) enum Role {
     Item,
 }
 
-use Role::*;
+use KeywordRole::*;
 
 pub(crate) const MANIPULATOR: &str = "manipulator";
 pub(crate) const RESET_SLOTS: [&str; 5] = ["shininess", "diffuse", "emission", "ambient", "specular"];
 
 /// A keyword, its role and the names of its arguments. A last name that ends in `…` takes the rest of the line.
-pub(crate) type Row = (&'static str, Role, &'static str);
+pub(crate) type KeywordInfo = (&'static str, KeywordRole, &'static str);
 
 #[rustfmt::skip]
-static ROWS: &[Row] = &[
+static ROWS: &[KeywordInfo] = &[
     ("TEXTURE", Property, "path…"),
     ("TEXTURE_LIT", Property, "path…"),
     ("TEXTURE_NORMAL", Property, "path…"),
@@ -175,8 +175,8 @@ const ALIASES: [(&str, &str); 7] = [
     ("NORMAL_metalness", "NORMAL_METALNESS"),
 ];
 
-pub(crate) fn row(keyword: &str) -> Option<&'static Row> {
-    ROWS.iter().find(|row| row.0 == keyword)
+pub(crate) fn info(keyword: &str) -> Option<&'static KeywordInfo> {
+    ROWS.iter().find(|info| info.0 == keyword)
 }
 
 pub(crate) fn corrected(keyword: &str) -> Option<&'static str> {

@@ -28,7 +28,7 @@ mod validate;
 mod walk;
 
 pub use animation::{Key, Matrix, Track, Visibility};
-pub(crate) use bake::Columns;
+pub(crate) use bake::VertexArrays;
 pub use document::{Branch, ColoredPoint, Command, Condition, Document, Lod, Vertex};
 pub use draw::Draw;
 pub use pose::Pose;

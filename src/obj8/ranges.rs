@@ -6,26 +6,29 @@ use super::{Command, Document};
 use crate::diagnostics::error::{Result, reserve};
 use crate::exec::Context;
 
-pub(crate) struct Ranges<'a> {
+pub(crate) struct RangeChecker<'a> {
     indices: &'a [u32],
     /// The lengths of the `VT`, `VLINE` and `VLIGHT` tables.
     pub lengths: [usize; 3],
-    /// For triangles and for lines, the stretches of the index table that lie outside their vertices.
+    /// For triangles and for lines, the ranges of the index table whose entries lie outside that kind's vertex table.
     unusable: [Vec<Range<usize>>; 2],
 }
 
-fn stretches_from(indices: &[u32], limit: usize) -> Result<Vec<Range<usize>>> {
-    let mut stretches = Vec::<Range<usize>>::new();
+fn ranges_reaching(indices: &[u32], limit: usize) -> Result<Vec<Range<usize>>> {
+    let mut ranges = Vec::<Range<usize>>::new();
     for (place, _) in indices.iter().enumerate().filter(|&(_, &index)| index as usize >= limit) {
-        match stretches.last_mut().filter(|last| last.end == place) {
+        match ranges.last_mut().filter(|last| last.end == place) {
             Some(last) => last.end += 1,
-            None => reserve(&mut stretches, 1).map(|()| stretches.push(place..place + 1))?,
+            None => {
+                reserve(&mut ranges, 1)?;
+                ranges.push(place..place + 1);
+            }
         }
     }
-    Ok(stretches)
+    Ok(ranges)
 }
 
-impl<'a> Ranges<'a> {
+impl<'a> RangeChecker<'a> {
     pub fn new(document: &'a Document, context: &Context) -> Result<Self> {
         let lengths = [document.vertices.len(), document.line_vertices.len(), document.light_points.len()];
         Self::of(&document.indices, lengths, context)
@@ -37,7 +40,7 @@ impl<'a> Ranges<'a> {
         let unusable = |limit: usize| match limit {
             0 => Ok(std::iter::once(0..indices.len()).collect()),
             _ if highest < limit => Ok(Vec::new()),
-            _ => stretches_from(indices, limit),
+            _ => ranges_reaching(indices, limit),
         };
         Ok(Self { indices, lengths, unusable: [unusable(lengths[0])?, unusable(lengths[1])?] })
     }
@@ -59,8 +62,8 @@ impl<'a> Ranges<'a> {
         if offset.saturating_add(count) > length {
             return Some(format!("{count} entries from {offset} lie outside the {ranged} table, which has {length}"));
         }
-        let stretches = self.unusable.get(table)?;
-        let first = stretches.get(stretches.partition_point(|stretch| stretch.end <= offset))?.start.max(offset);
+        let ranges = self.unusable.get(table)?;
+        let first = ranges.get(ranges.partition_point(|range| range.end <= offset))?.start.max(offset);
         let index = self.indices.get(first).filter(|_| first < offset + count)?;
         Some(format!("index entry {first} is {index}, outside the {name} table, which has {}", self.lengths[table]))
     }

@@ -1,7 +1,7 @@
 //! The attribute state machine.
 
 use super::Statement;
-use super::keywords::{MANIPULATOR, RESET_SLOTS, Role};
+use super::keywords::{KeywordRole, MANIPULATOR, RESET_SLOTS};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 
 /// Each batch keeps its own state, so its size needs a bound. Real files have a dozen statements in force.
@@ -32,7 +32,7 @@ impl<'a> State<'a> {
     /// The state at the start of each level of detail.
     pub(super) fn initial(properties: &'a [Statement]) -> Result<Self> {
         let mut state = Self::default();
-        for property in properties.iter().filter(|property| property.role() != Some(Role::Property)) {
+        for property in properties.iter().filter(|property| property.role() != Some(KeywordRole::Property)) {
             state.apply(property, &Self::default())?;
         }
         Ok(state)
@@ -41,11 +41,15 @@ impl<'a> State<'a> {
     pub(super) fn apply(&mut self, statement: &'a Statement, initial: &Self) -> Result<()> {
         match statement.role() {
             _ if statement.is_comment() => {}
-            Some(Role::Set(slot) | Role::Global(slot)) => self.set(slot, Some(statement)),
-            Some(Role::Clear(slot)) => self.set(slot, None),
-            Some(Role::Amend) => self.amendments.push(statement),
-            Some(Role::Reset) => RESET_SLOTS.into_iter().for_each(|slot| self.set(slot, initial.slot(slot))),
-            Some(Role::Property | Role::Item) | None => self.set(statement.keyword(), Some(statement)),
+            Some(KeywordRole::Set(slot) | KeywordRole::Global(slot)) => self.set(slot, Some(statement)),
+            Some(KeywordRole::Clear(slot)) => self.set(slot, None),
+            Some(KeywordRole::Amend) => self.amendments.push(statement),
+            Some(KeywordRole::Reset) => {
+                for slot in RESET_SLOTS {
+                    self.set(slot, initial.slot(slot));
+                }
+            }
+            Some(KeywordRole::Property | KeywordRole::Item) | None => self.set(statement.keyword(), Some(statement)),
         }
         // The panel takes clicks, so these also act on the manipulator.
         match statement.keyword() {
@@ -53,12 +57,13 @@ impl<'a> State<'a> {
             "ATTR_no_cockpit" => self.set(MANIPULATOR, None),
             _ => {}
         }
-        match self.len() {
-            ..=MOST_IN_FORCE => Ok(()),
-            _ => {
-                Err(Error::new(ErrorKind::Limit, format!("more than {MOST_IN_FORCE} attributes are in force at once")))
-            }
+        if self.len() > MOST_IN_FORCE {
+            return Err(Error::new(
+                ErrorKind::Limit,
+                format!("more than {MOST_IN_FORCE} attributes are in force at once"),
+            ));
         }
+        Ok(())
     }
 
     pub(super) fn len(&self) -> usize {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::keywords::{self, Role, Row};
+use super::keywords::{self, KeywordInfo, KeywordRole};
 use crate::text::decimal::decimal_prefix;
 use crate::text::fields::{offset_in, split_word, trim, words};
 
@@ -18,21 +18,21 @@ use crate::text::fields::{offset_in, split_word, trim, words};
 pub struct Statement {
     keyword: Cow<'static, str>,
     text: Vec<u8>,
-    row: Option<&'static Row>,
+    info: Option<&'static KeywordInfo>,
 }
 
 impl Statement {
     /// `arguments` is the rest of the line.
     pub fn new(keyword: impl Into<String>, arguments: impl AsRef<[u8]>) -> Self {
         let keyword = keyword.into();
-        let row = keywords::row(&keyword);
+        let info = keywords::info(&keyword);
         // A file can have millions of statements, so the usual keywords are not copied.
-        let keyword = match row {
-            Some(row) => row.0.into(),
+        let keyword = match info {
+            Some(info) => info.0.into(),
             None if keyword == "#" => "#".into(),
             None => keyword.into(),
         };
-        Self { row, keyword, text: trim(arguments.as_ref()).to_vec() }
+        Self { info, keyword, text: trim(arguments.as_ref()).to_vec() }
     }
 
     /// The first word of the line.
@@ -47,7 +47,7 @@ impl Statement {
 
     /// Whether this crate knows the keyword. Comments count as known.
     pub fn is_known(&self) -> bool {
-        self.row.is_some() || self.is_comment()
+        self.info.is_some() || self.is_comment()
     }
 
     /// Whether the line starts with `#` or `//`.
@@ -102,20 +102,20 @@ impl Statement {
     }
 
     fn signature(&self) -> impl Iterator<Item = &'static str> + use<> {
-        self.row.map_or("", |row| row.2).split_whitespace()
+        self.info.map_or("", |info| info.2).split_whitespace()
     }
 
-    pub(crate) fn role(&self) -> Option<Role> {
-        self.row.map(|row| row.1)
+    pub(crate) fn role(&self) -> Option<KeywordRole> {
+        self.info.map(|info| info.1)
     }
 
     /// Whether it is a placed item without its place.
     pub(crate) fn lacks_position(&self) -> bool {
-        self.role() == Some(Role::Item) && self.signature().any(|name| name == "x") && self.position().is_none()
+        self.role() == Some(KeywordRole::Item) && self.signature().any(|name| name == "x") && self.position().is_none()
     }
 
     pub(crate) fn is_property(&self) -> bool {
-        matches!(self.role(), Some(Role::Property | Role::Global(_)))
+        matches!(self.role(), Some(KeywordRole::Property | KeywordRole::Global(_)))
     }
 
     /// The path of a texture statement, unless it stands for none.

@@ -1,14 +1,14 @@
 //! Checks a document that the caller may have changed.
 
 use super::document::DEEPEST_NESTING;
-use super::keywords::{self, Role};
-use super::ranges::Ranges;
+use super::keywords::{self, KeywordRole};
+use super::ranges::RangeChecker;
 use super::{Command, Document, Key, Statement};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::printable::quoted;
 use crate::exec::Context;
 
-/// Keywords that the reader turns into tables or structure, and so no statement can have.
+/// Keywords that the reader turns into tables or structure. A [`Statement`] cannot have one of them.
 #[rustfmt::skip]
 const STRUCTURAL: [&str; 26] = [
     "VT", "VLINE", "VLIGHT", "IDX", "IDX10", "POINT_COUNTS", "TRIS", "LINES", "LIGHTS", "ATTR_LOD", "IF", "ELSE", "ENDIF",
@@ -17,7 +17,11 @@ const STRUCTURAL: [&str; 26] = [
 ];
 
 fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::invalid(format!("the document is invalid: {}", fault()))) }
+    if holds { Ok(()) } else { Err(invalid(&fault())) }
+}
+
+fn invalid(fault: &str) -> Error {
+    Error::invalid(format!("the document is invalid: {fault}"))
 }
 
 fn is_word(text: &str) -> bool {
@@ -40,19 +44,19 @@ fn check_statement(statement: &Statement, fits: bool) -> Result<()> {
 fn check_animation(dataref: Option<&str>, mut numbers: impl Iterator<Item = f64>) -> Result<()> {
     let is_name = |name: &str| is_word(name) && !name.starts_with('#') && keywords::dataref(name).is_some();
     require(dataref.is_none_or(is_name), || {
-        format!("{} is no dataref", quoted(dataref.unwrap_or_default().as_bytes()))
+        format!("{} is not a valid dataref name", quoted(dataref.unwrap_or_default().as_bytes()))
     })?;
     require(numbers.all(f64::is_finite), || "an animation has a number that is not finite".into())
 }
 
-fn check_commands(commands: &[Command], ranges: &Ranges, depth: usize, in_branch: bool) -> Result<()> {
+fn check_commands(commands: &[Command], ranges: &RangeChecker, depth: usize, in_branch: bool) -> Result<()> {
     require(depth <= DEEPEST_NESTING, || format!("it nests deeper than the limit of {DEEPEST_NESTING}"))?;
     commands.iter().try_for_each(|command| match command {
         Command::Attribute(own) => check_statement(
             own,
-            !own.is_comment() && own.role() != Some(Role::Item) && (in_branch || !own.is_property()),
+            !own.is_comment() && own.role() != Some(KeywordRole::Item) && (in_branch || !own.is_property()),
         ),
-        Command::Item(own) => check_statement(own, own.role() == Some(Role::Item)),
+        Command::Item(own) => check_statement(own, own.role() == Some(KeywordRole::Item)),
         Command::Comment(own) => check_statement(own, own.is_comment()),
         Command::Group(inner) => check_commands(inner, ranges, depth + 1, in_branch),
         Command::Translate(track) => {
@@ -77,22 +81,30 @@ fn check_commands(commands: &[Command], ranges: &Ranges, depth: usize, in_branch
                     }
                     None => place > 0 && place == branches.len() - 1,
                 };
-                require(is_valid, || "each branch needs a one-word condition, but for a closing ELSE".into())?;
+                require(is_valid, || "each branch needs a one-word condition, except a closing ELSE".into())?;
                 check_commands(&branch.commands, ranges, depth + 1, true)
             })
         }
-        _ => ranges.fault(command).map_or(Ok(()), |fault| require(false, || fault)),
+        _ => match ranges.fault(command) {
+            Some(fault) => Err(invalid(&fault)),
+            None => Ok(()),
+        },
     })
 }
 
 impl Document {
-    /// Checks that every range lies within its table, and that writing the document would read back as an equal one.
+    /// Checks that every range lies within its table, and that the document would be read back unchanged if it were
+    /// written.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Invalid`](crate::ErrorKind::Invalid), with a message that names the first fault.
     pub fn validate(&self) -> Result<()> {
         self.validate_with(&Context::default())
     }
 
     pub(crate) fn validate_with(&self, context: &Context) -> Result<()> {
-        let ranges = Ranges::new(self, context)?;
+        let ranges = RangeChecker::new(self, context)?;
         self.properties.iter().try_for_each(|own| check_statement(own, own.is_property() || own.role().is_none()))?;
         self.written_lods().enumerate().try_for_each(|(place, lod)| {
             let is_valid = lod.range.map_or(place == 0, |range| range.iter().all(|distance| distance.is_finite()));

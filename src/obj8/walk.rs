@@ -6,8 +6,8 @@ use super::{Command, Document, Lod, Pose, State, Statement};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::printable::quoted;
 
-/// Where a command stands.
-pub(crate) struct Site<'a> {
+/// The level of detail and the attributes that are in force at a command.
+pub(crate) struct WalkState<'a> {
     pub lod: usize,
     pub state: Arc<State<'a>>,
     /// Rises whenever the state may have changed.
@@ -17,7 +17,7 @@ pub(crate) struct Site<'a> {
 struct Walk<'a, 'p> {
     pose: &'p Pose,
     initial: Arc<State<'a>>,
-    site: Site<'a>,
+    site: WalkState<'a>,
 }
 
 impl<'a> Walk<'a, '_> {
@@ -39,7 +39,7 @@ impl<'a> Walk<'a, '_> {
         &mut self,
         commands: &'a [Command],
         frame: &mut F,
-        act: &mut impl FnMut(&'a Command, &mut F, &Site<'a>) -> Result<()>,
+        act: &mut impl FnMut(&'a Command, &mut F, &WalkState<'a>) -> Result<()>,
     ) -> Result<()> {
         commands.iter().try_for_each(|command| match command {
             Command::Comment(_) => Ok(()),
@@ -56,26 +56,27 @@ impl<'a> Walk<'a, '_> {
 }
 
 impl Document {
-    /// Hands `act` each group, animation command, batch and item of a valid document, in drawing order. With it comes a
-    /// frame that starts each level as `root`, and that the end of a group restores.
+    /// Calls `act` for each group, animation command, batch and item of a valid document, in drawing order. `act` may
+    /// change the frame that it is given. Each level starts with `root` as its frame, and the end of a group restores
+    /// the frame from before it.
     pub(super) fn walk<'a, F: Clone>(
         &'a self,
         pose: &Pose,
         root: F,
-        mut act: impl FnMut(&'a Command, &mut F, &Site<'a>) -> Result<()>,
+        mut act: impl FnMut(&'a Command, &mut F, &WalkState<'a>) -> Result<()>,
     ) -> Result<()> {
         if let Some((name, _)) = pose.datarefs.iter().find(|(_, value)| !value.is_finite()) {
             return Err(Error::invalid(format!("the value of the dataref {} is not finite", quoted(name.as_bytes()))));
         }
         let initial = Arc::new(State::initial(&self.properties)?);
-        let mut walk = Walk { pose, site: Site { lod: 0, state: initial.clone(), revision: 0 }, initial };
+        let mut walk = Walk { pose, site: WalkState { lod: 0, state: initial.clone(), revision: 0 }, initial };
         if let [Lod { range: None, commands }, _, ..] = &self.lods[..] {
             // What stands before the first level is the header, and holds for them all.
             walk.apply_properties(commands)?;
             walk.initial = walk.site.state.clone();
         }
         for lod in self.drawn_lods(pose.lod)? {
-            walk.site = Site { lod, state: walk.initial.clone(), revision: walk.site.revision + 1 };
+            walk.site = WalkState { lod, state: walk.initial.clone(), revision: walk.site.revision + 1 };
             walk.visit(&self.lods[lod].commands, &mut root.clone(), &mut act)?;
         }
         Ok(())

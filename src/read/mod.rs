@@ -1,6 +1,6 @@
 //! From bytes to a mesh.
 //!
-//! [`input`] cuts any source into chunks, a folder of [`formats`] decodes each chunk with the help of the [`kernel`],
+//! [`input`] cuts any source into chunks, a module of [`formats`] decodes each chunk with the help of the [`kernel`],
 //! and [`ingest`] merges the results in the order of the file.
 
 pub(crate) mod formats;

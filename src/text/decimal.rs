@@ -1,11 +1,11 @@
-//! One number at a time: for the grammars, and for the fast path without vectors.
+//! Parses one decimal number at a time, for the grammars and for the fast path without vectors.
 
 use bytemuck::Pod;
 use lexical_core::FromLexical;
 
 use super::powers::{EXACT, WHOLE};
 
-/// The 29 bits that narrowing drops from an f64, and their value at a tie.
+/// The 29 bits that rounding to f32 drops from an f64, and their value when it lies exactly between two f32.
 pub(crate) const DROPPED_BITS: u64 = (1 << 29) - 1;
 pub(crate) const TIE: u64 = 1 << 28;
 
@@ -36,7 +36,7 @@ impl Real for f64 {
     }
 }
 
-/// The values of the first eight bytes of `text` as digits, and how many of them come before the first that is none.
+/// The first eight bytes of `text` as digit values, and how many of them are digits before the first that is not.
 #[inline(always)]
 fn leading_digits(text: &[u8]) -> Option<(u64, u32)> {
     let word = u64::from_le_bytes(*text.first_chunk()?) ^ 0x3030_3030_3030_3030;
@@ -75,8 +75,8 @@ pub(crate) fn decimal_prefix<F: Real>(text: &[u8]) -> Option<(F, usize)> {
     decimal_prefix_with(text, b'.')
 }
 
-/// Like [`decimal_prefix`], for any decimal mark. One that is no point must stand between digits, and the rare number
-/// that needs lexical-core is declined.
+/// Like [`decimal_prefix`], for any decimal mark. A mark other than a point must stand between digits, and then the
+/// rare number that needs lexical-core is declined.
 #[inline(always)]
 pub(crate) fn decimal_prefix_with<F: Real>(text: &[u8], point: u8) -> Option<(F, usize)> {
     let first = *text.first()?;
@@ -122,10 +122,7 @@ pub(crate) fn decimal_prefix_with<F: Real>(text: &[u8], point: u8) -> Option<(F,
     {
         let value = if exponent < 0 { mantissa as f64 / power } else { mantissa as f64 * power };
         // Up to 2^53 the f64 is correctly rounded. Beyond, it is within twelve units: enough for f32 away from ties.
-        let trusted = match F::IS_F32 {
-            true => (value.to_bits() & DROPPED_BITS).abs_diff(TIE) > 16,
-            false => mantissa <= 1 << 53,
-        };
+        let trusted = if F::IS_F32 { (value.to_bits() & DROPPED_BITS).abs_diff(TIE) > 16 } else { mantissa <= 1 << 53 };
         if trusted {
             return Some((F::from_f64(f64::from_bits(value.to_bits() | u64::from(first == b'-') << 63)), end));
         }

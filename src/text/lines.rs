@@ -41,6 +41,17 @@ pub(crate) fn line_end_length(text: &[u8]) -> usize {
     }
 }
 
+/// The length of the LF or CRLF that `text` starts with. Unlike [`line_end_length`] it declines a lone CR, so it is
+/// safe on a window of text that may end between a CR and its LF.
+#[inline(always)]
+pub(crate) fn lf_or_crlf_length(text: &[u8]) -> Option<usize> {
+    match text {
+        [b'\n', ..] => Some(1),
+        [b'\r', b'\n', ..] => Some(2),
+        _ => None,
+    }
+}
+
 /// The number of line ends in `text`.
 pub(crate) fn count_line_ends(text: &[u8]) -> u64 {
     let lone_returns = memchr::memchr_iter(b'\r', text).filter(|&at| text.get(at + 1) != Some(&b'\n'));
@@ -59,13 +70,16 @@ pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     std::iter::from_fn(move || (cursor.offset < text.len()).then(|| cursor.next_line(text).0))
 }
 
-/// The lines of the start of a text, each with the offset of the next. The last is left out, unless it is known to be
-/// whole.
+/// The complete lines of the start of a text, each with the offset of the next. A last line that may go on is left out,
+/// unless the text `has_ended`.
 pub(crate) fn whole_lines(text: &[u8], has_ended: bool) -> impl Iterator<Item = (&[u8], usize)> {
     let mut cursor =
         Cursor { offset: if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }, line: 0 };
     std::iter::from_fn(move || {
-        let (line, _) = (cursor.offset < text.len()).then(|| cursor.next_line(text))?;
+        if cursor.offset >= text.len() {
+            return None;
+        }
+        let (line, _) = cursor.next_line(text);
         (has_ended || cursor.offset < text.len() || text.ends_with(b"\n")).then_some((line, cursor.offset))
     })
 }

@@ -5,15 +5,16 @@ use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::text::fields::{is_blank, split_word, trim_end, trim_padding};
 
 pub(crate) const NUL_RUN_MESSAGE: &str = "NUL bytes stand inside the line: part of the file may be lost";
-/// Fewer cannot cover a statement, and are what a C program leaves after a name.
+/// Fewer NULs than this cannot hide a statement. A C program may leave a few after a name.
 const SHORTEST_SUSPECT: usize = 5;
 
-/// Where in `line` a hole starts that has text after it. One that reaches a line end may be padding, and earns a warning.
+/// The offset in `line` of a run of NULs that has text after it. A run that reaches the line end may be padding, and
+/// only gives a warning.
 #[inline]
 pub(crate) fn find_nul_run(line: &[u8], is_terminated: bool, number: u64, warnings: &mut Warnings) -> Option<usize> {
     let first = memchr::memchr(0, line)?;
     let content = trim_padding(line);
-    // A stray one hides nothing, unless it stands for a line end.
+    // A single NUL is harmless, unless what follows looks like a new statement, whose line end it has replaced.
     let is_suspect = |&at: &usize| {
         let (word, rest) = split_word(&content[at + 1..content.len().min(at + 32)]);
         word.starts_with(&[0])

@@ -11,12 +11,12 @@ pub(crate) fn push_floats<F: ToLexical + Copy + Into<f64>>(out: &mut Vec<u8>, va
     let mut buffer = [0; BUFFER_SIZE];
     for &value in values {
         out.push(b' ');
-        match value.into() {
-            value if value.is_nan() => out.extend_from_slice(if value.is_sign_negative() { b"-nan" } else { b"nan" }),
-            _ => {
-                let digits = lexical_core::write(value, &mut buffer);
-                out.extend_from_slice(digits.strip_suffix(b".0").unwrap_or(digits));
-            }
+        let as_f64: f64 = value.into();
+        if as_f64.is_nan() {
+            out.extend_from_slice(if as_f64.is_sign_negative() { b"-nan" } else { b"nan" });
+        } else {
+            let digits = lexical_core::write(value, &mut buffer);
+            out.extend_from_slice(digits.strip_suffix(b".0").unwrap_or(digits));
         }
     }
 }

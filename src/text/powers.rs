@@ -10,7 +10,7 @@ pub(crate) const EXACT: [f64; 23] = [
 
 const LEAST_EXPONENT: i32 = -80;
 
-/// Powers from that exponent on, each as the sum of two f64, right to about 2^-104.
+/// The powers of ten from `LEAST_EXPONENT` on, each as the sum of two f64, with a relative error of about 2^-104.
 static SPLIT: [[f64; 2]; 144] = {
     let mut table = [[0.0; 2]; 144];
     let mut index = 0;

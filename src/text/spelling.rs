@@ -23,13 +23,16 @@ pub(crate) fn number<F: Real>(field: &[u8]) -> Option<(F, Spelling)> {
     Some((whole(&pointed)?, Spelling::DecimalComma))
 }
 
-/// What C libraries print for NaN and infinity.
+/// Parses the words that C libraries print for NaN and infinity.
 fn non_finite<F: Real>(field: &[u8]) -> Option<F> {
     let (negative, word) = match field {
         [sign @ (b'-' | b'+'), word @ ..] => (*sign == b'-', word),
         _ => (false, field),
     };
-    let word = (word.len() <= 64).then(|| word.to_ascii_lowercase())?;
+    if word.len() > 64 {
+        return None;
+    }
+    let word = word.to_ascii_lowercase();
     // Older Windows libraries round these like digits, down to `1.#J` and `1.$`, and pad them with zeros.
     let value = match &word[..] {
         b"inf" | b"infinity" => f64::INFINITY,

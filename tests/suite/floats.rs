@@ -73,7 +73,7 @@ fn at_and_beside_f32_ties() {
     assert_exact(numbers);
 }
 
-/// These round to a tie in f64, from which narrowing would go the wrong way for some.
+/// As f64, these lie exactly between two f32, so rounding them a second time would go the wrong way for some.
 #[test]
 fn numbers_that_round_twice() {
     let ties = (0x4100_0000..0x4101_0000u32)

@@ -1,11 +1,11 @@
-//! Zero bytes in place of part of a file swallow nothing.
+//! A run of NUL bytes in place of part of a file never hides a statement without an error or a warning.
 
 use objrush::{Options, Source};
 
 use crate::support::{TRIANGLE, error, kinds, load, try_load_with};
 
 #[test]
-fn no_hole_loses_a_vertex_unnoticed() {
+fn no_run_of_nuls_loses_a_vertex_unnoticed() {
     let files = [
         "v 0 0 0\n# a comment\nv 1 0 0 # another\ng a name\nv 0 1 0\nusemtl m\nunknown thing\nv 1 1 1\nv 2 2 2\nv 3 3 3\n",
         "I\n800\nOBJ\n# a comment\nVT 0 0 0 0 0 1 0 0 # 0\nVT 1 0 0 0 0 1 0 0 # 1\nVT 0 1 0 0 0 1 0 0\nVT 1 1 1 0 0 1 0 0\n",
@@ -19,18 +19,18 @@ fn no_hole_loses_a_vertex_unnoticed() {
         let (positions, warnings) = read(text.as_bytes()).unwrap();
         for start in 0..text.len() {
             for end in start + 2..text.len() - 1 {
-                let mut holed = text.as_bytes().to_vec();
-                holed[start..end].fill(0);
-                let is_noticed = read(&holed)
+                let mut damaged = text.as_bytes().to_vec();
+                damaged[start..end].fill(0);
+                let is_noticed = read(&damaged)
                     .map_or(true, |(found, said)| found == positions || said.iter().any(|own| !warnings.contains(own)));
-                assert!(is_noticed, "{}", holed.escape_ascii());
+                assert!(is_noticed, "{}", damaged.escape_ascii());
             }
         }
     }
 }
 
 #[test]
-fn a_hole_is_an_error_at_its_place_and_can_be_skipped() {
+fn a_run_of_nuls_is_an_error_at_its_place_and_can_be_skipped() {
     let text = format!("{TRIANGLE}# note\0\0\0\0 2 3\n");
     assert_eq!((error(&text).line(), error(&text).column(), error(&text).byte_offset()), (Some(4), Some(7), Some(30)));
     let skipped = try_load_with(&Options::new().skip_invalid(true), &text).unwrap();

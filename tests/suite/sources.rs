@@ -30,7 +30,8 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 
 #[test]
 fn all_sources_give_the_same_dump() {
-    // The tail makes each patch of the spooled arrays necessary: colours, padding and dropped indices.
+    // The tail forces each change that is made to arrays in temporary files at the end: colours, padding and dropped
+    // indices.
     let text = [
         generate_in_memory(Style::Scene, 1_500_000, 1).0,
         b"v 0 0 0 255 0 0\nf 1/99999999 2/1 3/1\n#MRGB ff102030\n".to_vec(),

@@ -1,7 +1,8 @@
-//! Fills a mesh's arrays by a plan. Tables that nothing else holds become those arrays, where their order allows.
+//! Fills a mesh's arrays by a plan. If no document is kept and the pose draws the tables in order, they become the
+//! mesh's arrays without a copy.
 
-use super::plan::{Layer, Plan};
-use super::rows::{BLOCK, Rows, spread};
+use super::plan::{BakePlan, ShapePlan};
+use super::rows::{BLOCK, Rows, for_each_block};
 use crate::diagnostics::error::{Error, ErrorKind, Result, reserve};
 use crate::exec::Context;
 use crate::exec::storage::block::{Buffer, split_into};
@@ -13,17 +14,17 @@ use crate::ops::vector::narrow;
 
 /// The `VT` and index tables, as the arrays of a mesh.
 #[derive(Default)]
-pub(crate) struct Columns {
+pub(crate) struct VertexArrays {
     pub positions: Buffer<[f32; 3]>,
     pub normals: Buffer<[f32; 3]>,
     pub texcoords: Buffer<[f32; 2]>,
     pub indices: Buffer<u32>,
 }
 
-pub(crate) struct Builder<'a> {
+pub(crate) struct MeshBuilder<'a> {
     pub document: &'a Document,
-    /// These stand for the document's own tables.
-    pub columns: Option<Columns>,
+    /// If present, these are used in place of the document's own tables.
+    pub arrays: Option<VertexArrays>,
     pub context: &'a Context,
     pub memory_limit: Option<u64>,
 }
@@ -35,7 +36,8 @@ struct Placed<'a> {
     first: usize,
 }
 
-/// Does `work` on parts of the given sizes. Small ones run many to a thread; a large one spreads its own blocks.
+/// Does `work` on parts of the given sizes. Small parts are bundled into tasks. Large ones run one at a time, since
+/// `work` splits them into parallel blocks itself.
 fn for_each_part<T: Send>(
     context: &Context,
     parts: impl Iterator<Item = (usize, T)>,
@@ -64,15 +66,15 @@ fn for_each_part<T: Send>(
     large.into_iter().try_for_each(work)
 }
 
-impl Builder<'_> {
-    pub fn build(mut self, plan: Plan) -> Result<Mesh> {
+impl MeshBuilder<'_> {
+    pub fn build(mut self, plan: BakePlan) -> Result<Mesh> {
         self.check_memory(4 * plan.corners())?;
-        let [faces, lines, points] = &plan.layers;
+        let [faces, lines, points] = &plan.shapes;
         // Faces come last, since they may take the table itself.
         let line_corners = self.gather_corners(lines, Shape::Line)?;
         let point_corners = self.gather_corners(points, Shape::Point)?;
-        let face_corners = match self.columns.as_mut().filter(|_| faces.is_prefix()) {
-            Some(columns) => cut(&mut columns.indices, faces.corners),
+        let face_corners = match self.arrays.as_mut().filter(|_| faces.is_prefix()) {
+            Some(arrays) => take_prefix(&mut arrays.indices, faces.corners),
             None => self.gather_corners(faces, Shape::Face)?,
         };
         let mut mesh = Mesh { assets: self.document.assets.clone(), ..Mesh::default() };
@@ -80,42 +82,44 @@ impl Builder<'_> {
         let mut placed = <[Vec<Placed>; 3]>::default();
         let mut vertices = 0;
         for (shape, mut corners) in Shape::ALL.into_iter().zip([face_corners, line_corners, point_corners]) {
-            placed[shape as usize] = self.number(&plan.layers[shape as usize], shape, &mut corners, &mut vertices)?;
+            placed[shape as usize] = self.number(&plan.shapes[shape as usize], shape, &mut corners, &mut vertices)?;
             let indices = corners.into_bytes();
             let lists = if shape == Shape::Face { &List::ALL[..] } else { &[List::Position] };
             lists.iter().for_each(|&list| mesh.arrays[ArrayId::Indices(shape, list)] = indices.clone());
         }
         self.check_memory(4 * plan.corners() + size_of::<Vertex>() * vertices)?;
 
-        let mut columns = self.face_vertices(&placed[0], vertices)?;
-        let colors = self.colored_vertices(&placed, &mut columns.positions)?;
-        mesh.arrays[ArrayId::Positions] = columns.positions.into_bytes();
-        mesh.arrays[ArrayId::Normals] = columns.normals.into_bytes();
-        mesh.arrays[ArrayId::Texcoords] = columns.texcoords.into_bytes();
+        let mut arrays = self.face_vertices(&placed[0], vertices)?;
+        let colors = self.colored_vertices(&placed, &mut arrays.positions)?;
+        mesh.arrays[ArrayId::Positions] = arrays.positions.into_bytes();
+        mesh.arrays[ArrayId::Normals] = arrays.normals.into_bytes();
+        mesh.arrays[ArrayId::Texcoords] = arrays.texcoords.into_bytes();
         mesh.arrays[ArrayId::Colors] = colors.into_bytes();
-        for (shape, layer) in Shape::ALL.into_iter().zip(plan.layers) {
-            mesh.arrays[ArrayId::Runs(shape, Label::Object)] = Bytes::new(layer.objects);
+        for (shape, shape_plan) in Shape::ALL.into_iter().zip(plan.shapes) {
+            mesh.arrays[ArrayId::Runs(shape, Label::Object)] = Bytes::new(shape_plan.objects);
         }
-        mesh.arrays[ArrayId::Runs(Shape::Face, Label::Material)] = Bytes::new(plan.palette.runs);
-        mesh.set_materials(plan.palette.materials)?;
+        mesh.arrays[ArrayId::Runs(Shape::Face, Label::Material)] = Bytes::new(plan.material_set.runs);
+        mesh.set_materials(plan.material_set.materials)?;
         Ok(mesh)
     }
 
     fn check_memory(&self, bytes: usize) -> Result<()> {
-        let passed = self.memory_limit.filter(|&limit| bytes as u64 > limit);
-        passed.map_or(Ok(()), |limit| Err(Error::over_memory_limit(limit)))
+        match self.memory_limit {
+            Some(limit) if bytes as u64 > limit => Err(Error::over_memory_limit(limit)),
+            _ => Ok(()),
+        }
     }
 
-    /// The row that each corner names.
-    fn gather_corners(&self, layer: &Layer, shape: Shape) -> Result<Buffer<u32>> {
-        let table: &[u32] = self.columns.as_ref().map_or(&self.document.indices, |columns| &columns.indices);
+    /// The table row that each corner refers to.
+    fn gather_corners(&self, shape_plan: &ShapePlan, shape: Shape) -> Result<Buffer<u32>> {
+        let table: &[u32] = self.arrays.as_ref().map_or(&self.document.indices, |arrays| &arrays.indices);
         let copy = |offset: usize, piece: &mut [u32]| match shape {
             Shape::Point => piece.iter_mut().zip(offset..).for_each(|(slot, row)| *slot = row as u32),
             _ => piece.copy_from_slice(&table[offset..offset + piece.len()]),
         };
-        let mut corners = self.context.zeroed(layer.corners)?;
-        spread(self.context, corners.chunks_mut(BLOCK).enumerate(), |(block, target)| {
-            layer.gather(block * BLOCK, target, copy)
+        let mut corners = self.context.zeroed(shape_plan.corners)?;
+        for_each_block(self.context, corners.chunks_mut(BLOCK).enumerate(), |(block, target)| {
+            shape_plan.gather(block * BLOCK, target, copy)
         })?;
         Ok(corners)
     }
@@ -123,19 +127,24 @@ impl Builder<'_> {
     /// Gives each part its own vertices, after the `vertices` so far.
     fn number<'p>(
         &self,
-        layer: &'p Layer,
+        shape_plan: &'p ShapePlan,
         shape: Shape,
         corners: &mut [u32],
         vertices: &mut usize,
     ) -> Result<Vec<Placed<'p>>> {
         let context = self.context;
         let mut placed = Vec::new();
-        reserve(&mut placed, layer.parts.len())?;
-        placed.extend(layer.parts.iter().map(|part| Placed { matrix: &part.matrix, rows: Rows::Span(0..0), first: 0 }));
-        let mut pieces = split_into(corners, layer.parts.iter().map(|part| part.corners));
+        reserve(&mut placed, shape_plan.parts.len())?;
+        placed.extend(shape_plan.parts.iter().map(|part| Placed {
+            matrix: &part.matrix,
+            rows: Rows::Span(0..0),
+            first: 0,
+        }));
+        let mut pieces = split_into(corners, shape_plan.parts.iter().map(|part| part.corners));
         let parts = pieces.iter().zip(&mut placed).map(|part| (part.0.len(), part));
         for_each_part(self.context, parts, |(corners, part)| {
-            Rows::used_by(corners, context).map(|rows| part.rows = rows)
+            part.rows = Rows::used_by(corners, context)?;
+            Ok(())
         })?;
         for part in &mut placed {
             part.first = *vertices;
@@ -152,23 +161,23 @@ impl Builder<'_> {
     }
 
     /// The vertices of the faces, posed, with room for `total` positions.
-    fn face_vertices(&mut self, parts: &[Placed], total: usize) -> Result<Columns> {
+    fn face_vertices(&mut self, parts: &[Placed], total: usize) -> Result<VertexArrays> {
         let count = parts.iter().map(|part| part.rows.len()).sum();
         let keeps_rows = |part: &Placed| matches!(&part.rows, Rows::Span(span) if span.start == part.first);
-        let is_in_place = self.columns.is_some() && count == total && parts.iter().all(keeps_rows);
-        let mut target = Columns::default();
-        if let Some(columns) = self.columns.as_mut().filter(|_| is_in_place) {
-            target.positions = cut(&mut columns.positions, count);
-            target.normals = cut(&mut columns.normals, count);
-            target.texcoords = cut(&mut columns.texcoords, count);
+        let is_in_place = self.arrays.is_some() && count == total && parts.iter().all(keeps_rows);
+        let mut target = VertexArrays::default();
+        if let Some(arrays) = self.arrays.as_mut().filter(|_| is_in_place) {
+            target.positions = take_prefix(&mut arrays.positions, count);
+            target.normals = take_prefix(&mut arrays.normals, count);
+            target.texcoords = take_prefix(&mut arrays.texcoords, count);
         } else {
             target.positions = self.context.zeroed(total)?;
             target.normals = self.context.zeroed(count)?;
             target.texcoords = self.context.zeroed(count)?;
         }
         let records = &*self.document.vertices;
-        let columns = self.columns.as_ref().map(|own| (&*own.positions, &*own.normals, &*own.texcoords));
-        let vertex = |row: usize| match columns {
+        let arrays = self.arrays.as_ref().map(|own| (&*own.positions, &*own.normals, &*own.texcoords));
+        let vertex = |row: usize| match arrays {
             Some((positions, normals, texcoords)) => {
                 Vertex { position: positions[row], normal: normals[row], texcoord: texcoords[row] }
             }
@@ -181,7 +190,7 @@ impl Builder<'_> {
         });
         for_each_part(self.context, parts, |(part, positions, normals, texcoords)| {
             let blocks = positions.chunks_mut(BLOCK).zip(normals.chunks_mut(BLOCK)).zip(texcoords.chunks_mut(BLOCK));
-            spread(self.context, blocks.enumerate(), |(block, ((positions, normals), texcoords))| {
+            for_each_block(self.context, blocks.enumerate(), |(block, ((positions, normals), texcoords))| {
                 if !is_in_place {
                     for place in 0..positions.len() {
                         let own = vertex(part.rows.at(block * BLOCK + place));
@@ -221,7 +230,7 @@ impl Builder<'_> {
 }
 
 /// Takes the first `length` entries of a column, and drops the rest.
-fn cut<T: bytemuck::Pod>(column: &mut Buffer<T>, length: usize) -> Buffer<T> {
+fn take_prefix<T: bytemuck::Pod>(column: &mut Buffer<T>, length: usize) -> Buffer<T> {
     column.truncate(length);
     std::mem::take(column)
 }

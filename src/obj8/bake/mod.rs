@@ -1,17 +1,17 @@
 //! Turns a pose into a mesh.
 
 mod build;
-mod palette;
+mod material_set;
 mod plan;
 mod rows;
 
 use std::collections::BTreeSet;
 
-pub(crate) use self::build::Builder;
-pub(crate) use self::build::Columns;
-pub(crate) use self::plan::{Drawn, Plan};
+pub(crate) use self::build::MeshBuilder;
+pub(crate) use self::build::VertexArrays;
+pub(crate) use self::plan::{BakePlan, DrawCall};
 pub(crate) use self::rows::Rows;
-use super::draw::Frame;
+use super::draw::PoseFrame;
 use super::{Document, Pose};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::printable::quoted;
@@ -26,8 +26,15 @@ const MOST_NAMED: usize = 10;
 impl Document {
     /// The visible triangles, lines and light points of a pose as a mesh, transformed, with counter-clockwise fronts.
     ///
-    /// Each combination of textures and of the attributes that change a surface's look becomes a material. A pose that
-    /// draws its tables over and over is refused before anything is allocated.
+    /// Each combination of textures and of the attributes that change a surface's appearance becomes a material.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Invalid`](crate::ErrorKind::Invalid) if the document fails [`validate`](Self::validate), or the
+    /// pose has a level of detail that the document lacks or a value that is not finite.
+    /// [`ErrorKind::Limit`](crate::ErrorKind::Limit) if the pose needs too many vertices, materials or attributes, or
+    /// draws its tables so many times over that a small file would give a huge mesh.
+    /// [`ErrorKind::Memory`](crate::ErrorKind::Memory) if the mesh does not fit in memory.
     pub fn bake(&self, pose: &Pose) -> Result<Mesh> {
         self.validate()?;
         let mut warnings = Warnings::default();
@@ -44,30 +51,30 @@ impl Document {
         warnings: &mut Warnings,
     ) -> Result<Mesh> {
         let plan = self.plan(pose, self.indices.len(), warnings)?;
-        Builder { document: self, columns: None, context, memory_limit }.build(plan)
+        MeshBuilder { document: self, arrays: None, context, memory_limit }.build(plan)
     }
 
-    /// Gives the same mesh as [`bake_valid`](Self::bake_valid), from `columns` in place of the document's own tables.
-    pub(crate) fn bake_columns(
+    /// Gives the same mesh as [`bake_valid`](Self::bake_valid), from `arrays` in place of the document's own tables.
+    pub(crate) fn bake_arrays(
         &self,
-        columns: Columns,
+        arrays: VertexArrays,
         pose: &Pose,
         context: &Context,
         memory_limit: Option<u64>,
         warnings: &mut Warnings,
     ) -> Result<Mesh> {
-        let plan = self.plan(pose, columns.indices.len(), warnings)?;
-        Builder { document: self, columns: Some(columns), context, memory_limit }.build(plan)
+        let plan = self.plan(pose, arrays.indices.len(), warnings)?;
+        MeshBuilder { document: self, arrays: Some(arrays), context, memory_limit }.build(plan)
     }
 
-    fn plan<'a>(&'a self, pose: &'a Pose, index_count: usize, warnings: &mut Warnings) -> Result<Plan<'a>> {
+    fn plan<'a>(&'a self, pose: &'a Pose, index_count: usize, warnings: &mut Warnings) -> Result<BakePlan<'a>> {
         self.warn_of_unused(pose, warnings);
-        let mut plan = Plan::new(self, pose, index_count);
+        let mut plan = BakePlan::new(self, pose, index_count);
         let mut hiding = BTreeSet::new();
         let mut hides_faces = false;
-        self.walk(pose, Frame::ROOT, |command, frame, site| {
+        self.walk(pose, PoseFrame::ROOT, |command, frame, site| {
             frame.follow(command, pose);
-            let Some(drawn) = Drawn::of(command, site) else { return Ok(()) };
+            let Some(drawn) = DrawCall::of(command, site) else { return Ok(()) };
             let Some(range) = frame.hidden_by else { return plan.add(drawn, site, &frame.matrix, None) };
             hides_faces |= drawn.shape == Shape::Face;
             if hiding.len() <= MOST_NAMED {
@@ -75,11 +82,13 @@ impl Document {
             }
             Ok(())
         })?;
-        let left = if hides_faces { plan.layers[Shape::Face as usize].corners } else { plan.corners() };
+        let left = if hides_faces { plan.shapes[Shape::Face as usize].corners } else { plan.corners() };
         if left == 0 && !hiding.is_empty() {
             let hidden = if plan.corners() == 0 { "everything" } else { "every triangle" };
             let mut names: Vec<String> = hiding.iter().take(MOST_NAMED).map(|name| quoted(name.as_bytes())).collect();
-            names.extend((hiding.len() > MOST_NAMED).then(|| "and more".into()));
+            if hiding.len() > MOST_NAMED {
+                names.push("and more".into());
+            }
             let message = || format!("the pose hides {hidden}, through the datarefs {}", names.join(", "));
             warnings.add(WarningKind::Invisible, None, message);
             warnings.suggest(WarningKind::Invisible, &["pose"]);

@@ -1,4 +1,4 @@
-//! The rows of a table that a part uses, and its corners' numbers among them.
+//! Finds the rows of a vertex table that a part uses, and renumbers its corners to count only those.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -9,9 +9,9 @@ use crate::exec::Context;
 /// A unit of parallel work: a multiple of every element's size.
 pub(super) const BLOCK: usize = 3 << 17;
 
-/// In ascending order.
+/// The rows that are used, in ascending order.
 pub(crate) enum Rows {
-    /// Exporters write each part's vertices together, and use them all.
+    /// Every row of a range. This is usual, as exporters write each part's vertices together.
     Span(Range<usize>),
     Listed(Vec<u32>),
 }
@@ -28,8 +28,8 @@ fn filled<T>(length: usize, entry: impl FnMut() -> T) -> Result<Vec<T>> {
     Ok(items)
 }
 
-/// Like [`Control::for_each`], at no cost for the one block of a small part.
-pub(super) fn spread<T: Send>(
+/// Like [`Context::for_each`], but a single block runs on this thread without the cost of scheduling.
+pub(super) fn for_each_block<T: Send>(
     context: &Context,
     mut blocks: impl ExactSizeIterator<Item = T>,
     work: impl Fn(T) + Sync,
@@ -45,23 +45,24 @@ impl Rows {
     pub fn used_by(corners: &[u32], context: &Context) -> Result<Self> {
         let widen = |[least, greatest]: [u32; 2], row: u32| [least.min(row), greatest.max(row)];
         let extremes = |rows: &[u32]| rows.iter().copied().fold([u32::MAX, 0], widen);
-        let [least, greatest] = match corners.len() > BLOCK {
-            true => extremes(context.map(corners.chunks(BLOCK), |block| Ok(extremes(block)))?.as_flattened()),
-            false => extremes(corners),
+        let [least, greatest] = if corners.len() > BLOCK {
+            extremes(context.map(corners.chunks(BLOCK), |block| Ok(extremes(block)))?.as_flattened())
+        } else {
+            extremes(corners)
         };
         let span = least as usize..greatest as usize + 1;
         let mut rows = Vec::new();
         if is_dense(span.len(), corners.len()) {
-            let marks = filled(span.len(), || AtomicBool::new(false))?;
-            spread(context, corners.chunks(BLOCK), |block| {
-                block.iter().for_each(|&row| marks[(row - least) as usize].store(true, Relaxed))
+            let used = filled(span.len(), || AtomicBool::new(false))?;
+            for_each_block(context, corners.chunks(BLOCK), |block| {
+                block.iter().for_each(|&row| used[(row - least) as usize].store(true, Relaxed))
             })?;
-            let marks: Vec<bool> = marks.into_iter().map(AtomicBool::into_inner).collect();
-            if !marks.contains(&false) {
+            let used: Vec<bool> = used.into_iter().map(AtomicBool::into_inner).collect();
+            if !used.contains(&false) {
                 return Ok(Self::Span(span));
             }
-            reserve(&mut rows, marks.iter().filter(|&&is_used| is_used).count())?;
-            rows.extend((least..=greatest).zip(marks).filter_map(|(row, is_used)| is_used.then_some(row)));
+            reserve(&mut rows, used.iter().filter(|&&is_used| is_used).count())?;
+            rows.extend((least..=greatest).zip(used).filter_map(|(row, is_used)| is_used.then_some(row)));
         } else {
             reserve(&mut rows, corners.len())?;
             rows.extend_from_slice(corners);
@@ -104,8 +105,13 @@ impl Rows {
     }
 }
 
+/// Not generic, so that the scheduling is compiled once for all the ways of renumbering.
+fn for_each_block_of(corners: &mut [u32], context: &Context, work: &(dyn Fn(&mut [u32]) + Sync)) -> Result<()> {
+    for_each_block(context, corners.chunks_mut(BLOCK), work)
+}
+
 fn rewrite(corners: &mut [u32], flips: bool, context: &Context, vertex: impl Fn(u32) -> u32 + Sync) -> Result<()> {
-    spread(context, corners.chunks_mut(BLOCK), |block| {
+    for_each_block_of(corners, context, &|block| {
         if flips {
             for triangle in block.as_chunks_mut::<3>().0 {
                 let [a, b, c] = *triangle;

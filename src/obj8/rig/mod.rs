@@ -5,7 +5,7 @@ mod timeline;
 use std::collections::{BTreeMap, HashMap};
 
 use self::timeline::{Motion, Switch, is_shown};
-use super::bake::{Builder, Drawn, Plan};
+use super::bake::{BakePlan, DrawCall, MeshBuilder};
 use super::{Command, Document, Matrix, Pose};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::exec::Context;
@@ -13,10 +13,11 @@ use crate::mesh::names::Strings;
 use crate::mesh::{Label, Mesh};
 use crate::ops::vector::unit;
 
-/// Nodes, keys and tests of visibility together. A loop or a long turn can ask for any number of keys in one line.
+/// The limit on nodes, keys and tests of visibility together. One line with a loop or a large rotation can call for any
+/// number of keys.
 const MOST_STEPS: usize = 1 << 22;
 /// A node takes the memory of this many keys.
-const STEPS_A_NODE: usize = 16;
+const STEPS_PER_NODE: usize = 16;
 
 /// What an animation changes in a node.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,7 +29,7 @@ pub(crate) enum Target {
     Scale,
 }
 
-pub(crate) struct Node {
+pub(crate) struct RigNode {
     pub name: String,
     pub children: Vec<usize>,
     /// Its transform in the pose.
@@ -37,10 +38,10 @@ pub(crate) struct Node {
     pub object: Option<usize>,
 }
 
-pub(crate) struct Channel {
+pub(crate) struct RigChannel {
     pub node: usize,
     pub target: Target,
-    /// Ascending from zero.
+    /// The times of the keys, ascending from zero.
     pub times: Vec<f32>,
     pub values: Vec<f32>,
 }
@@ -49,15 +50,16 @@ pub(crate) struct Animation {
     pub dataref: String,
     /// The dataref's values at the start and at the end. It rises by one a second.
     pub range: [f64; 2],
-    pub channels: Vec<Channel>,
+    pub channels: Vec<RigChannel>,
 }
 
-/// The first node is the root.
+/// A tree of nodes and its animations, as glTF has them. The first node is the root.
 pub(crate) struct Rig {
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<RigNode>,
     pub animations: Vec<Animation>,
 }
 
+/// Where in the rig a command acts.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Joint {
     node: usize,
@@ -65,9 +67,9 @@ struct Joint {
     switch: Option<usize>,
 }
 
-struct Budget(usize);
+struct StepBudget(usize);
 
-impl Budget {
+impl StepBudget {
     fn spend(&mut self, steps: usize) -> Result<()> {
         let passed = || {
             let message = format!("the animation needs more than the limit of {MOST_STEPS} keys and nodes");
@@ -80,13 +82,13 @@ impl Budget {
 
 struct Rigger<'a> {
     pose: &'a Pose,
-    nodes: Vec<Node>,
+    nodes: Vec<RigNode>,
     /// Each show or hide, and the one before it.
     switches: Vec<(Switch<'a>, Option<usize>)>,
     objects: HashMap<Joint, usize>,
     /// For each dataref, the nodes that it moves.
     motions: BTreeMap<&'a str, Vec<(usize, Motion<'a>)>>,
-    budget: Budget,
+    budget: StepBudget,
 }
 
 impl Document {
@@ -95,18 +97,18 @@ impl Document {
         let origin = self.origin().map(|origin| (Target::Translation, origin.to_vec()));
         let mut rigger = Rigger {
             pose,
-            nodes: vec![Node { name: "object".into(), children: Vec::new(), rest: origin, object: None }],
+            nodes: vec![RigNode { name: "object".into(), children: Vec::new(), rest: origin, object: None }],
             switches: Vec::new(),
             objects: HashMap::new(),
             motions: BTreeMap::new(),
-            budget: Budget(MOST_STEPS),
+            budget: StepBudget(MOST_STEPS),
         };
-        let mut plan = Plan::new(self, pose, self.indices.len());
-        self.walk(pose, Joint::default(), |command, joint, site| match Drawn::of(command, site) {
+        let mut plan = BakePlan::new(self, pose, self.indices.len());
+        self.walk(pose, Joint::default(), |command, joint, site| match DrawCall::of(command, site) {
             Some(drawn) => plan.add(drawn, site, &Matrix::IDENTITY, Some(rigger.object_at(*joint)?)),
             None => rigger.follow(command, joint),
         })?;
-        let mut mesh = Builder { document: self, columns: None, context, memory_limit: None }.build(plan)?;
+        let mut mesh = MeshBuilder { document: self, arrays: None, context, memory_limit: None }.build(plan)?;
         let mut names = Strings::default();
         (0..rigger.objects.len()).try_for_each(|object| names.push(format!("part_{object}").as_bytes()))?;
         mesh.set_names(Label::Object, names);
@@ -119,24 +121,27 @@ impl Document {
 
 impl<'a> Rigger<'a> {
     fn add_node(&mut self, parent: usize, kind: &str, rest: Option<(Target, Vec<f64>)>) -> Result<usize> {
-        self.budget.spend(STEPS_A_NODE)?;
+        self.budget.spend(STEPS_PER_NODE)?;
         let node = self.nodes.len();
-        self.nodes.push(Node { name: format!("{kind}_{node}"), children: Vec::new(), rest, object: None });
+        self.nodes.push(RigNode { name: format!("{kind}_{node}"), children: Vec::new(), rest, object: None });
         self.nodes[parent].children.push(node);
         Ok(node)
     }
 
     fn follow(&mut self, command: &'a Command, joint: &mut Joint) -> Result<()> {
         let (kind, dataref, motion) = match command {
-            Command::Group(_) => return self.add_node(joint.node, "group", None).map(|node| joint.node = node),
+            Command::Group(_) => {
+                joint.node = self.add_node(joint.node, "group", None)?;
+                return Ok(());
+            }
             Command::Hide(range) | Command::Show(range) => {
                 self.switches.push((Switch { range, shows: matches!(command, Command::Show(_)) }, joint.switch));
                 joint.switch = Some(self.switches.len() - 1);
                 return Ok(());
             }
-            Command::Translate(track) => ("translate", &track.dataref, Motion::Slide(track.sorted())),
+            Command::Translate(track) => ("translate", &track.dataref, Motion::Translation(track.sorted())),
             Command::Rotate { axis, angle } => match unit(*axis) {
-                Some(axis) => ("rotate", &angle.dataref, Motion::Turn(axis, angle.sorted())),
+                Some(axis) => ("rotate", &angle.dataref, Motion::Rotation(axis, angle.sorted())),
                 None => return Ok(()),
             },
             _ => return Ok(()),
@@ -149,8 +154,10 @@ impl<'a> Rigger<'a> {
         Ok(())
     }
 
-    /// The object for what is drawn at a joint. A show can override the hide of an outer group, which a scale cannot, so
-    /// visibility has its nodes here, at the leaves.
+    /// The mesh object for what is drawn at a joint.
+    ///
+    /// Nodes are hidden by scaling them to zero, which a child cannot undo. But `ANIM_show` can undo the `ANIM_hide` of
+    /// an outer group, so the nodes for visibility are added here, at the leaves.
     fn object_at(&mut self, joint: Joint) -> Result<usize> {
         if let Some(&object) = self.objects.get(&joint) {
             return Ok(object);
@@ -162,14 +169,14 @@ impl<'a> Rigger<'a> {
         let (joined, independent) =
             switches.split_at(switches.iter().rposition(|own| own.shows).map_or(0, |at| at + 1));
         let mut node = joint.node;
-        for gate in [joined].into_iter().filter(|gate| !gate.is_empty()).chain(independent.chunks(1)) {
-            let scale = f64::from(is_shown(gate, |range| self.pose.value(range.dataref.as_ref())));
+        for group in [joined].into_iter().filter(|group| !group.is_empty()).chain(independent.chunks(1)) {
+            let scale = f64::from(is_shown(group, |range| self.pose.value(range.dataref.as_ref())));
             node = self.add_node(node, "visible", Some((Target::Scale, vec![scale; 3])))?;
-            for dataref in gate.iter().filter_map(|own| own.range.dataref.as_deref()) {
-                self.budget.spend(gate.len())?;
+            for dataref in group.iter().filter_map(|own| own.range.dataref.as_deref()) {
+                self.budget.spend(group.len())?;
                 let motions = self.motions.entry(dataref).or_default();
                 if motions.last().is_none_or(|last| last.0 != node) {
-                    motions.push((node, Motion::Gate(gate.to_vec())));
+                    motions.push((node, Motion::Visibility(group.to_vec())));
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Turns what a dataref drives into keys, between which linear interpolation is exact.
 
-use super::{Animation, Budget, Channel, Target};
+use super::{Animation, RigChannel, StepBudget, Target};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
 use crate::obj8::animation::SortedTrack;
@@ -8,12 +8,13 @@ use crate::obj8::{Pose, Visibility};
 use crate::ops::vector::Vector;
 
 /// Viewers turn the shorter way round, so keys stay well under half a turn apart.
-const LARGEST_TURN: f64 = 90.0;
+const LARGEST_STEP_DEGREES: f64 = 90.0;
 /// Authors write a bound of this size or more for a range that has no end.
 const ENDLESS: f64 = 9999.0;
-/// The time that a jump takes, as a part of the whole: a few steps of an f32.
+/// The time that a jump takes, as a fraction of the whole animation. It is a few times the resolution of an f32.
 const INSTANT: f64 = 1.0 / (1 << 22) as f64;
 
+/// An `ANIM_show` or an `ANIM_hide`.
 #[derive(Clone, Copy)]
 pub(super) struct Switch<'a> {
     pub range: &'a Visibility,
@@ -25,14 +26,14 @@ pub(super) fn is_shown(switches: &[Switch], value: impl Fn(&Visibility) -> f64) 
 }
 
 pub(super) enum Motion<'a> {
-    Slide(SortedTrack<[f64; 3]>),
+    Translation(SortedTrack<[f64; 3]>),
     /// About an axis of unit length.
-    Turn(Vector, SortedTrack<f64>),
-    Gate(Vec<Switch<'a>>),
+    Rotation(Vector, SortedTrack<f64>),
+    Visibility(Vec<Switch<'a>>),
 }
 
-/// The values of a dataref at which a command changes its course, within one turn of its loop.
-struct Marks {
+/// The values of a dataref at which a command has a key or a bound, within one period of its loop.
+struct Breakpoints {
     values: Vec<f64>,
     period: Option<f64>,
 }
@@ -40,21 +41,21 @@ struct Marks {
 impl Motion<'_> {
     pub fn target(&self) -> Target {
         match self {
-            Self::Slide(_) => Target::Translation,
-            Self::Turn(..) => Target::Rotation,
-            Self::Gate(_) => Target::Scale,
+            Self::Translation(_) => Target::Translation,
+            Self::Rotation(..) => Target::Rotation,
+            Self::Visibility(_) => Target::Scale,
         }
     }
 
     /// The target's numbers when `dataref` has `value`, and the others are as in the pose.
     pub fn at(&self, value: f64, dataref: &str, pose: &Pose) -> Vec<f64> {
         match self {
-            Self::Slide(track) => track.at(value).to_vec(),
-            Self::Turn([x, y, z], track) => {
+            Self::Translation(track) => track.at(value).to_vec(),
+            Self::Rotation([x, y, z], track) => {
                 let (sin, cos) = (track.at(value).to_radians() / 2.0).sin_cos();
                 vec![x * sin, y * sin, z * sin, cos]
             }
-            Self::Gate(switches) => {
+            Self::Visibility(switches) => {
                 let value = |range: &Visibility| match &range.dataref {
                     Some(own) if own == dataref => value,
                     other => pose.value(other.as_ref()),
@@ -64,24 +65,24 @@ impl Motion<'_> {
         }
     }
 
-    fn marks(&self, dataref: &str) -> Vec<Marks> {
+    fn breakpoints(&self, dataref: &str) -> Vec<Breakpoints> {
         match self {
-            Self::Slide(track) => vec![Marks { values: track.values(), period: track.period }],
-            Self::Turn(_, track) => vec![Marks { values: track.values(), period: track.period }],
-            Self::Gate(switches) => {
+            Self::Translation(track) => vec![Breakpoints { values: track.values(), period: track.period }],
+            Self::Rotation(_, track) => vec![Breakpoints { values: track.values(), period: track.period }],
+            Self::Visibility(switches) => {
                 let own = switches.iter().map(|own| own.range).filter(|own| own.dataref.as_deref() == Some(dataref));
-                own.map(|own| Marks { values: own.range.to_vec(), period: own.period }).collect()
+                own.map(|own| Breakpoints { values: own.range.to_vec(), period: own.period }).collect()
             }
         }
     }
 
     /// The ascending values within `range` that need a key, each with whether the motion may jump there.
-    fn breaks(&self, dataref: &str, range: [f64; 2], budget: &mut Budget) -> Result<Vec<(f64, bool)>> {
-        let is_gate = matches!(self, Self::Gate(_));
-        let mut breaks = range.map(|end| (end, is_gate)).to_vec();
-        for Marks { values, period } in self.marks(dataref) {
+    fn breaks(&self, dataref: &str, range: [f64; 2], budget: &mut StepBudget) -> Result<Vec<(f64, bool)>> {
+        let is_visibility = matches!(self, Self::Visibility(_));
+        let mut breaks = range.map(|end| (end, is_visibility)).to_vec();
+        for Breakpoints { values, period } in self.breakpoints(dataref) {
             let Some(period) = period.map(f64::abs).filter(|&period| period > 0.0) else {
-                breaks.extend(values.iter().map(|&value| (value, is_gate)));
+                breaks.extend(values.iter().map(|&value| (value, is_visibility)));
                 continue;
             };
             let [first, last] = range.map(|end| (end / period).trunc());
@@ -89,7 +90,9 @@ impl Motion<'_> {
             budget.spend(turns.saturating_mul(values.len() + 1))?;
             for start in (0..turns).map(|turn| (first + turn as f64) * period) {
                 breaks.push((start, true));
-                breaks.extend(values.iter().filter(|value| value.abs() < period).map(|value| (start + value, is_gate)));
+                breaks.extend(
+                    values.iter().filter(|value| value.abs() < period).map(|value| (start + value, is_visibility)),
+                );
             }
         }
         breaks.retain(|(value, _)| (range[0]..=range[1]).contains(value));
@@ -98,26 +101,29 @@ impl Motion<'_> {
         Ok(breaks)
     }
 
-    /// The keys, each as the dataref's value by the clock and the value at which the motion is evaluated.
-    fn keys(&self, dataref: &str, range: [f64; 2], budget: &mut Budget) -> Result<Vec<[f64; 2]>> {
+    /// The keys, each as two values of the dataref: the one that gives the key's time, and the one at which the motion
+    /// is evaluated. They differ only around a jump.
+    fn keys(&self, dataref: &str, range: [f64; 2], budget: &mut StepBudget) -> Result<Vec<[f64; 2]>> {
         let instant = (range[1] - range[0]) * INSTANT;
         let mut keys = vec![[range[0]; 2]];
         for (value, jumps) in self.breaks(dataref, range, budget)? {
             // The value at a jump holds for an instant on both sides, since its time is rounded.
-            let steps: &[[f64; 2]] = match jumps {
-                true => &[[-2.0, -2.0], [-1.0, 0.0], [1.0, 0.0], [2.0, 2.0]],
-                false => &[[0.0; 2]],
-            };
+            let steps: &[[f64; 2]] =
+                if jumps { &[[-2.0, -2.0], [-1.0, 0.0], [1.0, 0.0], [2.0, 2.0]] } else { &[[0.0; 2]] };
             for step in steps {
                 let key = step.map(|instants| (value + instants * instant).clamp(range[0], range[1]));
                 let last = keys[keys.len() - 1];
                 let parts = match self {
-                    Self::Turn(_, track) if key[0] - last[0] > 2.0 * instant => {
-                        (((track.at(key[1]) - track.at(last[1])).abs() / LARGEST_TURN).ceil() as usize).max(1)
+                    Self::Rotation(_, track) if key[0] - last[0] > 2.0 * instant => {
+                        (((track.at(key[1]) - track.at(last[1])).abs() / LARGEST_STEP_DEGREES).ceil() as usize).max(1)
                     }
                     _ => 1,
                 };
-                budget.spend(parts.saturating_mul(if let Self::Gate(switches) = self { switches.len() } else { 1 }))?;
+                budget.spend(parts.saturating_mul(if let Self::Visibility(switches) = self {
+                    switches.len()
+                } else {
+                    1
+                }))?;
                 let between = |part: usize| [last[0] + (key[0] - last[0]) * part as f64 / parts as f64; 2];
                 keys.extend((1..parts).map(between).chain([key]));
             }
@@ -130,11 +136,12 @@ fn extremes(values: impl Iterator<Item = f64>) -> [f64; 2] {
     values.fold([f64::INFINITY, f64::NEG_INFINITY], |[least, greatest], own| [least.min(own), greatest.max(own)])
 }
 
-/// The span of the dataref's keys. Without any, a span in which each of its shows and hides both acts and does not.
+/// The range of values to animate: that of the dataref's keys. Without keys, it is a range in which each show and hide
+/// is seen to switch.
 fn range(dataref: &str, motions: &[(usize, Motion)]) -> [f64; 2] {
-    let values = |of_gates: bool| {
-        let chosen = motions.iter().filter(move |(_, motion)| matches!(motion, Motion::Gate(_)) == of_gates);
-        chosen.flat_map(|(_, motion)| motion.marks(dataref)).flat_map(|marks| marks.values)
+    let values = |of_visibility: bool| {
+        let chosen = motions.iter().filter(move |(_, motion)| matches!(motion, Motion::Visibility(_)) == of_visibility);
+        chosen.flat_map(|(_, motion)| motion.breakpoints(dataref)).flat_map(|breakpoints| breakpoints.values)
     };
     let [least, greatest] = extremes(values(false));
     if least < greatest {
@@ -148,12 +155,12 @@ pub(super) fn animation(
     dataref: &str,
     motions: &[(usize, Motion)],
     pose: &Pose,
-    budget: &mut Budget,
+    budget: &mut StepBudget,
 ) -> Result<Animation> {
     let range = range(dataref, motions);
     let mut channels = Vec::new();
     for (node, motion) in motions {
-        let mut channel = Channel { node: *node, target: motion.target(), times: Vec::new(), values: Vec::new() };
+        let mut channel = RigChannel { node: *node, target: motion.target(), times: Vec::new(), values: Vec::new() };
         for [clock, value] in motion.keys(dataref, range, budget)? {
             let time = (clock - range[0]) as f32;
             if channel.times.last().is_none_or(|&last| last < time) {

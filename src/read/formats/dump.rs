@@ -24,7 +24,7 @@ use crate::read::input::{Head, Input};
 
 pub(in crate::read::formats) const READER: FormatReader = FormatReader { recognise, count_positions: None, read };
 
-/// Whether it is a dump, be it whole, cut or damaged.
+/// Whether the input is a dump, even a truncated or damaged one.
 fn recognise(head: Head) -> Result<Option<bool>> {
     let is_framed = matches!(head.bytes, [_, _, _, _, 0, 0, 0, 0, b'{', ..] | [1..=255, _, 0, 0, 0, 0, 0, 0]);
     let is_dump = is_framed || head.bytes.get(9..23) == Some(br#""__metadata__""#);
@@ -199,11 +199,11 @@ fn byte_range(name: &str, entry: &Value) -> Result<Range<usize>> {
     }
 }
 
-/// The arrays, known or not, must tile the data.
+/// Checks that the arrays, known or not, cover the data without gaps or overlaps.
 fn check_coverage(header: &Map<String, Value>, length: usize) -> Result<()> {
     let arrays = header.iter().filter(|(name, _)| *name != "__metadata__");
     let mut ranges = arrays.map(|(name, entry)| byte_range(name, entry)).collect::<Result<Vec<_>>>()?;
-    ranges.sort_by_key(|byte_range| (byte_range.start, byte_range.end));
+    ranges.sort_unstable_by_key(|byte_range| (byte_range.start, byte_range.end));
     match ranges.iter().try_fold(0, |end, byte_range| (byte_range.start == end).then_some(byte_range.end)) {
         None => Err(Error::corrupt("its arrays overlap or leave a gap")),
         Some(end) if end > length => Err(Error::corrupt(format!("it is cut: {} bytes are missing", end - length))),

@@ -20,7 +20,10 @@ pub(crate) fn choose_entry(names: &[String], wanted: Option<&str>) -> Result<usi
     if found.is_empty() {
         found = match wanted {
             Some(wanted) => matching(&|name| name.strip_suffix(wanted).is_some_and(|folder| folder.ends_with('/'))),
-            None => refuse_foreign(names).map(|()| matching(&is_table))?,
+            None => {
+                refuse_foreign(names)?;
+                matching(&is_table)
+            }
         };
     }
     let (cause, listed) = match (&found[..], wanted) {
@@ -29,7 +32,7 @@ pub(crate) fn choose_entry(names: &[String], wanted: Option<&str>) -> Result<usi
             format!("the archive has no file {}", quoted(wanted.as_bytes())),
             matching(&|name| InputFormat::from_path(name).is_some()),
         ),
-        ([], None) => ("the archive has no file whose name is a mesh's".to_owned(), (0..names.len()).collect()),
+        ([], None) => ("the archive has no file with the extension of a mesh".to_owned(), (0..names.len()).collect()),
         _ => (format!("the archive holds {} meshes", found.len()), found),
     };
     let mut shown: Vec<String> = listed.iter().take(MOST_LISTED).map(|&own| quoted(names[own].as_bytes())).collect();
@@ -41,7 +44,8 @@ pub(crate) fn choose_entry(names: &[String], wanted: Option<&str>) -> Result<usi
     Err(error.with_help("name the entry to read").suggesting(&["entry"]))
 }
 
-/// Surveys come with tables of cameras and control points, so a table is the mesh only if nothing else can be.
+/// Photogrammetry projects come with CSV files of cameras and control points, so a CSV file is chosen only if there is
+/// no other mesh.
 fn is_table(name: &str) -> bool {
     plain_name(name).ends_with(".csv")
 }

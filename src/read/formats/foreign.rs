@@ -33,7 +33,7 @@ const HTML: Foreign = Foreign("an HTML page", Remedy::Fetch);
 /// The bytes that the files of a kind can start with.
 type Signatures = &'static [&'static [u8]];
 
-/// Each kind with its extensions.
+/// Each kind with its extensions and signatures.
 const KINDS: &[(Foreign, &[&str], Signatures)] = &[
     (ARCHIVE, &["zip", "7z", "rar", "tar", "tgz"], &[b"PK\x03\x04", b"PK\x05\x06", b"7z\xBC\xAF", b"Rar!\x1A"]),
     (Foreign("an xz archive", Remedy::Unpack), &["xz"], &[b"\xFD7zXZ"]),
@@ -84,7 +84,7 @@ impl Foreign {
         }
     }
 
-    /// By the last part of a path, in lower case and without an extension for compression.
+    /// The kind that a file name stands for. `name` is in lower case, without a folder or an extension for compression.
     pub fn of_name(name: &str) -> Option<Self> {
         if matches!(name, "points3d.txt" | "points3d.bin" | "images.bin" | "cameras.bin") {
             return Some(COLMAP);
@@ -134,7 +134,7 @@ fn of_lines(lines: &[&[u8]]) -> Option<Foreign> {
     let has_keys = |keys: &[&str]| {
         keys.iter().all(|key| filled.iter().take(12).any(|line| words(line).next() == Some(key.as_bytes())))
     };
-    // The size of the grid, the scanner's position and three axes, and a matrix.
+    // PTX starts with the size of its grid, the scanner's position and three axes, and a matrix.
     let is_ptx = filled.iter().take(10).map(|line| words(line).count()).eq([1, 1, 3, 3, 3, 3, 4, 4, 4, 4])
         && filled[..2].iter().all(|line| line.iter().all(u8::is_ascii_digit));
     if comments.any(|line| ["track[]", "points2d[]", "params[]"].iter().any(|list| contains(line, list))) {

@@ -1,4 +1,7 @@
-//! The grammars, one folder each. [`rows`] is what PLY, OFF and point text share.
+//! The readers of the formats, one module each. [`rows`] is what PLY, OFF and point text share.
+//!
+//! To add a format, list it in [`InputFormat`], give its module a [`FormatReader`], and name that in [`reader_of`] and
+//! in [`recognise()`].
 
 pub(crate) mod dump;
 mod entries;
@@ -14,6 +17,7 @@ mod stl;
 mod wavefront;
 
 pub(crate) use entries::choose_entry;
+pub(crate) use obj8::Obj8Request;
 pub(crate) use recognise::recognise;
 
 pub(crate) use self::FormatSettings as Settings;
@@ -22,6 +26,7 @@ use crate::assets::Resolver;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::Warnings;
 use crate::exec::Context;
+use crate::exec::storage::column::Destination;
 use crate::mesh::{InputFormat, Mesh};
 use crate::read::ingest::{Consumer, Merged, PassSetup};
 use crate::read::input::{Head, Input};
@@ -50,19 +55,21 @@ pub(crate) fn read(
     skipping::read(reader_of(format), request, input, consumer)
 }
 
-/// What a format's folder supplies.
+/// The functions that a format's module supplies.
 pub(crate) struct FormatReader {
-    /// Whether the input that starts with this head is of the format. `None` asks for more, which a final head has not.
+    /// Whether the input that starts with this head is of the format. `None` asks for a longer head, and is not allowed
+    /// for a final one.
     recognise: fn(Head) -> Result<Option<bool>>,
-    /// Counts the positions, for a format that cannot otherwise tell which elements to skip.
+    /// Counts the positions in a first pass. A format without a count in its header needs that to skip elements whose
+    /// indices are out of range.
     pub count_positions: Option<fn(&ReadRequest, Input) -> Result<u64>>,
     read: fn(&ReadRequest, Input, Option<Consumer>) -> Result<Decoded>,
 }
 
-/// The caller's choices that only some formats heed.
+/// The caller's choices that only some formats use.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct FormatSettings {
-    /// The format that the caller named, which is final.
+    /// The format that the caller named. The input is then not examined to find one.
     pub hint: Option<InputFormat>,
     /// The names of point text's columns.
     pub columns: Option<Vec<String>>,
@@ -72,29 +79,28 @@ pub(crate) struct FormatSettings {
 #[derive(Clone, Copy)]
 pub(crate) struct ReadRequest<'a> {
     pub setup: PassSetup<'a>,
-    /// Where arrays go that the reader itself needs again.
-    pub kept: &'a crate::exec::storage::column::Destination,
+    /// Where to put arrays that the reader itself must read back, even if the caller keeps none.
+    pub kept: &'a Destination,
     pub name: &'a str,
     pub assets: &'a Resolver,
     pub settings: &'a FormatSettings,
-    pub pose: &'a crate::obj8::Pose,
-    pub wants_mesh: bool,
-    pub wants_document: bool,
-    /// From a rehearsal.
+    pub obj8: Obj8Request<'a>,
+    /// The result of [`FormatReader::count_positions`], if that was run.
     pub total_positions: Option<u64>,
 }
 
 /// What a reader makes of an input.
 pub(crate) enum Decoded {
-    /// Read a part at a time, with the caller's settings applied.
+    /// A mesh that was read part by part, with the caller's settings applied.
     Merged(Box<Merged>),
-    /// A mesh that came whole, and has yet to get those settings.
+    /// A mesh that was read all at once. The caller's precision, origin and skipped attributes are still to be applied.
     Whole(Box<WholeMesh>),
 }
 
 #[derive(Default)]
 pub(crate) struct WholeMesh {
     pub mesh: Mesh,
+    /// The document that the mesh was posed from, if [`Obj8Request::wants_document`].
     pub document: Option<crate::obj8::Document>,
     pub warnings: Warnings,
     pub tally: LineCounts,
@@ -109,7 +115,8 @@ impl ReadRequest<'_> {
         }
     }
 
-    /// For a format whose materials, if it has any, need no library.
+    /// Gives the mesh the means to find its textures. This is the last step for a format that has no material
+    /// libraries.
     fn conclude(&self, mut merged: Merged) -> Decoded {
         merged.mesh.assets = self.assets.clone();
         Decoded::Merged(merged.into())

@@ -1,4 +1,4 @@
-//! Chooses among the formats.
+//! Finds out the format of an input.
 
 use super::foreign::Foreign;
 use super::{reader_of, stl};
@@ -28,7 +28,8 @@ pub(crate) fn recognise(input: &mut Input, name: &str) -> Result<InputFormat> {
             }
         }
         for format in [Obj8, Dump, Ply, Stl, Off, Wavefront] {
-            // Without its keyword, OFF is only a guess at rows of numbers too.
+            // An OFF without its keyword is only a guess from rows of numbers, so an extension of point text wins over
+            // it.
             if format == Off && by_name == Some(Points) && starts_with_number(head) {
                 continue;
             }
@@ -61,7 +62,7 @@ fn starts_with_number(head: Head) -> bool {
     first.is_some_and(|line| line[0].is_ascii_digit() && !line.iter().any(u8::is_ascii_alphabetic))
 }
 
-/// Binary data has no line worth showing.
+/// Places the error at the first line that is not blank, unless the input is binary.
 fn at_first_line(error: Error, head: Head) -> Error {
     let first = whole_lines(head.bytes, true).position(|(line, _)| !line.trim_ascii().is_empty());
     match first.filter(|_| !head.bytes.contains(&0)) {

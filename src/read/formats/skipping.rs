@@ -1,7 +1,7 @@
-//! Advises skipping what is invalid only where that would leave the mesh.
+//! Keeps an error's advice to skip invalid lines only if following it would leave a usable mesh.
 //!
-//! A parser sees one bad line, and cannot know whether all the others are as bad. So a failed read is followed by a
-//! trial, which reads the start of the input again and skips.
+//! A parser sees one bad line, and cannot know whether all the others are as bad. So after a failure, the start of the
+//! input is read again with skipping turned on.
 
 use std::ops::ControlFlow;
 
@@ -14,7 +14,7 @@ use crate::mesh::{Batch, Precision};
 use crate::read::ingest::{Consumer, PassSetup, ReadSettings};
 use crate::read::input::{Input, Sample};
 
-/// Runs `reader`, and takes the advice off an error for which it would be bad.
+/// Runs `reader`. If it fails, and skipping would not help, the advice to skip is removed from the error.
 pub(super) fn read(
     reader: &FormatReader,
     request: &ReadRequest,

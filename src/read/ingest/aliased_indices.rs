@@ -4,15 +4,17 @@ use crate::diagnostics::error::Result;
 use crate::exec::Context;
 use crate::exec::storage::column::{Column, Stored};
 
-/// How far the faces' indices of texture coordinates, or of normals, have repeated those of positions.
+/// Tracks how many of the faces' texture coordinate indices, or normal indices, have so far equalled their position
+/// indices. While all have, nothing is stored for them.
 #[derive(Clone, Copy, Default)]
 pub(super) struct AliasedIndices {
     bytes: u64,
 }
 
 impl AliasedIndices {
-    /// Takes in a part that brings the list to `total` bytes, of which the last `repeated` repeat. If that leaves any
-    /// others, it returns false, and has made room in the list's `column` for what went before.
+    /// Accounts for a part that brings the list to `total` bytes, of which the last `repeated` equal the position
+    /// indices. Returns true if the whole list still does. Otherwise the caller must store the part's indices, and
+    /// `column` now has space reserved for the earlier ones.
     pub fn extend(&mut self, column: &Column, repeated: u64, total: u64) -> Result<bool> {
         if column.len() > 0 {
             return Ok(false);
@@ -28,12 +30,12 @@ impl AliasedIndices {
         Ok(false)
     }
 
-    /// Whether the list is the positions' from start to end.
+    /// Whether the list equals the position indices from start to end.
     pub fn is_whole(self, column: &Column) -> bool {
         self.bytes > 0 && column.len() == 0
     }
 
-    /// Gives the list its own copy of the indices that it has repeated.
+    /// Copies the position indices into the start of `column`, where the list was not stored.
     pub fn write_out(self, column: &mut Column, positions: &Stored, context: &Context) -> Result<()> {
         if self.bytes == 0 {
             return Ok(());

@@ -1,4 +1,5 @@
-//! Settles vertex colours once the whole file is known: their scale, the gaps, and ZBrush's.
+//! Finishes the colours once the whole file is known: chooses their scale (0–1, 0–255 or 0–65535), fills in missing
+//! ones, and applies those of ZBrush's `#MRGB` comments.
 
 use bytemuck::cast_slice_mut;
 
@@ -7,18 +8,18 @@ use crate::exec::Context;
 use crate::exec::storage::column::{Column, Stored};
 use crate::mesh::ColorScale;
 
-/// Marks a vertex without a colour until the end: a NaN that no spelling gives.
+/// Marks a vertex without a colour until the end. It is a NaN that no text parses to.
 pub(super) const NO_COLOR: u32 = 0x7FC0_C010;
 /// Stands for a packed colour that is malformed.
 pub(crate) const NO_PACKED_COLOR: u32 = u32::MAX;
 
-/// Colours that have fractions but stay below this are on the scale of 1, and brighter than white.
+/// Colours that have fractions and stay below this are taken to be on the 0–1 scale, with values brighter than white.
 const BRIGHTEST_UNIT: f32 = 16.0;
 
 /// What some colours, or some opacities, say about their scale.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct ColorStats {
-    /// Of the finite values, and at least 0.
+    /// The greatest finite value, or 0 if that is greater.
     greatest: f32,
     /// Whether the first colour that has a fraction stays within 1. If so, the scale is 1, and a stream can tell at once.
     starts_as_unit: Option<bool>,
@@ -72,7 +73,8 @@ impl ColorStats {
         is_certain.then(|| self.scale(limit))
     }
 
-    /// The scale of opacities, beside colours of the scale `of_colors`. `255 0 0 1` and `255 0 0 0.5` have theirs from 0 to 1.
+    /// The scale of opacities that go with colours of the scale `of_colors`. The two can differ: in `255 0 0 0.5` the
+    /// opacity is from 0 to 1.
     pub fn alpha_scale(self, limit: Option<u16>, of_colors: ColorScale) -> ColorScale {
         match limit {
             Some(255) => ColorScale::Byte,
@@ -134,7 +136,7 @@ impl ColorEvidence {
     }
 }
 
-/// Brings the written values to the 0–1 scale and fills the gaps: from `zbrush` as far as it goes, else with ones.
+/// Brings the values to the 0–1 scale. A missing value is taken from `zbrush` if that has one, and is otherwise 1.
 pub(super) fn settle(column: &mut Column, scale: ColorScale, zbrush: &Stored, context: &Context) -> Result<()> {
     let divisor = scale.maximum() as f32;
     column.rewrite(context, |offset, bytes| {

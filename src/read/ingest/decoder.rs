@@ -1,4 +1,4 @@
-//! What a format supplies, and what it is told.
+//! The trait by which a format decodes chunks, and the parameters that it gets.
 
 use super::{MeshPart, RunningTotals};
 use crate::diagnostics::error::Result;
@@ -7,48 +7,50 @@ use crate::read::input::Chunk;
 use crate::read::kernel::Kernel;
 use crate::read::kernel::scan::LineCounts;
 
-/// What a chunk's decoding knows of the file.
+/// What a decoder needs to know, beyond the bytes of its chunk.
 #[derive(Clone, Copy)]
 pub(crate) struct DecodeParams {
     pub kernel: Kernel,
-    /// The same, unless the grammar is to read every line itself.
+    /// The kernel for the fast path, or `None` if the grammar is to read every line itself.
     pub fast_path: Option<Kernel>,
     pub precision: Precision,
-    /// To subtract from the positions.
+    /// The point to subtract from every position.
     pub shift: Option<[f64; 3]>,
     pub skip_invalid: bool,
-    /// Whether colours of 8 bits are to be brought to 0–1 at once.
+    /// Whether the decoder should divide 8-bit colours by 255 itself, which saves a pass over them at the end.
     pub scales_colors: bool,
-    /// What precedes the chunk. At first this is only what preceded an earlier one.
+    /// How much of the file precedes the chunk. Chunks are decoded in parallel, so on the first try this is a guess:
+    /// the totals of the chunks that have been merged so far.
     pub before: RunningTotals,
-    /// Whether this is a second decoding, for which `before` is right.
+    /// Whether the chunk is being decoded again, now that `before` is known exactly.
     pub is_second_try: bool,
 }
 
 impl DecodeParams {
-    /// Whether positions are read in f64.
+    /// Whether positions are parsed as f64. Subtracting an origin needs that even if they are stored as f32.
     #[inline(always)]
     pub fn reads_f64(&self) -> bool {
         self.precision == Precision::F64 || self.shift.is_some()
     }
 }
 
-/// How a format's chunks become parts.
+/// Turns the chunks of one format into parts of a mesh.
 pub(crate) trait Decoder: Sync {
-    /// Lines, and an error's byte, count from the chunk's start.
+    /// Decodes `chunk` into `part`. Line numbers and the byte offset of an error count from the start of the chunk.
     fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts>;
 
-    /// Whether a part that was decoded as if `guessed` preceded it stands, now that `actual` is known to.
+    /// Whether a part that was decoded with `guessed` as the totals before it is also right for the `actual` ones. If
+    /// not, its chunk is decoded again.
     fn is_still_valid(&self, _part: &MeshPart, _guessed: &RunningTotals, _actual: &RunningTotals) -> bool {
         true
     }
 }
 
-/// A statement that a decoder has [deferred](MeshPart::defer).
+/// A statement that must be handled in file order, such as `mtllib`. See [`MeshPart::defer`].
 pub(crate) struct Deferred<'a> {
     pub text: &'a [u8],
     pub line: u64,
     pub tag: u32,
-    /// What precedes its chunk.
+    /// How much of the file precedes the statement's chunk.
     pub before: &'a RunningTotals,
 }

@@ -6,7 +6,8 @@ use crate::exec::storage::growing::Growing;
 use crate::mesh::NO_INDEX;
 use crate::mesh::schema::Shape;
 
-/// The most corners that a face may have. A face is held whole while it is read, and a compressed one can be tiny.
+/// The most corners that a face may have. A face is held in memory while it is read, and a tiny compressed file could
+/// hold a huge one.
 pub(crate) const MOST_CORNERS: usize = 1 << 22;
 
 pub(crate) fn too_many_corners_message(noun: &str, corners: u64) -> String {
@@ -16,20 +17,22 @@ pub(crate) fn too_many_corners_message(noun: &str, corners: u64) -> String {
 pub(crate) struct PartElements {
     least_corners: u32,
     count: usize,
-    /// Empty until an element has more than the least corners.
+    /// The corners of each element. It stays empty while all have the least number, as triangles do.
     sizes: Growing<u32>,
-    /// An element and its line, wherever that is not the line after that of the element before. They place an index
-    /// that turns out to be out of range.
+    /// Pairs of an element and its line, for each element that is not on the line after the one before it. They give
+    /// the line for an index that later proves to be out of range.
     lines: Vec<[u32; 2]>,
-    /// The second and third are padded only when an index arrives.
+    /// The indices into each [`List`](crate::mesh::schema::List). Those of texture coordinates and normals stay empty
+    /// until a corner has one.
     pub indices: [Growing<u32>; 3],
-    /// The corners whose index counts from the chunk's start, wrapping, instead of from the file's.
+    /// The corners whose index counts from the start of the chunk instead of the file. An index before the chunk wraps
+    /// around.
     pub(super) relative: [Vec<Range<u32>>; 3],
-    /// Once it is sealed, whether the second and third lists repeat the first.
+    /// For each list, whether its indices equal the position indices. [`Self::finalize`] sets this.
     pub(super) repeats: [bool; 3],
 }
 
-/// The lengths of a [`PartElements`], to return to.
+/// A state of a [`PartElements`] that it can be rewound to.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ElementsMark {
     count: usize,
@@ -59,7 +62,7 @@ impl PartElements {
         self.indices[0].len()
     }
 
-    /// Counts `count` more elements of `size` corners. Their indices are added apart.
+    /// Counts `count` more elements of `size` corners. The caller adds their indices.
     #[inline(always)]
     pub fn add(&mut self, size: u32, count: usize) {
         if size != self.least_corners || !self.sizes.is_empty() {
@@ -69,7 +72,7 @@ impl PartElements {
         self.count += count;
     }
 
-    /// Like [`Self::add`], for elements of these `sizes`, which come to so many `corners`.
+    /// Like [`Self::add`], for elements of different `sizes`, whose sum is `corners`.
     #[inline(always)]
     pub fn add_sizes(&mut self, sizes: &[u8], corners: usize) {
         if corners != self.least_corners as usize * sizes.len() || !self.sizes.is_empty() {
@@ -79,7 +82,8 @@ impl PartElements {
         self.count += sizes.len();
     }
 
-    /// Records that the elements from `first` on stand one a line, from `line` on. No later one may have been recorded.
+    /// Records that the elements from `first` on are on consecutive lines, from `line` on. Calls must come in the order
+    /// of the elements.
     #[inline(always)]
     pub fn note_line(&mut self, first: usize, line: u32) {
         let first = first as u32;
@@ -123,7 +127,7 @@ impl PartElements {
         }
     }
 
-    /// Leaves each list whole or empty.
+    /// Pads each list of indices that is in use to one index for each corner.
     pub(super) fn finalize(&mut self) {
         let corners = self.corners();
         for list in 1..3 {
@@ -136,7 +140,7 @@ impl PartElements {
         }
     }
 
-    /// Empty if every element has the least corners.
+    /// The corners of each element, or nothing if all have the least number.
     pub(super) fn sizes(&self) -> &[u32] {
         if self.corners() > self.least_corners as usize * self.count { &self.sizes } else { &[] }
     }

@@ -1,11 +1,11 @@
-//! Remembers indices that point ahead, until the end shows whether they land.
+//! Remembers indices of vertices that have not been read yet, until the end of the file shows whether those exist.
 
 use super::part::MeshPart;
 use crate::diagnostics::warning::WarningKind;
 use crate::mesh::NO_INDEX;
 use crate::mesh::schema::List;
 
-/// Beyond this many, references are only summarised, so that memory stays bounded.
+/// References beyond this many are only summarised, so that memory stays bounded.
 const MOST_LISTED: usize = 1 << 19;
 
 pub(crate) fn index_warning(list: List) -> WarningKind {
@@ -20,13 +20,14 @@ pub(crate) fn out_of_range_message(index: u64, total: u64) -> String {
     format!("the position index {index} is out of range: the file has {total} positions")
 }
 
-/// An index from 0, and the line that holds it.
+/// An index, counted from 0, and the line that holds it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Reference {
     pub index: u32,
     pub line: u64,
 }
 
+/// A summary of the references that did not fit in the list.
 #[derive(Clone, Copy)]
 struct Overflow {
     first: Reference,
@@ -35,17 +36,18 @@ struct Overflow {
     count: u64,
 }
 
-/// The outstanding references into one list.
+/// The references into one list (positions, texture coordinates or normals) that are not yet known to be in range.
 #[derive(Default)]
 pub(super) struct ForwardReferences {
     listed: Vec<Reference>,
     overflow: Option<Overflow>,
-    /// The length at which `listed` is next cleared of references that have landed.
+    /// When `listed` reaches this length, the references that have come into range are removed from it.
     prune_at: usize,
 }
 
 impl ForwardReferences {
-    /// Notes the indices of a rebased part that lie beyond the `available` entries. `lines` lines precede the part.
+    /// Records the indices of `part`, which must be absolute, that lie beyond the `available` entries. `lines` lines
+    /// precede the part.
     pub fn collect(&mut self, part: &MeshPart, list: usize, available: u64, lines: u64) {
         self.overflow.take_if(|overflow| u64::from(overflow.greatest.index) < available);
         if self.overflow.is_none() && self.listed.len() >= self.prune_at {
@@ -77,8 +79,8 @@ impl ForwardReferences {
         (overflow.least, overflow.count) = (overflow.least.min(reference.index), overflow.count + 1);
     }
 
-    /// The first reference that misses a list of `total` entries, and how many do. If only some of the summarised ones
-    /// miss, the greatest stands for them.
+    /// The first reference that is out of range for a list of `total` entries, and how many are. If only some of the
+    /// summarised ones are, the greatest is reported for them all.
     pub fn misses(&self, total: u64) -> Option<(Reference, u64)> {
         let misses = |index: u32| u64::from(index) >= total;
         let listed = self.listed.iter().filter(|reference| misses(reference.index)).map(|&reference| (reference, 1));

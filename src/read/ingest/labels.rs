@@ -1,13 +1,15 @@
 //! Turns the statements that name objects, groups, materials and smoothing groups into runs.
 //!
-//! A run starts at each element whose name differs from the previous element's, so runs do not depend on where the
-//! chunks were cut. A part interns its own names and builds its own runs; the serial step sees each distinct name once.
+//! These four kinds of name are called labels. A run starts at each element whose name differs from the previous
+//! element's, so runs do not depend on where the chunks were split. Each part interns its own names and builds its own
+//! runs, so the merge handles each distinct name of a part only once.
 
 use crate::diagnostics::error::{Result, reserve};
 use crate::mesh::Label;
 use crate::mesh::names::{Interner, Names};
 use crate::mesh::schema::{NO_NAME, Shape};
 
+/// A statement that sets a label.
 struct Event {
     label: Label,
     /// Whether the name is in `copied` instead of the chunk.
@@ -19,14 +21,15 @@ struct Event {
     line: u32,
 }
 
-/// One label, within a part.
+/// The names and runs of one label within a part.
 #[derive(Default)]
 struct LabelTrack {
     names: Interner,
     first_lines: Vec<u32>,
     /// The last name set, if any was.
     last: Option<u64>,
-    /// For each shape, first elements and names: the part's own until `make_global`, the file's after it.
+    /// For each shape, the first element and the name of each run. Both count within the part until `make_global`, and
+    /// within the file after it.
     runs: [Vec<[u64; 2]>; 3],
     /// From the part's name indices to the file's.
     translation: Vec<u64>,
@@ -36,7 +39,8 @@ struct LabelTrack {
 /// How a part's runs join those before them.
 #[derive(Clone, Copy, Default)]
 struct Join {
-    /// The name of a run to add at the first element, for a statement in an earlier chunk.
+    /// The name of a run to add at the part's first element, if a statement in an earlier chunk set a name that no
+    /// element has used yet.
     head: Option<u64>,
     /// Whether the first run only repeats the name before it.
     repeats: bool,
@@ -49,11 +53,13 @@ pub(crate) struct PartLabels {
     events: Vec<Event>,
     copied: Vec<u8>,
     tracks: [LabelTrack; 4],
-    /// The indices of short names that were met lately, by their keys. Some exporters name a group for every face.
+    /// A small hash table from [`short_key`] to the name's index. It pays off because some exporters name a group for
+    /// every face.
     recent: Vec<(u128, u64)>,
 }
 
-/// A number other than 0 that stands for just this label and name, if the name is short and text follows it.
+/// Packs a label and a name of 1 to 15 bytes into a number other than 0. `from_name` starts with the name, and must
+/// have 16 bytes.
 #[inline(always)]
 fn short_key(label: Label, from_name: &[u8], length: u32) -> Option<u128> {
     let bytes = u128::from_le_bytes(*from_name.first_chunk().filter(|_| (1..16).contains(&length))?);
@@ -70,7 +76,7 @@ impl LabelTrack {
     }
 }
 
-/// The name as it is kept. Empty means none.
+/// The name in the form that is stored. An empty name means none, as for `s off` and `s 0`.
 fn normal_form(label: Label, name: &[u8]) -> &[u8] {
     let is_off = || [&b"off"[..], b"null"].iter().any(|off| name.eq_ignore_ascii_case(off));
     match label {
@@ -83,16 +89,21 @@ fn normal_form(label: Label, name: &[u8]) -> &[u8] {
 }
 
 impl PartLabels {
+    /// Records a statement whose name is `length` bytes of the chunk from `start` on. `counts` are the faces, lines and
+    /// points before it.
     #[inline(always)]
     pub fn note(&mut self, label: Label, start: usize, length: usize, counts: [u32; 3], line: u32) {
         self.events.push(Event { label, is_copied: false, start: start as u32, length: length as u32, counts, line });
     }
 
+    /// Like [`Self::note`], for a name that does not stand in the chunk as one piece.
     pub fn note_copied(&mut self, label: Label, name: &[u8], counts: [u32; 3], line: u32) -> Result<()> {
         let start = self.copied.len() as u32;
         let length = name.len() as u32;
         self.events.push(Event { label, is_copied: true, start, length, counts, line });
-        reserve(&mut self.copied, name.len()).map(|()| self.copied.extend_from_slice(name))
+        reserve(&mut self.copied, name.len())?;
+        self.copied.extend_from_slice(name);
+        Ok(())
     }
 
     pub fn clear(&mut self) {
@@ -174,8 +185,9 @@ pub(super) struct FileLabels {
     pub names: [Interner; 4],
     /// For each material, the line of its first use and its number of faces.
     pub materials: Vec<(u64, u64)>,
-    /// Whether any statement set a smoothing group, be it none.
+    /// Whether the file has any `s` statement, even `s off`.
     pub states_smoothing: bool,
+    /// For each label, the name that the last statement set.
     in_force: [u64; 4],
     /// For each label, the name of the last face, line and point.
     latest: [[u64; 3]; 4],
@@ -209,7 +221,7 @@ impl FileLabels {
         self.names.each_ref().map(Interner::names)
     }
 
-    /// Joins on a part that has `totals` faces, lines and points and follows `lines` lines.
+    /// Appends a part that has `totals` faces, lines and points, and that `lines` lines precede.
     pub fn append(&mut self, part: &mut PartLabels, totals: [u64; 3], lines: u64) -> Result<()> {
         self.states_smoothing |= part.tracks[Label::Smoothing as usize].last.is_some();
         for (label, track) in part.tracks.iter_mut().enumerate() {

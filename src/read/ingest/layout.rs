@@ -4,24 +4,25 @@ use super::colors::NO_COLOR;
 use crate::mesh::DataType;
 use crate::mesh::properties::Owner;
 
+/// What an input holds and how it stores it.
 #[derive(Default)]
 pub(crate) struct InputLayout {
     /// What the file says was subtracted from its positions.
     pub origin: Option<[f64; 3]>,
     pub extra_columns: Vec<ExtraColumn>,
-    /// The lists that a face's corners index with their position's index.
-    pub by_position: [bool; 3],
+    /// For each [`List`](crate::mesh::schema::List), whether faces index it with their position indices, as in PLY.
+    pub shares_position_indices: [bool; 3],
     /// The greatest value of the colours' type, where that has 8 or 16 bits.
     pub color_limit: Option<u16>,
-    /// The same for their opacities.
+    /// The greatest value of the opacities' type, where that has 8 or 16 bits.
     pub alpha_limit: Option<u16>,
-    /// The first of four side arrays, for faces' colours whose scale is settled at the end.
+    /// Where the four extra columns for the faces' red, green, blue and alpha start. Their scale is chosen at the end.
     pub face_colors: Option<usize>,
     /// Materials that the header names. The first applies until another is named.
     pub materials: Vec<Vec<u8>>,
     /// Whether the file holds its positions as binary f32, so that f64 could add nothing.
     pub stores_f32: bool,
-    /// Whether the grammar warns of positions that are not finite itself, line by line.
+    /// Whether the decoder warns of positions that are not finite, with their lines, so that the pass need not.
     pub warns_of_non_finite: bool,
 }
 
@@ -35,13 +36,13 @@ impl InputLayout {
     }
 }
 
-/// An array beside those that every mesh can have.
+/// An array other than the standard ones of a mesh: a named property, or bytes that the format uses itself.
 pub(crate) struct ExtraColumn {
-    /// `None` for a table that is the format's own.
+    /// Whether it has a value for each position or for each face. `None` for bytes that the format uses itself.
     pub owner: Option<Owner>,
     pub name: String,
     pub data_type: DataType,
-    /// The bits that stand for a missing value. Only a type of four bytes can have other than 0.
+    /// The bits that stand for a missing value. They must be 0 unless the type has four bytes.
     pub filler: u32,
 }
 

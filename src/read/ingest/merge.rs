@@ -1,4 +1,6 @@
-//! The serial step, which gives each part its place in the file, and the checks that wait for the end.
+//! Appends the parts in file order, and makes the checks that must wait for the end of the file.
+//!
+//! One thread only reserves each part's space in the arrays. The copying is then done in parallel.
 
 use std::mem::replace;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -19,12 +21,12 @@ use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, PerArray, Shape};
 use crate::mesh::{Bounds, ColorScale, Mesh, NO_INDEX, Precision};
 use crate::read::kernel::scan::LineCounts;
 
-/// A whole input, merged.
+/// The result of a pass over a whole input.
 pub(crate) struct Merged {
     /// The names, the encoding and the properties' names and types, without the large arrays.
     pub mesh: Mesh,
     pub arrays: PerArray<Stored>,
-    /// One for each of the mesh's.
+    /// The values of each of `mesh.properties`.
     pub properties: Vec<Stored>,
     pub totals: RunningTotals,
     pub has_colors: bool,
@@ -40,6 +42,8 @@ pub(crate) struct Merged {
 }
 
 /// The arrays that the parts are merged into.
+///
+/// What is known of the file so far, apart from its arrays.
 pub(super) struct MergedColumns<'a> {
     arrays: PerArray<Column<'a>>,
     packed_colors: Column<'a>,
@@ -74,7 +78,7 @@ impl<'a> MergedColumns<'a> {
     }
 }
 
-/// How much the file has before some point.
+/// How much of the file precedes some point. `lists` is indexed by [`List`], and `elements` and `corners` by [`Shape`].
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct RunningTotals {
     pub lines: u64,
@@ -118,7 +122,7 @@ impl PartArray {
     }
 }
 
-/// A slot takes `gap` bytes of `filler`, then the part's share.
+/// A copy that is still to be made: `slot` gets `gap` bytes of `filler`, and then one array of the part.
 struct PendingCopy<'a> {
     array: PartArray,
     gap: u64,
@@ -126,7 +130,7 @@ struct PendingCopy<'a> {
     slot: Slot<'a>,
 }
 
-/// Where a part goes.
+/// The space that has been reserved for one part in the merged arrays.
 #[derive(Default)]
 pub(super) struct PartPlacement<'a> {
     pub before: RunningTotals,
@@ -134,7 +138,7 @@ pub(super) struct PartPlacement<'a> {
 }
 
 impl<'a> PartPlacement<'a> {
-    /// Gives the part's indices and runs their numbers in the whole file.
+    /// Renumbers the part's indices and runs to count from the start of the file.
     pub fn make_global(&self, part: &mut MeshPart) {
         part.rebase(self.before.lists);
         part.labels.make_global(self.before.elements);
@@ -154,8 +158,10 @@ impl<'a> PartPlacement<'a> {
         Ok(())
     }
 
-    /// Brings `column` to `total` bytes, and returns how many of them are filler. An array starts with the first part that
-    /// needs it, which fills in for those before it. Later parts that lack it fill in for themselves.
+    /// Reserves space up to `total` bytes of `column`, and returns how many of them are filler.
+    ///
+    /// An optional array, such as the colours, starts with the first part that has values for it. That part adds filler
+    /// for all before it, and any later part without values adds filler for itself.
     fn claim_up_to(
         &mut self,
         column: &'a Column,
@@ -212,7 +218,7 @@ impl Merge {
         Ok(())
     }
 
-    /// Claims the slots of the part that was appended last.
+    /// Reserves space in `columns` for the part that was appended last.
     pub fn claim<'a>(
         &mut self,
         part: &MeshPart,
@@ -270,9 +276,10 @@ impl Merge {
         Err(error.at_line(first.line).about_field(written).skippable())
     }
 
-    /// Patches the arrays with what only the end could tell. Most files need nothing.
+    /// Makes the changes that depend on the whole file: scales colours, fills gaps and drops indices that are out of
+    /// range. Most files need none.
     ///
-    /// The colours, and then the opacities, are still on the `scales` given.
+    /// `scales` holds the scale that the colours still have, and then that of the opacities.
     pub fn conclude(
         &mut self,
         columns: MergedColumns,
@@ -289,9 +296,10 @@ impl Merge {
             let misses = self.forward[list as usize].misses(total);
             let aliased = self.aliased[list as usize];
             let of_faces = ArrayId::Indices(Shape::Face, list);
-            match misses.is_none() && aliased.is_whole(&columns[of_faces]) {
-                true => arrays[of_faces] = arrays[FACE_POSITIONS].clone(),
-                false => aliased.write_out(&mut columns[of_faces], &arrays[FACE_POSITIONS], context)?,
+            if misses.is_none() && aliased.is_whole(&columns[of_faces]) {
+                arrays[of_faces] = arrays[FACE_POSITIONS].clone()
+            } else {
+                aliased.write_out(&mut columns[of_faces], &arrays[FACE_POSITIONS], context)?
             }
             let Some((first, count)) = misses else { continue };
             self.warnings.add_many(index_warning(list), count, Some(first.line), || dropped_index_message(list));
@@ -339,7 +347,7 @@ impl Merge {
     }
 }
 
-/// Replaces the indices from `limit` on with none, and says whether any others remain.
+/// Replaces each index of `limit` or more with `NO_INDEX`, and returns whether any valid index remains.
 fn drop_indices_from(limit: u32, column: &mut Column, context: &Context) -> Result<bool> {
     let any_remain = AtomicBool::new(false);
     column.rewrite(context, |_, bytes| {

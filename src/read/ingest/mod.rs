@@ -1,7 +1,8 @@
-//! The one chunk loop and the one merge.
+//! The chunk loop and the merge that all formats share.
 //!
-//! A format says how its bytes are cut, and turns each chunk into a [`MeshPart`]. Everything else happens here: parts are
-//! given their places in order, indices are rebased, names become runs, and the origin and the colour scale are settled.
+//! A format says where its bytes may be split, and decodes each chunk into a [`MeshPart`]. Everything else happens
+//! here: the parts are appended in file order, relative indices are made absolute, names become runs of elements, and
+//! the origin, the precision and the scale of the colours are chosen.
 
 mod aliased_indices;
 pub(crate) mod colors;

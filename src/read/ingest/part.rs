@@ -1,4 +1,5 @@
-//! What one chunk decodes to. Workers reuse it, so it stays in cache.
+//! The piece of a mesh that one chunk decodes to. Workers reuse it from chunk to chunk, so that it stays in the CPU's
+//! cache.
 
 use bytemuck::{Pod, cast_slice};
 
@@ -16,44 +17,44 @@ use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{NO_INDEX, Positions, Precision};
 
 pub(crate) struct MeshPart {
-    /// Positions, in the one of the two that the precision picks.
+    /// Only one of these two is filled, depending on the precision.
     pub positions_f32: Growing<f32>,
     pub positions_f64: Growing<f64>,
-    /// `positions_f64` as f32, in a pass that keeps both.
+    /// `positions_f64` rounded to f32, in a pass that keeps both precisions.
     pub(super) rounded: Growing<f32>,
     pub texcoords: Growing<f32>,
     pub normals: Growing<f32>,
-    // These four are padded only when a value arrives, so unused ones stay empty.
+    // These four stay empty until a vertex has such a value.
     pub colors: Growing<f32>,
     pub alphas: Growing<f32>,
     pub weights: Growing<f32>,
     pub depths: Growing<f32>,
-    /// Colours that come apart from their positions.
+    /// The colours of ZBrush's `#MRGB` comments, which are not on the lines of their positions.
     pub packed_colors: Growing<u32>,
     pub elements: [PartElements; 3],
-    /// One for each of the layout's.
+    /// The values of each of [`InputLayout::extra_columns`].
     pub extra_columns: Vec<Untyped>,
     pub index_bounds: IndexBounds,
     pub labels: PartLabels,
     pub warnings: Warnings,
-    /// The rows of a format that counts them.
+    /// The number of rows, for a format whose header counts them.
     pub rows: u64,
-    /// Where decoding stopped, if the chunk proved to be cut in the wrong places.
+    /// Where decoding stopped, if the chunk was split for rows of one size and a row of another size came.
     pub stop: Option<usize>,
     /// Where a row starts that the chunk does not finish. The text from there on is put before the next chunk.
     pub unfinished: Option<usize>,
     pub(super) deferred_texts: Strings,
-    /// The line and the tag of each.
+    /// The line and the tag of each of `deferred_texts`.
     pub(super) deferred_places: Vec<[u32; 2]>,
     pub(super) evidence: ColorEvidence,
 }
 
-/// What a part's indices need of the rest of the file, for each list.
+/// What the rest of the file must hold for a part's indices to be in range, for each list.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct IndexBounds {
-    /// The entries that the file must have, for the positive indices to land.
+    /// How many entries the whole file must have, for the positive indices.
     pub total: [u64; 3],
-    /// The entries that must precede the chunk, for the negative ones to.
+    /// How many entries must precede the chunk, for the negative indices.
     pub earlier: [u64; 3],
 }
 
@@ -67,7 +68,7 @@ impl IndexBounds {
     }
 }
 
-/// What fills an array where a statement gave no value, as bits.
+/// The bits of the value that an array gets where the file gives none.
 pub(super) fn filler(id: ArrayId) -> u32 {
     match id {
         ArrayId::Colors | ArrayId::Alphas => NO_COLOR,
@@ -152,7 +153,7 @@ impl MeshPart {
         array
     }
 
-    /// Gives the face that is added next three or four channels, as written.
+    /// Sets the colour of the next face to be added. `color` has three or four channels, on the file's own scale.
     pub fn color_next_face(&mut self, color: &[f32], layout: &InputLayout) {
         let Some(first) = layout.face_colors else { return };
         let faces = self.faces().count();
@@ -163,7 +164,7 @@ impl MeshPart {
         self.evidence.face_alphas.include(ColorStats::of(&color[3..], 1));
     }
 
-    /// Adds positions that were read in f64: shifts them, and narrows them if that is asked for.
+    /// Adds positions that were read in f64, less any origin and in the precision that is asked for.
     #[inline(always)]
     pub fn push_f64_positions(&mut self, positions: &[[f64; 3]], params: &DecodeParams) {
         #[inline(always)]
@@ -182,7 +183,8 @@ impl MeshPart {
         }
     }
 
-    /// Leaves a statement for the format to take up in file order. The tag is the format's own.
+    /// Keeps a statement for the format to handle in file order, through
+    /// [`Pass::run_deferring`](super::Pass::run_deferring). The format chooses what `tag` means.
     pub fn defer(&mut self, text: &[u8], line: u32, tag: u32) -> Result<()> {
         reserve(&mut self.deferred_places, 1)?;
         self.deferred_places.push([line, tag]);
@@ -190,12 +192,14 @@ impl MeshPart {
     }
 
     pub fn clear(&mut self, extra_columns: usize) {
-        // Scratch that a huge line has stretched is not worth keeping.
+        // Buffers that a huge line has enlarged are not worth keeping.
         if self.elements.iter().any(|elements| elements.indices[0].capacity() > 1 << 22) {
             *self = Self::default();
         }
         let Self { positions_f32, texcoords, normals, colors, alphas, weights, depths, .. } = self;
-        [positions_f32, texcoords, normals, colors, alphas, weights, depths].into_iter().for_each(Growing::clear);
+        for array in [positions_f32, texcoords, normals, colors, alphas, weights, depths] {
+            array.clear();
+        }
         self.positions_f64.clear();
         self.rounded.clear();
         self.deferred_texts.truncate(0);
@@ -213,7 +217,8 @@ impl MeshPart {
         self.unfinished = None;
     }
 
-    /// Brings the arrays to their final form: each is whole or empty, and empty if it says nothing.
+    /// Brings the arrays to their final form. Each optional one is padded to its full length, or emptied if it holds
+    /// only filler.
     pub(super) fn finalize(&mut self, text: &[u8], layout: &InputLayout, skipped: &[Attribute]) -> Result<()> {
         skipped.iter().for_each(|&attribute| self.discard(attribute));
         let owners = [ArrayId::Colors, ArrayId::Alphas, ArrayId::Weights].map(|id| (id, List::Position));
@@ -237,7 +242,7 @@ impl MeshPart {
                 None => continue,
             };
         }
-        // The scale of bytes is known without a look at them.
+        // 8-bit colours are always on the 0–255 scale, so they need no statistics.
         if layout.color_limit != Some(255) {
             self.evidence.colors = ColorStats::of(&self.colors, 3);
         }
@@ -252,9 +257,11 @@ impl MeshPart {
             self.packed_colors.clear();
             return self.warnings.remove(WarningKind::VertexColors);
         };
-        match list {
-            List::Texcoord => [&mut self.texcoords, &mut self.depths].into_iter().for_each(Growing::clear),
-            _ => self.normals.clear(),
+        if list == List::Texcoord {
+            self.texcoords.clear();
+            self.depths.clear();
+        } else {
+            self.normals.clear();
         }
         for elements in &mut self.elements {
             elements.indices[list as usize].clear();
@@ -277,7 +284,7 @@ impl MeshPart {
         });
     }
 
-    /// Makes the relative indices global. Doing it twice is harmless.
+    /// Makes the relative indices count from the start of the file. Doing it twice is harmless.
     pub(super) fn rebase(&mut self, before: [u64; 3]) {
         for elements in &mut self.elements {
             for ((indices, relative), base) in elements.indices.iter_mut().zip(&mut elements.relative).zip(before) {
@@ -289,7 +296,7 @@ impl MeshPart {
         }
     }
 
-    /// The part's share of an array of the mesh.
+    /// The part's piece of one array of the mesh.
     pub(super) fn array(&self, id: ArrayId) -> &[u8] {
         match id {
             ArrayId::Positions if self.positions_f64.is_empty() => cast_slice(&self.positions_f32),

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::merge::{Merge, Merged, MergedColumns};
 use super::precision::{PrecisionStrategy, request_rereading};
-use super::steps::{ChunkJob, ChunkSteps, FACE_POSITIONS, SerialState, by_position};
+use super::steps::{ChunkJob, ChunkSteps, FACE_POSITIONS, SerialState, lists_sharing_position_indices};
 use super::{DecodeParams, Decoder, Deferred, InputLayout, ReadSettings, RunningTotals};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{WarningKind, Warnings};
@@ -21,6 +21,7 @@ use crate::read::input::{self, Chunking, Feed, Input};
 use crate::read::kernel::Kernel;
 use crate::read::kernel::scan::LineCounts;
 
+/// The caller's function that takes each batch of a stream, and may stop it.
 pub(crate) type Consumer<'a> = &'a mut dyn FnMut(&Batch) -> ControlFlow<()>;
 
 /// How a pass is to run, whatever the format.
@@ -31,11 +32,13 @@ pub(crate) struct PassSetup<'a> {
     pub context: &'a Context,
     pub kernel: Kernel,
     pub destination: &'a Destination,
-    pub wants_bounds: bool,
-    /// For an input that can be read again: the flag by which a pass in f32 asks for that, to keep the digits.
+
+    /// Set by a pass in f32 that finds it needs f64, to have the input read again. `None` if it cannot be read again.
     pub needs_rereading: Option<&'a AtomicBool>,
 }
 
+/// Reads an input once. A format creates one, calls [`Self::run`] for each section of its file, and then
+/// [`Self::finish`].
 pub(crate) struct Pass<'a, 'c> {
     setup: PassSetup<'a>,
     layout: &'a InputLayout,
@@ -94,7 +97,7 @@ impl<'a, 'c> Pass<'a, 'c> {
         Ok(Self { setup, layout, feed: input.into_feed(setup.input), columns, state, strategy })
     }
 
-    /// Starts after a header that has been examined.
+    /// Moves past a header that the format has parsed itself.
     pub fn skip_header(&mut self, bytes: usize, lines: u64) {
         self.feed.seek(bytes as u64);
         self.state.merge.totals.lines = lines;
@@ -121,7 +124,7 @@ impl<'a, 'c> Pass<'a, 'c> {
         self.state.is_stopped
     }
 
-    /// Reads on as far as `chunking` goes, or up to a part that [stops](MeshPart::stop).
+    /// Decodes and merges chunks until `chunking` has no more, or a part sets [`MeshPart::stop`].
     pub fn run(&mut self, chunking: Chunking, decoder: &dyn Decoder) -> Result<()> {
         self.run_deferring(chunking, decoder, &mut |_, _| Ok(()))
     }
@@ -138,23 +141,31 @@ impl<'a, 'c> Pass<'a, 'c> {
         let fetcher = feed.fetcher(&chunking);
         let total = feed.total();
         let streams = state.consumer.is_some();
-        // Chunks are decoded with the latest context, unless that still lacks the origin.
+        // Each chunk is decoded with the latest parameters. There are none until the origin is known.
         let latest = Cell::new(state.next_params());
         let stop = Cell::new(state.is_stopped.then(|| feed.position()));
         let mut has_paused = true;
         setup.context.run_with_pauses(
             feed.most_open(),
-            || match latest.get() {
-                _ if stop.get().is_some() => Ok(Next::End),
-                None if !std::mem::replace(&mut has_paused, true) => Ok(Next::Pause),
-                params => {
-                    has_paused = false;
-                    Ok(feed.next(&mut chunking)?.map(|task| (task, params)))
+            || {
+                if stop.get().is_some() {
+                    return Ok(Next::End);
                 }
+                let params = latest.get();
+                // Until the origin is known, each chunk must be committed before the next is handed out.
+                if params.is_none() && !has_paused {
+                    has_paused = true;
+                    return Ok(Next::Pause);
+                }
+                has_paused = false;
+                Ok(feed.next(&mut chunking)?.map(|task| (task, params)))
             },
             |(task, params), job: &mut ChunkJob| {
                 fetcher.fetch(task, &mut job.chunk)?;
-                params.map_or(Ok(()), |params| steps.decode(job, &params))
+                if let Some(params) = params {
+                    steps.decode(job, &params)?;
+                }
+                Ok(())
             },
             |job| {
                 if stop.get().is_some() {
@@ -175,8 +186,10 @@ impl<'a, 'c> Pass<'a, 'c> {
                 job.placement.copy(&job.part)
             },
         )?;
-        stop.get().into_iter().for_each(|position| feed.seek(position));
-        // The input ends inside a row, which the decoder can now judge.
+        if let Some(position) = stop.get() {
+            feed.seek(position);
+        }
+        // The input ended inside a row. Decoding that row as the last chunk lets the decoder report it.
         let Some(chunk) = state.remainder.take().filter(|_| !state.is_stopped) else { return Ok(()) };
         let mut job = ChunkJob { chunk, ..ChunkJob::default() };
         steps.decode(&mut job, &DecodeParams { before: state.merge.totals, ..state.params })?;
@@ -190,12 +203,13 @@ impl<'a, 'c> Pass<'a, 'c> {
         job.placement.copy(&job.part)
     }
 
-    /// For a format whose data are all tables of its own.
+    /// Ends the pass for a format that has put all its data in extra columns.
     pub fn into_extra_columns(self) -> (Vec<Column<'a>>, Warnings, LineCounts) {
         (self.columns.extra_columns, self.state.merge.warnings, self.state.tally)
     }
 
-    /// Makes the final choice of precision, and says whether the positions need f64, whatever they have.
+    /// Makes the final choice of precision. Returns whether the positions need f64, whichever precision they were read
+    /// in.
     fn settle_precision(&mut self) -> Result<bool> {
         let state = &mut self.state;
         let evidence = state.evidence(None);
@@ -221,7 +235,8 @@ impl<'a, 'c> Pass<'a, 'c> {
         Ok(needs_f64)
     }
 
-    /// Checks and patches what only the end could tell. The materials are left for the format to define.
+    /// Ends the pass, with the checks and changes that depend on the whole file. Materials get only their names: the
+    /// format defines them.
     pub fn finish(mut self) -> Result<Merged> {
         let needs_f64 = self.settle_precision()?;
         let Self { setup: PassSetup { settings, context, .. }, layout, mut columns, state, .. } = self;
@@ -256,7 +271,7 @@ impl<'a, 'c> Pass<'a, 'c> {
                     if params.scales_colors && limit == Some(255) { ColorScale::Unit } else { scale }
                 });
             arrays = merge.conclude(columns, scales, context)?;
-            for list in by_position(layout, settings) {
+            for list in lists_sharing_position_indices(layout, settings) {
                 arrays[ArrayId::Indices(Shape::Face, list)] = arrays[FACE_POSITIONS].clone();
             }
             if merge.totals.lists[List::Position as usize] == 0 {

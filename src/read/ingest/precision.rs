@@ -1,15 +1,18 @@
 //! Chooses between f32 and f64 for the positions, when the caller has not.
 //!
-//! Only the last position settles the choice, and f32 must be rounded from the text itself to be exact. So a pass has one
-//! of four strategies, by whether its input can be read again and whether its parts are kept.
+//! The choice depends on every position, and an f32 is only certain to be correctly rounded if it is parsed from the
+//! text and not from an f64. So a pass has one of four strategies, depending on whether its input can be read again and
+//! whether its parts are kept.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::diagnostics::error::Error;
 use crate::mesh::far::{is_clearly_below_limit, is_clearly_near, is_far, is_rounded_coarsely, reaches_far};
 use crate::mesh::{Bounds, Precision};
+use crate::text::decimal::{DROPPED_BITS, TIE};
 
-/// The first positions of a large scan may be one small patch, which seems remote. This many are a fair sample.
+/// The first positions of a large scan may be one small patch, which is far from 0 for its size. This many are a fair
+/// sample.
 const POSITIONS_TO_JUDGE: u64 = 1 << 20;
 
 #[derive(Clone, Copy)]
@@ -34,7 +37,8 @@ impl PrecisionStrategy<'_> {
     }
 }
 
-/// Ends a pass of [`PrecisionStrategy::TryF32`]. The error reaches no caller, as the flag has the input read again.
+/// Ends a pass of [`PrecisionStrategy::TryF32`]. No caller sees the error, because the flag causes the input to be read
+/// again.
 pub(super) fn request_rereading(flag: &AtomicBool) -> Error {
     flag.store(true, Relaxed);
     Error::invalid("the positions need f64")
@@ -49,7 +53,7 @@ pub(super) struct PrecisionEvidence {
 }
 
 impl PrecisionEvidence {
-    /// The choice, from positions that were read in f64.
+    /// The precision that the positions need. They must have been read in f64.
     pub fn precision(self) -> Precision {
         let needs_f64 = self.bounds.is_some_and(if self.has_origin { reaches_far } else { is_far });
         if needs_f64 { Precision::F64 } else { Precision::F32 }
@@ -65,7 +69,7 @@ impl PrecisionEvidence {
         self.bounds.is_some_and(reaches_far)
     }
 
-    /// Whether positions that were read in f32 would lead to f32 if they were read in f64.
+    /// Whether f32 is certainly enough, judging by positions that were read in f32 and so may be slightly off.
     pub fn allows_f32(self) -> bool {
         self.bounds.is_none_or(if self.has_origin { is_clearly_below_limit } else { is_clearly_near })
     }
@@ -76,12 +80,11 @@ impl PrecisionEvidence {
     }
 }
 
-/// Whether rounding this to f32 could differ from rounding the text that it was read from. That needs a value exactly
-/// between two f32.
+/// Whether rounding `value` to f32 could differ from rounding the text that it was read from. That can happen only if
+/// it lies exactly between two f32.
 #[inline(always)]
 pub(super) fn may_round_twice(value: f64) -> bool {
-    const DROPPED_BITS: u64 = (1 << 29) - 1;
-    let is_tie = value.to_bits() & DROPPED_BITS == 1 << 28;
+    let is_tie = value.to_bits() & DROPPED_BITS == TIE;
     // Below the normal range, f32 drops more bits.
     is_tie | ((value != 0.0) & (value.abs() < f32::MIN_POSITIVE.into()))
 }

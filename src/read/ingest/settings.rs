@@ -19,7 +19,7 @@ pub enum Attribute {
 choices!(Attribute { Texcoords = "texcoords", Normals = "normals", Colors = "colors" });
 
 impl Attribute {
-    /// The list that corners index for it, if they do.
+    /// The list that corners index to get this attribute. Colours have none.
     pub(crate) fn list(self) -> Option<List> {
         match self {
             Self::Texcoords => Some(List::Texcoord),

@@ -1,4 +1,4 @@
-//! What is done to each chunk: decoding on any thread, and the serial step.
+//! The steps that each chunk goes through: it is decoded on any thread, and then committed in file order on one.
 
 use std::ops::ControlFlow;
 
@@ -20,27 +20,30 @@ use crate::read::kernel::scan::LineCounts;
 #[derive(Default)]
 pub(super) struct ChunkJob<'a> {
     pub chunk: Chunk<'a>,
+    /// The totals before the chunk that its decoder was given.
     pub guessed: RunningTotals,
     pub part: MeshPart,
     pub tally: LineCounts,
-    /// That in which the part was decoded.
+    /// The precision in which the part was decoded.
     pub precision: Precision,
     pub bounds: Option<Bounds>,
-    /// Those of the part's `rounded` positions.
+    /// The bounds of the part's `rounded` positions.
     pub rounded_bounds: Option<Bounds>,
     /// Whether a coordinate is infinite in f32, which in f64 it might not be.
     pub may_have_overflowed: bool,
-    /// Held back, as it may rest on a wrong guess.
+    /// The decoder's error. It is not reported until the chunk is committed, as it may come from wrongly `guessed`
+    /// totals.
     pub error: Option<Error>,
     pub placement: PartPlacement<'a>,
 }
 
-/// What only the serial step touches.
+/// The state that only the committing thread touches.
 pub(super) struct SerialState<'c> {
     pub merge: Merge,
     pub params: DecodeParams,
     pub origin: Option<[f64; 3]>,
-    /// Until the first finite position has given the origin, each chunk is looked into before it is decoded.
+    /// Whether the origin is still to be chosen from the first finite position. Until then, chunks are decoded one by
+    /// one.
     pub seeks_origin: bool,
     pub bounds: Option<Bounds>,
     pub rounded_bounds: Option<Bounds>,
@@ -53,18 +56,22 @@ pub(super) struct SerialState<'c> {
 
 pub(super) const FACE_POSITIONS: ArrayId = ArrayId::Indices(Shape::Face, List::Position);
 
-/// The lists whose indices are the positions' own array.
-pub(super) fn by_position(layout: &InputLayout, settings: &ReadSettings) -> impl Iterator<Item = List> {
+/// The lists whose face indices are the same array as the position indices.
+pub(super) fn lists_sharing_position_indices(
+    layout: &InputLayout,
+    settings: &ReadSettings,
+) -> impl Iterator<Item = List> {
     let is_skipped = |list: List| settings.skipped.iter().any(|attribute| attribute.list() == Some(list));
-    List::ALL.into_iter().filter(move |&list| layout.by_position[list as usize] && !is_skipped(list))
+    List::ALL.into_iter().filter(move |&list| layout.shares_position_indices[list as usize] && !is_skipped(list))
 }
 
 impl SerialState<'_> {
-    /// What the positions so far, and those within `next`, say of the precision.
+    /// What the positions so far, together with those within the bounds `next`, say about the precision that is needed.
     pub fn evidence(&self, next: Option<Bounds>) -> PrecisionEvidence {
         PrecisionEvidence { bounds: union(self.bounds, next), has_origin: self.origin.is_some() }
     }
 
+    /// The parameters for the next chunk, or `None` while the origin is unknown.
     pub fn next_params(&self) -> Option<DecodeParams> {
         (!self.seeks_origin).then_some(DecodeParams { before: self.merge.totals, ..self.params })
     }
@@ -79,6 +86,7 @@ pub(super) struct ChunkSteps<'a> {
 }
 
 impl<'a> ChunkSteps<'a> {
+    /// Decodes the chunk. A pass that keeps both precisions also gets the positions rounded to f32.
     pub fn decode(&self, job: &mut ChunkJob, params: &DecodeParams) -> Result<()> {
         self.decode_once(job, params)?;
         job.rounded_bounds = None;
@@ -142,7 +150,7 @@ impl<'a> ChunkSteps<'a> {
             job.chunk.prepend(remainder);
         }
         if state.seeks_origin {
-            // An error is met again below; the positions before it still count.
+            // Any error is found again by the next decoding. The positions before it can still give the origin.
             self.decode_once(job, &DecodeParams { precision: Precision::F64, before, ..state.params })?;
             if let Some(&first) = job.part.positions_f64.as_chunks().0.iter().find(|&&position| is_finite(position)) {
                 state.seeks_origin = false;
@@ -190,6 +198,7 @@ impl<'a> ChunkSteps<'a> {
         Ok(())
     }
 
+    /// Appends the part to the file so far, and reserves its space in the merged arrays. Parts must come in file order.
     pub fn commit(
         &self,
         job: &mut ChunkJob<'a>,
@@ -227,7 +236,7 @@ impl<'a> ChunkSteps<'a> {
         if part.packed_colors.is_empty() && arrays.iter().all(|(_, bytes)| bytes.is_empty()) {
             return ControlFlow::Continue(());
         }
-        for list in by_position(self.layout, self.setup.settings) {
+        for list in lists_sharing_position_indices(self.layout, self.setup.settings) {
             arrays[ArrayId::Indices(Shape::Face, list)] = arrays[FACE_POSITIONS];
         }
         let elements = Shape::ALL.map(|shape| Elements {

@@ -1,4 +1,4 @@
-//! One pass over a source's decoded bytes.
+//! A source's bytes after any decompression, here called its body, and the means to look at their start.
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
@@ -15,12 +15,13 @@ use crate::exec::storage::column::{Column, Destination};
 use crate::exec::storage::file;
 use crate::exec::storage::mapping::Mapping;
 
-/// The first look at an input. Each later one doubles it.
+/// How much of an input is examined first. The amount doubles until it is enough.
 const FIRST_HEAD_BYTES: usize = 2048;
 
+/// A source that is ready to be read once from its start.
 pub(crate) struct Input<'a> {
     pub(super) body: Body<'a>,
-    /// The first bytes of the body. A stream has given these already.
+    /// The first bytes of the body. For a stream, they have been taken from it already.
     pub(super) head: Vec<u8>,
     /// Whether they are the whole body.
     pub(super) has_ended: bool,
@@ -35,7 +36,7 @@ pub(crate) struct Head<'a> {
     pub bytes: &'a [u8],
     /// Whether the input ends here.
     pub is_whole: bool,
-    /// Whether this is all that will be shown.
+    /// Whether no longer head will follow, because the input or the limit has been reached.
     pub is_final: bool,
     /// The length of the input, where that is known.
     pub length: Option<u64>,
@@ -60,7 +61,7 @@ impl<'a> Input<'a> {
         Self { body: Body::RandomAccess(random_access), head: Vec::new(), has_ended: false, total: length, length }
     }
 
-    /// `length` is that of `reader`, where it is known.
+    /// `length` is the number of bytes that `reader` will give, where that is known.
     pub(super) fn of_stream(
         reader: BoxedReader<'a>,
         counter: Rc<ReadCounter>,
@@ -82,31 +83,46 @@ impl<'a> Input<'a> {
         matches!(self.body, Body::RandomAccess(_))
     }
 
-    /// Shows `decide` ever more of the start, up to `limit` bytes, until it has an answer. It must have one for a
-    /// [final](Head::is_final) head. A pipe is asked for no more than the answer needs.
+    /// Calls `decide` with ever more of the start, up to `limit` bytes, until it returns an answer. It must return one
+    /// for a [final](Head::is_final) head. A pipe is asked for no more than the answer needs.
     pub fn examine<T>(&mut self, limit: usize, mut decide: impl FnMut(Head) -> Result<Option<T>>) -> Result<T> {
+        let mut answer = None;
+        self.examine_until(limit, &mut |head| {
+            answer = decide(head)?;
+            Ok(answer.is_some())
+        })?;
+        Ok(answer.expect("the head grows until there is an answer"))
+    }
+
+    /// Like [`Self::examine`], for a caller that only needs to say when it has seen enough.
+    pub(super) fn examine_until(
+        &mut self,
+        limit: usize,
+        is_enough: &mut dyn FnMut(Head) -> Result<bool>,
+    ) -> Result<()> {
         let mut wanted = FIRST_HEAD_BYTES.min(limit);
-        // What an earlier look has read may be enough.
+        // The bytes that an earlier call has read may be enough.
         let mut needs_more = self.head.is_empty();
         loop {
-            if std::mem::replace(&mut needs_more, true) {
+            if needs_more {
                 self.extend_head(wanted)?;
             }
+            needs_more = true;
             let bytes = &self.head[..self.head.len().min(wanted)];
             let is_whole = self.has_ended && bytes.len() == self.head.len();
             let length = self.length.or(is_whole.then_some(bytes.len() as u64));
             let head = Head { bytes, is_whole, is_final: is_whole || bytes.len() == limit, length };
-            match decide(head)? {
-                Some(answer) => return Ok(answer),
-                None => assert!(!head.is_final, "a final head needs an answer"),
+            if is_enough(head)? {
+                return Ok(());
             }
+            assert!(!head.is_final, "a final head needs an answer");
             if bytes.len() == wanted {
                 wanted = limit.min(2 * wanted);
             }
         }
     }
 
-    /// Lengthens the head to `wanted` bytes; or, where a pipe runs dry, by at least a line.
+    /// Lengthens the head to `wanted` bytes. If a pipe has no more for now, one more line is enough.
     fn extend_head(&mut self, wanted: usize) -> Result<()> {
         if self.has_ended || self.head.len() >= wanted {
             return Ok(());
@@ -126,7 +142,7 @@ impl<'a> Input<'a> {
             let count = read_some(reader, &mut self.head[filled..]).map_err(read_error)?;
             self.has_ended = count == 0;
             filled += count;
-            // Judging a long head anew after every line would take quadratic time.
+            // Examining a long head again after every line would take quadratic time.
             let is_worth_a_look = filled <= FIRST_HEAD_BYTES || filled - known >= known / 16;
             if is_worth_a_look && self.head[filled - count..filled].contains(&b'\n') && counter.may_block() {
                 break;
@@ -217,7 +233,8 @@ pub(super) fn lengthen(buffer: &mut Vec<u8>, length: usize) -> Result<()> {
 pub(super) fn drain(reader: &mut dyn Read, context: &Context, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
     let mut buffer = Vec::new();
     while reader.take(1 << 20).read_to_end(&mut buffer).map_err(read_error)? > 0 {
-        context.check_cancelled().and_then(|()| take(&buffer))?;
+        context.check_cancelled()?;
+        take(&buffer)?;
         buffer.clear();
     }
     Ok(())

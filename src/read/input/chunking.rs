@@ -1,17 +1,18 @@
-//! Where an input may be cut.
+//! The rules for where one chunk may end and the next begin.
 
 use crate::text::fields::trim_end;
 
-/// How far before a line end a rule looks. Behind this many blanks, only [`LineRule::Any`] cuts.
+/// How many bytes before a line end a rule looks. After this many blanks, only [`LineRule::Any`] lets a chunk end.
 pub(super) const LOOK_BACK: usize = 1024;
 
-/// How to cut the next stretch of an input.
+/// How to split the next section of an input into chunks.
 pub(crate) enum Chunking<'a> {
     /// At line ends, up to the end of the input.
     Lines(LineRule),
     /// After records of `size` bytes, of which `left` are still to come.
     Records { size: usize, left: u64 },
-    /// After records that `measure` gives the size of, or `None` if it is shown too little of one.
+    /// After records of varying size. `measure` gives the size of the record that some bytes start with, or `None` if
+    /// they are too few to tell.
     VariableRecords { measure: &'a dyn Fn(&[u8]) -> Option<usize>, left: u64 },
 }
 
@@ -19,15 +20,16 @@ pub(crate) enum Chunking<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum LineRule {
     Any,
-    /// Those whose last character is no backslash. Any backslash may be a continuation; only the grammar knows.
+    /// Lines that do not end in a backslash. Only the grammar can tell whether a backslash continues a statement, so
+    /// each is assumed to.
     Uncontinued,
-    /// Those that end in this word, in any letter case.
+    /// Lines that end in this word, in any letter case.
     EndingIn(&'static str),
 }
 
 impl LineRule {
-    /// Whether a chunk may end at `end`. That depends on the [`LOOK_BACK`] + 2 bytes before it and the one after it, so
-    /// threads that look at different stretches agree.
+    /// Whether a chunk may end at `end`. That depends only on the [`LOOK_BACK`] + 2 bytes before it and the one after
+    /// it, so threads that look at different ranges agree.
     fn allows(self, text: &[u8], end: usize) -> bool {
         let line = match &text[..end] {
             [.., b'\r'] if text.get(end).is_none_or(|&next| next == b'\n') => return false,
@@ -50,14 +52,14 @@ impl LineRule {
         }
     }
 
-    /// The first cut at or after `from` and before `until`.
+    /// The first place where a chunk may end, at or after `from` and before `until`.
     pub(super) fn first_cut(self, text: &[u8], from: usize, until: usize) -> Option<usize> {
         let start = from.saturating_sub(1);
         let ends = memchr::memchr2_iter(b'\n', b'\r', text.get(start..until.saturating_sub(1).min(text.len()))?);
         ends.map(|at| start + at + 1).find(|&end| self.allows(text, end))
     }
 
-    /// The last cut at or after `from`.
+    /// The last place where a chunk may end, at or after `from`.
     pub(super) fn last_cut(self, text: &[u8], from: usize) -> Option<usize> {
         let start = from.saturating_sub(1);
         let ends = memchr::memchr2_iter(b'\n', b'\r', &text[start..]);

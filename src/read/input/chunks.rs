@@ -1,7 +1,7 @@
 //! Hands out an input as chunks of whole statements or records.
 //!
-//! Where any offset can be reached, a ticket is just a stretch, and its worker finds the chunk: the statements that
-//! start within it. A stream is read and cut by the thread that issues the tickets.
+//! For an input with random access, a task is only a range of bytes. The worker finds the chunk itself: the statements
+//! that start within that range. A stream is read and split by the thread that hands out the tasks.
 
 use std::io::Read;
 use std::ops::Range;
@@ -16,7 +16,7 @@ use crate::exec::Next;
 use crate::exec::storage::file;
 use crate::text::lines::{BYTE_ORDER_MARK, LONGEST_LINE};
 
-/// Mapped input is released in stretches of this size. A release interrupts every core.
+/// Mapped input is released in pieces of this size, because each release interrupts every core.
 const RELEASE_BYTES: u64 = 8 << 20;
 /// One record can be all the triangle strips of a mesh.
 const LONGEST_RECORD: usize = 1 << 30;
@@ -24,15 +24,16 @@ const LONGEST_RECORD: usize = 1 << 30;
 /// Why a chunk ends where it does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Ending {
-    /// At a cut, or at the end of the input.
+    /// It ends after a whole statement or record, or at the end of the input.
     #[default]
     Whole,
-    /// No cut came within the limit, so the last statement is incomplete.
+    /// No line ended within the limit on its length, so the last statement is incomplete.
     Overlong,
     /// It is the unfinished row that the input ends with.
     Last,
 }
 
+/// A piece of the input that one worker decodes.
 #[derive(Default)]
 pub(crate) struct Chunk<'a> {
     borrowed: Option<&'a [u8]>,
@@ -40,7 +41,7 @@ pub(crate) struct Chunk<'a> {
     /// Where in the body `borrowed` or `buffer` starts.
     base: u64,
     range: Range<usize>,
-    /// The stretch of the source that this chunk accounts for.
+    /// The range of the source, before any decompression, that this chunk accounts for.
     source_range: Range<u64>,
     pub ending: Ending,
 }
@@ -90,6 +91,8 @@ impl Chunk<'_> {
     }
 }
 
+/// What a worker needs to get its chunk: a range of an input with random access, or a chunk that was read from a
+/// stream.
 pub(crate) enum ChunkTask<'a> {
     Range(Range<u64>),
     Ready(Chunk<'a>),
@@ -97,9 +100,9 @@ pub(crate) enum ChunkTask<'a> {
 
 type Buffers = Arc<Mutex<Vec<Vec<u8>>>>;
 
-/// Issues tickets, in order.
+/// Hands out tasks in file order.
 pub(crate) struct Feed<'a> {
-    /// For a stream, its head is what has been read beyond the last cut.
+    /// For a stream, `input.head` holds what has been read beyond the last chunk.
     input: Input<'a>,
     spare: Buffers,
     chunk_bytes: usize,
@@ -108,11 +111,11 @@ pub(crate) struct Feed<'a> {
     /// How much of a stream's head has been handed out.
     used: usize,
     consumed: u64,
-    /// Whether no ticket has been issued since the last pause.
+    /// Whether no task has been handed out since the last pause, so that waiting for the stream delays nothing.
     is_idle: bool,
 }
 
-/// Turns tickets into chunks, on any thread.
+/// Turns tasks into chunks, on any thread.
 pub(crate) struct Fetcher<'a> {
     random_access: Option<RandomAccess<'a>>,
     rule: Option<LineRule>,
@@ -148,7 +151,7 @@ impl<'a> Feed<'a> {
         self.input.is_random_access()
     }
 
-    /// Passes over a header that has been examined. Only a [direct](Self::is_random_access) input can go anywhere else.
+    /// Moves to `position`. A stream can only move forward, and only within the head that has been examined.
     pub fn seek(&mut self, position: u64) {
         if !self.is_random_access() {
             self.used += (position - self.position) as usize;
@@ -175,7 +178,7 @@ impl<'a> Feed<'a> {
         }
     }
 
-    /// Ends when `chunking` has had all its records, or the input has no further whole one.
+    /// The next task. There is none once `chunking` has had all its records, or the input has no further whole one.
     pub fn next(&mut self, chunking: &mut Chunking) -> Result<Next<ChunkTask<'a>>> {
         match self.input.body {
             _ if chunking.left() == 0 => Ok(Next::End),
@@ -284,7 +287,7 @@ impl<'a> Feed<'a> {
                 _ => wanted = further(wanted, self.position)?,
             }
         };
-        // What lies beyond the cut goes back in front of what is still carried.
+        // The bytes after the end of the chunk are kept for the next one.
         match self.used.checked_sub(filled - end).filter(|_| self.used < carried.len()) {
             Some(used) => self.used = used,
             None => {
@@ -330,7 +333,7 @@ impl<'a> Fetcher<'a> {
                 chunk.borrowed = random_access.slice().map(|bytes| &bytes[chunk.base as usize..]);
                 chunk.source_range = source_range;
             }
-            (ChunkTask::Range(_), None) => unreachable!("a stream's tickets hold their chunks"),
+            (ChunkTask::Range(_), None) => unreachable!("a stream's tasks hold their chunks"),
             (ChunkTask::Ready(ready), _) => {
                 let used = std::mem::replace(chunk, ready).buffer;
                 self.spare.lock().unwrap_or_else(PoisonError::into_inner).push(used);
@@ -342,7 +345,8 @@ impl<'a> Fetcher<'a> {
         Ok(())
     }
 
-    /// Where what was viewed starts, and the statements in it that start within `source_range`.
+    /// Finds the statements that start within `source_range`. Returns an offset in the input, their range counted from
+    /// that offset, and how they end.
     fn find_lines(
         &self,
         random_access: RandomAccess<'a>,
@@ -368,12 +372,13 @@ impl<'a> Fetcher<'a> {
         }
     }
 
-    /// Lets go of mapped input behind a chunk that has been committed.
+    /// Releases the pages of mapped input before a chunk that has been committed.
     pub fn release_before(&self, chunk: &Chunk) {
         let [start, end] =
             [chunk.source_range.start, chunk.source_range.end].map(|offset| offset / RELEASE_BYTES * RELEASE_BYTES);
         if let Some(random_access) = self.random_access.filter(|_| start < end) {
-            // A neighbour's look back, or the kernel's mapping around a fault, may have brought in earlier pages.
+            // Earlier pages may be back in memory: a worker reads a little before its range, and the system maps pages
+            // around a fault.
             random_access.release(start.saturating_sub(RELEASE_BYTES)..end);
         }
     }

@@ -1,20 +1,24 @@
-//! The outermost reader of a stream: counts its bytes, and knows whether asking for more may block.
+//! Counts the bytes that are taken from a stream, before any decompression, and tells whether the next read may block.
+//!
+//! The thread that reads a stream is also the one that reports errors and delivers batches. So before it waits for a
+//! slow writer, it must finish the chunks that it has already read.
 
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read};
 use std::rc::Rc;
 
-/// How to tell that a stream has run dry.
+/// How to tell whether reading a stream may block.
 pub(super) enum StreamKind {
-    /// It never does: a regular file, or memory.
+    /// A regular file, or memory.
     NeverBlocks,
-    /// The system can be asked about this pipe.
+    /// A pipe, which the system can be asked about.
     Pipe(File),
-    /// A short read is the only sign.
+    /// Any other reader. The only sign is that its last read returned less than was asked for.
     Unknown,
 }
 
+/// What a [`CountingReader`] has seen. It is shared, because the reader itself is hidden inside any decompressors.
 pub(super) struct ReadCounter {
     kind: StreamKind,
     consumed: Cell<u64>,
@@ -47,12 +51,15 @@ impl ReadCounter {
     }
 }
 
-/// A fast writer needs a moment to refill a pipe, which is no reason to stop the workers.
+/// Whether the pipe has data, or gets some within 5 ms. `None` if that cannot be found out.
+///
+/// A pipe holds less than a chunk, so even one with a fast writer is often empty for a moment. Without the short wait,
+/// each such moment would end a chunk early and let the workers run idle.
 #[cfg(unix)]
 fn fills_soon(pipe: &File) -> Option<bool> {
     use rustix::event::{PollFd, PollFlags, Timespec, poll};
-    let patience = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
-    poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(&patience)).ok().map(|ready| ready > 0)
+    let timeout = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
+    poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(&timeout)).ok().map(|ready| ready > 0)
 }
 
 #[cfg(not(unix))]
@@ -60,7 +67,7 @@ fn fills_soon(_: &File) -> Option<bool> {
     None
 }
 
-/// A handle by which to watch standard input.
+/// The kind of standard input: on Unix, a duplicate of its handle that can be polled.
 pub(super) fn stdin_kind() -> StreamKind {
     #[cfg(unix)]
     if let Ok(handle) = std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned() {
@@ -83,7 +90,7 @@ impl<R: Read> Read for CountingReader<R> {
     }
 }
 
-/// One read that is not interrupted.
+/// Reads once, and tries again if a signal interrupted the read.
 pub(super) fn read_some(reader: &mut dyn Read, buffer: &mut [u8]) -> io::Result<usize> {
     loop {
         match reader.read(buffer) {

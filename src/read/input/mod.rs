@@ -1,4 +1,4 @@
-//! Bytes from files, pipes, decompressors and archives, cut into chunks at lines or records.
+//! Gets bytes from files, pipes, decompressors and archives, and splits them into chunks of whole lines or records.
 
 mod body;
 mod chunking;

@@ -28,9 +28,9 @@ const SMALL_FILE: u64 = 256 << 10;
 #[derive(Clone, Debug)]
 pub(crate) struct InputSettings {
     pub io: Io,
-    /// Small enough for a chunk's arrays to stay in the second-level cache until they are copied.
+    /// The size of a chunk. The default lets a chunk's arrays stay in the second-level cache until they are copied.
     pub chunk_bytes: usize,
-    /// The file of an archive to read.
+    /// The name of the file to read, if the input is an archive.
     pub entry: Option<String>,
 }
 
@@ -49,15 +49,18 @@ pub(crate) struct Raw<'a> {
     has_trailing_bytes: Rc<Cell<bool>>,
 }
 
+/// Where the bytes are.
 enum Store<'a> {
     Memory(Cow<'a, [u8]>),
     Mapped(Mapping, File),
     File(File, u64),
+    /// A stream, which can be read only once.
     Once(BoxedReader<'a>, Rc<ReadCounter>),
+    /// One file of an archive.
     Entry(Entry),
 }
 
-/// A decoder's own [`Error`] keeps its kind.
+/// Converts an error of reading. If a decompressor wrapped an [`Error`] in it, that one is returned.
 pub(super) fn read_error(error: io::Error) -> Error {
     error.downcast().unwrap_or_else(|error| Error::io("read", error))
 }
@@ -109,12 +112,13 @@ impl<'a> Raw<'a> {
         Archive::open(volume, encoding).map(Some)
     }
 
-    /// Turns to one file of the source's archive.
+    /// Makes one file of the source's archive the thing to be read.
     pub fn enter(&mut self, archive: &Archive, index: usize) {
         self.store = Store::Entry(archive.entry(index));
     }
 
-    /// The first bytes, which stay to be read; or none, where they are known to be only the title of a binary STL.
+    /// The first bytes, without consuming them. For a binary STL it returns none, since its title could look like any
+    /// signature.
     fn signature(&mut self) -> Result<Vec<u8>> {
         if let Store::Once(reader, _) = &mut self.store {
             let (signature, has_ended) = decode::read_signature(reader)?;
@@ -248,9 +252,10 @@ impl<'a> Store<'a> {
         if length == 0 || (length <= SMALL_FILE && io != Io::Mmap) {
             let mut bytes = Vec::with_capacity(length as usize + 1);
             (&file).take(2 * SMALL_FILE).read_to_end(&mut bytes).map_err(read_error)?;
-            return Ok(match (bytes.len() as u64) < 2 * SMALL_FILE {
-                true => Self::Memory(bytes.into()),
-                false => Self::once(io::Cursor::new(bytes).chain(file), StreamKind::NeverBlocks),
+            return Ok(if (bytes.len() as u64) < 2 * SMALL_FILE {
+                Self::Memory(bytes.into())
+            } else {
+                Self::once(io::Cursor::new(bytes).chain(file), StreamKind::NeverBlocks)
             });
         }
         if io == Io::Read || (io == Io::Auto && file::is_remote(&file)) {
@@ -259,9 +264,9 @@ impl<'a> Store<'a> {
         match Mapping::new(&file) {
             Ok(mapping) => Ok(Self::Mapped(mapping, file)),
             Err(_) if io == Io::Auto => Ok(Self::File(file, length)),
-            Err(error) => {
-                Err(Error::io("map the file", error).with_help("reading it needs no mapping").suggesting(&["io"]))
-            }
+            Err(error) => Err(Error::io("map the file", error)
+                .with_help("read the file instead of mapping it")
+                .suggesting(&["io"])),
         }
     }
 }

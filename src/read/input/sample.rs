@@ -3,9 +3,9 @@
 use super::body::{Body, Input, RandomAccess};
 use crate::diagnostics::error::Result;
 
-/// How much is taken of an input that can be read again, which costs nothing until it is.
+/// The size of the sample of an input with random access. It is not copied, so it costs nothing unless it is read.
 const RANDOM_ACCESS_BYTES: usize = 16 << 20;
-/// How much is copied of a compressed file. Of a pipe, only what has arrived is.
+/// The size of the sample of a compressed file. That of a pipe is only what has arrived so far.
 const STREAM_BYTES: usize = 64 << 10;
 
 pub(crate) struct Sample<'a> {
@@ -27,7 +27,7 @@ impl<'a> Input<'a> {
             return Ok(Sample { random_access: Some(random_access), copy: Vec::new(), is_whole });
         }
         let is_pipe = self.total.is_none();
-        self.examine(STREAM_BYTES, |head| Ok((is_pipe || head.is_final).then_some(())))?;
+        self.examine_until(STREAM_BYTES, &mut |head| Ok(is_pipe || head.is_final))?;
         Ok(Sample { random_access: None, copy: self.head.clone(), is_whole: self.has_ended })
     }
 }

@@ -86,7 +86,7 @@ impl<'a> Source<'a> {
         Some(Self { kind, name: self.name.clone() })
     }
 
-    /// The file behind the source, to be told apart from outputs.
+    /// The file behind the source, for checking that no output overwrites it.
     pub(crate) fn identity(&self) -> Option<same_file::Handle> {
         match &self.kind {
             SourceKind::Path(path) if path.is_file() => same_file::Handle::from_path(path).ok(),

@@ -63,7 +63,7 @@ impl Kernel {
     pub fn select(backend: Backend) -> Result<Self> {
         backend.resolve().and_then(Self::detect).ok_or_else(|| {
             Error::new(ErrorKind::Unsupported, format!("this CPU cannot run the {backend} back end"))
-                .with_help("the automatic choice is the fastest one that it can")
+                .with_help("the automatic choice picks the fastest back end that this CPU can run")
                 .suggesting(&["backend"])
         })
     }

@@ -30,7 +30,7 @@ impl Literal {
         self.length.into()
     }
 
-    /// With zeros after its end.
+    /// The bytes, padded with zeros.
     #[inline(always)]
     pub fn bytes(&self) -> [u8; 8] {
         self.word.to_le_bytes()

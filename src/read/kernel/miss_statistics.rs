@@ -1,7 +1,8 @@
-//! Decides whether a guess is worth making, from how often it has been right.
+//! Decides whether a prediction, such as that a line has the last line's shape, is right often enough to be worth
+//! making.
 
-/// Each hit earns a credit of one, and each miss costs `COST`: about as many hits as it takes to win its time back.
-/// When the credit runs out, the guess is not made for a pause of `PAUSE` lines. Then a new trial starts, with credit
+/// Each hit earns a credit of one, and each miss costs `COST`: about as many hits as it takes to win back the lost
+/// time. When the credit runs out, the prediction is not made for `PAUSE` lines. Then it is tried again, with credit
 /// for `TRIAL` misses.
 pub(super) struct MissStatistics<const COST: i32, const TRIAL: i32, const PAUSE: usize> {
     credit: i32,
@@ -10,7 +11,7 @@ pub(super) struct MissStatistics<const COST: i32, const TRIAL: i32, const PAUSE:
 
 impl<const COST: i32, const TRIAL: i32, const PAUSE: usize> MissStatistics<COST, TRIAL, PAUSE> {
     pub const NEW: Self = Self { credit: TRIAL * COST, pause: 0 };
-    /// A long run of hits pays for only so much, so that a change in the file is soon noticed.
+    /// The credit is capped, so that a change in the file is soon noticed even after a long run of hits.
     const MOST_CREDIT: i32 = 8 * TRIAL * COST;
 
     /// Counts lines that have been read: as hits, or as part of a pause.

@@ -4,6 +4,10 @@
 //! a *stencil* made from the first checks each of the others in a few vector steps, and already knows where its digits
 //! are. Where the shape keeps changing, bit masks locate the numbers in each line anew.
 //!
+//! For example, `v -1.25 30.5 7` and `v -9.07 12.0 3` have the same shape, and `v 1.25 30.5 7` has another.
+//! [`template`] shows how a stencil checks a line, [`decimals`] how its digits become floats, and [`indices`] does the
+//! same for faces.
+//!
 //! Both ways are written once over the primitives of [`simd::Simd`], which each CPU's file supplies. Without vectors, a
 //! plain loop reads the same lines. [`scan`] runs any of them over a chunk.
 

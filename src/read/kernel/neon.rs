@@ -27,14 +27,14 @@ impl Neon {
         }
     }
 
-    /// The numbers that each four of the `digits` spell.
+    /// Combines each four of the `digits` into one number, a quad.
     #[inline(always)]
     fn quads(self, digits: uint8x16_t) -> uint32x4_t {
         // SAFETY: `self` proves NEON, and these intrinsics touch no memory.
         unsafe { vpaddlq_u16(vmulq_u16(vpaddlq_u8(vmulq_u8(digits, cast([0x010Au16; 8]))), cast([0x0001_0064u32; 4]))) }
     }
 
-    /// The numbers that each two of the quads spell.
+    /// Combines each two quads into one number of eight digits.
     #[inline(always)]
     fn eights(self, first: uint32x4_t, second: uint32x4_t) -> uint32x4_t {
         let weights: uint32x4_t = cast([10_000u32, 1, 10_000, 1]);

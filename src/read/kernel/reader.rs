@@ -8,8 +8,8 @@ use crate::text::lines::line_end_length;
 /// Longer comments, names and runs of blanks are left to the grammar.
 const LONGEST_REST: usize = 4096;
 
-/// A text, and the instruction set to read it with. Every method declines what it does not know, and may decline
-/// what lies within a view of the text's end.
+/// A text, and the instruction set to read it with. Every method declines input that it does not know. It may also
+/// decline the last bytes of the text, where a [`TextView`](super::simd::TextView) does not fit.
 pub(crate) struct FastReader<'a, I> {
     pub isa: I,
     pub text: &'a [u8],
@@ -18,7 +18,7 @@ pub(crate) struct FastReader<'a, I> {
     pub cache: &'a mut StencilCache,
 }
 
-/// The first place from `at` on that is no blank.
+/// The first offset from `at` on that is not a blank.
 #[inline(always)]
 pub(super) fn after_blanks(text: &[u8], at: usize) -> usize {
     at + text[at..].iter().take(LONGEST_REST).take_while(|&&byte| is_blank(byte)).count()
@@ -51,13 +51,13 @@ impl<'a, I: Isa> FastReader<'a, I> {
         self.text.get(at..)?.first_chunk()
     }
 
-    /// The first place from `at` on that is no blank.
+    /// The first offset from `at` on that is not a blank.
     #[inline(always)]
     pub fn after_blanks(&self, at: usize) -> usize {
         after_blanks(self.text, at)
     }
 
-    /// The start of the next line, whatever stands from `at` on. `None` if a NUL does.
+    /// The start of the next line, skipping whatever stands from `at` on. `None` if that includes a NUL.
     #[inline(always)]
     pub fn pass_line(&self, at: usize) -> Option<usize> {
         pass_line(self.text, at)

@@ -11,23 +11,24 @@ use super::{FastReader, Isa, IsaTask, Kernel, StencilCache};
 use crate::diagnostics::error::Result;
 use crate::text::lines::Cursor;
 
-/// The most statements that are left to the grammar after repeated failures.
+/// After repeated failures of the fast path, the grammar reads up to this many statements before it is tried again.
 const LONGEST_PAUSE: usize = 128;
-/// So much of a chunk's end is read from a padded copy, as a reader looks ahead.
+/// This many bytes at the end of a chunk are read from a padded copy, because vector loads reach past the current line.
 const TAIL: usize = 3 * size_of::<TextView>();
-/// No separator, and the start of no line that a format knows.
+/// The byte that pads that copy. It is not a separator, and starts no line that any format knows.
 const PADDING: u8 = b'~';
 
-/// A format's reading of lines.
+/// How a format reads lines: exactly but slowly, and by its fast path.
 pub(crate) trait Grammar {
     /// Reads the statement at `cursor`, exactly, and moves past it.
     fn statement(&mut self, cursor: &mut Cursor) -> Result<()>;
-    /// Reads some lines from `cursor` on, and returns the next. Both are places in the reader's text. If it returns
-    /// `None` or no later line, it has kept nothing. It must be `#[inline(always)]` to use the CPU's vectors.
+    /// The fast path. Reads some lines from `cursor` on, and returns the cursor after them. Both count within the
+    /// reader's text. If it returns `None` or no later line, it must have stored nothing. It must be
+    /// `#[inline(always)]` to use the CPU's vectors.
     fn ordinary_lines<I: Isa>(&mut self, reader: &mut FastReader<I>, cursor: Cursor) -> Option<Cursor>;
 }
 
-/// How many lines a chunk had, and which way they were read.
+/// How many lines a chunk had, and how many of them the fast path left to the grammar.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LineCounts {
     pub lines: u64,
@@ -41,7 +42,8 @@ impl LineCounts {
     }
 }
 
-/// With no kernel, the grammar reads every statement itself. It must be one that has not been through a scan before.
+/// Reads all of `text`. With no kernel, the grammar reads every statement itself. `grammar` must be new, since it
+/// remembers stencils that a later scan may evict.
 pub(crate) fn scan<G: Grammar>(kernel: Option<Kernel>, text: &[u8], grammar: &mut G) -> Result<LineCounts> {
     let mut scan = Scan { text, grammar, cursor: Cursor::default(), tally: LineCounts::default() };
     match kernel {

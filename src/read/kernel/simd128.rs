@@ -15,13 +15,13 @@ fn bits(text: &TextBlock, flags: impl Fn(v128) -> v128) -> u32 {
     u32::from(u8x16_bitmask(flags(low))) | u32::from(u8x16_bitmask(flags(high))) << 16
 }
 
-/// The numbers that each four of the `digits` spell.
+/// Combines each four of the `digits` into one number, a quad.
 #[inline(always)]
 fn quads(digits: v128) -> v128 {
     i32x4_dot_i16x8(u16x8_shr(u16x8_mul(digits, u16x8_splat(0x0A01)), 8), u32x4_splat(0x0001_0064))
 }
 
-/// The numbers that each two of the quads spell.
+/// Combines each two quads into one number of eight digits.
 #[inline(always)]
 fn eights(first: v128, second: v128) -> v128 {
     i32x4_dot_i16x8(u16x8_narrow_i32x4(first, second), u32x4_splat(0x0001_2710))

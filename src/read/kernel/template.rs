@@ -19,7 +19,8 @@ impl<const BLOCKS: usize> Template<BLOCKS> {
     pub const ZEROS: Self = Self([[[0; 32]; 2]; BLOCKS]);
     pub const LONGEST: usize = 32 * BLOCKS;
 
-    /// Allows the first `length` bytes of `text` with any digits for its own, and anything after them.
+    /// A template that matches the first `length` bytes of `text`, with any digit in place of each digit, and anything
+    /// after them.
     #[inline(always)]
     pub fn trace(text: &[u8; 128], length: u8) -> Self {
         let mut template = Self::ZEROS;
@@ -46,7 +47,7 @@ impl<const BLOCKS: usize> Template<BLOCKS> {
         (least[at % 32], span[at % 32]) = (text[at], 0);
     }
 
-    /// Checks only the first `N` blocks.
+    /// Whether `text` matches. Only the first `N` blocks are checked.
     #[inline(always)]
     pub fn fits<const N: usize>(&self, simd: impl Simd, text: &[u8; 128]) -> bool {
         simd.within::<N>(text, &self.0)

@@ -32,7 +32,7 @@ impl Avx2 {
         }
     }
 
-    /// The numbers that each four of the picked digits spell.
+    /// Picks digits by `shuffle`, and combines each four into one number.
     #[inline(always)]
     fn quads(self, text: __m256i, shuffle: __m256i) -> __m256i {
         // SAFETY: `self` proves AVX2, and these intrinsics touch no memory.
@@ -48,7 +48,8 @@ fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-// A closure in these would not inherit the CPU's features, and every intrinsic in it would be a call.
+// These methods avoid closures: a closure does not inherit the CPU's features, so every intrinsic in it would become a
+// call.
 impl Simd for Avx2 {
     const HAS_FMA: bool = true;
 

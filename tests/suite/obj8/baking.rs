@@ -21,7 +21,7 @@ fn batches_that_move_as_one_share_their_vertices() {
     assert_eq!(mesh.faces().position_indices(), [0, 2, 1, 0, 2, 1, 3, 5, 4]);
 }
 
-/// Loading may take the tables over, which baking a document never does.
+/// Loading may reuse the tables as the mesh's arrays, while baking a document always copies them.
 #[test]
 fn large_and_scattered_batches_bake_like_their_draws() {
     const ROWS: usize = 420_000;

@@ -85,11 +85,11 @@ fn solids_are_objects_and_facets_have_three_vertices() {
 }
 
 #[test]
-fn a_spoilt_end_costs_one_facet_wherever_the_chunks_are_cut() {
+fn a_damaged_end_costs_one_facet_wherever_the_chunks_are_cut() {
     let whole = text(&corners(6, 3));
     for end in ["endloop\n xendfacet", "endloop\0\0\0 endfacet", "vertex 1 endfacet", "vertex 1 2 xendfacet"] {
-        let spoilt = whole.replacen("endloop\n endfacet", end, 1);
-        let mesh = try_load_with(&Options::new().skip_invalid(true), spoilt).unwrap();
+        let damaged = whole.replacen("endloop\n endfacet", end, 1);
+        let mesh = try_load_with(&Options::new().skip_invalid(true), damaged).unwrap();
         assert_eq!(positions(&mesh), &corners(6, 3)[3..], "{end:?}");
     }
 }

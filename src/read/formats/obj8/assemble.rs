@@ -5,20 +5,20 @@ use crate::diagnostics::error::{Error, ErrorKind, Result, reserve};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::obj8::document::DEEPEST_NESTING;
-use crate::obj8::keywords::{self, Role};
-use crate::obj8::ranges::Ranges;
+use crate::obj8::keywords::{self, KeywordRole};
+use crate::obj8::ranges::RangeChecker;
 use crate::obj8::{Branch, Command, Condition, Key, Lod, Statement, Track, Visibility};
 use crate::text::fields::{split_word, trim, words};
 use crate::text::spelling::{self, Spelling};
 
-/// What is open around the current list of commands, and the list that it interrupted.
+/// A group or conditional that is still open, with the list of commands that it will be added to.
 enum Open {
     Group(Vec<Command>),
     Branch { outer: Vec<Command>, earlier: Vec<Branch>, condition: Option<Condition> },
 }
 
 pub(super) struct Assembler<'a> {
-    ranges: &'a Ranges<'a>,
+    ranges: &'a RangeChecker<'a>,
     warnings: &'a mut Warnings,
     skip_invalid: bool,
     properties: Vec<Statement>,
@@ -33,7 +33,7 @@ pub(super) struct Assembler<'a> {
 }
 
 /// The arguments of a command.
-struct Arguments<'a> {
+struct CommandArguments<'a> {
     keyword: &'a str,
     words: Vec<&'a [u8]>,
 }
@@ -42,13 +42,13 @@ fn syntax(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Syntax, message)
 }
 
-/// A list starts with room for four, which millions of short ones would waste.
+/// Takes the items without spare capacity, which would add up over millions of short lists.
 fn take_fitted<T>(items: &mut Vec<T>) -> Vec<T> {
     items.shrink_to_fit();
     std::mem::take(items)
 }
 
-impl Arguments<'_> {
+impl CommandArguments<'_> {
     fn read<T: Copy + Default, const N: usize>(
         &self,
         first: usize,
@@ -93,7 +93,7 @@ impl Arguments<'_> {
 }
 
 impl<'a> Assembler<'a> {
-    pub fn new(ranges: &'a Ranges<'a>, warnings: &'a mut Warnings, skip_invalid: bool) -> Self {
+    pub fn new(ranges: &'a RangeChecker<'a>, warnings: &'a mut Warnings, skip_invalid: bool) -> Self {
         Self {
             ranges,
             warnings,
@@ -112,7 +112,7 @@ impl<'a> Assembler<'a> {
     pub fn add(&mut self, text: &[u8], line: u64, follows_table: bool) -> Result<()> {
         self.line = line;
         self.in_header &= !follows_table;
-        // With room for what a line can add, a lack of memory is an error and not an abort.
+        // Reserving what a line can add turns a lack of memory into an error instead of an abort.
         reserve(&mut self.commands, 1)?;
         reserve(&mut self.properties, 1)?;
         reserve(&mut self.lods, 1)?;
@@ -155,8 +155,10 @@ impl<'a> Assembler<'a> {
             self.deviation(|| format!("replaced the bytes of {} that are not UTF-8", quoted(name)));
         }
         let keyword = &*String::from_utf8_lossy(keyword);
-        let arguments =
-            Arguments { keyword, words: words(rest).take_while(|word| !word.starts_with(b"#")).take(10).collect() };
+        let arguments = CommandArguments {
+            keyword,
+            words: words(rest).take_while(|word| !word.starts_with(b"#")).take(10).collect(),
+        };
         match keyword {
             "POINT_COUNTS" => self.check_counts(&arguments),
             "TRIS" | "LINES" | "LIGHTS" => self.draw(&arguments)?,
@@ -170,7 +172,7 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    fn check_counts(&mut self, arguments: &Arguments) {
+    fn check_counts(&mut self, arguments: &CommandArguments) {
         let [vertices, line_vertices, light_points] = self.ranges.lengths;
         let actual = [vertices, line_vertices, light_points, self.ranges.index_count()];
         if arguments.read(0, whole_number).ok().map(|declared| declared.map(|count| count as usize)) != Some(actual) {
@@ -178,14 +180,16 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    fn draw(&mut self, arguments: &Arguments) -> Result<()> {
+    fn draw(&mut self, arguments: &CommandArguments) -> Result<()> {
         let [offset, count] = arguments.read(0, whole_number)?;
         let (command, unit) = match arguments.keyword {
             "TRIS" => (Command::Triangles { offset, count }, 3),
             "LINES" => (Command::Lines { offset, count }, 2),
             _ => (Command::Lights { offset, count }, 1),
         };
-        self.ranges.fault(&command).map_or(Ok(()), |fault| Err(Error::new(ErrorKind::Index, fault)))?;
+        if let Some(fault) = self.ranges.fault(&command) {
+            return Err(Error::new(ErrorKind::Index, fault));
+        }
         if count % unit != 0 {
             let message = || format!("the count {count} is not a multiple of {unit}; the remainder is not drawn");
             self.warnings.add(WarningKind::ShortElement, Some(self.line), message);
@@ -210,7 +214,7 @@ impl<'a> Assembler<'a> {
         let before_commands = self.commands.is_empty() && self.open.is_empty() && self.range.is_none();
         let command = match statement.role() {
             _ if statement.is_comment() && !before_commands => Command::Comment,
-            Some(Role::Item) => Command::Item,
+            Some(KeywordRole::Item) => Command::Item,
             _ if statement.is_comment()
                 || (statement.is_property() && !in_branch)
                 || (!statement.is_known() && self.in_header) =>
@@ -225,7 +229,7 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    fn start_lod(&mut self, arguments: &Arguments) -> Result<()> {
+    fn start_lod(&mut self, arguments: &CommandArguments) -> Result<()> {
         let range = match arguments.words.len() {
             1 => [self.range.map_or(0.0, |previous| previous[1]), arguments.numbers::<1>(0)?[0]],
             _ => arguments.numbers(0)?,
@@ -271,7 +275,7 @@ impl<'a> Assembler<'a> {
         self.commands.push(command);
     }
 
-    fn nest(&mut self, arguments: &Arguments) -> Result<()> {
+    fn nest(&mut self, arguments: &CommandArguments) -> Result<()> {
         let depth = self.open.len();
         match (arguments.keyword, self.open.last_mut()) {
             ("ANIM_begin" | "IF", _) if depth == DEEPEST_NESTING => {
@@ -312,8 +316,8 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    /// False if the keyword is no animation command.
-    fn animate(&mut self, arguments: &Arguments) -> Result<bool> {
+    /// Handles an animation command. Returns false if the keyword is not one.
+    fn animate(&mut self, arguments: &CommandArguments) -> Result<bool> {
         let visibility =
             || arguments.numbers(0).map(|range| Visibility { dataref: arguments.dataref(2), range, period: None });
         let command = match arguments.keyword {
@@ -328,7 +332,8 @@ impl<'a> Assembler<'a> {
             "ANIM_hide" => Command::Hide(visibility()?),
             "ANIM_show" => Command::Show(visibility()?),
             "ANIM_trans_key" | "ANIM_rotate_key" | "ANIM_trans_end" | "ANIM_rotate_end" | "ANIM_keyframe_loop" => {
-                return self.amend_latest(arguments).map(|()| true);
+                self.amend_latest(arguments)?;
+                return Ok(true);
             }
             _ => return Ok(false),
         };
@@ -337,7 +342,7 @@ impl<'a> Assembler<'a> {
         Ok(true)
     }
 
-    fn amend_latest(&mut self, arguments: &Arguments) -> Result<()> {
+    fn amend_latest(&mut self, arguments: &CommandArguments) -> Result<()> {
         let latest = self.latest.as_mut().map(|(place, is_open)| (&mut self.commands[*place], is_open));
         match (arguments.keyword, latest) {
             ("ANIM_trans_key", Some((Command::Translate(track), true))) => {

@@ -14,9 +14,10 @@ pub(super) fn recognise(head: Head) -> Result<Option<bool>> {
         Some((_, b"I" | b"A")) => filled.nth(1).is_some(),
         first => first.is_some(),
     };
-    match is_decided || head.is_final || head.bytes.len() >= LONGEST {
-        true => Ok(Some(length(head)?.is_some())),
-        false => Ok(None),
+    if is_decided || head.is_final || head.bytes.len() >= LONGEST {
+        Ok(Some(length(head)?.is_some()))
+    } else {
+        Ok(None)
     }
 }
 

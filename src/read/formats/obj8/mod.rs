@@ -10,8 +10,8 @@ use crate::diagnostics::error::{Error, ErrorKind, Result, reserve};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::exec::storage::column::Column;
 use crate::mesh::{Mesh, Precision};
-use crate::obj8::ranges::Ranges;
-use crate::obj8::{Columns, Document, Table};
+use crate::obj8::ranges::RangeChecker;
+use crate::obj8::{Document, Pose, Table, VertexArrays};
 use crate::read::formats::{Decoded, FormatReader, ReadRequest, WholeMesh};
 use crate::read::ingest::{Consumer, Deferred, ExtraColumn, InputLayout, Pass, PassSetup, ReadSettings};
 use crate::read::input::{Chunking, Input, LineRule};
@@ -20,16 +20,25 @@ use crate::text::lines::lines;
 pub(in crate::read::formats) const READER: FormatReader =
     FormatReader { recognise: header::recognise, count_positions: None, read };
 
-/// The lines that are no table records. They wait until the tables that they index are whole.
+/// What a caller wants of an OBJ8 file, which holds a document from which any number of meshes can be posed.
+#[derive(Clone, Copy)]
+pub(crate) struct Obj8Request<'a> {
+    pub pose: &'a Pose,
+    pub wants_mesh: bool,
+    pub wants_document: bool,
+}
+
+/// The lines other than table records. They are interpreted only once the tables that they index are complete.
 #[derive(Default)]
 struct CommandLines {
-    /// With their line ends.
+    /// The lines, each with a line feed.
     text: Vec<u8>,
-    /// Wherever lines are missing from the text: how many it has before that place, and the next one's number.
+    /// An entry for each place where lines of the file are left out of `text`: how many lines `text` has before it, and
+    /// the next line's number in the file.
     jumps: Vec<(u64, u64)>,
     count: u64,
     last_line: u64,
-    /// The first line that a record precedes.
+    /// The first line that comes after a table record.
     first_after_record: Option<u64>,
 }
 
@@ -68,7 +77,7 @@ impl CommandLines {
 }
 
 struct Assembly<'a> {
-    ranges: &'a Ranges<'a>,
+    ranges: &'a RangeChecker<'a>,
     header_lines: u64,
     skip_invalid: bool,
 }
@@ -80,6 +89,7 @@ fn read(request: &ReadRequest, mut input: Input, _: Option<Consumer>) -> Result<
         None => Ok(None),
     })?;
     let ReadSettings { skip_invalid, memory_limit, color_scale, is_grammar_only, .. } = *request.setup.settings;
+    let Obj8Request { pose, wants_mesh, wants_document } = request.obj8;
     let context = request.setup.context;
     // The other settings apply to the baked mesh.
     let settings = ReadSettings {
@@ -97,12 +107,13 @@ fn read(request: &ReadRequest, mut input: Input, _: Option<Consumer>) -> Result<
     let mut pass = Pass::new(setup, input, &layout, None)?;
     let mut commands = CommandLines::default();
     // With no document to keep, `VT` goes straight into the arrays of the mesh.
-    let tables = TableDecoder { splits_vertices: !request.wants_document };
+    let tables = TableDecoder { splits_vertices: !wants_document };
     pass.run_deferring(Chunking::Lines(LineRule::Any), &tables, &mut |statement, _| {
         commands.take(statement)?;
-        memory_limit
-            .filter(|&limit| commands.text.len() as u64 > limit)
-            .map_or(Ok(()), |limit| Err(Error::over_memory_limit(limit)))
+        match memory_limit {
+            Some(limit) if commands.text.len() as u64 > limit => Err(Error::over_memory_limit(limit)),
+            _ => Ok(()),
+        }
     })?;
     let (columns, mut warnings, tally) = pass.into_extra_columns();
     let Ok([vertices, line_vertices, light_points, indices, normals, texcoords]) =
@@ -120,7 +131,7 @@ fn read(request: &ReadRequest, mut input: Input, _: Option<Consumer>) -> Result<
     let mut split = None;
     let table;
     let (vertex_count, indices): (usize, &[u32]) = if tables.splits_vertices {
-        let columns = split.insert(Columns {
+        let columns = split.insert(VertexArrays {
             positions: vertices.into_buffer(),
             normals: normals.into_buffer(),
             texcoords: texcoords.into_buffer(),
@@ -134,20 +145,20 @@ fn read(request: &ReadRequest, mut input: Input, _: Option<Consumer>) -> Result<
         (document.vertices.len(), &table)
     };
     let ranges =
-        Ranges::of(indices, [vertex_count, document.line_vertices.len(), document.light_points.len()], context)?;
+        RangeChecker::of(indices, [vertex_count, document.line_vertices.len(), document.light_points.len()], context)?;
     commands.assemble(&mut document, Assembly { ranges: &ranges, header_lines, skip_invalid }, &mut warnings)?;
     document.assets = request.assets.clone().naming(document.textures().map(|(_, path)| path));
     if color_scale.is_some() {
-        warnings.add_note(WarningKind::UnusedOption, "OBJ8's colours have no scale to choose".into());
+        warnings.add_note(WarningKind::UnusedOption, "a colour scale does not apply to OBJ8".into());
     }
 
     let context = request.context_for_kept();
     let mesh = match split {
-        _ if !request.wants_mesh => Mesh::default(),
-        Some(columns) => document.bake_columns(columns, request.pose, &context, memory_limit, &mut warnings)?,
-        None => document.bake_valid(request.pose, &context, memory_limit, &mut warnings)?,
+        _ if !wants_mesh => Mesh::default(),
+        Some(columns) => document.bake_arrays(columns, pose, &context, memory_limit, &mut warnings)?,
+        None => document.bake_valid(pose, &context, memory_limit, &mut warnings)?,
     };
     mesh.warn_of_extremes(&context, &mut warnings, "OBJ8 has no wider type")?;
     warnings.suggest(WarningKind::LargeCoordinate, &[]);
-    Ok(Decoded::Whole(WholeMesh { mesh, document: request.wants_document.then_some(document), warnings, tally }.into()))
+    Ok(Decoded::Whole(WholeMesh { mesh, document: wants_document.then_some(document), warnings, tally }.into()))
 }

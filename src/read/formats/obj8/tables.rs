@@ -15,7 +15,8 @@ use crate::text::lines::{Cursor, LONGEST_LINE};
 use crate::text::nul_runs::{NUL_RUN_MESSAGE, find_nul_run};
 use crate::text::spelling::{self, Spelling};
 
-// The part's tables are those, the indices, and the normals and texture coordinates of `VT` where they are split off.
+// The indices of the part's extra columns. The first three are the tables of `FLOAT_TABLES`. The last two hold the
+// normals and texture coordinates of `VT`, if those are split from its positions.
 const VERTICES: usize = 0;
 const INDICES: usize = 3;
 const NORMALS: usize = 4;
@@ -24,7 +25,8 @@ pub(super) const TABLE_COUNT: usize = 6;
 /// The table, the first number and the count of numbers of each piece of a split `VT`.
 const VERTEX_PIECES: [(usize, usize, usize); 3] = [(VERTICES, 0, 3), (NORMALS, 3, 3), (TEXCOORDS, 6, 2)];
 
-/// The tag of a deferred line that a record of its chunk precedes. An empty one stands for the chunk's end.
+/// The tag of a deferred line that comes after a table record of its chunk. An empty line with this tag marks the end
+/// of a chunk that has records.
 pub(super) const FOLLOWS_TABLE: u32 = 1;
 
 pub(super) struct TableDecoder {
@@ -81,7 +83,8 @@ impl TableParser<'_> {
         Ok(())
     }
 
-    /// Reads `width` fields. In a bad record that is to be skipped, `bad` keeps the slots.
+    /// Reads a record of `width` fields. An invalid one that is skipped is filled with `bad`, so that later indices
+    /// stay right.
     fn record<T: Copy>(
         &mut self,
         rest: &[u8],
@@ -101,7 +104,8 @@ impl TableParser<'_> {
                 Some((word, None)) => (word, format!("{} is not a valid number here", quoted(word))),
                 None => (rest, format!("the record needs {width} numbers, but has {count}")),
             };
-            return self.reject(message, place, line).map(|()| [bad; 10]);
+            self.reject(message, place, line)?;
+            return Ok([bad; 10]);
         }
         if fields.next().is_some() {
             self.part.warnings.add(WarningKind::Obj8Deviation, Some(line), || {
@@ -152,7 +156,10 @@ impl Grammar for TableParser<'_> {
         } else if !line.is_empty() && nul_run.is_none() {
             self.part.defer(line, cursor.line, u32::from(has_records(self.part)))?;
         }
-        nul_run.map_or(Ok(()), |nul_run| self.reject(NUL_RUN_MESSAGE.into(), &whole[nul_run..], number))
+        if let Some(start) = nul_run {
+            self.reject(NUL_RUN_MESSAGE.into(), &whole[start..], number)?;
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -180,11 +187,12 @@ impl TableParser<'_> {
     #[inline(always)]
     fn vertex_lines<I: Isa>(&mut self, reader: &mut FastReader<I>, cursor: Cursor) -> Cursor {
         let next = reader.number_rows(cursor, &mut self.vertices, MOST_ROWS);
-        for (group, (table, _, _)) in VERTEX_PIECES.into_iter().enumerate().filter(|_| self.splits_vertices) {
-            let values: &[f32] = self.vertices.values(group);
-            self.part.extra_columns[table].lengthen(values.len()).copy_from_slice(values);
-        }
-        if !self.splits_vertices {
+        if self.splits_vertices {
+            for (group, (table, _, _)) in VERTEX_PIECES.into_iter().enumerate() {
+                let values: &[f32] = self.vertices.values(group);
+                self.part.extra_columns[table].lengthen(values.len()).copy_from_slice(values);
+            }
+        } else {
             let records =
                 self.part.extra_columns[VERTICES].lengthen::<f32>(8 * self.vertices.count()).as_chunks_mut::<8>().0;
             for (group, (_, first, count)) in VERTEX_PIECES.into_iter().enumerate() {

@@ -1,5 +1,5 @@
-//! Binary OFF. Geomview's is big-endian, and each face counts the numbers of its colour. OpenMesh's and PMP's is
-//! little-endian, and lacks that count. The header says neither.
+//! Binary OFF. Geomview writes it big-endian, with a count of colour channels after each face. OpenMesh and PMP write
+//! it little-endian, without that count. The header does not say which it is, so the data decides.
 
 use super::header::{OffHeader, OffKeyword, unfinished};
 use super::vertex::VertexColumns;
@@ -31,7 +31,8 @@ pub(super) fn header(head: Head, keyword: OffKeyword, start: usize, lines: u64) 
         return unfinished(head);
     }
     let counts = |is_big_endian: bool| words(&data[..8], is_big_endian).map(u64::from).collect::<Vec<_>>();
-    // The smaller counts are usually the true ones, but 65,536 turns into 256, so the coordinates come first.
+    // The byte order that gives smaller counts is usually right, but 65,536 turns into 256. So plausible coordinates
+    // decide first.
     let least_vertices = counts(true)[0].min(counts(false)[0]);
     let length = (12 * least_vertices).min(SAMPLE_BYTES as u64) as usize;
     let floats = &data[COUNTS_BYTES..data.len().min(COUNTS_BYTES + length)];

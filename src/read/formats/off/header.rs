@@ -1,4 +1,4 @@
-//! The keyword and the counts.
+//! Parses the header of an OFF: its keyword and its counts.
 
 use super::binary;
 use super::vertex::{SAMPLE_LINES, VertexColumns};
@@ -12,7 +12,7 @@ use crate::text::lines::whole_lines;
 /// The comments before the first vertex may be this long.
 pub(super) const LONGEST: usize = 4 << 20;
 
-/// A line that is more than a comment.
+/// A line that is neither blank nor only a comment.
 #[derive(Clone, Copy)]
 pub(super) struct FilledLine<'a> {
     pub content: &'a [u8],
@@ -90,9 +90,9 @@ pub(super) struct OffHeader {
     pub vertices: u64,
     pub faces: u64,
     pub columns: VertexColumns,
-    /// `None` for text.
+    /// The byte order of a binary file, or `None` for text.
     pub is_big_endian: Option<bool>,
-    /// Its length.
+    /// The length of the header.
     pub bytes: usize,
     pub lines: u64,
 }

@@ -32,7 +32,8 @@ pub(super) fn recognise<'a>(first: &[u8], lines: impl Iterator<Item = &'a [u8]>,
     if !is_final {
         return None;
     }
-    // The faces lie beyond what may be looked at. Counts suit a surface, and as a point they would lie far from the rest.
+    // The faces start too late to be examined. So take it for OFF if the first line's numbers are plausible counts for
+    // a surface, and as a point would lie far from the others.
     let suit_surface = faces >= vertices / 8 && faces / 8 <= vertices && (edges == 0 || edges >= faces);
     let is_apart = |axis: usize, count: u64| {
         let margin = 2.0 * (greatest[axis] - least[axis]);

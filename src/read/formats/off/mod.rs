@@ -18,7 +18,7 @@ use crate::text::fields::trim;
 
 pub(super) const READER: FormatReader = FormatReader { recognise, count_positions: None, read };
 
-/// By the keyword and counts after it, or by counts that the rows bear out.
+/// An input is OFF if it starts with the keyword and counts, or with counts that match the rows after them.
 fn recognise(head: Head) -> Result<Option<bool>> {
     let mut lines = filled_lines(head).map(|line| line.content);
     let Some(first) = lines.next() else { return Ok(head.is_final.then_some(false)) };

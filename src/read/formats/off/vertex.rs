@@ -13,10 +13,10 @@ pub(super) const SAMPLE_LINES: usize = 200;
 /// A position, a normal, a colour with its opacity, and texture coordinates.
 const MOST_NUMBERS: usize = 12;
 
-/// What follows the position. Texture coordinates are always last.
+/// The numbers that follow a vertex's position. Texture coordinates are always last.
 #[derive(Clone, Copy)]
 pub(super) struct VertexColumns {
-    /// 0, 3 or 4; or 1 for an index into a colour map.
+    /// The number of colour channels: 0, 3 or 4, or 1 for an index into a colour map.
     channels: u16,
     has_normals: bool,
     has_texcoords: bool,
@@ -24,7 +24,7 @@ pub(super) struct VertexColumns {
 }
 
 impl VertexColumns {
-    /// As Geomview defines the keyword.
+    /// The columns that the keyword stands for, by Geomview's definition.
     pub fn announced(keyword: OffKeyword) -> Self {
         let OffKeyword { has_colors, has_normals, has_texcoords, has_color_first, .. } = keyword;
         Self { channels: if has_colors { 4 } else { 0 }, has_normals, has_texcoords, has_color_first }
@@ -104,13 +104,13 @@ impl VertexColumns {
             let end = self.width() as u16;
             table.add_group(MemberTarget::Texcoords, [end - 2, end - 1]);
         }
-        layout.by_position[List::Normal as usize] = self.has_normals;
-        layout.by_position[List::Texcoord as usize] = self.has_texcoords;
+        layout.shares_position_indices[List::Normal as usize] = self.has_normals;
+        layout.shares_position_indices[List::Texcoord as usize] = self.has_texcoords;
     }
 }
 
-/// The sample's vertices, if each has `width` numbers, and whether the sample bears that out: each ends with a line, and
-/// the faces start after the last.
+/// Splits the sample into vertices of `width` numbers. Also returns whether that width fits: each vertex ends at a line
+/// end, and the faces start after the last.
 fn split_rows(sample: &[&[u8]], width: usize, vertices: u64, faces: u64) -> (Vec<Vec<f32>>, bool) {
     let mut rows = Vec::new();
     let mut row = Vec::new();

@@ -13,7 +13,8 @@ use crate::text::lines::whole_lines;
 use crate::text::nul_runs::NUL_RUN_MESSAGE;
 
 pub(super) const LONGEST: usize = 4 << 20;
-/// A Gaussian splat has about sixty. Each takes a temporary file in a conversion, and most systems allow 1,024 open.
+/// Each property takes a temporary file in a conversion, and most systems allow 1,024 open files. A Gaussian splat has
+/// about sixty properties.
 const MOST_PROPERTIES: usize = 900;
 const MOST_ELEMENTS: usize = 1024;
 
@@ -28,7 +29,7 @@ pub(super) struct PlyElement {
     pub name: String,
     pub rows: u64,
     pub line: u64,
-    /// A list's role is still to be found.
+    /// Each property's name and type. Every list has the role `Unused` until the tables are planned.
     pub properties: Vec<(String, Member)>,
     /// The properties whose `U16` holds a half-precision float.
     pub halves: Vec<u16>,
@@ -40,12 +41,12 @@ pub(super) struct PlyHeader {
     pub textures: Vec<Vec<u8>>,
     pub origin: Option<[f64; 3]>,
     pub warnings: Warnings,
-    /// Its length.
+    /// The length of the header.
     pub bytes: usize,
     pub lines: u64,
 }
 
-/// The first word is `ply`, and no vertex of an OBJ comes before the header's first statement.
+/// An input is PLY if its first word is `ply`, and no OBJ vertex comes before the header's first statement.
 pub(super) fn recognise(head: Head) -> Result<Option<bool>> {
     let mut words =
         whole_lines(head.bytes, head.is_final).map(|(line, _)| split_word(line).0).filter(|word| !word.is_empty());
@@ -114,12 +115,16 @@ impl PlyHeader {
                 },
                 _ if trim(line).strip_suffix(&[0]).unwrap_or(line).contains(&0) => Err(syntax(NUL_RUN_MESSAGE)),
                 b"end_header" if has_format => {
-                    // Binary data may start with a line feed, which belongs to a CR only if the other lines' do.
+                    // Binary data may start with the byte of a line feed. If the header's other lines end in a lone CR,
+                    // that byte is data.
                     header.bytes = if last_ending == b"\r" { next.min(end + 1) } else { next };
                     return Ok(Some(header));
                 }
                 b"end_header" => Err(syntax("the header has no `format` line")),
-                b"format" => header.set_encoding(rest).map(|()| has_format = true),
+                b"format" => {
+                    has_format = true;
+                    header.set_encoding(rest)
+                }
                 _ => header.add(&keyword, trim(rest), line),
             };
             outcome.map_err(|error| error.at_offset(head.bytes, start))?;
@@ -209,7 +214,8 @@ impl PlyHeader {
     }
 }
 
-/// A header that was pasted from a web page has no-break spaces. One after `comment` may belong to a texture's name.
+/// Replaces no-break spaces, which a header that was pasted from a web page has. A comment keeps them, as they may
+/// belong to a texture's name.
 fn with_plain_blanks(line: &[u8]) -> Cow<'_, [u8]> {
     match str::from_utf8(line) {
         Ok(text) if text.contains('\u{A0}') && split_word(line).0 != b"comment" => {

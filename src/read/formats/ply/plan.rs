@@ -1,4 +1,4 @@
-//! Gives each property of a header its place in the mesh.
+//! Decides which array of the mesh each property of a PLY header goes to.
 
 use super::header::{PlyElement, PlyHeader};
 use crate::assets::Resolver;
@@ -73,8 +73,8 @@ impl ElementPlan<'_> {
         if !self.take(&[["x", "y", "z"]], MemberTarget::Positions) {
             return Err(self.lacking("the vertices need the properties x, y and z"));
         }
-        self.layout.by_position[List::Normal as usize] = self.take(&NORMALS, MemberTarget::Normals);
-        self.layout.by_position[List::Texcoord as usize] =
+        self.layout.shares_position_indices[List::Normal as usize] = self.take(&NORMALS, MemberTarget::Normals);
+        self.layout.shares_position_indices[List::Texcoord as usize] =
             !has_corner_texcoords && self.take(&TEXCOORDS, MemberTarget::Texcoords);
         if let Some(colors) = self.find(&COLORS) {
             self.table.add_colors(colors, self.find(&ALPHAS).map(|[alpha]| alpha), self.layout);
@@ -100,7 +100,8 @@ impl ElementPlan<'_> {
         Error::new(ErrorKind::Unsupported, message).at_line(self.element.line)
     }
 
-    /// The scalars that have the first of these sets of names that is there whole.
+    /// The indices of the scalar properties with one of these sets of names. The first set that the element has in full
+    /// is used.
     fn find<const N: usize>(&self, spellings: &[[&str; N]]) -> Option<[u16; N]> {
         let place = |wanted: &str| {
             let is_it = |(name, member): &(String, Member)| {
@@ -114,7 +115,9 @@ impl ElementPlan<'_> {
     }
 
     fn take<const N: usize>(&mut self, spellings: &[[&str; N]], target: MemberTarget) -> bool {
-        self.find(spellings).map(|members| self.table.add_group(target, members)).is_some()
+        let Some(members) = self.find(spellings) else { return false };
+        self.table.add_group(target, members);
+        true
     }
 
     fn take_list(&mut self, spellings: &[&str], wanted: ListRole) -> bool {
@@ -123,10 +126,13 @@ impl ElementPlan<'_> {
             Member::List { role, .. } if spellings.iter().any(|own| name.eq_ignore_ascii_case(own)) => Some(role),
             _ => None,
         });
-        list.map(|role| *role = wanted).is_some()
+        let Some(role) = list else { return false };
+        *role = wanted;
+        true
     }
 
-    /// Keeps the scalars that have no place yet as properties of `owner`, and warns of what is left.
+    /// Keeps the scalars that are still unassigned as named properties of `owner`, and warns of anything else that is
+    /// left.
     fn leave_the_rest(&mut self, owner: Option<Owner>) {
         for (place, (name, _)) in (0..).zip(&self.element.properties) {
             match (self.table.members[usize::from(place)], owner) {

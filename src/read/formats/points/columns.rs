@@ -21,10 +21,10 @@ fn refusal(kind: ErrorKind, message: String) -> Error {
     Error::new(kind, message).with_help("name the columns").suggesting(&["columns"])
 }
 
-/// The refusal of a file whose position could be in several places. `likely` is the most likely meaning of each column.
+/// The error for a file in which x, y and z could be several columns. `likely` is the most likely name of each column.
 fn in_doubt(cause: &str, likely: &[String], prescan: &Prescan) -> Error {
     let name = |(column, name): (usize, &String)| match prescan.columns[column] {
-        // The command's shell would act on any other text from the file.
+        // The names go into a command to copy, so any text that a shell would interpret is left out.
         ColumnContent::Numbers if !name.is_empty() && name.bytes().all(|own| own.is_ascii_alphanumeric()) => {
             name.clone()
         }

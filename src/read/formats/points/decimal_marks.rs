@@ -7,11 +7,11 @@ use crate::text::spelling;
 /// How a point, or a comma, is used.
 #[derive(Default)]
 struct Uses {
-    /// In a field that has no other reading, such as `0,5` or `1.234,5`.
+    /// It is certainly a decimal mark in some field, such as `0,5` or `1.234,5`.
     decimal: bool,
-    /// Likewise, as in `1,234,567` or `1,234.5`.
+    /// It certainly separates thousands in some field, such as `1,234,567` or `1,234.5`.
     thousands: bool,
-    /// As in `1,234`.
+    /// It could be either in some field, such as `1,234`.
     either: bool,
 }
 
@@ -49,7 +49,8 @@ pub(super) fn decide(rows: &[Vec<&[u8]>], separator: Separator) -> (u8, OtherMar
     if point.decimal || comma.thousands {
         return (b'.', as_other(&comma));
     }
-    // Every mark has three digits after it. Three decimals are usual, but then no number lacks them.
+    // Every mark has three digits after it. Those are probably decimals, unless the same column also has numbers
+    // without a mark.
     let is_grouped = |field: &[u8]| field.contains(&b',') && Grouped::parse(field).is_some();
     let is_mixed = |column: usize| {
         let is_whole = |field: &[u8]| field.len() > 1 && !field.contains(&b',');

@@ -1,6 +1,7 @@
 //! Names the columns of a file that has no title: by its extension, and by what their values plainly are.
 
 use super::prescan::{ColumnContent, Prescan};
+use crate::mesh::format::plain_name;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Meaning {
@@ -30,7 +31,7 @@ const ORDERS: [&[Meaning]; 15] = [
     &[Color, Normal, Intensity],
     &[Normal, Color, Intensity],
 ];
-/// Each fits only where one of the above does too, and then wins.
+/// Orders with an opacity. Each fits only where one of [`ORDERS`] does too, and is then preferred.
 const ORDERS_WITH_ALPHA: [&[Meaning]; 3] = [&[Color, Alpha], &[Color, Alpha, Normal], &[Normal, Color, Alpha]];
 
 impl Meaning {
@@ -50,9 +51,7 @@ fn width_of(order: &[Meaning]) -> usize {
 
 /// The extension of a file's name, in lower case and behind any `.gz` or `.zst`.
 fn extension(name: &str) -> String {
-    let name = name.to_ascii_lowercase();
-    let plain = name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name);
-    plain.rsplit_once('.').map_or("", |(_, extension)| extension).to_owned()
+    plain_name(name).rsplit_once('.').map_or("", |(_, extension)| extension).to_owned()
 }
 
 pub(super) struct Guess {
@@ -97,7 +96,7 @@ pub(super) fn guess(prescan: &Prescan, numeric: &[usize], file_name: &str) -> Gu
 }
 
 impl NumericColumns<'_> {
-    /// The finite values of a column, which counts among those of numbers.
+    /// The finite values of a column. `place` counts only the columns of numbers.
     fn values(&self, place: usize) -> impl Iterator<Item = f64> {
         self.prescan.values(self.numeric[place]).filter(|value| value.is_finite())
     }
@@ -110,7 +109,8 @@ impl NumericColumns<'_> {
         self.channels(first).all(|value| value.fract() == 0.0)
     }
 
-    /// A point whose normal could not be estimated has zeros or NaN.
+    /// Whether the three columns from `first` on have unit length. Zeros and NaN are allowed, as they stand for a
+    /// normal that could not be estimated.
     fn is_normal(&self, first: usize) -> bool {
         let [x, y, z] = [0, 1, 2].map(|axis| self.prescan.values(self.numeric[first + axis]));
         let lengths = x.zip(y).zip(z).map(|((x, y), z)| (x * x + y * y + z * z).sqrt());

@@ -7,7 +7,7 @@ mod names;
 mod prescan;
 mod titles;
 
-use self::prescan::{Prescan, is_comment, is_count};
+use self::prescan::{Prescan, is_comment, lone_count};
 use super::rows::text::TextRows;
 use super::rows::{Dialect, LineKind, cut_message};
 use super::{Decoded, FormatReader, ReadRequest};
@@ -42,16 +42,17 @@ fn read(request: &ReadRequest, mut input: Input, consumer: Option<Consumer>) -> 
     pass.skip_header(syntax.header_bytes, syntax.header_lines);
     pass.warnings().absorb(&mut warnings, 0);
 
-    let classify = |line: &[u8]| match syntax.separator.split(line) {
-        _ if is_comment(line) || syntax.titles.iter().any(|title| title == trim(line)) => LineKind::Nothing,
-        fields if fields.clone().all(<[u8]>::is_empty) => LineKind::Nothing,
-        fields if is_count(fields.clone()).is_some() => LineKind::Count,
-        mut fields => {
-            if fields.any(prescan::is_numeric) {
-                LineKind::Row
-            } else {
-                LineKind::Words
-            }
+    let classify = |line: &[u8]| {
+        let mut fields = syntax.separator.split(line);
+        let is_title = || syntax.titles.iter().any(|title| title == trim(line));
+        if is_comment(line) || is_title() || fields.clone().all(<[u8]>::is_empty) {
+            LineKind::Nothing
+        } else if lone_count(fields.clone()).is_some() {
+            LineKind::Count
+        } else if fields.any(prescan::is_numeric) {
+            LineKind::Row
+        } else {
+            LineKind::Words
         }
     };
     let dialect = Dialect { classify: Some(&classify), ..syntax.dialect() };
@@ -66,7 +67,7 @@ fn read(request: &ReadRequest, mut input: Input, consumer: Option<Consumer>) -> 
         &mut |Deferred { text, line, tag, before }, warnings| {
             let first_row = before.rows + u64::from(tag);
             scans.close(first_row, warnings)?;
-            scans.open = is_count(syntax.separator.split(text)).map(|declared| PtsScan { declared, line, first_row });
+            scans.open = lone_count(syntax.separator.split(text)).map(|declared| PtsScan { declared, line, first_row });
             Ok(())
         },
     )?;
@@ -76,7 +77,7 @@ fn read(request: &ReadRequest, mut input: Input, consumer: Option<Consumer>) -> 
     Ok(request.conclude(pass.finish()?))
 }
 
-/// The rows after a PTS count.
+/// One scan of a PTS file: a line with a count, and the rows after it.
 struct PtsScan {
     declared: u64,
     line: u64,

@@ -11,9 +11,9 @@ use crate::text::lines::whole_lines;
 use crate::text::spelling;
 
 const SAMPLE_ROWS: usize = 1000;
-/// Title lines come on top of the rows.
+/// The sample has some more lines than rows, to allow for titles.
 const SAMPLE_LINES: usize = SAMPLE_ROWS + 100;
-/// Of those that fit equally well, the first is taken.
+/// The separators to try. Of those that fit equally well, the first is taken.
 pub(super) const SEPARATORS: [Separator; 5] = [
     Separator::Delimiter(b';'),
     Separator::Delimiter(b','),
@@ -31,7 +31,7 @@ pub(super) struct RowSyntax {
     pub has_comments: bool,
     pub header_bytes: usize,
     pub header_lines: u64,
-    /// The lines before the rows, which come again where files were joined.
+    /// The lines before the rows. They are skipped if they occur again, as in files that were joined.
     pub titles: Vec<Vec<u8>>,
     /// A PTS count before the rows, and its line.
     pub first_count: Option<(u64, u64)>,
@@ -57,12 +57,13 @@ pub(super) enum ColumnContent {
     Nothing,
 }
 
+/// What the first rows of a file show.
 pub(super) struct Prescan<'a> {
     pub syntax: RowSyntax,
     pub columns: Vec<ColumnContent>,
-    /// The first rows that have as many fields as most.
+    /// The fields of the first rows that have the usual number of fields.
     pub rows: Vec<Vec<&'a [u8]>>,
-    /// The lines from the first row on that are no comments.
+    /// How many lines of the sample, from the first row on, have more than one field.
     lines: usize,
 }
 
@@ -80,8 +81,8 @@ fn starts_with_cell_error(line: &[u8]) -> bool {
     is_error && !first.iter().any(u8::is_ascii_lowercase) && fields.any(is_numeric)
 }
 
-/// The whole number that is the only field with anything in it.
-pub(super) fn is_count<'a>(fields: impl Iterator<Item = &'a [u8]>) -> Option<u64> {
+/// The line's value, if its only field is a whole number.
+pub(super) fn lone_count<'a>(fields: impl Iterator<Item = &'a [u8]>) -> Option<u64> {
     let mut filled = fields.filter(|field| !field.is_empty());
     let only = filled.next().filter(|only| only.iter().all(u8::is_ascii_digit) && filled.next().is_none())?;
     str::from_utf8(only).ok()?.parse().ok()
@@ -91,9 +92,9 @@ pub(super) fn is_numeric(field: &[u8]) -> bool {
     spelling::number::<f32>(field).is_some() || Grouped::parse(field).is_some()
 }
 
-/// Whether a person would read it as a number, as they would `(1,234.5)`. Passing such a column over as words would give
-/// its meaning to the next.
-fn is_meant_as_number(field: &[u8]) -> bool {
+/// Whether a person would read the field as a number, as they would `(1,234.5)`. Such a column must fail to parse: if
+/// it were skipped as words, the next column would silently take its place.
+fn looks_like_number(field: &[u8]) -> bool {
     let text = String::from_utf8_lossy(field);
     let digits = text.trim_start_matches(['-', '+', '\u{2212}', '(']).trim_end_matches([')', '-']);
     let is_mark = |own: char| matches!(own, '.' | ',' | '\'' | '\u{2019}' | ' ' | '\u{A0}' | '\u{202F}');
@@ -132,7 +133,7 @@ fn fit(lines: &[&[u8]], separator: Separator) -> Option<(usize, usize)> {
 }
 
 impl<'a> Prescan<'a> {
-    /// Whether more of the file could not change the survey.
+    /// Whether the head holds the whole sample.
     pub fn has_enough(head: Head) -> bool {
         whole_lines(head.bytes, false)
             .filter(|(line, _)| !is_comment(line) && !trim(line).is_empty())
@@ -163,7 +164,7 @@ impl<'a> Prescan<'a> {
             .collect();
         let columns: Vec<ColumnContent> =
             (0..width).map(|column| content(rows.iter().map(|row| row[column]))).collect();
-        // A first row that is damaged must fail as one, and not pass for a title.
+        // A damaged first row must be reported as a bad row, and not be skipped as a title.
         let numeric_columns = columns.iter().filter(|&&own| own == ColumnContent::Numbers).count();
         let is_row = |line: &[u8]| {
             let numbers = count(line, is_numeric);
@@ -191,7 +192,7 @@ impl<'a> Prescan<'a> {
         {
             syntax.header_bytes = next;
             syntax.header_lines += 1;
-            match is_count(separator.split(line)) {
+            match lone_count(separator.split(line)) {
                 Some(count) => syntax.first_count = Some((count, syntax.header_lines)),
                 None if count(line, |field| !field.is_empty()) > 0 => syntax.titles.push(trim(line).to_vec()),
                 None => {}
@@ -205,7 +206,7 @@ impl<'a> Prescan<'a> {
         Some(Self { syntax, columns, rows, lines })
     }
 
-    /// The columns up to the last that has anything in it.
+    /// The number of columns, not counting empty ones at the end.
     pub fn filled_width(&self) -> usize {
         self.columns.iter().rposition(|&own| own != ColumnContent::Nothing).map_or(0, |last| last + 1)
     }
@@ -230,7 +231,7 @@ impl<'a> Prescan<'a> {
         let values: Vec<f64> = self.values(column).collect();
         let steps = || values.windows(2).map(|pair| pair[1] - pair[0]);
         let single_steps = steps().filter(|&step| step == 1.0).count();
-        // NumPy writes a count as `1.000e+00`. So it does a grid's x, but then the y stays the same.
+        // NumPy writes a row number as `1.000e+00`. The x of a grid looks the same, but then the y does not change.
         let next_varies = self.rows.windows(2).any(|pair| pair[0].get(column + 1) != pair[1].get(column + 1));
         let is_written_as_count = self.has_only_digits(column) || (values[0] <= 1.0 && values.len() > 2 && next_varies);
         steps().all(|step| step >= 1.0) && 2 * single_steps >= values.len() && is_written_as_count
@@ -251,7 +252,7 @@ fn content<'a>(fields: impl Iterator<Item = &'a [u8]> + Clone) -> ColumnContent 
     let filled = fields.filter(|field| !field.is_empty());
     match filled.clone().count() {
         0 => ColumnContent::Nothing,
-        count if 2 * filled.filter(|field| is_meant_as_number(field)).count() >= count => ColumnContent::Numbers,
+        count if 2 * filled.filter(|field| looks_like_number(field)).count() >= count => ColumnContent::Numbers,
         _ => ColumnContent::Words,
     }
 }

@@ -7,7 +7,7 @@ use crate::read::formats::rows::Separator;
 
 /// How many of the lines before the rows are tried.
 const MOST_TITLES: usize = 8;
-/// A longer line is no title of a table that can be read.
+/// A line is split into at most this many names, far more than a readable table has columns.
 const MOST_WORDS: usize = 4096;
 
 pub(super) enum Title {
@@ -68,8 +68,8 @@ fn fit(mut names: Vec<String>, prescan: &Prescan) -> Option<Vec<String>> {
     Some(names)
 }
 
-/// Makes `width` names of a title whose names have blanks in them, though blanks also separate them. It gives only names
-/// that include a position's.
+/// Groups the words of a title into `width` names, where blanks both separate names and occur inside them. Returns
+/// `None` unless the names include those of a position.
 fn join_words(line: &[u8], words: &[String], width: usize) -> Option<Vec<String>> {
     if words.len() <= width {
         return None;

@@ -1,7 +1,8 @@
 //! Decodes rows of binary data.
 //!
-//! Rows whose lists have the same lengths have their members at the same places, so a run of them is converted a member
-//! at a time. Where any offset can be reached, all rows are taken to be as long as the first, until one is not.
+//! Rows whose lists have the same lengths have their members at the same offsets, so a run of them is converted one
+//! member at a time. In an input with random access, all rows are assumed to be as long as the first until one is not,
+//! which lets workers find their chunks without reading the rows before.
 
 use bytemuck::Pod;
 
@@ -25,11 +26,11 @@ pub(crate) struct BinaryRows<'a> {
     is_big_endian: bool,
     /// The rows of earlier tables.
     first_row: u64,
-    /// The size that the chunks were cut for, if that is a guess.
+    /// The row size that was assumed in splitting the chunks, if the header does not fix it.
     guessed_size: Option<usize>,
 }
 
-/// Passes over what follows the last row, unless it shows that the rows were longer than `tables` say.
+/// Skips any bytes after the last row. Fails if they show that the rows were longer than `tables` say.
 pub(crate) fn check_surplus(pass: &mut Pass, tables: &[RowTable]) -> Result<()> {
     if pass.is_stopped() || RowTable::at_row(tables, pass.totals().rows).is_some() {
         return Ok(());
@@ -40,7 +41,7 @@ pub(crate) fn check_surplus(pass: &mut Pass, tables: &[RowTable]) -> Result<()> 
     }
     let cause = match tables.iter().find(|table| table.rows > 1 && surplus.is_multiple_of(table.rows)) {
         Some(table) => format!("{} for each of the {} {}", surplus / table.rows, table.rows, table.noun),
-        // Where the faces are read from the wrong place, most bytes that pass for their counts are 0.
+        // If faces are read from the wrong offsets, most of the bytes that are taken for their counts are 0.
         None if pass.warnings().get(WarningKind::ShortElement).is_some() => "and faces lack corners".into(),
         None => {
             let message = || format!("passed over {surplus} bytes that the header does not declare");
@@ -78,7 +79,7 @@ struct MemberSpan {
     count: usize,
 }
 
-/// Rows with their members at the same places.
+/// Consecutive rows of `size` bytes that have their members at the same offsets.
 #[derive(Clone, Copy)]
 struct RowBlock<'a> {
     bytes: &'a [u8],
@@ -115,9 +116,10 @@ impl RowBlock<'_> {
             (0..N).for_each(|place| slots[place] = convert(load::<S, BIG>(&values[place * size_of::<S>()..])));
         };
         let rows = self.bytes.chunks_exact(self.size);
-        match width == N {
-            true => rows.zip(out.as_chunks_mut::<N>().0).for_each(|(row, slots)| one(row, slots)),
-            false => rows.zip(out.chunks_mut(width)).for_each(|(row, slots)| one(row, slots)),
+        if width == N {
+            rows.zip(out.as_chunks_mut::<N>().0).for_each(|(row, slots)| one(row, slots))
+        } else {
+            rows.zip(out.chunks_mut(width)).for_each(|(row, slots)| one(row, slots))
         }
     }
 }
@@ -136,9 +138,10 @@ macro_rules! gather {
             DataType::I32 if is_triple => $block.copy::<i32, _, 3, false>(first, $out, 3, |own| own as $target),
             _ => {
                 for (place, &(offset, data_type)) in places.iter().enumerate() {
-                    with_scalar!(data_type, S => match $rows.is_big_endian {
-                        true => $block.copy::<S, _, 1, true>(offset, &mut $out[place..], places.len(), |own| own as $target),
-                        false => $block.copy::<S, _, 1, false>(offset, &mut $out[place..], places.len(), |own| own as $target),
+                    with_scalar!(data_type, S => if $rows.is_big_endian {
+                        $block.copy::<S, _, 1, true>(offset, &mut $out[place..], places.len(), |own| own as $target)
+                    } else {
+                        $block.copy::<S, _, 1, false>(offset, &mut $out[place..], places.len(), |own| own as $target)
                     })
                 }
             }
@@ -160,8 +163,11 @@ impl BinaryRows<'_> {
         }
     }
 
-    /// The size of the row that `bytes` start with, if they show its counts. A count that is negative or over the limit
-    /// stands for none here, so that its row is refused before it is read into memory.
+    /// The size of the row that `bytes` start with, or `None` if they end before its last count. `note` is called for
+    /// each member.
+    ///
+    /// A count that is negative or over the limit is taken as 0 here, so that the row is refused before it is read into
+    /// memory.
     #[inline]
     fn measure(&self, bytes: &[u8], mut note: impl FnMut(MemberSpan)) -> Option<usize> {
         self.table.members.iter().try_fold(0usize, |offset, member| {
@@ -203,7 +209,7 @@ impl BinaryRows<'_> {
         gather!(self, block, places, out, f64)
     }
 
-    /// For types of up to 32 bits, whose negative values become larger than any index.
+    /// The type must have at most 32 bits. Negative values become larger than any valid index.
     fn gather_u32(&self, block: RowBlock, places: &[(usize, DataType)], out: &mut [u32]) {
         gather!(self, block, places, out, u32)
     }
@@ -219,7 +225,8 @@ impl BinaryRows<'_> {
         })
     }
 
-    /// Converts the block a member at a time, or changes nothing and declines.
+    /// Converts the block one member at a time. Returns false, and changes nothing, if it must be read row by row
+    /// instead.
     fn convert(&self, block: RowBlock, sink: &mut RowSink) -> Result<bool> {
         let table = self.table;
         let is_usual = |(member, span): (&Member, &MemberSpan)| match *member {
@@ -301,9 +308,10 @@ impl BinaryRows<'_> {
             MemberTarget::Extra(index) => {
                 let extra = &self.layout.extra_columns[index];
                 let array = sink.part.padded_extra_column(index, extra, RowTable::owned_rows(extra, sink.part));
-                with_scalar!(data_type, T => match self.is_big_endian {
-                    true => block.copy::<T, T, 1, true>(offset, array.lengthen(block.rows()), 1, |own| own),
-                    false => block.copy::<T, T, 1, false>(offset, array.lengthen(block.rows()), 1, |own| own),
+                with_scalar!(data_type, T => if self.is_big_endian {
+                    block.copy::<T, T, 1, true>(offset, array.lengthen(block.rows()), 1, |own| own)
+                } else {
+                    block.copy::<T, T, 1, false>(offset, array.lengthen(block.rows()), 1, |own| own)
                 });
             }
             MemberTarget::Texture => {
@@ -324,7 +332,7 @@ impl BinaryRows<'_> {
         Ok(())
     }
 
-    /// Fills the sink's row, and returns its fault.
+    /// Fills the sink's row, and returns what is wrong with it, if anything.
     fn parse(&self, bytes: &[u8], spans: &[MemberSpan], sink: &mut RowSink) -> Result<Option<RowFault>> {
         let row = &mut sink.row;
         row.start(self.table);
@@ -359,8 +367,10 @@ impl BinaryRows<'_> {
                     reserve(&mut row.indices, span.count)?;
                     row.indices.extend(values.map(index));
                 }
-                ListRole::Texcoords => reserve(&mut row.texcoords, span.count)
-                    .map(|()| row.texcoords.extend(values.map(Number::to_f32)))?,
+                ListRole::Texcoords => {
+                    reserve(&mut row.texcoords, span.count)?;
+                    row.texcoords.extend(values.map(Number::to_f32));
+                }
                 ListRole::Color => row.color.extend(values.take(5).map(Number::to_f32)),
                 ListRole::Unused => {}
             }
@@ -418,7 +428,7 @@ impl Decoder for BinaryRows<'_> {
         Ok(LineCounts::default())
     }
 
-    /// Only a message names a row's number.
+    /// The number of a row is used only in the warning that it was skipped.
     fn is_still_valid(&self, part: &MeshPart, guessed: &RunningTotals, actual: &RunningTotals) -> bool {
         guessed.rows == actual.rows || part.warnings.get(WarningKind::SkippedInvalid).is_none()
     }

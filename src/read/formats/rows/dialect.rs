@@ -12,17 +12,19 @@ pub(crate) struct Dialect<'a> {
     pub separator: Separator,
     /// The usual decimal mark.
     pub point: u8,
-    /// `None` for a format that no spreadsheet saves. A decimal comma then earns a warning.
+    /// What the other of point and comma means. `None` for a format that spreadsheets do not save, where a decimal
+    /// comma is read with a warning.
     pub other_mark: Option<OtherMark>,
     /// Whether `#` starts a comment.
     pub has_comments: bool,
-    /// Whether the comments that people put among the rows of a PLY are passed over. The fast path does not look for them.
+    /// Whether `comment` lines and comments in braces may stand among the rows, as in hand-written PLY. The fast path
+    /// leaves those to the grammar.
     pub has_ply_comments: bool,
-    /// Whether fields past a row's last member earn a warning instead of an error. MeshLab writes such faces.
+    /// Whether fields after a row's last member give a warning instead of an error. MeshLab writes such faces.
     pub allows_surplus: bool,
     /// Whether a row that lacks fields may go on in the next line.
     pub wraps: bool,
-    /// Tells the lines that are no rows.
+    /// Tells rows from other lines. Without it, every line that is not blank is a row.
     pub classify: Option<Classify<'a>>,
 }
 
@@ -43,7 +45,8 @@ pub(crate) enum LineKind {
     Nothing,
     /// Words, which may have been meant as data.
     Words,
-    /// To be deferred, tagged with the part's rows before it.
+    /// The number of points in the next scan of a PTS file. It is deferred, with the number of the part's rows before
+    /// it as its tag.
     Count,
 }
 

@@ -8,7 +8,7 @@ use crate::read::kernel::scan::Grammar;
 use crate::read::kernel::{CornerCount, CornerForm, FastReader, IndexRows, IndexSyntax, Isa};
 use crate::text::lines::Cursor;
 
-/// For faces that are written as the number of their corners, and then the indices.
+/// A reader of faces that are written as the number of their corners, and then the indices.
 pub(super) fn face_rows(dialect: &Dialect) -> IndexRows {
     IndexRows::new(
         IndexSyntax {
@@ -48,7 +48,10 @@ impl Grammar for RowParser<'_> {
             let kernel_groups =
                 self.kernel_groups.get_or_insert_with(|| KernelGroups::new(table, &self.format.dialect, &self.sink));
             let next = reader.number_rows(cursor, &mut kernel_groups.rows, most);
-            kernel_groups.store(&mut self.sink).map(|()| next)?
+            if !kernel_groups.store(&mut self.sink) {
+                return None;
+            }
+            next
         } else {
             return None;
         };

@@ -9,14 +9,14 @@ use crate::mesh::DataType;
 use crate::text::decimal::Real;
 use crate::text::spelling::Spelling;
 
-/// What earns a row a warning, if it is kept.
+/// What to warn of, if the row is kept.
 #[derive(Default)]
 pub(super) struct RowWarnings {
     pub comma: bool,
     pub surplus: bool,
 }
 
-/// A fault, and the field that it lies in, unless the row ends too soon.
+/// What is wrong with a row, and in which field. There is no field if the row ends too soon.
 pub(super) type FieldFault<'t> = (RowFault, Option<&'t [u8]>);
 
 pub(super) fn syntax(message: String, field: Option<&[u8]>) -> FieldFault<'_> {
@@ -47,7 +47,7 @@ impl<'a> RowParser<'a> {
         };
         value.filter(|value| range.contains(value)).map(Number::Whole).ok_or_else(|| {
             syntax(
-                format!("{} is no whole number from {} to {}", quoted(field), range.start(), range.end()),
+                format!("{} is not a whole number from {} to {}", quoted(field), range.start(), range.end()),
                 Some(field),
             )
         })
@@ -67,7 +67,7 @@ impl<'a> RowParser<'a> {
             MemberTarget::Positions if self.sink.params.reads_f64() => self.number(field, DataType::F64),
             _ => match (self.real(field)?, target.full_brightness()) {
                 (value, Some(full)) if !is_level(value, full) => Err(syntax(
-                    format!("the colour {} is no whole number from 0 to {full}", quoted(field)),
+                    format!("the colour {} is not a whole number from 0 to {full}", quoted(field)),
                     Some(field),
                 )),
                 (value, _) => Ok(Number::F32(value)),

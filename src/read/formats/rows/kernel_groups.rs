@@ -1,4 +1,5 @@
-//! Cuts a table of plain numbers into the stretches that the kernel reads, and stores what it has read.
+//! The kernel reads a row as groups of up to three neighbouring numbers of one type. This divides a table's members
+//! into such groups, and stores the values that the kernel has read.
 
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ use crate::text::decimal::Real;
 pub(super) struct KernelGroups<'a> {
     pub table: &'a RowTable,
     pub rows: NumberRows,
-    /// For each member, the stretch that has it, and all the members of that.
+    /// For each member, the index of its kernel group and the range of members in that group.
     member_places: Vec<(usize, Range<u16>)>,
 }
 
@@ -26,7 +27,8 @@ fn reads_f64(group: &MemberGroup, sink: &RowSink) -> bool {
 }
 
 impl<'a> KernelGroups<'a> {
-    /// Cuts a row so that the usual groups are one stretch each. Every member must be in a group.
+    /// Divides a row so that a position, normal or colour is one kernel group if its members are neighbours. Every
+    /// member must be in a [`MemberGroup`].
     pub fn new(table: &'a RowTable, dialect: &Dialect, sink: &RowSink) -> Self {
         let mut members: Vec<(u16, &MemberGroup)> =
             table.groups.iter().flat_map(|group| group.members.iter().map(move |&member| (member, group))).collect();
@@ -47,7 +49,8 @@ impl<'a> KernelGroups<'a> {
         Self { table, rows, member_places }
     }
 
-    /// The values of a group, row by row. They are gathered in `spare` unless one stretch has just them.
+    /// The values of `group`, row by row. They are gathered in `spare`, unless one kernel group holds exactly those
+    /// members.
     #[inline(always)]
     fn values<'s, F: Real>(&'s self, group: &MemberGroup, spare: &'s mut [F; 3 * MOST_ROWS]) -> &'s [F] {
         let width = group.members.len();
@@ -63,13 +66,16 @@ impl<'a> KernelGroups<'a> {
         &spare[..self.rows.count() * width]
     }
 
-    /// Adds the rows to the part, unless there are none or a value does not suit its type.
+    /// Adds the rows to the part. Returns false, and adds nothing, if there are none or a value does not fit its type.
     #[inline(always)]
-    pub fn store(&self, RowSink { layout, params, part, .. }: &mut RowSink) -> Option<()> {
-        let rows = Some(self.rows.count()).filter(|&rows| rows > 0)?;
+    pub fn store(&self, RowSink { layout, params, part, .. }: &mut RowSink) -> bool {
+        let rows = self.rows.count();
+        if rows == 0 {
+            return false;
+        }
         let (mut spare_f32, mut spare_f64) = ([0f32; _], [0f64; _]);
         for group in &self.table.groups {
-            let suit = match (group.target, group.target.full_brightness()) {
+            let fit_their_type = match (group.target, group.target.full_brightness()) {
                 (_, Some(full)) => {
                     self.values(group, &mut spare_f32).iter().fold(true, |all, &value| all & is_level(value, full))
                 }
@@ -83,7 +89,9 @@ impl<'a> KernelGroups<'a> {
                 }
                 _ => true,
             };
-            suit.then_some(())?;
+            if !fit_their_type {
+                return false;
+            }
         }
         for group in &self.table.groups {
             if let Some(array) = group.target.floats(part, params) {
@@ -103,6 +111,6 @@ impl<'a> KernelGroups<'a> {
                 part.push_f64_positions(self.values(group, &mut spare_f64).as_chunks().0, params);
             }
         }
-        Some(())
+        true
     }
 }

@@ -27,7 +27,8 @@ pub(super) fn cut_message(noun: &str, declared: u64, found: u64) -> String {
     format!("the file is cut: it declares {declared} {noun}, but has {found}")
 }
 
-/// Fails if the pass has had fewer rows than `tables` declare. Skipping gets past that where no index is left dangling.
+/// Fails if the pass has read fewer rows than `tables` declare. Skipping turns that into a warning, unless elements
+/// would then refer to missing vertices.
 pub(super) fn check_counts(pass: &mut Pass, tables: &[RowTable], skip_invalid: bool) -> Result<()> {
     let totals = *pass.totals();
     let Some((table, found)) = RowTable::at_row(tables, totals.rows).filter(|_| !pass.is_stopped()) else {

@@ -1,4 +1,5 @@
-//! One row at a time: the way that knows every form, and alone finds faults.
+//! Checks and stores one row at a time. Unlike the fast paths, this handles every kind of row and reports what is wrong
+//! with one.
 
 use super::{ListRole, MemberTarget, RowTable};
 use crate::diagnostics::error::{ErrorKind, Result};
@@ -65,12 +66,12 @@ impl RowFault {
     }
 }
 
-/// The numbers of one row. Scratch, reused from row to row.
+/// The numbers of one row. The buffers are reused from row to row.
 #[derive(Default)]
 pub(super) struct RowValues {
-    /// One for each member.
+    /// The value of each member that is not a list.
     pub scalars: Vec<Number>,
-    /// Those of a face, a line or strips.
+    /// The vertex indices of a face, a line or triangle strips.
     pub indices: Vec<i64>,
     pub texcoords: Vec<f32>,
     /// A face's colour, as written.
@@ -114,13 +115,18 @@ impl RowSink<'_> {
         if matches!(row.color.len(), 2 | 5..) {
             return Some(RowFault { kind: ErrorKind::Syntax, message: "a face's colour needs 3 or 4 numbers".into() });
         }
-        (!row.texcoords.is_empty() && row.texcoords.len() != 2 * row.indices.len()).then(|| RowFault {
-            kind: ErrorKind::Syntax,
-            message: format!("a face of {} corners has {} texture numbers", row.indices.len(), row.texcoords.len()),
-        })
+        if !row.texcoords.is_empty() && row.texcoords.len() != 2 * row.indices.len() {
+            let message = format!(
+                "a face of {} corners has {} texture numbers, but needs two for each corner",
+                row.indices.len(),
+                row.texcoords.len()
+            );
+            return Some(RowFault { kind: ErrorKind::Syntax, message });
+        }
+        None
     }
 
-    /// Adds the row, which has been judged.
+    /// Adds the row, which must have passed [`Self::validate`].
     pub fn keep(&mut self, table: &RowTable, line: Option<u64>) -> Result<()> {
         let is_face = table.has_role(ListRole::Corners);
         let size = self.row.indices.len();
@@ -150,7 +156,7 @@ impl RowSink<'_> {
         Ok(())
     }
 
-    /// A bad vertex keeps its slot, so that indices hold.
+    /// Adds a vertex at NaN in place of an invalid one, so that later indices stay right.
     pub fn keep_placeholder(&mut self, table: &RowTable) -> Result<()> {
         if !table.has_target(MemberTarget::Positions) {
             return Ok(());
@@ -201,7 +207,8 @@ impl RowSink<'_> {
         with_scalar!(extra.data_type, T => array.lengthen::<T>(1)[0] = number_as!(value, T));
     }
 
-    /// Gives the faces that follow the next `skipped` the material of a texture. A number that has none means none.
+    /// Sets the material to that of texture `number`, starting `skipped` faces after the last one added. A number
+    /// without a texture means no material.
     pub fn set_texture(&mut self, table: &RowTable, number: i128, skipped: u32) -> Result<()> {
         if self.row.texture.replace(number) == Some(number) {
             return Ok(());

@@ -7,7 +7,7 @@ use crate::text::fields::{is_blank, trim, trim_start};
 pub(crate) enum Separator {
     /// Any number of blanks and tabs.
     Blanks,
-    /// One of these, so that a field can be empty.
+    /// Exactly one of this byte, so a field can be empty.
     Delimiter(u8),
 }
 

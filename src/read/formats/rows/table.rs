@@ -5,7 +5,7 @@ use crate::mesh::DataType;
 use crate::mesh::properties::Owner;
 use crate::read::ingest::{DecodeParams, ExtraColumn, InputLayout, MOST_CORNERS, MeshPart};
 
-/// Rows of one form.
+/// A section of a file whose rows all have the same members, such as the vertices of a PLY.
 #[derive(Default)]
 pub(crate) struct RowTable {
     /// What messages call its rows, such as `faces`.
@@ -13,7 +13,7 @@ pub(crate) struct RowTable {
     pub rows: u64,
     pub members: Vec<Member>,
     pub groups: Vec<MemberGroup>,
-    /// What its indices must stay below.
+    /// The number of vertices in the file, which every index must stay below.
     pub vertex_count: u64,
     /// The material of each texture number.
     pub textures: Vec<Vec<u8>>,
@@ -25,9 +25,10 @@ pub(crate) struct RowTable {
     pub halves: Vec<u16>,
 }
 
+/// One value or list in each row. PLY calls it a property.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Member {
-    /// One that no group has is passed over.
+    /// A single number. It is skipped unless a [`MemberGroup`] includes it.
     Scalar(DataType),
     List {
         count: DataType,
@@ -36,6 +37,7 @@ pub(crate) enum Member {
     },
 }
 
+/// What the items of a list are.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ListRole {
     Corners,
@@ -67,23 +69,25 @@ pub(crate) struct MemberGroup {
     pub members: Vec<u16>,
 }
 
+/// The array that a group of members goes to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MemberTarget {
     Positions,
     Normals,
     Texcoords,
-    /// With the greatest value, where the type has 8 or 16 bits.
+    /// Holds the greatest value of the colours' type, if that has 8 or 16 bits.
     Colors(Option<u16>),
     Alphas(Option<u16>),
-    /// An index into the layout's side arrays.
+    /// An index into [`InputLayout::extra_columns`].
     Extra(usize),
     /// The two ends of a line.
     Ends,
+    /// The number of a face's texture.
     Texture,
 }
 
 impl MemberTarget {
-    /// The array of f32 that it stands for, if it does.
+    /// The part's array for this target, if that is an array of f32.
     pub(super) fn floats<'p>(self, part: &'p mut MeshPart, params: &DecodeParams) -> Option<&'p mut Growing<f32>> {
         match self {
             Self::Positions if !params.reads_f64() => Some(&mut part.positions_f32),
@@ -95,12 +99,13 @@ impl MemberTarget {
         }
     }
 
-    /// The greatest value, for colours whose type is whole.
+    /// The value of full brightness, for colours of 8 or 16 bits.
     pub(super) fn full_brightness(self) -> Option<f32> {
         if let Self::Colors(full) | Self::Alphas(full) = self { full.map(f32::from) } else { None }
     }
 
-    /// Brings colours of 8 bits to the 0–1 scale, unless the pass does that. The scale of others depends on later rows.
+    /// Brings 8-bit colours to the 0–1 scale, if `params` asks for that. The scale of other colours depends on later
+    /// rows.
     #[inline(always)]
     pub(super) fn scale(self, values: &mut [f32], params: &DecodeParams) {
         if matches!(self, Self::Colors(Some(255)) | Self::Alphas(Some(255))) && params.scales_colors {
@@ -177,7 +182,8 @@ impl RowTable {
         }
     }
 
-    /// The rows that a side array of this table must have before one is added.
+    /// How many values an extra column must hold before the next row's is added. Only a column of faces can have fallen
+    /// behind.
     pub(super) fn owned_rows(extra: &ExtraColumn, part: &MeshPart) -> usize {
         match extra.owner {
             Some(Owner::Face) => part.element_counts()[0] as usize,

@@ -1,13 +1,13 @@
 //! Decodes rows of text: one a line, unless a row lacks fields that the next lines give.
 //!
-//! What a line means depends on its row's number, which a worker does not know. It goes by the last number that was
-//! committed, and its part stands if that lies in the same table.
+//! Which table a line belongs to depends on its row number, which a worker does not know yet. The worker assumes the
+//! number of the last row that was merged. Its result is kept if the true numbers lie in the same table.
 
 use super::fast::face_rows;
 use super::fields::{FieldFault, RowWarnings, syntax};
 use super::kernel_groups::KernelGroups;
 use super::row::{RowFault, RowSink, RowValues};
-use super::wrapped::{self, Wrap};
+use super::wrapped::{self, WrappedRow};
 use super::{Dialect, LineKind, MemberTarget, RowTable, Separator, cut_message};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
@@ -57,13 +57,13 @@ pub(super) struct RowParser<'a> {
     text: &'a [u8],
     /// Whether no further text can finish a row.
     is_last: bool,
-    /// How far the end of a row has been sought in vain. Rows before that do not wrap, so no text is searched twice.
+    /// How far the end of a wrapped row has been searched for in vain. Rows before this offset are not searched again.
     searched: usize,
     pub format: &'a TextRows<'a>,
     pub sink: RowSink<'a>,
     pub kernel_groups: Option<KernelGroups<'a>>,
     pub faces: IndexRows,
-    /// For each member of a table, the target that it is read for.
+    /// For each member of `targets_table`, where its value goes.
     pub member_targets: Vec<Option<MemberTarget>>,
     pub targets_table: Option<&'a RowTable>,
     pub row_warnings: RowWarnings,
@@ -97,7 +97,7 @@ impl<'a> RowParser<'a> {
             _ if nul_run.is_some() => {}
             LineKind::Row if !trim(line).is_empty() => {}
             LineKind::Row | LineKind::Nothing => return Ok(()),
-            // It may be what a hole left of a row.
+            // It may be what is left of a row that NUL bytes have overwritten.
             LineKind::Count if whole.contains(&0) => {}
             LineKind::Count => return part.defer(line, cursor.line, part.rows as u32),
             LineKind::Words => {
@@ -121,21 +121,21 @@ impl<'a> RowParser<'a> {
         let mut is_cut = lacks_fields && !is_terminated && table.rows != u64::MAX;
         if lacks_fields && is_terminated && dialect.wraps && start.offset >= self.searched && !whole.contains(&0) {
             match wrapped::find_end(self.text, start, table, &dialect)? {
-                Wrap::Ends(end) => {
+                WrappedRow::Ends(end) => {
                     fault = self.parse_wrapped(table, &self.text[start.offset..end.offset]);
                     *cursor = end;
                 }
-                Wrap::Unfinished if !self.is_last => {
+                WrappedRow::Unfinished if !self.is_last => {
                     self.sink.part.rows -= 1;
                     self.sink.part.unfinished = Some(start.offset);
                     *cursor = Cursor { offset: self.text.len(), ..start };
                     return Ok(());
                 }
-                Wrap::Unfinished => {
+                WrappedRow::Unfinished => {
                     is_cut = !self.text[cursor.offset..].trim_ascii().is_empty();
                     self.searched = self.text.len();
                 }
-                Wrap::Misfit(offset) => self.searched = offset,
+                WrappedRow::Misfit(offset) => self.searched = offset,
             }
         }
         let fault = fault.or_else(|| self.sink.validate(table).map(|fault| (fault, Some(line))));

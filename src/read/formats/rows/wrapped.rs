@@ -8,8 +8,8 @@ use crate::text::lines::Cursor;
 /// An unfinished row is read again with each further chunk, so its length is bounded.
 const LONGEST: usize = 4 << 20;
 
-pub(super) enum Wrap {
-    /// The row ends with a line, and the next starts here.
+pub(super) enum WrappedRow {
+    /// The row ends at a line end, and the next row starts here.
     Ends(Cursor),
     /// The text ends before the row does.
     Unfinished,
@@ -23,12 +23,12 @@ fn count(field: &[u8]) -> Option<u64> {
 
 /// Follows the row that starts at `start`. It must end where a line does: otherwise one lost number would shift all later
 /// ones into other columns.
-pub(super) fn find_end(text: &[u8], start: Cursor, table: &RowTable, dialect: &Dialect) -> Result<Wrap> {
+pub(super) fn find_end(text: &[u8], start: Cursor, table: &RowTable, dialect: &Dialect) -> Result<WrappedRow> {
     let mut cursor = start;
     let mut members = table.members.iter();
     let mut items_left = 0;
     while cursor.offset < text.len() {
-        let misfit = Wrap::Misfit(cursor.offset);
+        let misfit = WrappedRow::Misfit(cursor.offset);
         let line = trim_padding(cursor.next_line(text).0);
         if cursor.offset - start.offset > LONGEST {
             let message = format!("a row that spans lines is longer than the limit of {} MiB", LONGEST >> 20);
@@ -53,13 +53,13 @@ pub(super) fn find_end(text: &[u8], start: Cursor, table: &RowTable, dialect: &D
         }
         if items_left == 0 && members.len() == 0 {
             let ends_in_color = table.has_trailing_color && matches!(surplus, 1 | 3 | 4) && !is_face(line);
-            return Ok(if surplus == 0 || ends_in_color { Wrap::Ends(cursor) } else { misfit });
+            return Ok(if surplus == 0 || ends_in_color { WrappedRow::Ends(cursor) } else { misfit });
         }
     }
-    Ok(Wrap::Unfinished)
+    Ok(WrappedRow::Unfinished)
 }
 
-/// Whether the line could be a whole face of an OFF: a count, so many indices, and perhaps a colour.
+/// Whether the line could be a whole face of an OFF: a count, that many indices, and perhaps a colour.
 pub(crate) fn is_face(line: &[u8]) -> bool {
     let mut fields = words(line);
     let Some(corners @ 3..) = fields.next().and_then(count) else { return false };

@@ -24,8 +24,8 @@ pub(in crate::read::formats) fn fits_its_length(head: Head) -> bool {
     head.length.is_some_and(|length| has_length_of_stl(head.bytes, length))
 }
 
-/// Whether a count and a triangle follow the title. Text has no byte as low as the count's last, and other binary
-/// formats have no unit normal there. `None` if `head` is too short to tell.
+/// Whether the title is followed by a plausible count and triangle. In text, the count's high byte would be at least a
+/// tab, and other binary formats have no unit normal there. `None` if `head` is too short to tell.
 pub(in crate::read::formats) fn has_binary_header(head: Head) -> Option<bool> {
     let Some(start) = head.bytes.get(..HEADER_BYTES + TRIANGLE_BYTES) else { return head.is_final.then_some(false) };
     let numbers = bytemuck::pod_read_unaligned::<[f32; 12]>(&start[HEADER_BYTES..][..48]);
@@ -39,7 +39,7 @@ fn spare_bits(triangle: &[u8; TRIANGLE_BYTES]) -> u16 {
     u16::from_le_bytes([triangle[48], triangle[49]])
 }
 
-/// How the file means its spare bits. `None` if `head` is too short to tell.
+/// How the two spare bytes of each triangle encode its colour. `None` if `head` is too short to tell.
 fn convention(head: Head) -> Option<ColorConvention> {
     let convention = ColorConvention::of_title(&head.bytes[..TITLE_BYTES]);
     let ColorConvention::Materialise { default } = convention else { return Some(convention) };

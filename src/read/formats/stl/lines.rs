@@ -1,4 +1,4 @@
-//! The lines of text STL that are no geometry, and how its start is known.
+//! Recognises text STL, and parses its keywords, comments and colours.
 
 use crate::read::input::Head;
 use crate::text::fields::{offset_in, split_word, trim, words};

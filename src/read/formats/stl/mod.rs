@@ -1,4 +1,4 @@
-//! STL: three positions a triangle, as written.
+//! STL, as text or binary. Each triangle keeps its own three positions.
 
 mod binary;
 mod colors;
@@ -22,7 +22,7 @@ fn recognise(head: Head) -> Result<Option<bool>> {
 }
 
 fn read(request: &ReadRequest, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
-    // A file that is only said to be STL is binary, unless it is all text.
+    // A file that only its name or the caller calls STL is taken as binary, unless it starts with nothing but text.
     let is_text = input.examine(LONGEST_HEAD, |head| {
         let has_only_text = || head.bytes.iter().take(512).all(|&byte| byte >= b'\t');
         Ok(if fits_its_length(head) {

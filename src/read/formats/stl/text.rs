@@ -28,7 +28,7 @@ const USUAL_LINES: [(&str, u8); 7] = [
     ("endfacet", 0),
 ];
 
-// The tags of deferred statements.
+// The tags by which `solid` and `endsolid` are deferred, so that they can be paired across chunks.
 const OPENS: u32 = 0;
 const CLOSES: u32 = 1;
 
@@ -96,7 +96,7 @@ struct StlParser<'a> {
     params: &'a DecodeParams,
     part: &'a mut MeshPart,
     cuts: LineRule,
-    /// Facets that have the usual seven lines, in lower case.
+    /// The fast path's reader of facets that have the usual seven lines, in lower case.
     usual: NumberRows,
     facet: Option<Facet>,
     /// The coordinates that the last `vertex` still needs.
@@ -104,7 +104,7 @@ struct StlParser<'a> {
 }
 
 impl StlParser<'_> {
-    /// Fails, or spoils the open facet.
+    /// Fails, or when skipping, marks the open facet as invalid.
     fn reject(&mut self, message: String, offset: usize, line: u64) -> Result<()> {
         if !self.params.skip_invalid {
             return Err(Error::new(ErrorKind::Syntax, message).at_offset(self.text, offset).skippable());
@@ -123,7 +123,7 @@ impl StlParser<'_> {
         Some(value.into())
     }
 
-    /// Reads a word inside or between facets. Says what is wrong with it.
+    /// Reads a word inside or between facets. Returns a message if it is not valid there.
     fn read_word(&mut self, word: &[u8], line: u64) -> Option<String> {
         if self.numbers_due > 0 {
             self.numbers_due -= 1;
@@ -138,7 +138,9 @@ impl StlParser<'_> {
                 return None;
             }
             self.numbers_due = 0;
-            self.facet.iter_mut().for_each(|facet| facet.count = 0);
+            if let Some(facet) = &mut self.facet {
+                facet.count = 0;
+            }
             return Some(format!("{} is not a coordinate", quoted(word)));
         }
         match self.facet {
@@ -163,7 +165,7 @@ impl StlParser<'_> {
         None
     }
 
-    /// A colour holds until the next one or the next solid, as a material does, and so becomes one.
+    /// Turns a `color` line into a material, since it likewise applies until the next one or the next solid.
     fn read_color(&mut self, numbers: &[u8], start: usize, line: u32) -> Result<()> {
         let Some([red, green, blue]) = color(numbers) else {
             return self.reject("a colour needs three numbers, from 0 to 1 or to 255".into(), start, line.into());
@@ -239,7 +241,7 @@ impl Grammar for StlParser<'_> {
                 self.numbers_due = 0;
                 if self.facet.is_some() {
                     let end = offset_in(self.text, whole) + whole.len();
-                    self.reject("a facet's `endfacet` is spoilt".into(), end, cursor.line.into())?;
+                    self.reject("a facet's `endfacet` is damaged".into(), end, cursor.line.into())?;
                     self.facet = None;
                 }
             }

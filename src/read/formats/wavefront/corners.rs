@@ -18,8 +18,9 @@ struct CornerFindings {
     index_bounds: IndexBounds,
     /// Where the first corner starts whose form differs from the first one's.
     odd_form: Option<usize>,
-    /// A position index that no file could satisfy, one past this file's end, and one before its start. That is the
-    /// order in which they become known, so the same one is reported however much is known yet.
+    /// The first position index that no file could satisfy, the first past this file's end, and the first before its
+    /// start. They are reported in that order of preference, which is the order in which they become detectable. So the
+    /// error does not depend on how the file was split.
     impossible: Option<Box<StatementFault>>,
     past_end: Option<Box<StatementFault>>,
     before_start: Option<Box<StatementFault>>,
@@ -178,7 +179,7 @@ impl ObjParser<'_> {
         None
     }
 
-    /// Whether to keep the element.
+    /// Reports what is wrong with the element, and returns whether to keep it.
     #[inline(always)]
     fn validate(&mut self, shape: Shape, size: usize, terminated: bool, findings: &mut CornerFindings) -> Parsed<bool> {
         if let (Some(offset), false) = (findings.odd_form, terminated) {
@@ -222,7 +223,7 @@ fn check_corner_count(arguments: &[u8]) -> Parsed<()> {
     Ok(())
 }
 
-/// `available` is the number of positions that the index had to fit, where that is the trouble.
+/// The error for a bad position index. `available` is the number of positions that it had to fit, if that is the cause.
 #[cold]
 fn position_fault(written: i64, available: Option<u64>, offset: usize) -> Box<StatementFault> {
     let message = match available {

@@ -14,7 +14,7 @@ use crate::text::lines::Cursor;
 pub(super) const LABELS: [(&str, Label); 4] =
     [("g ", Label::Group), ("s ", Label::Smoothing), ("usemtl ", Label::Material), ("o ", Label::Object)];
 
-/// What the lines of each kind have been like so far.
+/// The fast path's readers, which remember how the lines of each kind have looked so far.
 pub(super) struct FastPathState {
     pub vertices: VertexRows,
     pub faces: IndexRows,

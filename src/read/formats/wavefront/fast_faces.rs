@@ -1,5 +1,7 @@
 //! The fast path for faces whose corners are all written alike.
 
+use std::ops::Range;
+
 use super::fast::LABELS;
 use super::parser::ObjParser;
 use crate::mesh::NO_INDEX;
@@ -62,7 +64,8 @@ impl ObjParser<'_> {
     }
 }
 
-/// Notes the labels of a run that has been stored, and which so many faces and lines precede.
+/// Records the labels among a run of faces that has been stored. The chunk has `faces` faces and `lines` lines before
+/// the run.
 #[inline(always)]
 fn note_labels(part: &mut MeshPart, rows: &IndexRows, reader: &FastReader<impl Isa>, (faces, lines): (usize, u32)) {
     let mut counts = part.element_counts();
@@ -92,7 +95,32 @@ pub(super) fn list_at(form: CornerForm, place: usize) -> List {
     if form == CornerForm::SpacedPair && place == 1 { List::Normal } else { List::ALL[place] }
 }
 
-/// Adds the faces that start on `line`, unless there are none, or one has an index that only the grammar can judge.
+/// Makes room for `count` more indices into `list`, from the corner `start` on. Earlier corners that lack one get none.
+#[inline(always)]
+pub(super) fn add_index_slots(part: &mut MeshPart, list: usize, start: usize, count: usize) -> &mut [u32] {
+    let indices = &mut part.faces().indices[list];
+    indices.pad(start, NO_INDEX);
+    indices.lengthen(count)
+}
+
+/// Stores indices that were written counting from 1. `greatest` is the greatest of them.
+#[inline(always)]
+pub(super) fn store_positive_indices(part: &mut MeshPart, list: usize, start: usize, written: &[u32], greatest: u64) {
+    for (slot, index) in add_index_slots(part, list, start, written.len()).iter_mut().zip(written) {
+        *slot = index - 1;
+    }
+    part.index_bounds.total[list] = part.index_bounds.total[list].max(greatest);
+}
+
+/// Records that `corners` have negative indices, which reach back to `earlier` entries before the chunk.
+#[inline(always)]
+pub(super) fn note_negative_indices(part: &mut MeshPart, list: usize, corners: Range<usize>, earlier: u64) {
+    part.index_bounds.earlier[list] = part.index_bounds.earlier[list].max(earlier);
+    part.faces().note_relative(list, corners);
+}
+
+/// Adds the faces that start on `line`. Returns `None` if there are none, or one has an index that the grammar must
+/// report.
 #[inline(always)]
 fn store<const LISTS: usize>(part: &mut MeshPart, rows: &IndexRows, line: u32) -> Option<()> {
     if rows.sizes().is_empty() {
@@ -107,17 +135,13 @@ fn store<const LISTS: usize>(part: &mut MeshPart, rows: &IndexRows, line: u32) -
     for (place, greatest) in greatest.into_iter().enumerate() {
         let list = list_at(form, place);
         let (written, count, list) = (rows.list(place), part.count(list), list as usize);
-        let target = &mut part.faces().indices[list];
-        target.pad(start, NO_INDEX);
-        let pairs = target.lengthen(written.len()).iter_mut().zip(written);
-        if !is_negative {
-            pairs.for_each(|(slot, index)| *slot = index - 1);
-            part.index_bounds.total[list] = part.index_bounds.total[list].max(greatest);
+        if is_negative {
+            for (slot, &index) in add_index_slots(part, list, start, written.len()).iter_mut().zip(written) {
+                *slot = (count as u32).wrapping_sub(index);
+            }
+            note_negative_indices(part, list, start..start + written.len(), greatest.saturating_sub(count as u64));
         } else {
-            pairs.for_each(|(slot, &index)| *slot = (count as u32).wrapping_sub(index));
-            part.index_bounds.earlier[list] =
-                part.index_bounds.earlier[list].max(greatest.saturating_sub(count as u64));
-            part.faces().note_relative(list, start..start + written.len());
+            store_positive_indices(part, list, start, written, greatest);
         }
     }
     let first = part.faces().count();

@@ -3,11 +3,10 @@
 //! Ending a batch at each of them would cost more than reading it. So their lines are copied aside, and are read as one
 //! run after the vertices.
 
-use super::fast_faces::{greatest_index, list_at};
-use crate::mesh::NO_INDEX;
+use super::fast_faces::{add_index_slots, greatest_index, list_at, note_negative_indices, store_positive_indices};
 use crate::read::ingest::MeshPart;
 use crate::read::kernel::{CornerForm, FastReader, IndexRows, Isa, NumberRows};
-use crate::text::lines::Cursor;
+use crate::text::lines::{Cursor, lf_or_crlf_length};
 
 const MOST_FACES: usize = 128;
 const LONGEST_LINE: usize = 64;
@@ -16,19 +15,20 @@ const MOST_IN_A_ROW: usize = 6;
 /// The kernel looks a little before a line, and some way past it.
 const BEFORE: usize = 8;
 const AFTER: usize = 384;
-/// A face that cannot be read wastes the vertices after it, so none is set aside for this many batches then.
+/// When a face cannot be read, the vertices after it must be read again. So no face is set aside for this many batches
+/// after that.
 const PAUSE: u32 = 256;
 
 #[derive(Clone, Copy)]
 struct Face {
     /// How much of the text is left from its line on.
     left: usize,
-    /// The batch's rows of each list before it.
+    /// How many positions, texture coordinates and normals of the batch precede it.
     rows: [u8; 3],
 }
 
 impl Face {
-    /// The batch's lines before it, if it follows so many `faces`.
+    /// How many lines of the batch precede it, given the number of `faces` that do.
     fn lines_before(&self, faces: usize) -> u32 {
         faces as u32 + self.rows.iter().map(|&rows| u32::from(rows)).sum::<u32>()
     }
@@ -38,7 +38,7 @@ impl Face {
 #[derive(Default)]
 pub(super) struct InterleavedFaces {
     faces: Vec<Face>,
-    /// Their lines, from [`BEFORE`] to `end`. It is empty until the first.
+    /// A copy of their lines, from [`BEFORE`] to `end`. It is allocated for the first face.
     text: Vec<u8>,
     end: usize,
     pause: u32,
@@ -71,11 +71,7 @@ impl InterleavedFaces {
             Some(stop) => stop,
             None => 32 + isa.find_stop(&halves[1], [0; 2])?,
         };
-        let length = match line[stop..] {
-            [b'\n', ..] => stop + 1,
-            [b'\r', b'\n', ..] => stop + 2,
-            _ => return None,
-        };
+        let length = stop + lf_or_crlf_length(&line[stop..])?;
         if self.text.is_empty() {
             self.text.resize(BEFORE + MOST_FACES * LONGEST_LINE + AFTER, 0);
         }
@@ -107,7 +103,7 @@ impl InterleavedFaces {
         let read = if are_valid { rows.sizes().len() } else { 0 };
         let declined = *self.faces.get(read)?;
         self.faces.truncate(read);
-        // The first face of a chunk tells the syntax, which is no reason for a pause.
+        // The first failure in a chunk usually only means that the form of its corners was not known yet.
         self.pause = if self.has_declined { PAUSE } else { 0 };
         self.has_declined = true;
         kinds.iter_mut().zip(declined.rows).for_each(|(rows, count)| rows.truncate(count.into()));
@@ -122,14 +118,12 @@ impl InterleavedFaces {
         let corners = sizes.iter().map(|&size| usize::from(size)).sum();
         for place in 0..rows.syntax().form.lists() {
             let (list, written) = (list_at(rows.syntax().form, place) as usize, &rows.list(place)[..corners]);
-            let target = &mut part.faces().indices[list];
-            target.pad(start, NO_INDEX);
-            let mut pairs = target.lengthen(corners).iter_mut().zip(written);
             if !rows.syntax().is_negative {
-                pairs.for_each(|(slot, index)| *slot = index - 1);
-                part.index_bounds.total[list] = part.index_bounds.total[list].max(greatest_index(written).unwrap_or(0));
+                store_positive_indices(part, list, start, written, greatest_index(written).unwrap_or(0));
                 continue;
             }
+            // A negative index counts back from its own line, so each face has a different base.
+            let mut pairs = add_index_slots(part, list, start, corners).iter_mut().zip(written);
             let mut earlier = 0;
             for (face, &size) in self.faces.iter().zip(sizes) {
                 let count = counts[list] + usize::from(face.rows[list]);
@@ -138,8 +132,7 @@ impl InterleavedFaces {
                     earlier = earlier.max(u64::from(index).saturating_sub(count as u64));
                 }
             }
-            part.index_bounds.earlier[list] = part.index_bounds.earlier[list].max(earlier);
-            part.faces().note_relative(list, start..start + corners);
+            note_negative_indices(part, list, start..start + corners, earlier);
         }
         for (number, face) in self.faces.iter().enumerate() {
             part.faces().note_line(first + number, line + face.lines_before(number));

@@ -8,7 +8,7 @@ use crate::read::kernel::{FastReader, GroupSyntax, Isa, NumberRows};
 use crate::text::fields::words;
 use crate::text::lines::Cursor;
 
-/// A kind of row for each list. A line with another number of numbers than those before it starts a new batch.
+/// A reader of rows for each list, and how many numbers it expects. A line with a different count starts a new batch.
 pub(super) struct VertexRows {
     kinds: [NumberRows; 3],
     widths: [u8; 3],
@@ -32,7 +32,7 @@ impl VertexRows {
         Self { kinds, widths, has_f64_positions }
     }
 
-    /// Expects lines as wide as `line` from now on. `None` if that changes nothing.
+    /// Expects lines with as many numbers as `line` from now on. Returns `None` if that changes nothing.
     #[cold]
     fn adapt_to(&mut self, line: &[u8]) -> Option<()> {
         let mut fields = words(line).take_while(|field| !field.starts_with(b"#"));
@@ -48,15 +48,17 @@ impl VertexRows {
         Some(())
     }
 
-    /// Stores the positions, unless one needs a warning that only the grammar can word.
+    /// Stores the positions. Returns `None`, and stores nothing, if one needs a warning, which only the grammar can
+    /// give.
     #[inline(always)]
     fn store_positions(&self, part: &mut MeshPart, params: &DecodeParams) -> Option<()> {
         let rows = &self.kinds[List::Position as usize];
         let (row, f32_start, f64_start) =
             (part.count(List::Position), part.positions_f32.len(), part.positions_f64.len());
-        match self.has_f64_positions {
-            true => part.push_f64_positions(rows.values(0).as_chunks().0, params),
-            false => part.positions_f32.extend_from_slice(rows.values(0)),
+        if self.has_f64_positions {
+            part.push_f64_positions(rows.values(0).as_chunks().0, params)
+        } else {
+            part.positions_f32.extend_from_slice(rows.values(0))
         }
         // The kernel gives only finite numbers, but subtracting the origin can overflow.
         if params.shift.is_some()
@@ -89,7 +91,7 @@ impl VertexRows {
         let row = part.count(List::Texcoord);
         let slots = part.texcoords.lengthen(2 * triples.len()).as_chunks_mut().0;
         slots.iter_mut().zip(triples).for_each(|(slot, &[u, v, _])| *slot = [u, v]);
-        // Zero is what pads the depths.
+        // Missing depths are filled with zero, so zeros need not be stored.
         if triples.iter().any(|[_, _, depth]| depth.to_bits() != 0) {
             let slots = part.padded(ArrayId::TexcoordDepths, row).lengthen(triples.len());
             slots.iter_mut().zip(triples).for_each(|(slot, &[_, _, depth])| *slot = depth);

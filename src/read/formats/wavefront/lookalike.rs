@@ -1,10 +1,12 @@
-//! Says what a file is when it was read as OBJ, and is none.
+//! Works out what a file is that was read as OBJ but is something else, for the error message.
 
 use crate::diagnostics::error::{Error, ErrorKind};
+use crate::mesh::InputFormat;
+use crate::text::lines::BYTE_ORDER_MARK;
 
 /// What the file that starts with `head` looks like.
 pub(super) fn resemblance(head: &[u8]) -> Option<Likeness> {
-    let text = head.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(head).trim_ascii_start().to_ascii_lowercase();
+    let text = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head).trim_ascii_start().to_ascii_lowercase();
     let is_binary = text.iter().rev().skip_while(|&&byte| byte == 0).any(|&byte| byte < 9);
     Some(match head {
         _ if text.starts_with(b"<") => Likeness::Other("XML or HTML"),
@@ -35,22 +37,26 @@ fn is_table(text: &[u8]) -> bool {
 
 #[derive(Clone, Copy)]
 pub(super) enum Likeness {
-    /// What may be read once its format is named.
+    /// Something that may be readable if the caller names its format.
     Readable(&'static str),
     Other(&'static str),
 }
 
-/// The error for a file that has no vertices, and whose `line` is no statement. `is_said_to_be_obj` is false where OBJ
-/// was only the last thing to try.
+/// The error for a file that has no vertices, and whose `line` is not a statement of OBJ. `is_said_to_be_obj` is false
+/// if OBJ was only the last format left to try.
 pub(super) fn refusal(likeness: Option<Likeness>, is_said_to_be_obj: bool, line: u64) -> Error {
     let verdict = if is_said_to_be_obj { "this is not an OBJ mesh" } else { "this is in no format that objrush knows" };
     let reason = match likeness {
         Some(Likeness::Readable(name) | Likeness::Other(name)) => format!("it looks like {name}"),
-        None => "it has no vertices, and this line is no statement of OBJ".into(),
+        None => "it has no vertices, and this line is not a statement of OBJ".into(),
     };
     let error = Error::new(ErrorKind::Unsupported, format!("{verdict}: {reason}")).at_line(line);
     if let Some(Likeness::Readable(_)) = likeness {
-        return error.with_help("if it is STL, PLY, OFF or point text, name its format").suggesting(&["input_format"]);
+        let others = InputFormat::ALL.iter().filter(|&&format| format != InputFormat::Wavefront);
+        let names: Vec<&str> = others.map(|format| format.name()).collect();
+        return error
+            .with_help(format!("if it is one of {}, name its format", names.join(", ")))
+            .suggesting(&["input_format"]);
     }
     error
 }

@@ -16,19 +16,20 @@ use crate::text::lines::{BYTE_ORDER_MARK, Cursor};
 use crate::text::nul_runs::{NUL_RUN_MESSAGE, find_nul_run};
 use crate::text::statements::{check_length, name_argument, numeric_arguments, physical_line};
 
-/// The statements that wait for their turn in the file.
+/// The tags of the statements that are deferred, to be handled in file order.
 pub(super) enum Deferral {
+    /// `mtllib`.
     Library,
     /// `newmtl`.
     Definition,
-    /// What would be a property of the material that was defined last.
+    /// A statement of MTL, such as `Kd`. It is valid only after a `newmtl`.
     Property,
 }
 
 pub(super) struct ObjParser<'a> {
     pub text: &'a [u8],
     pub params: DecodeParams,
-    /// The file's number of positions, where indices past it are to be judged.
+    /// The file's number of positions, if it is known and indices are to be checked against it.
     pub total_positions: Option<u64>,
     pub part: &'a mut MeshPart,
     pub fast_path: FastPathState,
@@ -208,7 +209,9 @@ impl<'a> ObjParser<'a> {
             }
         }
         if !well_formed {
-            self.warn(WarningKind::VertexColors, || "a #MRGB line holds more than groups of eight hex digits".into());
+            self.warn(WarningKind::VertexColors, || {
+                "a #MRGB line holds something other than groups of eight hex digits".into()
+            });
         }
         Ok(())
     }

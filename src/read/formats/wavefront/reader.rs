@@ -23,10 +23,10 @@ use crate::text::lines::whole_lines;
 /// How far into a file its leading comments and its likeness to other formats are looked at.
 const PREAMBLE_BYTES: usize = 2048;
 
-/// This many lines that start with a number are a table.
+/// After this many lines that start with a number, the file is taken for a table and not for OBJ.
 const TABLE_ROWS: usize = 1000;
 
-/// By a statement of geometry that comes before any binary data or long table.
+/// An input is OBJ if a vertex or a face comes before any binary data or long table of numbers.
 pub(super) fn recognise(head: Head) -> Result<Option<bool>> {
     let mut rows = 0;
     let mut lines = whole_lines(head.bytes, head.is_whole).map(|(line, _)| line);
@@ -60,13 +60,13 @@ fn preamble(input: &mut Input) -> Result<Preamble> {
 }
 
 struct ObjDecoder {
-    /// From a rehearsal, so that elements with an index out of range can be dropped.
+    /// The number of positions from the counting pass, so that elements with an index out of range can be skipped.
     total_positions: Option<u64>,
 }
 
 impl Decoder for ObjDecoder {
     fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts> {
-        // Only the grammar judges each index, and a second decoding is there to find a bad one.
+        // A second try is made to find a bad index, and only the grammar checks each one.
         let kernel = params.fast_path.filter(|_| !params.is_second_try);
         let total_positions = self.total_positions.filter(|_| params.is_second_try);
         let text = chunk.bytes();
@@ -80,10 +80,9 @@ impl Decoder for ObjDecoder {
     }
 }
 
-pub(super) fn count_positions(request: &ReadRequest, input: Input) -> Result<u64> {
-    let setup = PassSetup { destination: &Destination::Nowhere, wants_bounds: true, ..request.setup };
+pub(super) fn count_positions(request: &ReadRequest, mut input: Input) -> Result<u64> {
+    let setup = PassSetup { destination: &Destination::Nowhere, ..request.setup };
     let layout = InputLayout { warns_of_non_finite: true, ..InputLayout::default() };
-    let mut input = input;
     let looks_like = preamble(&mut input)?.looks_like;
     let mut pass = Pass::new(setup, input, &layout, None)?;
     pass.run(Chunking::Lines(LineRule::Uncontinued), &ObjDecoder { total_positions: None })?;
@@ -128,7 +127,7 @@ pub(super) fn read(request: &ReadRequest, mut input: Input, consumer: Option<Con
     Ok(Decoded::Merged(merged.into()))
 }
 
-/// The libraries that a file names, and the one that it holds itself.
+/// The material libraries that a file names, and the materials that it defines itself.
 #[derive(Default)]
 struct Libraries {
     requests: Requests,

@@ -38,9 +38,10 @@ impl Numbers {
         let mut count = 0;
         let mut rest = trim_start(arguments);
         while !rest.is_empty() && count < self.as_f32.len() {
-            match count < f64_count {
-                true => self.as_f64[count] = field(arguments, &mut rest, &mut self.warnings)?,
-                false => self.as_f32[count] = field(arguments, &mut rest, &mut self.warnings)?,
+            if count < f64_count {
+                self.as_f64[count] = field(arguments, &mut rest, &mut self.warnings)?
+            } else {
+                self.as_f32[count] = field(arguments, &mut rest, &mut self.warnings)?
             }
             count += 1;
             rest = trim_start(rest);
@@ -86,11 +87,11 @@ impl ObjParser<'_> {
     pub(super) fn read_vertex(&mut self, list: List, arguments: &[u8]) -> Parsed<()> {
         let mut numbers = Numbers::default();
         if let Err(mut fault) = numbers.read(list, arguments, self.f64_count(list)) {
-            // If the first position is flat, so most likely are all.
+            // If the first position has only two coordinates, all probably do, and skipping would leave nothing.
             let is_first = list == List::Position && self.params.before.lists[0] == 0 && self.part.count(list) == 0;
             fault.is_worth_skipping = !(is_first && numbers.count == 2);
             if self.params.skip_invalid {
-                // A bad vertex keeps its slot, so that later indices hold.
+                // An invalid vertex is stored as NaN, so that later indices stay right.
                 numbers.as_f64 = [f64::NAN; 3];
                 numbers.as_f32 = [f32::NAN; 7];
                 numbers.count = list.array().width();
@@ -118,7 +119,8 @@ impl ObjParser<'_> {
         if list == List::Position {
             self.push_position(numbers);
         }
-        // One value at a time: a wide load of what was just stored piecemeal would stall.
+        // Values are pushed one at a time, because loading a vector of values that were just stored singly stalls the
+        // CPU.
         let values = &numbers.as_f32;
         let row = self.part.count(list) - usize::from(list == List::Position);
         match list {

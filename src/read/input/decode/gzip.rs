@@ -8,10 +8,10 @@ use flate2::bufread::GzDecoder;
 
 /// Reads every member, and passes over the zeros that tapes and block devices pad them with.
 pub struct GzipStream<R> {
-    /// The reader between members, or the decoder of one.
+    /// One of these two holds the reader: `between` outside a member, and `member` inside one.
     between: Option<R>,
     member: Option<GzDecoder<R>>,
-    /// Set if bytes that are no member follow. They end the stream, as they do for `gzip -d`.
+    /// Set if the last member is followed by other bytes. They end the stream, as they do for `gzip -d`.
     trailing: Rc<Cell<bool>>,
 }
 
@@ -38,7 +38,7 @@ impl<R: BufRead> GzipStream<R> {
     }
 }
 
-/// False at the end.
+/// Skips zeros, and returns whether anything follows them.
 fn skip_padding(reader: &mut impl BufRead) -> io::Result<bool> {
     loop {
         let ahead = reader.fill_buf()?;

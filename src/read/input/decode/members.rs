@@ -1,7 +1,7 @@
 //! Decodes several gzip members or zstd frames at once, as `bgzip`, `pzstd` and joined files have them.
 //!
-//! Nothing says where a member starts, so each thread takes a place that looks like a start. Its result counts only if
-//! the one before it ends just there.
+//! No index says where members start, so each thread gets a share of the file that starts with a member's signature.
+//! That can be a coincidence, so its result is used only if the share before it ends exactly there.
 
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -18,7 +18,7 @@ use crate::read::input::counting::ReadCounter;
 /// The compressed bytes that a thread takes at least, and at most.
 pub(super) const LEAST_SHARE: usize = 256 << 10;
 const MOST_SHARE: usize = 8 << 20;
-/// A member that gives more is left to the decoder of streams.
+/// A member that decompresses to more than this is left to the sequential decoder.
 const MOST_OUTPUT: usize = 48 << 20;
 const MOST_SHARES: usize = 16;
 
@@ -36,7 +36,7 @@ pub(super) struct ParallelMembers<'a> {
     rest: Option<BoxedReader<'a>>,
 }
 
-/// Appends what the member that `bytes` start with holds, and returns its length.
+/// Decompresses the member that `bytes` start with onto `out`, and returns its compressed length.
 fn decode_one(layer: Wrapping, bytes: &[u8], out: &mut Vec<u8>) -> Option<usize> {
     let mut unread = bytes;
     let limit = (MOST_OUTPUT + 1 - out.len()) as u64;
@@ -90,7 +90,7 @@ impl<'a> ParallelMembers<'a> {
         }
     }
 
-    /// Where the next shares seem to start, from `position`, and where the last ends.
+    /// The offsets from `position` at which the next shares seem to start, and then the end of the last.
     fn bounds(&mut self) -> io::Result<Vec<usize>> {
         let signature: &[u8] = if self.layer == Wrapping::Gzip { b"\x1F\x8B\x08" } else { b"\x28\xB5\x2F\xFD" };
         let left = self.random_access.len() - self.position;
@@ -116,7 +116,8 @@ impl<'a> ParallelMembers<'a> {
         Ok(bounds)
     }
 
-    /// Decodes the next shares. False if there are not two, or the first is no whole member.
+    /// Decodes the next shares. Returns false if there are fewer than two, or the first does not start with a whole
+    /// member.
     fn advance(&mut self) -> io::Result<bool> {
         let bounds = self.bounds()?;
         let [_, _, .., length] = bounds[..] else { return Ok(false) };

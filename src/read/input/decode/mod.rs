@@ -17,9 +17,10 @@ use super::open::read_error;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::exec::Context;
 
-/// How much of an input decides its wrapping.
+/// How many bytes it takes to recognise a compression or an encoding.
 const SIGNATURE_BYTES: usize = 10;
-/// What starts like UTF-16 needs this much: the header and the first triangle of a binary STL, whose title may be UTF-16.
+/// An input that starts like UTF-16 needs this many instead: the header and first triangle of a binary STL, whose title
+/// may be UTF-16.
 pub(super) const LONGEST_SIGNATURE: usize = 134;
 /// An archive can hold itself, so the unwrapping needs an end.
 const MOST_LAYERS: usize = 4;
@@ -37,7 +38,7 @@ pub(super) enum Wrapping {
 
 pub(super) fn layer(head: &[u8]) -> Option<Wrapping> {
     match head {
-        // The length that a dump starts with can look like any of the marks.
+        // A dump starts with the length of its header, which can look like any of the signatures.
         [_, _, _, _, 0, 0, 0, 0, b'{', b'"', ..] => None,
         [0x1F, 0x8B] | [0x1F, 0x8B, 8, ..] => Some(Wrapping::Gzip),
         [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Some(Wrapping::Zstd),
@@ -50,7 +51,8 @@ fn starts_like_utf16(head: &[u8]) -> bool {
     matches!(head, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
 }
 
-/// Whether there is a control character where binary STL has its count and its first triangle. Padding is none.
+/// Whether there is a control character where binary STL has its count and its first triangle. NULs that pad the end of
+/// a text do not count.
 fn has_binary_after_title(head: &[u8]) -> bool {
     let unit = |pair: &[u8; 2]| if head[0] == 0xFF { u16::from_le_bytes(*pair) } else { u16::from_be_bytes(*pair) };
     let units = || head.get(80..).unwrap_or_default().as_chunks().0.iter().map(unit);
@@ -64,11 +66,11 @@ pub(crate) fn has_length_of_stl(head: &[u8], length: u64) -> bool {
     count.is_some_and(|count| length == 84 + 50 * count)
 }
 
-/// The first bytes, as many as tell the wrapping, and whether they are all there is.
+/// Reads enough bytes to recognise a wrapping. Also returns whether the input ended.
 pub(super) fn read_signature(reader: &mut dyn Read) -> Result<(Vec<u8>, bool)> {
     let mut signature = [0; LONGEST_SIGNATURE];
     let mut filled = 0;
-    // A short line of text is no mark, and may be all that a pipe has for now.
+    // A short line of text is not a signature, and may be all that a pipe has for now.
     let is_line = |bytes: &[u8]| bytes.len() > 2 && bytes.ends_with(b"\n") && !bytes.contains(&0) && bytes.is_ascii();
     let wanted = |bytes: &[u8]| if starts_like_utf16(bytes) { LONGEST_SIGNATURE } else { SIGNATURE_BYTES };
     while filled < wanted(&signature[..filled]) && !is_line(&signature[..filled]) {
@@ -87,7 +89,7 @@ pub(super) fn rejoined<'a>(signature: Vec<u8>, has_ended: bool, reader: BoxedRea
     Box::new(io::Cursor::new(signature).chain(rest))
 }
 
-/// The innermost bytes, and whether there was any layer.
+/// Removes every layer of compression or UTF-16. Also returns whether there was any.
 pub(super) fn unwrap_layers(reader: BoxedReader) -> Result<(BoxedReader, bool)> {
     unwrap_noting_trailing(reader, &Rc::default())
 }
@@ -107,7 +109,7 @@ pub(super) fn unwrap_noting_trailing<'a>(
     Err(Error::new(ErrorKind::Limit, format!("the input is wrapped in more than {MOST_LAYERS} layers of compression")))
 }
 
-/// The bytes of `random_access`, with `layer` taken off already if several threads can do that.
+/// A reader of `random_access`. If several threads can decompress the outer `layer`, it is removed already.
 #[cfg_attr(not(any(feature = "gzip", feature = "zstd")), allow(unused_variables))]
 pub(super) fn opened<'a>(
     random_access: RandomAccess<'a>,

@@ -1,11 +1,11 @@
 //! Locates numbers one after another, with any padding, sign and exponent, and up to 31 bytes before the exponent.
 //!
 //! ```text
-//! text      -3.14159265358979323e+02 1
-//! others    ..1.................11..1.   neither a digit nor the first sign
+//! text        -3.14159265358979323e+02 1
+//! non_digits  ..1.................11..1.   neither a digit nor the first sign
 //! ```
 //!
-//! The first of `others` is the point, and the next ends the digits. The mantissa is 314159265358979, and the tail 323.
+//! The first of `non_digits` is the point, and the next ends the digits. The mantissa is 314159265358979, and the tail 323.
 //! Fourteen decimals less the exponent give the divisor -10^12.
 
 use super::plan::{ConversionPlan, MANTISSA_BYTES, NumberShape};
@@ -17,7 +17,7 @@ use crate::text::powers::split_power;
 /// With fewer decimals than this, a mantissa could overflow f32. The grammar reads such numbers.
 const LEAST_DECIMALS: isize = -23;
 
-/// A group whose numbers have been found.
+/// Where the numbers of a group are, and how to convert them.
 #[derive(Clone, Copy)]
 pub(super) struct Located {
     pub plan: ConversionPlan<'static>,
@@ -62,11 +62,11 @@ impl Located {
     ) -> Option<usize> {
         let number: &[u8; 64] = bytes_at(text, start);
         let sign = u32::from(number[0].wrapping_sub(b'+') & !2 == 0);
-        let others = !simd.digits(bytes_at(text, start)) & !sign;
-        let whole = others.trailing_zeros() as usize;
+        let non_digits = !simd.digits(bytes_at(text, start)) & !sign;
+        let whole = non_digits.trailing_zeros() as usize;
         let mut length = whole;
         if number[whole] == point {
-            length = (others & others.wrapping_sub(1)).trailing_zeros() as usize;
+            length = (non_digits & non_digits.wrapping_sub(1)).trailing_zeros() as usize;
         }
         if length >= 32 || whole >= MANTISSA_BYTES {
             return None;

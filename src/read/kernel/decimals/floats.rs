@@ -7,7 +7,8 @@ use crate::text::powers::{EXACT, split_power};
 
 type Lanes = [f64; 4];
 
-/// Declines the rare number that lies too near a tie to be sure of.
+/// The values that `plan` locates in `text`. It declines the rare number that is too near halfway between two floats to
+/// round with certainty.
 #[inline(always)]
 pub(super) fn convert<S: Simd, F: Real>(simd: S, text: &TextView, plan: &ConversionPlan) -> Option<[F; 4]> {
     let quick = convert_quickly(simd, text, plan);
@@ -19,7 +20,8 @@ pub(super) fn convert<S: Simd, F: Real>(simd: S, text: &TextView, plan: &Convers
     out_of_line!(simd, rounded_to_f32(with_tails(simd, text, &plan, digits(simd, text, plan.starts, plan.shuffles))?))
 }
 
-/// For f32, it also declines a number whose first sixteen bytes do not decide its value, such as a long zero.
+/// Like [`convert`], but for f32 it also declines a number whose first sixteen bytes do not decide its value, such as
+/// one with many leading zeros.
 #[inline(always)]
 pub(super) fn convert_quickly<S: Simd, F: Real>(simd: S, text: &TextView, plan: &ConversionPlan) -> Option<[F; 4]> {
     let mantissas = digits(simd, text, plan.starts, plan.shuffles);
@@ -102,7 +104,8 @@ fn in_two_parts<S: Simd>(upper: Lanes, lower: Lanes, tails: [usize; 4], exponent
     if agree { Some(above) } else { None }
 }
 
-/// For f32, it declines a value on a tie or a subnormal one, where rounding a second time could go the wrong way.
+/// Rounds to `F`. For f32 it declines a value that is subnormal or halfway between two f32, where rounding a second
+/// time could go the wrong way.
 #[inline(always)]
 fn rounded_to_f32<F: Real>(values: Lanes) -> Option<[F; 4]> {
     let is_safe = |value: f64| value == 0.0 || (value.abs() >= 1e-37 && value.to_bits() & DROPPED_BITS != TIE);

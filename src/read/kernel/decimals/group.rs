@@ -10,23 +10,24 @@ use crate::read::kernel::reader::next_line;
 use crate::read::kernel::simd::{Simd, TextView, bytes_at, out_of_line};
 use crate::text::decimal::{Real, decimal_prefix_with};
 
-/// The place of no stencil.
+/// An index that no stencil in the cache has.
 const NO_STENCIL: u16 = u16::MAX;
 
-/// The group's values in the rows that were read last, and what the rows so far have shown of it.
+/// The group's values in the rows that were read last, and the statistics that choose how to read the next.
 pub(super) struct NumberGroup {
     pub key: StencilKey,
-    /// The place of the last row's stencil, and of the one to try first, which is the same or none.
+    /// The cache index of the last row's stencil, and of the one to try first. The latter is the same, or none while
+    /// shapes change too often.
     last: u16,
     expected: u16,
     /// How often the expected stencil has not fitted since the last review.
     changes: usize,
     has_long_runs: bool,
-    /// A wrong expectation costs a mispredicted branch.
+    /// How often a row has the last row's shape. A miss costs a mispredicted branch.
     repeats: MissStatistics<3, 24, 1000>,
-    /// A shape that the cache lacks costs a new stencil.
+    /// How often the cache has a row's shape. A miss costs the making of a stencil.
     lookups: MissStatistics<5, 24, 4000>,
-    /// Those of a row that had only short numbers.
+    /// The text around the numbers in the last row that had only short ones.
     surroundings: Option<Surroundings>,
     /// Row by row, as f32 or f64. Each row is written as four values, so the last needs spare room.
     values: [f64; 4 * MOST_ROWS + 3],
@@ -87,7 +88,7 @@ impl NumberGroup {
         self.lookups.pause() == 0
     }
 
-    /// Chooses the ways for the next rows, now that so many more have been read in so many runs.
+    /// Updates the statistics after `rows` rows were read in `runs` runs, and chooses how to read the next.
     #[inline(always)]
     pub fn review(&mut self, rows: usize, runs: usize) {
         self.has_long_runs = rows >= 8 * runs;
@@ -130,10 +131,12 @@ impl NumberGroup {
     ) -> Option<&'t [u8]> {
         let view: &TextView = text.first_chunk()?;
         simd.prefetch_after(view);
-        let found = match self.key.kind.is_long {
-            _ if !self.uses_stencils() => None,
-            false => self.find_stencil::<2>(simd, cache.table(), view),
-            true => self.find_stencil::<3>(simd, cache.table(), view),
+        let found = if !self.uses_stencils() {
+            None
+        } else if self.key.kind.is_long {
+            self.find_stencil::<3>(simd, cache.table(), view)
+        } else {
+            self.find_stencil::<2>(simd, cache.table(), view)
         };
         let Some((stencil, length)) = found else {
             let length = match self.key.kind.count {
@@ -150,7 +153,8 @@ impl NumberGroup {
         if self.key.kind.has_rest { self.after_rest(text, length) } else { Some(&text[length..]) }
     }
 
-    /// Returns the group's length. Unless stencils are paused, it prepares the faster ways for the next rows.
+    /// Reads a group that no stencil fits, and returns its length. Unless stencils are paused, it makes one for the
+    /// next rows.
     #[inline(always)]
     fn read_without_stencil<S: Simd, F: Real, const COUNT: usize>(
         &mut self,
@@ -175,7 +179,7 @@ impl NumberGroup {
         })
     }
 
-    /// Returns the group's length.
+    /// Reads a group without using or making a stencil, and returns its length.
     #[inline(always)]
     pub fn read_any_shape<S: Simd, F: Real, const COUNT: usize>(
         &mut self,

@@ -10,7 +10,8 @@ pub(super) const MANTISSA_BYTES: usize = 16;
 #[derive(Clone, Copy)]
 #[repr(C, align(32))]
 pub(super) struct NumberShape {
-    /// It brings the bytes other than the point to the end, and has `0x80`, which picks a zero, before them.
+    /// A byte shuffle that drops the point and aligns the other bytes to the right. The lanes before them are `0x80`,
+    /// which selects a zero.
     pub shuffle: [u8; MANTISSA_BYTES],
     /// Ten to the power of `decimals`, with the number's sign.
     pub divisor: f64,
@@ -46,7 +47,8 @@ impl NumberShape {
         Self { shuffle, divisor, has_tail, decimals: decimals as u8 }
     }
 
-    /// For `length` bytes, of which `whole`, at most fifteen, come before the point. Both count the sign.
+    /// The shape of a number of `length` bytes, of which `whole`, at most fifteen, come before the point. Both include
+    /// the sign.
     #[inline(always)]
     pub fn of(length: usize, whole: usize, is_positive: bool) -> &'static Self {
         &SHAPES[16 * length.min(MANTISSA_BYTES + 1) + whole % 16][usize::from(is_positive)]

@@ -7,10 +7,11 @@ use crate::read::kernel::reader::{FastReader, after_blanks};
 use crate::text::decimal::Real;
 use crate::text::lines::Cursor;
 
-/// The rows of one kind that are read before any is stored.
+/// How many rows of one kind are read before they are stored.
 pub(crate) const MOST_ROWS: usize = 128;
 
-/// Rows of one kind, each of one or more groups and lines.
+/// A reader of rows of one kind, such as the `vn` lines of an OBJ. A row has one or more groups of numbers, and may
+/// span lines.
 #[derive(Default)]
 pub(crate) struct NumberRows {
     pub(super) groups: Vec<NumberGroup>,
@@ -53,9 +54,12 @@ impl NumberRows {
     ) -> &'t [u8] {
         while let Some(kind) = kind_of(kinds, &mut text, most, &mut other) {
             let Self { groups, count, .. } = &mut kinds[kind];
-            let row = groups.iter_mut().try_fold(text, |text, group| match group.key.kind.is_f64 {
-                false => group.read_without_vectors::<f32>(text, *count),
-                true => group.read_without_vectors::<f64>(text, *count),
+            let row = groups.iter_mut().try_fold(text, |text, group| {
+                if group.key.kind.is_f64 {
+                    group.read_without_vectors::<f64>(text, *count)
+                } else {
+                    group.read_without_vectors::<f32>(text, *count)
+                }
             });
             let Some(rest) = row else { break };
             (text, *count) = (rest, *count + 1);
@@ -64,12 +68,14 @@ impl NumberRows {
     }
 }
 
-/// Given the text from a line of no known kind on, and the rows so far, it may take that line and return its length.
+/// Handles a line that is of none of the kinds being read. It gets the text from that line on and the rows so far. It
+/// returns the line's length to go on after it, or `None` to stop.
 pub(crate) trait OtherLine: FnMut(&[u8], &[NumberRows]) -> Option<usize> {}
 
 impl<F: FnMut(&[u8], &[NumberRows]) -> Option<usize>> OtherLine for F {}
 
-/// Moves on to the next row, and tells by its keyword which of the `kinds` it is, unless that has `most` rows already.
+/// Moves to the next row, and returns which of the `kinds` its keyword belongs to. `None` if that kind has `most` rows
+/// already.
 #[inline(always)]
 pub(super) fn kind_of(
     kinds: &[NumberRows],

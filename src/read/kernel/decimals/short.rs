@@ -21,7 +21,7 @@ use crate::read::kernel::simd::{Simd, TextView, digits_of_64, equal_of_64, take_
 /// A number of this many bytes has at most twelve decimals, so one division is exact for f32 too.
 const LONGEST: usize = 14;
 
-/// All but the numbers of a group, as an earlier line had it.
+/// The text before, between and after the numbers of a group, as an earlier line had it.
 pub(super) struct Surroundings {
     before: Literal,
     between: Literal,
@@ -29,7 +29,7 @@ pub(super) struct Surroundings {
 }
 
 impl Surroundings {
-    /// Those of the group that was `found`, if [`locate`] could find numbers like its own.
+    /// The surroundings of the group that was `found`, if its numbers are of the kind that [`locate`] can find.
     #[inline(always)]
     pub fn of<const COUNT: usize>(text: &TextView, found: &Located) -> Option<Self> {
         let Located { plan: ConversionPlan { starts, lengths, .. }, ends, length, .. } = found;

@@ -1,9 +1,9 @@
 //! The stencil of a group of numbers, and the cache that finds one by its shape.
 //!
 //! ```text
-//! text      v -1.25 30.5 7↵
-//! gaps      .1.....1....1.1   blanks, control bytes and the separator
-//! marks     .11.1..1..1.1.1   any byte below `0`
+//! text         v -1.25 30.5 7↵
+//! gaps         .1.....1....1.1   blanks, control bytes and the separator
+//! punctuation  .11.1..1..1.1.1   any byte below `0`
 //! ```
 //!
 //! The third gap after the keyword ends the group, and a hash of both masks up to there selects a slot. The slot only
@@ -16,7 +16,7 @@ use crate::read::kernel::simd::{Simd, TextView, bytes_at};
 use crate::read::kernel::template::Template;
 
 const SLOTS: usize = 8192;
-/// No more are made while a chunk is read, and past half of this all are forgotten before the next.
+/// The cache never holds more stencils than this. If it is over half full when a chunk starts, it is emptied.
 const MOST_STENCILS: usize = 4096;
 
 /// A template, and the [`ConversionPlan`] for every group that fits it.
@@ -24,7 +24,7 @@ const MOST_STENCILS: usize = 4096;
 #[repr(C, align(64))]
 pub(super) struct NumberStencil {
     template: Template<3>,
-    /// The second number's is last, so that AVX2 loads the other two as one vector.
+    /// The shuffles of the first, third and second number. In that order, AVX2 loads the first two as one vector.
     shuffles: [[u8; MANTISSA_BYTES]; 3],
     has_tails: [f32; 4],
     divisors: [f64; 4],
@@ -42,7 +42,7 @@ impl NumberStencil {
         usize::from(self.label as u8)
     }
 
-    /// It must end within `BLOCKS` blocks.
+    /// Whether `text` has the stencil's shape. The stencil must end within `BLOCKS` blocks.
     #[inline(always)]
     pub fn fits<const BLOCKS: usize>(&self, simd: impl Simd, text: &TextView) -> bool {
         self.template.fits::<BLOCKS>(simd, bytes_at(text, 0))
@@ -63,13 +63,13 @@ impl NumberStencil {
     }
 }
 
-/// What all the stencils with one label share.
+/// How a group is written, apart from the shapes of its numbers. Each kind has its own label in the cache.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct GroupKind {
     pub syntax: GroupSyntax,
     pub count: u8,
     pub is_f64: bool,
-    /// Whether they may take more than two blocks.
+    /// Whether the group may be longer than two blocks.
     pub is_long: bool,
     /// Whether the line goes on after the last number, with a comment or a lone CR.
     pub has_rest: bool,
@@ -77,18 +77,19 @@ pub(super) struct GroupKind {
     pub has_exponents: bool,
 }
 
-/// What finding a group's stencil takes from the last one that was made.
+/// What is needed to hash a group's shape and look up its stencil. It is taken from the last stencil that was made for
+/// the group.
 pub(super) struct StencilKey {
     pub kind: GroupKind,
-    /// Stands for the kind. It is a multiple of 256, which no stencil has until one has been made.
+    /// A multiple of 256 that identifies the kind. It starts as 256, which no stencil has.
     label: u32,
-    /// The bytes that follow the last number.
+    /// How many bytes of the group follow its last number.
     trailing: u32,
     /// A bit for each byte up to the blank after the keyword.
     keyword: u64,
-    /// One for each number before the last.
+    /// Whether the group has a second and a third number, as 1 or 0.
     earlier: [u64; 2],
-    /// Whether the kind has a separator or exponents. The usual kind is spared a test for each.
+    /// Whether the kind has a delimiter or exponents. The usual kind has neither, and so needs only this one test.
     needs_more_than_blanks: bool,
 }
 
@@ -140,14 +141,14 @@ impl StencilKey {
 
 /// The stencils that a thread has made. Each keeps its place until [`Self::evict_if_crowded`].
 pub(crate) struct StencilCache {
-    /// Places in `stencils`.
+    /// For each hash, an index into `stencils`.
     slots: Box<[u16; SLOTS]>,
     stencils: Vec<NumberStencil>,
-    /// The label of each is 256 times two more than its place.
+    /// The kinds seen so far. The one at index `i` has the label `256 * (i + 2)`.
     kinds: Vec<GroupKind>,
 }
 
-/// A cache that is being read from. As a value, it stays in registers.
+/// A read-only view of the cache. It is passed by value, so that it stays in registers.
 #[derive(Clone, Copy)]
 pub(super) struct StencilTable<'a> {
     slots: &'a [u16; SLOTS],
@@ -183,7 +184,7 @@ impl StencilCache {
         Self { slots: bytemuck::zeroed_box(), stencils: Vec::new(), kinds: Vec::new() }
     }
 
-    /// To be called only while no group that has used the cache will use it again.
+    /// Empties the cache if it is over half full. Groups remember indices into it, so call this only between chunks.
     pub fn evict_if_crowded(&mut self) {
         if self.stencils.len() > MOST_STENCILS / 2 {
             self.stencils.clear();

@@ -46,11 +46,10 @@ impl GroupSyntax {
             return None;
         }
         let end = start + first.len() + rest.len();
-        match has_numbers {
-            false => Some(end),
-            _ if is_blank(text[end]) => Some(end + 1),
-            _ => None,
+        if !has_numbers {
+            return Some(end);
         }
+        if is_blank(text[end]) { Some(end + 1) } else { None }
     }
 
     #[inline(always)]

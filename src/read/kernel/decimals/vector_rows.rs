@@ -68,9 +68,10 @@ fn any_rows<S: Simd>(
         for row in first..most {
             let mut rest = text;
             for group in &mut rows.groups {
-                let after = match group.key.kind.is_f64 {
-                    false => group.read::<S, f32>(simd, cache, rest, row),
-                    true => group.read::<S, f64>(simd, cache, rest, row),
+                let after = if group.key.kind.is_f64 {
+                    group.read::<S, f64>(simd, cache, rest, row)
+                } else {
+                    group.read::<S, f32>(simd, cache, rest, row)
                 };
                 let Some(after) = after else { return (text.len(), row - first) };
                 rest = after;
@@ -81,7 +82,7 @@ fn any_rows<S: Simd>(
     })
 }
 
-/// `None` if the rows are of no common kind.
+/// Reads rows with a loop that is specialised for their groups. `None` if there is no such loop.
 #[inline(always)]
 fn common_rows<S: Simd>(
     simd: S,
@@ -92,14 +93,16 @@ fn common_rows<S: Simd>(
 ) -> Option<RowProgress> {
     let (row, room) = (rows.count, most - rows.count);
     match &mut rows.groups[..] {
-        [only] if !only.uses_stencils() && only.key.kind.count == 3 => Some(match only.key.kind.is_f64 {
-            false => shape_free_rows::<S, f32>(simd, text, only, row..most),
-            true => shape_free_rows::<S, f64>(simd, text, only, row..most),
+        [only] if !only.uses_stencils() && only.key.kind.count == 3 => Some(if only.key.kind.is_f64 {
+            shape_free_rows::<S, f64>(simd, text, only, row..most)
+        } else {
+            shape_free_rows::<S, f32>(simd, text, only, row..most)
         }),
         [only] if only.is_steady() && !only.key.kind.is_long && !only.key.kind.has_rest => {
-            Some(match only.key.kind.is_f64 {
-                false => steady_rows::<S, f32>(simd, table, text, only, row..most),
-                true => steady_rows::<S, f64>(simd, table, text, only, row..most),
+            Some(if only.key.kind.is_f64 {
+                steady_rows::<S, f64>(simd, table, text, only, row..most)
+            } else {
+                steady_rows::<S, f32>(simd, table, text, only, row..most)
             })
         }
         [only] => stencilled(simd, table, text, [only], [row], room),
@@ -132,7 +135,8 @@ fn alternating_rows<'t>(
     &text[text.len() - rest..]
 }
 
-/// Reads the `groups` in turn, up to `room` times, each from its own row on. `None` if they have no loop.
+/// Reads the `groups` in turn with stencils, up to `room` times. `rows` holds the row at which each starts. `None` if
+/// no specialised loop suits them.
 #[inline(always)]
 fn stencilled<S: Simd, const GROUPS: usize>(
     simd: S,

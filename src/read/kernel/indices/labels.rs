@@ -1,4 +1,4 @@
-//! Passes the lines with a name that stand among lines of indices, without ending the run.
+//! Records lines such as `g name` that stand among lines of indices, without ending the run.
 //!
 //! Some exporters write a group or a smoothing group before every face.
 
@@ -6,14 +6,15 @@ use super::IndexRun;
 use crate::read::kernel::isa::Isa;
 use crate::read::kernel::literal::Literal;
 use crate::read::kernel::simd::{TextView, bytes_at};
+use crate::text::lines::lf_or_crlf_length;
 
-/// A run ends before the label after these.
+/// A run holds at most this many labels.
 const MOST_LABELS: usize = 256;
 
 /// A line of a keyword and a name.
 #[derive(Clone, Copy)]
 pub(crate) struct LabelLine {
-    /// The place of its keyword among those of the rows.
+    /// The index of its keyword in the list given to [`IndexRows::new`](super::IndexRows::new).
     pub keyword: u8,
     /// The lines of indices that precede it in the run.
     pub lines_before: u16,
@@ -22,7 +23,7 @@ pub(crate) struct LabelLine {
     pub start: usize,
 }
 
-/// The keywords of labels, and those that a run has.
+/// The keywords that start a label, and the labels of the current run.
 pub(super) struct RunLabels {
     keywords: Vec<Literal>,
     pub lines: Vec<LabelLine>,
@@ -35,8 +36,8 @@ impl RunLabels {
 }
 
 impl IndexRun {
-    /// Records the label at `at`, which follows so many `lines` of indices, and returns where the next line starts.
-    /// It declines a long name, and one that may have a comment or go on in the next line.
+    /// Records the label at `at`, which follows `lines` lines of indices, and returns where the next line starts. It
+    /// declines a long name, and one that may have a comment or go on in the next line.
     #[inline(always)]
     pub(super) fn pass_label(&mut self, isa: impl Isa, text: &[u8], at: usize, lines: usize) -> Option<usize> {
         if !(b'g'..=b'u').contains(text.get(at)?) {
@@ -47,11 +48,7 @@ impl IndexRun {
         let keyword = keywords.iter().position(|keyword| keyword.is_at(view, 0))?;
         let start = keywords[keyword].len();
         let length = isa.find_stop(bytes_at(view, start), [b'#', b'\\'])?;
-        let line_end = match bytes_at(view, start + length) {
-            [b'\n', _] => 1,
-            b"\r\n" => 2,
-            _ => return None,
-        };
+        let line_end = lf_or_crlf_length(bytes_at::<2>(view, start + length))?;
         if labels.len() == MOST_LABELS {
             return None;
         }

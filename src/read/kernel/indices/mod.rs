@@ -1,8 +1,8 @@
 //! Reads runs of lines of indices.
 //!
-//! A line has *corners*, and each corner has an index for each of up to three *lists*. With vectors there are three
-//! ways to read it, each slower and more general than the one before: the [`stencil`] of an earlier line, the masks of
-//! [`regular`], and the plain loop of [`walk`].
+//! A line has *corners*, and each corner has an index into each of up to three *lists*: `f 1/4 2/5 3/6` has three
+//! corners and two lists. With vectors there are three ways to read a line, each slower and more general than the one
+//! before: the [`stencil`] of an earlier line, the masks of [`regular`], and the plain loop of [`walk`].
 
 mod labels;
 mod regular;
@@ -95,7 +95,7 @@ impl IndexRun {
     }
 }
 
-/// The run of lines that was read last, and what the lines so far have shown.
+/// A reader of lines of indices. It holds the run that it read last, and what it has learnt of the lines' shapes.
 pub(crate) struct IndexRows {
     syntax: IndexSyntax,
     stencil: IndexStencil,
@@ -134,7 +134,7 @@ impl IndexRows {
         &self.run.sizes[..self.run.lines]
     }
 
-    /// The labels among those lines.
+    /// The labels among the lines of the run.
     #[inline(always)]
     pub fn labels(&self) -> &[LabelLine] {
         &self.run.labels.lines
@@ -178,7 +178,8 @@ impl IndexRows {
         }
     }
 
-    /// Reads lines for the rest of a pause, or else one line, from which it makes a stencil. Says whether it read any.
+    /// Reads lines that the stencil does not fit. While stencils are paused it reads up to the end of the pause.
+    /// Otherwise it reads one line and makes a stencil of it. Returns whether it read any.
     #[inline(always)]
     fn read_other_shapes<S: Simd, const LISTS: usize>(&mut self, simd: S, text: &[u8], most: usize) -> bool {
         let Self { syntax, stencil, misses, separators, run } = self;

@@ -1,11 +1,11 @@
 //! Reads indices of any lengths, with no branch that depends on them, where one blank separates the corners.
 //!
 //! ```text
-//! text      f 7//12 305//4 66//8↵
-//! others      .11..1...11.1..11.1   no digit, from the first corner on
+//! text        f 7//12 305//4 66//8↵
+//! non_digits    .11..1...11.1..11.1   no digit, from the first corner on
 //! ```
 //!
-//! Each of `others` in turn must be the separator that the form of corner has there, and each index between two must
+//! Each of `non_digits` in turn must be the separator that the form of corner has there, and each index between two must
 //! have one to eight digits. An index is converted from the eight bytes before its end, of which only the digits at
 //! the end are kept: `//12 305` gives 305.
 
@@ -16,12 +16,12 @@ use super::{
 use crate::read::kernel::literal::Literal;
 use crate::read::kernel::simd::{Simd, TextView, bytes_at, out_of_line, take_lowest};
 
-/// All but the corners of a line, as an earlier line had it.
+/// The text before, between and after the corners, as an earlier line had it.
 #[derive(Clone, Copy)]
 pub(super) struct Separators {
-    /// What precedes the first corner. A stated count is 0 in it.
+    /// What precedes the first corner. If that includes a count of corners, it has the digit 0 in its place.
     head: Literal,
-    /// What each corner adds to the head: one in the byte of a stated count.
+    /// What to add to `head` for each corner, so that its count becomes the right digit. It is 0 if there is no count.
     count_unit: u64,
     least_corners: usize,
     most_corners: usize,
@@ -62,12 +62,13 @@ impl Separators {
         own
     }
 
-    /// What precedes the corners of a line that has so many.
+    /// What precedes the corners in a line that has this many.
     #[inline(always)]
     fn head_of(&self, corners: usize) -> Literal {
-        match (self.least_corners..=self.most_corners).contains(&corners) {
-            true => self.head.plus(self.count_unit.wrapping_mul(corners as u64)),
-            false => Literal::NEVER,
+        if (self.least_corners..=self.most_corners).contains(&corners) {
+            self.head.plus(self.count_unit.wrapping_mul(corners as u64))
+        } else {
+            Literal::NEVER
         }
     }
 
@@ -119,14 +120,15 @@ impl Separators {
 #[derive(Clone, Copy)]
 struct Form<const LISTS: usize, const IS_SPACED: bool, const IS_NEGATIVE: bool>;
 
-/// The separators of a line that are yet to be visited, and a verdict on the indices so far.
+/// The separators of a line that are yet to be visited, and whether the indices so far had valid lengths.
 struct Window {
-    others: u64,
-    /// The place that the lowest bit of `others` stands for.
+    non_digits: u64,
+    /// The place that the lowest bit of `non_digits` stands for.
     origin: usize,
     /// Where the next index starts.
     start: usize,
-    /// The union of the indices' digit counts, less one each. It is below eight if all of them are.
+    /// The bitwise OR of each index's number of digits less one. It is below eight only if every index has one to eight
+    /// digits.
     lengths: usize,
 }
 
@@ -147,12 +149,12 @@ impl<const LISTS: usize, const IS_SPACED: bool, const IS_NEGATIVE: bool> Form<LI
         simd.prefetch_after(view);
         let has_head = |corners: usize| separators.head_of(corners).is_at(view, MARGIN - separators.head.len());
         // A corner takes at most 30 bytes, and at most ten for each of its indices.
-        let others = self.others(simd, view, LISTS);
-        let mut window = Window { others: others as u64, origin: 0, start: 0, lengths: 0 };
+        let non_digits = self.non_digits(simd, view, LISTS);
+        let mut window = Window { non_digits: non_digits as u64, origin: 0, start: 0, lengths: 0 };
         let one = self.corner(view, &mut window, None)?;
         let two = self.corner(view, &mut window, Some(separators.gap))?;
         if LISTS == 3 {
-            (window.others, window.origin) = ((others >> (window.start % 64)) as u64, window.start);
+            (window.non_digits, window.origin) = ((non_digits >> (window.start % 64)) as u64, window.start);
         }
         let three = self.corner(view, &mut window, Some(separators.gap))?;
         let end = three[LISTS - 1];
@@ -172,7 +174,7 @@ impl<const LISTS: usize, const IS_SPACED: bool, const IS_NEGATIVE: bool> Form<LI
         let (mut last_end, mut lengths) = (start + end, window.lengths);
         for count in 4..=MOST_CORNERS_IN_LINE {
             let own = view_before(text, last_end + 1)?;
-            let mut window = Window { others: self.others(simd, own, 1) as u64, origin: 0, start: 0, lengths };
+            let mut window = Window { non_digits: self.non_digits(simd, own, 1) as u64, origin: 0, start: 0, lengths };
             let ends = self.corner(own, &mut window, None)?;
             if own[MARGIN - 1] != separators.gap {
                 return None;
@@ -196,7 +198,7 @@ impl<const LISTS: usize, const IS_SPACED: bool, const IS_NEGATIVE: bool> Form<LI
     /// A bit for each byte from the margin on that is no digit, nor the sign of an index. Bytes past the first `blocks`
     /// blocks all have one.
     #[inline(always)]
-    fn others(self, simd: impl Simd, view: &TextView, blocks: usize) -> u128 {
+    fn non_digits(self, simd: impl Simd, view: &TextView, blocks: usize) -> u128 {
         let (mut digits, mut signs) = (0, 0);
         for block in 0..blocks {
             let bytes = bytes_at(view, MARGIN + 32 * block);
@@ -205,9 +207,9 @@ impl<const LISTS: usize, const IS_SPACED: bool, const IS_NEGATIVE: bool> Form<LI
                 signs |= u128::from(simd.equal(bytes, b'-')) << (32 * block);
             }
         }
-        let others = !(digits | signs);
+        let non_digits = !(digits | signs);
         // A sign that is missing or out of place gets a bit, and is then found not to be a separator.
-        if IS_NEGATIVE { others | signs ^ ((others << 1 | 1) & !others) } else { others }
+        if IS_NEGATIVE { non_digits | signs ^ ((non_digits << 1 | 1) & !non_digits) } else { non_digits }
     }
 
     /// Visits one corner, which follows a `gap` unless it is the first. Returns where its indices end.
@@ -218,14 +220,14 @@ impl<const LISTS: usize, const IS_SPACED: bool, const IS_NEGATIVE: bool> Form<LI
         }
         let mut ends = [0; LISTS];
         for (list, end) in ends.iter_mut().enumerate() {
-            *end = window.origin + take_lowest(&mut window.others);
+            *end = window.origin + take_lowest(&mut window.non_digits);
             window.lengths |= end.wrapping_sub(window.start + 1 + usize::from(IS_NEGATIVE));
             window.start = *end + 1;
             if list + 1 < LISTS && IS_SPACED {
                 if bytes_at(view, MARGIN + *end) != b"//" {
                     return None;
                 }
-                take_lowest(&mut window.others);
+                take_lowest(&mut window.non_digits);
                 window.start += 1;
             } else if list + 1 < LISTS && bytes_at(view, MARGIN + *end) != b"/" {
                 return None;

@@ -14,12 +14,13 @@ use super::{CORNERS_IN_RUN, IndexRun, IndexSyntax, MARGIN, convert, view_before}
 use crate::read::kernel::simd::{Simd, TextView, bytes_at, digits_of_64, lanes, take_lowest};
 use crate::read::kernel::template::Template;
 
-/// It holds three vectors of four indices: one for each list, or all for a single list.
+/// Locates three vectors of four indices. Each vector holds one list of up to four corners. If there is only one list,
+/// the three together hold up to twelve corners.
 pub(super) struct IndexStencil {
     template: Template<4>,
     bases: [[u32; 4]; 3],
     ends: [[u8; 4]; 3],
-    /// With the line end. Zero if there is no stencil.
+    /// The length of the line, with its line end. Zero if there is no stencil.
     length: u8,
     corners: u8,
 }
@@ -51,7 +52,8 @@ impl IndexStencil {
         }
     }
 
-    /// Converts `VECTORS` vectors of each line: one for each list, of `LANES` indices, or all for the first if that is 0.
+    /// Reads the lines that fit, converting `VECTORS` vectors of each. A vector holds `LANES` indices of one list. If
+    /// `LANES` is 0, all the vectors belong to the first list.
     #[inline(always)]
     fn read_alike<const VECTORS: usize, const BLOCKS: usize, const LANES: usize>(
         &self,
@@ -138,7 +140,7 @@ impl IndexStencil {
                 self.bases[vector][lane] = run.lists[list][first + corner] / 100_000_000 * 100_000_000;
             }
         }
-        // Other last digits could carry such an index past what u32 holds.
+        // With other last digits, such an index could overflow u32.
         if self.bases.as_flattened().iter().any(|&base| base > u32::MAX - 100_000_000) {
             return self.clear();
         }

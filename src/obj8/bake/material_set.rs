@@ -5,20 +5,21 @@ use hashbrown::HashMap;
 use crate::diagnostics::error::{Error, ErrorKind, Result, reserve};
 use crate::mesh::Material;
 use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED, NORMAL_CHANNELS, X_PLANE};
-use crate::obj8::walk::Site;
+use crate::obj8::walk::WalkState;
 use crate::obj8::{Blend, Document, Pose, State, Statement};
 
-/// A material takes twenty times the bytes of the lines that call for it.
+/// A material takes twenty times the memory of the lines that call for it, so their number is limited.
 const MOST_MATERIALS: usize = 1 << 16;
 /// No system has a longer path, and comparing it for each batch would be quadratic.
 const LONGEST_PATH: usize = 4096;
 const UNTEXTURED: [f32; 3] = [0.8; 3];
-/// The simulator draws the panel, and no file of the object holds it. This is a screen that is switched off.
+/// The colour of the cockpit panel, like a screen that is switched off. The simulator draws the real panel, so the
+/// object has no texture for it.
 const PANEL: [f32; 3] = [0.03; 3];
 
 /// The textures and settings of the ordinary or of the draped triangles.
 #[derive(Clone, Copy, Default)]
-struct Skin<'a> {
+struct TextureSet<'a> {
     day: Option<&'a [u8]>,
     lit: Option<&'a [u8]>,
     normal: Option<&'a [u8]>,
@@ -30,14 +31,14 @@ struct Skin<'a> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Skins<'a> {
-    ordinary: Skin<'a>,
-    draped: Skin<'a>,
+struct TextureSets<'a> {
+    ordinary: TextureSet<'a>,
+    draped: TextureSet<'a>,
     /// `NORMAL_METALNESS` belongs to the normal map that was named last.
     last_normal_is_draped: bool,
 }
 
-impl<'a> Skins<'a> {
+impl<'a> TextureSets<'a> {
     fn read(mut self, property: &'a Statement) -> Self {
         let path = || Some(property).filter(|own| own.text().len() <= LONGEST_PATH)?.texture_path();
         let usage = || property.argument("usage");
@@ -68,10 +69,10 @@ impl<'a> Skins<'a> {
 
 /// All that tells materials apart. Numbers are the bits of an f32.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-struct Look<'a> {
+struct MaterialKey<'a> {
     kind: &'static str,
     double_sided: bool,
-    /// By the keywords of [`Look::MAPS`].
+    /// By the keywords of [`MaterialKey::MAPS`].
     maps: [Option<&'a [u8]>; 5],
     has_metalness: bool,
     diffuse: [u32; 3],
@@ -80,7 +81,7 @@ struct Look<'a> {
     cutoff: Option<u32>,
 }
 
-impl Look<'_> {
+impl MaterialKey<'_> {
     const MAPS: [&'static str; 5] = ["map_Kd", "map_Ke", "norm", "map_material_gloss", "map_gloss"];
 
     fn material(&self, number: usize) -> Material {
@@ -95,7 +96,9 @@ impl Look<'_> {
         }
         // The alpha of the texture is the opacity.
         for (keyword, path) in Self::MAPS.into_iter().zip(self.maps).chain([("map_d", self.maps[0])]) {
-            material = path.into_iter().fold(material, |material, path| material.with_map(keyword, path));
+            if let Some(path) = path {
+                material = material.with_map(keyword, path);
+            }
         }
         let texts = [
             (ALPHA_CUTOFF, self.cutoff.map(|cutoff| f32::from_bits(cutoff).to_string())),
@@ -103,16 +106,20 @@ impl Look<'_> {
             (NORMAL_CHANNELS, self.has_metalness.then(|| "metalness".into())),
             (X_PLANE, Some("1".into())),
         ];
-        let present = texts.into_iter().filter_map(|(keyword, text)| Some((keyword, text?)));
-        present.fold(material, |material, (keyword, text)| material.with(keyword, text.into()))
+        for (keyword, text) in texts {
+            if let Some(text) = text {
+                material = material.with(keyword, text.into());
+            }
+        }
+        material
     }
 }
 
-pub(super) struct Palette<'a> {
+pub(super) struct MaterialSet<'a> {
     pose: &'a Pose,
-    /// The object's own, which a statement in a taken branch overrides.
-    skins: Skins<'a>,
-    known: HashMap<Look<'a>, usize>,
+    /// The object's own textures, which a statement in a conditional can override.
+    texture_sets: TextureSets<'a>,
+    known: HashMap<MaterialKey<'a>, usize>,
     revision: Option<u64>,
     pub materials: Vec<Material>,
     pub runs: Vec<[u64; 2]>,
@@ -127,20 +134,20 @@ fn color(statement: Option<&Statement>) -> Option<[f32; 3]> {
     Some([channel("r")?, channel("g")?, channel("b")?])
 }
 
-impl<'a> Palette<'a> {
+impl<'a> MaterialSet<'a> {
     pub fn new(document: &'a Document, pose: &'a Pose) -> Self {
-        let skins = document.properties.iter().fold(Skins::default(), Skins::read);
-        Self { pose, skins, known: HashMap::new(), revision: None, materials: Vec::new(), runs: Vec::new() }
+        let texture_sets = document.properties.iter().fold(TextureSets::default(), TextureSets::read);
+        Self { pose, texture_sets, known: HashMap::new(), revision: None, materials: Vec::new(), runs: Vec::new() }
     }
 
     /// Gives the faces from `first` on the material that the attributes call for.
-    pub fn assign(&mut self, first: usize, site: &Site<'a>) -> Result<()> {
+    pub fn assign(&mut self, first: usize, site: &WalkState<'a>) -> Result<()> {
         if self.revision.replace(site.revision) == Some(site.revision) {
             return Ok(());
         }
-        let look = self.look(&site.state);
-        let index = *self.known.entry(look).or_insert_with(|| {
-            self.materials.push(look.material(self.materials.len()));
+        let material_key = self.material_key(&site.state);
+        let index = *self.known.entry(material_key).or_insert_with(|| {
+            self.materials.push(material_key.material(self.materials.len()));
             self.materials.len() - 1
         });
         if index >= MOST_MATERIALS {
@@ -154,30 +161,36 @@ impl<'a> Palette<'a> {
         Ok(())
     }
 
-    fn look(&self, state: &State<'a>) -> Look<'a> {
+    fn material_key(&self, state: &State<'a>) -> MaterialKey<'a> {
         let double_sided = state.is_double_sided();
         if state.slot("cockpit").is_some() {
-            return Look { kind: "panel", double_sided, diffuse: PANEL.map(f32::to_bits), ..Look::default() };
+            return MaterialKey {
+                kind: "panel",
+                double_sided,
+                diffuse: PANEL.map(f32::to_bits),
+                ..MaterialKey::default()
+            };
         }
-        let skins = state.iter().map(|(_, statement)| statement).fold(self.skins, Skins::read);
-        let skin = if state.is_draped() { skins.draped } else { skins.ordinary };
+        let texture_sets = state.iter().map(|(_, statement)| statement).fold(self.texture_sets, TextureSets::read);
+        let textures = if state.is_draped() { texture_sets.draped } else { texture_sets.ordinary };
         let level = self.light_level(state);
-        let lit = skin.lit.filter(|_| level > 0.0);
+        let lit = textures.lit.filter(|_| level > 0.0);
         let emission = if lit.is_some() { [level; 3] } else { color(state.slot("emission")).unwrap_or_default() };
-        let diffuse = color(state.slot("diffuse")).unwrap_or(if skin.day.is_some() { [1.0; 3] } else { UNTEXTURED });
-        let has_metalness = skin.has_metalness && skin.normal.is_some();
-        let has_gloss = has_metalness || skin.material_gloss.or(skin.gloss).is_some();
-        let shininess = skin.shininess.or_else(|| state.slot("shininess")?.number("ratio"));
+        let diffuse =
+            color(state.slot("diffuse")).unwrap_or(if textures.day.is_some() { [1.0; 3] } else { UNTEXTURED });
+        let has_metalness = textures.has_metalness && textures.normal.is_some();
+        let has_gloss = has_metalness || textures.material_gloss.or(textures.gloss).is_some();
+        let shininess = textures.shininess.or_else(|| state.slot("shininess")?.number("ratio"));
         let tested = if let Blend::Test(cutoff) = state.blend() { Some(cutoff) } else { None };
-        Look {
+        MaterialKey {
             kind: if state.is_draped() { "draped" } else { "object" },
             double_sided,
-            maps: [skin.day, lit, skin.normal, skin.material_gloss, skin.gloss],
+            maps: [textures.day, lit, textures.normal, textures.material_gloss, textures.gloss],
             has_metalness,
             diffuse: diffuse.map(f32::to_bits),
             emission: emission.map(f32::to_bits),
             roughness: shininess.filter(|&ratio| ratio > 0.0 && !has_gloss).map(|ratio| unit(1.0 - ratio).to_bits()),
-            cutoff: skin.cutoff.or(tested).filter(|_| skin.day.is_some()).map(|cutoff| unit(cutoff).to_bits()),
+            cutoff: textures.cutoff.or(tested).filter(|_| textures.day.is_some()).map(|cutoff| unit(cutoff).to_bits()),
         }
     }
 
