@@ -1,4 +1,4 @@
-//! Counts flaws that are legal but worth knowing.
+//! Counts defects that do not make a mesh invalid, but that a check should report.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -8,11 +8,11 @@ use crate::exec::Context;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Mesh, Span};
 
-fn sum_over(spans: Vec<Span>, context: &Context, count: impl Fn(Span) -> usize + Sync) -> Result<u64> {
+fn sum_over(spans: Vec<Span>, context: &Context, count: &(dyn Fn(Span) -> usize + Sync)) -> Result<u64> {
     Ok(context.map_with_progress(spans, |span| Ok(count(span) as u64))?.into_iter().sum())
 }
 
-/// Faces that have no area, or use one position for two neighbouring corners.
+/// Counts the faces that have no area, or that use one position for two neighbouring corners.
 pub(crate) fn degenerate_faces(mesh: &Mesh, context: &Context) -> Result<u64> {
     let faces = mesh.faces();
     let positions = mesh.positions();
@@ -23,7 +23,7 @@ pub(crate) fn degenerate_faces(mesh: &Mesh, context: &Context) -> Result<u64> {
             || own.windows(2).any(|pair| pair[0] == pair[1])
             || own[1..].windows(2).all(is_flat)
     };
-    sum_over(faces.spans(), context, |span| {
+    sum_over(faces.spans(), context, &|span| {
         faces
             .corners_of(span.elements, span.corners.start)
             .filter(|corners| is_degenerate(&faces.indices[0][corners.clone()]))
@@ -31,7 +31,7 @@ pub(crate) fn degenerate_faces(mesh: &Mesh, context: &Context) -> Result<u64> {
     })
 }
 
-/// Positions that no face, line or point uses.
+/// Counts the positions that no face, line or point uses.
 pub(crate) fn unused_positions(mesh: &Mesh, context: &Context) -> Result<u64> {
     if mesh.is_point_cloud() {
         return Ok(0);
@@ -45,7 +45,7 @@ pub(crate) fn unused_positions(mesh: &Mesh, context: &Context) -> Result<u64> {
     };
     let count = |shape: Shape| {
         let elements = mesh.elements(shape);
-        sum_over(elements.spans(), context, |span| elements.indices[0][span.corners].iter().filter(newly_used).count())
+        sum_over(elements.spans(), context, &|span| elements.indices[0][span.corners].iter().filter(newly_used).count())
     };
     Ok(mesh.positions().len() as u64 - Shape::ALL.into_iter().map(count).sum::<Result<u64>>()?)
 }

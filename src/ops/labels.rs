@@ -1,4 +1,4 @@
-//! Reads and builds runs of names.
+//! Reads and builds the run-length lists that give elements their object, group, material and smoothing group.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use crate::exec::storage::bytes::Bytes;
 use crate::mesh::schema::NO_NAME;
 use crate::mesh::{Elements, Label};
 
-/// The stretches of `range` in which none of `labels` changes, each with its names.
+/// Splits `range` into the runs in which none of `labels` changes, and gives each with its name for every label.
 pub(super) fn joint_runs<const N: usize>(
     elements: Elements<'_>,
     labels: [Label; N],
@@ -25,12 +25,12 @@ pub(super) fn joint_runs<const N: usize>(
     })
 }
 
-/// The changes of one label, as a mesh stores them.
+/// Builds the runs of one label as a mesh stores them: pairs of a first element and the index of a name.
 #[derive(Default)]
 pub(super) struct LabelChanges(Vec<[u64; 2]>);
 
 impl LabelChanges {
-    /// Names the elements from `first` on. There must be one before the next call.
+    /// Gives this name to the elements from `first` on. Each call must have a greater `first` than the one before.
     pub fn name_from(&mut self, first: usize, name: Option<usize>) {
         let name = name.map_or(NO_NAME, |name| name as u64);
         if self.0.last().map_or(NO_NAME, |last| last[1]) != name {

@@ -1,6 +1,7 @@
 //! Triangles, normals, single-index buffers, reshaping and measures. No result depends on the number of threads.
 
 pub(crate) mod appearance;
+mod binding;
 pub(crate) mod defects;
 pub(crate) mod derive;
 mod labels;
@@ -9,11 +10,11 @@ mod normals;
 mod pack;
 mod polygon;
 mod render;
-mod reposition;
+pub(crate) mod reposition;
 pub(crate) mod reshape;
-// Some of it serves only the simplifier.
 mod settings;
 pub(crate) mod single_index;
+// Parts of this module serve only the simplifier.
 #[cfg_attr(not(feature = "simplify"), allow(dead_code, unused_imports))]
 pub(crate) mod spill;
 mod splits;

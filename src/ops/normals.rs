@@ -1,5 +1,6 @@
 //! Computes normals.
 
+use super::binding::is_by_position_for_faces;
 use super::single_index::SingleIndex;
 use super::vector::{Vector, add, narrow, polygon_normal, unit};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
@@ -25,8 +26,13 @@ pub enum Shading {
 choices!(Shading { Groups = "groups", Smooth = "smooth", Flat = "flat" });
 
 impl Mesh {
-    /// The same mesh with computed unit normals in place of its own. Faces count by their area; where that gives no
-    /// direction, the normal is +Z.
+    /// The same mesh with computed unit normals in place of its own. Each face is weighted by its area. Where that
+    /// gives no direction, the normal is +Z.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`ErrorKind::Limit`] if the normals would not fit 32-bit indices, with [`ErrorKind::Memory`] if
+    /// memory runs out, and with [`ErrorKind::Corrupt`] if the mesh comes from a damaged dump.
     pub fn with_normals(&self, shading: Shading) -> Result<Mesh> {
         self.with_normals_in(shading, &Context::default())
     }
@@ -36,9 +42,11 @@ impl Mesh {
         let faces = self.faces();
         let (groups, flat_faces) = self.corner_groups(shading, context)?;
         let corners = &self.arrays[ArrayId::Indices(Shape::Face, List::Position)];
-        let single = match flat_faces < faces.len() {
-            true => Some(SingleIndex::new(corners, self.positions().len(), context, |corner| [groups[corner], 0])?),
-            false => None,
+        // Smooth corners share a normal if they have the same position and the same smoothing group.
+        let single = if flat_faces < faces.len() {
+            Some(SingleIndex::new(corners, self.positions().len(), context, |corner| [groups[corner], 0])?)
+        } else {
+            None
         };
         let shared = single.as_ref().map_or(0, SingleIndex::vertex_count);
         check_count(shared + flat_faces)?;
@@ -47,7 +55,7 @@ impl Mesh {
         let mut sums = context.zeroed::<Vector>(shared + flat_faces)?;
         let mut indices = groups;
         let mut next_flat = shared;
-        // One thread adds, in face order, so that the rounding is always the same.
+        // The sums are made on one thread in face order, so that their rounding is always the same.
         for span in faces.spans() {
             context.check_cancelled()?;
             let normals = &face_normals[span.elements.clone()];
@@ -58,9 +66,9 @@ impl Mesh {
                     next_flat += 1;
                 } else {
                     indices[corners.clone()].copy_from_slice(&shared_indices[corners.clone()]);
-                    shared_indices[corners]
-                        .iter()
-                        .for_each(|&vertex| sums[vertex as usize] = add(sums[vertex as usize], normal));
+                    for &vertex in &shared_indices[corners] {
+                        sums[vertex as usize] = add(sums[vertex as usize], normal);
+                    }
                 }
             }
             context.report(Stage::Computing, span.elements.end as u64, Some(faces.len() as u64));
@@ -76,13 +84,13 @@ impl Mesh {
         Ok(mesh)
     }
 
-    /// The same mesh with a computed normal at each corner of a face that has none. They follow the smoothing groups,
-    /// but a mesh that has neither groups nor any normals, as a scan, is smooth.
+    /// The same mesh with a computed normal at each face corner that has none. The new normals follow the smoothing
+    /// groups. A mesh with neither smoothing groups nor normals, such as a scan, is shaded smooth.
     pub(crate) fn with_missing_normals(&self, context: &Context) -> Result<Mesh> {
         self.verify_with(context)?;
         let given = self.faces().normal_indices();
         let is_complete = match given {
-            [] => self.faces().is_empty() || !self.by_position(List::Normal, self.normals()).is_empty(),
+            [] => self.faces().is_empty() || is_by_position_for_faces(self, List::Normal),
             _ => !given.contains(&NO_INDEX),
         };
         let mut mesh = Mesh { unverified: None, ..self.clone() };
@@ -108,7 +116,7 @@ impl Mesh {
         Ok(mesh)
     }
 
-    /// Each corner's smoothing group, or `NO_INDEX` on a flat face; and the number of flat faces.
+    /// Returns each corner's smoothing group, which is `NO_INDEX` on a flat face, and the number of flat faces.
     fn corner_groups(&self, shading: Shading, context: &Context) -> Result<(Buffer<u32>, usize)> {
         let faces = self.faces();
         let mut groups = context.zeroed(faces.indices[0].len())?;
@@ -121,12 +129,15 @@ impl Mesh {
                 Shading::Flat => NO_INDEX,
             };
             flat_faces += if group == NO_INDEX { run.elements.len() } else { 0 };
-            corners.by_ref().take(run.elements.len()).for_each(|corners| groups[corners].fill(group));
+            for face_corners in corners.by_ref().take(run.elements.len()) {
+                groups[face_corners].fill(group);
+            }
         }
         Ok((groups, flat_faces))
     }
 
-    /// Zero for a face on a position that is not finite, so that it cannot spoil its neighbours.
+    /// The area-weighted normal of each face. It is zero if a position is not finite, so that it cannot spoil the
+    /// normals of neighbouring faces.
     fn face_normals(&self, context: &Context) -> Result<Buffer<Vector>> {
         let faces = self.faces();
         let positions = self.positions();
@@ -146,8 +157,8 @@ impl Mesh {
 }
 
 fn check_count(normals: usize) -> Result<()> {
-    match normals as u64 > MOST_VERTICES {
-        true => Err(Error::new(ErrorKind::Limit, format!("the mesh needs more than {MOST_VERTICES} normals"))),
-        false => Ok(()),
+    if normals as u64 > MOST_VERTICES {
+        return Err(Error::new(ErrorKind::Limit, format!("the mesh needs more than {MOST_VERTICES} normals")));
     }
+    Ok(())
 }

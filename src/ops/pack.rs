@@ -17,7 +17,7 @@ use crate::mesh::{Label, Mesh};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum VertexAttribute {
-    /// Three f32, less the [origin](Packed::origin).
+    /// Three f32, relative to the [origin](Packed::origin).
     Position,
     /// Two f32, which are zero where the mesh has none.
     Texcoord,
@@ -25,6 +25,7 @@ pub enum VertexAttribute {
     Normal,
     /// Four f32, by MikkTSpace. The fourth is the sign that turns normal × tangent into the direction that is up in the
     /// image, as in glTF, with or without [`Layout::flip_v`]. Needs the Cargo feature `tangents`.
+    #[cfg(feature = "tangents")]
     Tangent,
     /// Three f32, which are white where the mesh has none.
     Color,
@@ -41,7 +42,9 @@ impl VertexAttribute {
             Self::ColorBytes => 4,
             Self::Texcoord => 8,
             Self::Position | Self::Normal | Self::Color => 12,
-            Self::Tangent | Self::ColorAlpha => 16,
+            Self::ColorAlpha => 16,
+            #[cfg(feature = "tangents")]
+            Self::Tangent => 16,
         }
     }
 }
@@ -69,7 +72,7 @@ impl Layout {
         Self { interleaved, ..self }
     }
 
-    /// Makes the indices 16-bit if there are at most 65,535 vertices, so that none is the restart value.
+    /// Makes the indices 16-bit if there are at most 65,535 vertices. No index then has the primitive restart value.
     pub fn short_indices(self, short_indices: bool) -> Self {
         Self { short_indices, ..self }
     }
@@ -110,23 +113,23 @@ impl Layout {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Placement {
-    /// The byte at which the first vertex has it.
+    /// The byte offset of the first vertex's value.
     pub offset: usize,
     /// The bytes from one vertex's value to the next.
     pub stride: usize,
 }
 
-/// The triangles that one group of one object has of one material.
+/// A range of indices to draw in one call: the triangles that share an object, a group and a material.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DrawRange {
-    /// An index into the [names](Mesh::names) of the objects, if they have one.
+    /// An index into the [names](Mesh::names) of the objects, if the triangles belong to an object.
     pub object: Option<usize>,
-    /// An index into the [names](Mesh::names) of the groups, if they have one.
+    /// An index into the [names](Mesh::names) of the groups, if the triangles belong to a group.
     pub group: Option<usize>,
-    /// An index into [`Mesh::materials`], if they have one.
+    /// An index into [`Mesh::materials`], if the triangles have a material.
     pub material: Option<usize>,
-    /// Their place among the indices.
+    /// Where the triangles are in the index buffer.
     pub indices: Range<usize>,
 }
 
@@ -145,8 +148,10 @@ pub struct DrawRange {
 #[derive(Clone)]
 pub struct Packed {
     buffers: RenderBuffers,
-    /// With tangents: the tangent of each vertex, and the vertex of `buffers` that has its other values.
+    /// Each vertex's tangent. It is empty if the layout has no tangents.
+    #[cfg(feature = "tangents")]
     tangents: Bytes,
+    /// Tangents can split vertices. For each vertex, this is then the vertex of `buffers` that has its other values.
     sources: Bytes,
     ranges: Vec<DrawRange>,
     layout: Layout,
@@ -155,6 +160,12 @@ pub struct Packed {
 
 impl Mesh {
     /// Triangulates and indexes the faces, for a layout of the caller's choice.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`ErrorKind::Invalid`](crate::ErrorKind::Invalid) if the layout has no attributes, repeats one, or
+    /// has an alignment that is not allowed. Tangents are limited to 2²⁹ triangles. Otherwise it fails as
+    /// [`Mesh::render_buffers`] does.
     pub fn pack(&self, layout: &Layout) -> Result<Packed> {
         Packed::new(self, layout, Context::default())
     }
@@ -164,12 +175,16 @@ impl Packed {
     pub(crate) fn new(mesh: &Mesh, layout: &Layout, context: Context) -> Result<Self> {
         layout.check()?;
         let wants = |attribute| layout.attributes.contains(&attribute);
+        #[cfg(feature = "tangents")]
         let wants_tangents = wants(VertexAttribute::Tangent);
-        let mut mesh = match wants_tangents || wants(VertexAttribute::Normal) {
-            true => mesh.with_missing_normals(&context)?.subdivided(Shape::Face, &context)?,
-            false => mesh.subdivided(Shape::Face, &context)?,
+        #[cfg(not(feature = "tangents"))]
+        let wants_tangents = false;
+        let mut mesh = if wants_tangents || wants(VertexAttribute::Normal) {
+            mesh.with_missing_normals(&context)?.subdivided(Shape::Face, &context)?
+        } else {
+            mesh.subdivided(Shape::Face, &context)?
         };
-        // What is not written must not split vertices.
+        // An attribute that the layout leaves out must not split vertices.
         for (attribute, list) in [(VertexAttribute::Texcoord, List::Texcoord), (VertexAttribute::Normal, List::Normal)]
         {
             if !wants_tangents && !wants(attribute) {
@@ -179,12 +194,14 @@ impl Packed {
         let buffers = RenderBuffers::in_face_order(&mesh, &context)?;
         let mut packed = Self {
             buffers,
+            #[cfg(feature = "tangents")]
             tangents: Bytes::default(),
             sources: Bytes::default(),
             ranges: Vec::new(),
             layout: layout.clone(),
             context,
         };
+        #[cfg(feature = "tangents")]
         if wants_tangents {
             packed.add_tangents()?;
         }
@@ -201,22 +218,17 @@ impl Packed {
 
     #[cfg(feature = "tangents")]
     fn add_tangents(&mut self) -> Result<()> {
-        use super::tangents::{Tangents, Vertex};
+        use super::tangents::{Vertex, split_by_tangent};
         let buffers = &self.buffers;
-        let found = Tangents::new(&buffers.indices, buffers.positions().len(), &self.context, |vertex| Vertex {
+        let split = split_by_tangent(&buffers.indices, buffers.positions().len(), &self.context, |vertex| Vertex {
             position: buffers.positions()[vertex as usize],
             normal: buffers.normals()[vertex as usize],
             texcoord: buffers.texcoords().get(vertex as usize).copied().unwrap_or_default(),
         })?;
-        self.tangents = self.context.collect(found.vertex_count(), |vertex| found.tangent(vertex))?;
-        self.sources = self.context.collect(found.vertex_count(), |vertex| found.source(vertex))?;
-        self.buffers.indices = found.indices;
+        self.tangents = split.tangents;
+        self.sources = split.sources;
+        self.buffers.indices = split.indices;
         Ok(())
-    }
-
-    #[cfg(not(feature = "tangents"))]
-    fn add_tangents(&mut self) -> Result<()> {
-        Err(Error::new(crate::ErrorKind::Unsupported, "this build lacks the feature `tangents`"))
     }
 
     /// What to add to the written positions to get true coordinates; see [`RenderBuffers::origin`].
@@ -229,7 +241,7 @@ impl Packed {
         self.buffers.positions().len().max(self.sources.cast::<u32>().len())
     }
 
-    /// The number of indices: three a triangle.
+    /// The number of indices, which is three for each triangle.
     pub fn index_count(&self) -> usize {
         self.buffers.indices().len()
     }
@@ -253,18 +265,25 @@ impl Packed {
     pub fn placement(&self, attribute: VertexAttribute) -> Option<Placement> {
         let layout = &self.layout;
         let before = layout.bytes_of(&layout.attributes[..layout.attributes.iter().position(|&own| own == attribute)?]);
-        Some(match layout.interleaved {
-            true => Placement { offset: before, stride: layout.bytes_of(&layout.attributes) },
-            false => Placement { offset: before * self.vertex_count(), stride: layout.padded(attribute) },
-        })
+        if layout.interleaved {
+            Some(Placement { offset: before, stride: layout.bytes_of(&layout.attributes) })
+        } else {
+            Some(Placement { offset: before * self.vertex_count(), stride: layout.padded(attribute) })
+        }
     }
 
-    /// One range for each object, group and material that have triangles together, in order of first appearance.
+    /// One range for each combination of object, group and material that has triangles, in order of first appearance.
     pub fn ranges(&self) -> &[DrawRange] {
         &self.ranges
     }
 
     /// Writes the vertices to the start of `target`, which need not be aligned and is never read.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`ErrorKind::Invalid`](crate::ErrorKind::Invalid) if `target` is shorter than
+    /// [`vertex_bytes`](Self::vertex_bytes), and with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled) if the
+    /// caller cancels.
     pub fn write_vertices(&self, target: &mut [u8]) -> Result<()> {
         let mut target = start_of(target, self.vertex_bytes(), "vertices")?;
         let all = &self.layout.attributes;
@@ -279,7 +298,8 @@ impl Packed {
         Ok(())
     }
 
-    /// Rows are put together in the cache, since a GPU's mapped memory is fast only when written in order.
+    /// Builds rows in a small buffer and copies them out, since a GPU's mapped memory is fast only when written in
+    /// order.
     fn write_rows(&self, attributes: &[VertexAttribute], first: usize, target: &mut [u8]) {
         const ROWS: usize = 256;
         let stride = self.layout.bytes_of(attributes);
@@ -307,7 +327,6 @@ impl Packed {
         let normals = self.buffers.normals();
         let colors = self.buffers.colors();
         let alphas = self.buffers.alphas();
-        let tangents = self.tangents.cast::<[f32; 4]>();
         let color = |vertex| colors.get(source(vertex)).copied().unwrap_or([1.0; 3]);
         let color_alpha = |vertex| {
             let [red, green, blue] = color(vertex);
@@ -320,7 +339,11 @@ impl Packed {
                 [u, if self.layout.flip_v { 1.0 - v } else { v }]
             }),
             VertexAttribute::Normal => fill(slots, |vertex| *normals.get(source(vertex)).unwrap_or(&[0.0, 0.0, 1.0])),
-            VertexAttribute::Tangent => fill(slots, |vertex| tangents[vertex]),
+            #[cfg(feature = "tangents")]
+            VertexAttribute::Tangent => {
+                let tangents = self.tangents.cast::<[f32; 4]>();
+                fill(slots, |vertex| tangents[vertex])
+            }
             VertexAttribute::Color => fill(slots, color),
             VertexAttribute::ColorAlpha => fill(slots, color_alpha),
             VertexAttribute::ColorBytes => {
@@ -330,6 +353,12 @@ impl Packed {
     }
 
     /// Writes the indices to the start of `target`, which need not be aligned and is never read.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`ErrorKind::Invalid`](crate::ErrorKind::Invalid) if `target` is shorter than
+    /// [`index_bytes`](Self::index_bytes), and with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled) if the caller
+    /// cancels.
     pub fn write_indices(&self, target: &mut [u8]) -> Result<()> {
         let size = self.index_size();
         let pieces = start_of(target, self.index_bytes(), "indices")?.chunks_mut(BLOCK * size);
@@ -337,12 +366,9 @@ impl Packed {
             if size == 4 {
                 piece.copy_from_slice(bytemuck::cast_slice(indices));
             } else {
-                piece
-                    .as_chunks_mut()
-                    .0
-                    .iter_mut()
-                    .zip(indices)
-                    .for_each(|(slot, &index)| *slot = (index as u16).to_ne_bytes());
+                for (slot, &index) in piece.as_chunks_mut().0.iter_mut().zip(indices) {
+                    *slot = (index as u16).to_ne_bytes();
+                }
             }
             Ok(())
         })

@@ -7,15 +7,16 @@ use earcut::Earcut;
 
 use super::vector::{Vector, dot, polygon_normal, sub, triangle_normal};
 
-/// Ear clipping takes quadratic time: seconds at this size.
+/// Ear clipping takes quadratic time, and needs seconds at this size.
 pub(super) const MOST_CONCAVE_CORNERS: usize = 1 << 17;
 
 /// Up to this size, ear clipping is quick whatever the outline.
 const MOST_SMALL_CORNERS: usize = 64;
 
-/// Scratch, reused from polygon to polygon.
+/// Triangulates polygons, and reuses its buffers from one to the next.
 #[derive(Default)]
 pub(super) struct Triangulator {
+    /// The polygon's corners, projected onto a plane.
     flat: Vec<[f64; 2]>,
     clipper: Earcut<f64>,
     ears: Vec<u32>,
@@ -23,7 +24,7 @@ pub(super) struct Triangulator {
     rounding: f64,
 }
 
-/// Twice the signed area.
+/// Twice the signed area of a triangle. It is positive if the path from `a` through `b` to `c` turns left.
 fn turn(a: [f64; 2], b: [f64; 2], c: [f64; 2]) -> f64 {
     (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
 }
@@ -33,11 +34,13 @@ fn turns_back(a: [f64; 2], b: [f64; 2], c: [f64; 2]) -> bool {
 }
 
 fn fan(corners: usize, mut emit: impl FnMut([usize; 3])) {
-    (2..corners).for_each(|last| emit([0, last - 1, last]));
+    for last in 2..corners {
+        emit([0, last - 1, last]);
+    }
 }
 
 impl Triangulator {
-    /// Calls `emit` with the three corner numbers of each triangle. `None` if the polygon is too large to cut.
+    /// Calls `emit` with the three corner numbers of each triangle. Returns `None` if the polygon is too large to cut.
     #[inline]
     pub fn cut(
         &mut self,
@@ -47,18 +50,30 @@ impl Triangulator {
     ) -> Option<()> {
         match corners {
             3 => emit([0, 1, 2]),
-            4 => cut_quad([0, 1, 2, 3].map(point)).into_iter().for_each(emit),
-            _ if self.flatten(corners, point)? && !self.is_convex() => match () {
-                () if corners > MOST_SMALL_CORNERS && self.cut_monotone(&mut emit) => {}
-                () if self.has_bad_turning_number() => fan(corners, emit),
-                () => (corners <= MOST_CONCAVE_CORNERS).then(|| self.clip_ears(&mut emit))?,
-            },
+            4 => {
+                for triangle in cut_quad([0, 1, 2, 3].map(point)) {
+                    emit(triangle);
+                }
+            }
+            _ if self.flatten(corners, point)? && !self.is_convex() => {
+                if corners > MOST_SMALL_CORNERS && self.cut_monotone(&mut emit) {
+                    return Some(());
+                }
+                if self.has_bad_turning_number() {
+                    fan(corners, emit);
+                } else if corners <= MOST_CONCAVE_CORNERS {
+                    self.clip_ears(&mut emit);
+                } else {
+                    return None;
+                }
+            }
             _ => fan(corners, emit),
         }
         Some(())
     }
 
-    /// Projects the polygon along its normal's main axis, counter-clockwise. False if it has no usable plane.
+    /// Projects the polygon along the main axis of its normal, so that it runs counter-clockwise. Returns false if it
+    /// has no usable plane, and `None` if memory runs out.
     fn flatten(&mut self, corners: usize, point: impl Fn(usize) -> Vector) -> Option<bool> {
         let normal = polygon_normal(corners, &point);
         let axis = (0..3).max_by(|&a, &b| normal[a].abs().total_cmp(&normal[b].abs())).unwrap_or(0);
@@ -82,11 +97,11 @@ impl Triangulator {
         turns_left && (2..count).all(|last| turn(points[0], points[last - 1], points[last]) > 0.0)
     }
 
-    /// Cuts, in linear time, an outline of two chains that both advance along its longer axis. False, with nothing
-    /// emitted, for any other.
+    /// Triangulates a polygon that is monotone along its longer axis, in linear time. For any other polygon it emits
+    /// nothing and returns false.
     ///
-    /// That covers those that are convex but for straight stretches and the dents that rounding leaves, where a fan
-    /// would have flat or flipped triangles.
+    /// This covers polygons that are convex except for collinear corners and the dents that rounding leaves, where a
+    /// fan would have degenerate or flipped triangles.
     fn cut_monotone(&self, emit: &mut dyn FnMut([usize; 3])) -> bool {
         let points = &self.flat;
         let count = points.len();
@@ -101,7 +116,8 @@ impl Triangulator {
         let last = (0..count).max_by(compare).unwrap_or(0);
         let step = |corner: usize, forward: bool| (corner + if forward { 1 } else { count - 1 }) % count;
 
-        // Both chains merged, each corner with whether it is on the chain that follows the winding.
+        // Merge the two chains in order along the axis. Each corner is paired with whether its chain follows the
+        // winding.
         let mut sweep = vec![(first, true)];
         let mut heads = [step(first, false), step(first, true)];
         let mut reached = [place(first).0; 2];
@@ -117,7 +133,7 @@ impl Triangulator {
             heads[chain] = step(heads[chain], forward);
         }
 
-        // Corners in rising order have the polygon's winding.
+        // A triangle whose corner numbers are in rising order has the polygon's winding.
         let rising = |mut triangle: [usize; 3]| {
             triangle.sort_unstable();
             triangle
@@ -126,7 +142,9 @@ impl Triangulator {
         for &(corner, forward) in &sweep[2..] {
             let top = waiting[waiting.len() - 1];
             if top.1 != forward {
-                waiting.windows(2).for_each(|pair| emit(rising([pair[0].0, pair[1].0, corner])));
+                for pair in waiting.windows(2) {
+                    emit(rising([pair[0].0, pair[1].0, corner]));
+                }
                 waiting.clear();
                 waiting.push(top);
             }
@@ -140,12 +158,14 @@ impl Triangulator {
             }
             waiting.push((corner, forward));
         }
-        waiting.windows(2).for_each(|pair| emit(rising([pair[0].0, pair[1].0, last])));
+        for pair in waiting.windows(2) {
+            emit(rising([pair[0].0, pair[1].0, last]));
+        }
         true
     }
 
-    /// Whether a large outline does not turn around exactly once. It then crosses itself, so that no cut is right, and
-    /// the clipper would take cubic time to find that out.
+    /// Whether the polygon is large and its turning number is not 1. It then intersects itself, so no triangulation is
+    /// right, and ear clipping would take cubic time to find that out.
     fn has_bad_turning_number(&self) -> bool {
         if self.flat.len() <= MOST_SMALL_CORNERS {
             return false;
@@ -155,7 +175,7 @@ impl Triangulator {
         let mut total = 0.0;
         let mut reversals = 0.0;
         for (a, b) in edges.clone().zip(edges.cycle().skip(1)) {
-            // A turn right back could go either way.
+            // A turn of 180° could be to the left or to the right, so it widens the tolerance instead.
             match turn([0.0; 2], a, b).atan2(a[0] * b[0] + a[1] * b[1]) {
                 angle if angle.abs() > PI - 1e-3 => reversals += 1.0,
                 angle => total += angle,
@@ -164,12 +184,14 @@ impl Triangulator {
         (total - TAU).abs() > PI * (reversals + 0.5)
     }
 
-    /// The clipper may flip triangles, and drops collinear and repeated corners. Corners in rising order always have
-    /// the polygon's winding, and the gaps between the clipper's triangles are filled with flat ones.
+    /// Triangulates by ear clipping. `earcut` may flip triangles, so their corners are sorted to restore the winding.
+    /// It also drops collinear and repeated corners, so the gaps are filled with degenerate triangles to make n − 2.
     fn clip_ears(&mut self, emit: &mut dyn FnMut([usize; 3])) {
         self.clipper.earcut(self.flat.iter().copied(), &[], &mut self.ears);
         let ears = self.ears.as_chunks_mut::<3>().0;
-        ears.iter_mut().for_each(|ear| ear.sort_unstable());
+        for ear in ears.iter_mut() {
+            ear.sort_unstable();
+        }
         ears.sort_unstable_by_key(|&[first, _, last]| (first, last));
         // The triangle from corner `first` that reaches furthest without passing `last`.
         let widest = |first: usize, last: usize| {
@@ -192,7 +214,9 @@ impl Triangulator {
             let mut corner = first;
             while corner < last {
                 let next = widest(corner, last).map_or(corner + 1, |ear| ear[2]);
-                chords.extend((next - corner > 1).then_some((corner, next)));
+                if next - corner > 1 {
+                    chords.push((corner, next));
+                }
                 while let [.., a, b] = gap[..]
                     && turn(self.flat[a], self.flat[b], self.flat[next]) == 0.0
                 {
@@ -202,12 +226,14 @@ impl Triangulator {
                 gap.push(next);
                 corner = next;
             }
-            gap[1..].windows(2).for_each(|pair| emit([first, pair[0], pair[1]]));
+            for pair in gap[1..].windows(2) {
+                emit([first, pair[0], pair[1]]);
+            }
         }
     }
 }
 
-/// Takes the diagonal whose triangles both face the way the quad does.
+/// Splits a quad along the diagonal that leaves both triangles facing the way the quad does.
 #[inline]
 fn cut_quad(points: [Vector; 4]) -> [[usize; 3]; 2] {
     const CUTS: [[[usize; 3]; 2]; 2] = [[[0, 1, 2], [0, 2, 3]], [[0, 1, 3], [1, 2, 3]]];

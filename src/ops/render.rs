@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use hashbrown::HashMap;
 
 use super::DrawRange;
+use super::binding::is_by_position_for_faces;
 use super::single_index::SingleIndex;
 use super::vector::narrow;
 use crate::diagnostics::error::{Error, Result};
@@ -19,16 +20,17 @@ use crate::mesh::origin::shifted;
 use crate::mesh::schema::{ArrayId, List, NO_NAME, Shape};
 use crate::mesh::{DataType, Label, Mesh, Precision};
 
-/// Vertices in a unit of parallel work.
+/// The number of vertices in one parallel task.
 pub(super) const BLOCK: usize = 1 << 16;
 
-/// A mesh's faces as triangles with one index a corner. Every vertex array is empty or has one entry a vertex.
+/// A mesh's faces as triangles with one index for each corner. Every vertex array is empty or has one entry for each
+/// vertex.
 ///
 /// The first vertices are the mesh's positions, in order, used or not. A position that corners pair with several
 /// texture coordinates or normals gets further vertices after those. A corner that lacks a texture
 /// coordinate has zeros. Where only some corners have normals, those of the others are computed.
 ///
-/// Positions are f32. Those of a mesh that has f64 and lies far from 0 are counted from an [origin](Self::origin).
+/// Positions are f32. If the mesh has f64 positions far from 0, they are made relative to an [origin](Self::origin).
 ///
 /// ```
 /// let buffers = objrush::load("samples/cube.obj")?.render_buffers()?;
@@ -44,7 +46,7 @@ pub struct RenderBuffers {
     colors: Bytes,
     alphas: Bytes,
     pub(super) indices: Bytes,
-    /// The position of each vertex that a split added.
+    /// The index of the mesh's position for each vertex that was added by splitting.
     splits: Bytes,
     ranges: Vec<DrawRange>,
     origin: Option<[f64; 3]>,
@@ -52,6 +54,11 @@ pub struct RenderBuffers {
 
 impl Mesh {
     /// Triangulates and indexes the faces, in parallel. Arrays that need no change are shared, not copied.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Mesh::triangulated`] does, and with [`ErrorKind::Limit`](crate::ErrorKind::Limit) if the vertices
+    /// would not fit 32-bit indices.
     pub fn render_buffers(&self) -> Result<RenderBuffers> {
         RenderBuffers::new(self, &Context::default())
     }
@@ -63,7 +70,7 @@ pub(crate) fn automatic_origin(mesh: &Mesh) -> Option<[f64; 3]> {
     if mesh.origin().is_some() { None } else { origin_for_f32(mesh.positions()) }
 }
 
-/// One entry a vertex, from the array that `list` indexes.
+/// Gathers one entry for each vertex from the array that `list` indexes.
 fn gathered<T: Pod + Send + Sync>(array: &Bytes, list: List, single: &SingleIndex, context: &Context) -> Result<Bytes> {
     let entries = array.cast::<T>();
     let count = single.vertex_count();
@@ -91,17 +98,22 @@ impl RenderBuffers {
         Ok(Self { indices, ranges, ..buffers })
     }
 
-    /// Of a mesh of triangles, and with no ranges.
+    /// Builds the buffers of a mesh that has only triangles, without grouping them by material.
     pub(super) fn in_face_order(mesh: &Mesh, context: &Context) -> Result<Self> {
         let single = SingleIndex::of_faces(mesh, context)?;
         let positions = mesh.positions();
         let vertices = single.vertex_count();
         let absent = Bytes::default();
-        // Data that no face indexes goes with the positions if it matches them in number.
-        let source = |list: List| match &mesh.arrays[list.array()] {
-            array if !mesh.faces().indices[list as usize].is_empty() => (array, list),
-            array if mesh.rows(list.array()) == positions.len() => (array, List::Position),
-            _ => (&absent, list),
+        // Gives an attribute's array, and the list whose indices select from it.
+        let source = |list: List| {
+            let array = &mesh.arrays[list.array()];
+            if is_by_position_for_faces(mesh, list) {
+                (array, List::Position)
+            } else if mesh.faces().indices[list as usize].is_empty() {
+                (&absent, list)
+            } else {
+                (array, list)
+            }
         };
         let texcoords = source(List::Texcoord);
         let normals = source(List::Normal);
@@ -126,7 +138,7 @@ impl RenderBuffers {
         })
     }
 
-    /// The arrays, each with a name, a type and a width, for storing.
+    /// The arrays to store in a cache, each with its name, its type and its number of columns.
     pub(crate) fn parts(&self) -> Vec<(&'static str, DataType, usize, Bytes)> {
         let row = |range: &DrawRange| {
             [
@@ -148,7 +160,8 @@ impl RenderBuffers {
         ]
     }
 
-    /// Undoes [`Self::parts`], where an absent part is empty. Only lengths and alignment are checked.
+    /// Rebuilds the buffers from their [`parts`](Self::parts). `part` gives an empty array for one that is absent. Only
+    /// lengths and alignment are checked.
     pub(crate) fn from_parts(part: impl Fn(&str) -> Bytes) -> Result<Self> {
         let fault = || Error::corrupt("its render buffers do not fit together");
         let is_whole = |(name, data_type, width, _): (&str, DataType, usize, Bytes)| {
@@ -198,7 +211,7 @@ impl RenderBuffers {
         self.origin
     }
 
-    /// The positions, less the [origin](Self::origin).
+    /// The positions, relative to the [origin](Self::origin).
     pub fn positions(&self) -> &[[f32; 3]] {
         self.positions.cast()
     }
@@ -223,7 +236,7 @@ impl RenderBuffers {
         self.alphas.cast()
     }
 
-    /// Three vertices a triangle: grouped by material, and otherwise in face order.
+    /// Three vertex indices for each triangle. The triangles are grouped by material, and otherwise in face order.
     pub fn indices(&self) -> &[u32] {
         self.indices.cast()
     }
@@ -243,7 +256,8 @@ impl RenderBuffers {
 /// A key, and the triangles or indices that have it.
 pub(super) type KeyedRange<K> = (K, Range<usize>);
 
-/// Brings together the runs of triangles that share a key, and gives each key's indices, in order of first appearance.
+/// Reorders the triangles so that those with the same key are together. Returns the new indices, and the range of each
+/// key in order of first appearance.
 pub(super) fn grouped<K: Copy + Eq + Hash>(
     indices: &Bytes,
     runs: impl Iterator<Item = KeyedRange<K>>,
@@ -275,7 +289,9 @@ pub(super) fn grouped<K: Copy + Eq + Hash>(
     let pieces = split_into(&mut target, batches.clone().map(|batch| batch.iter().map(|run| run.1.len()).sum()));
     context.for_each_with_progress(pieces.into_iter().zip(batches), |(piece, batch)| {
         let slots = split_into(piece, batch.iter().map(|run| run.1.len()));
-        slots.into_iter().zip(batch).for_each(|(slot, run)| slot.copy_from_slice(&source[run.1.clone()]));
+        for (slot, run) in slots.into_iter().zip(batch) {
+            slot.copy_from_slice(&source[run.1.clone()]);
+        }
         Ok(())
     })?;
     Ok((target.into_bytes(), groups))

@@ -1,4 +1,4 @@
-//! LabelChanges the precision or origin of a mesh that did not come from text.
+//! Changes the precision or the origin of a mesh that is already in memory, and warns of what that loses.
 
 use super::vector::{narrow, sub};
 use crate::diagnostics::error::Result;
@@ -10,7 +10,8 @@ use crate::mesh::schema::ArrayId;
 use crate::mesh::{Encoding, Mesh, Origin, Positions, Precision};
 
 impl Mesh {
-    /// `None` keeps what the mesh has. So does [`Origin::Auto`] if the mesh has an origin already.
+    /// The same mesh in another precision or relative to another origin. `None` keeps what the mesh has, and so does
+    /// [`Origin::Auto`] if the mesh has an origin already.
     pub(crate) fn repositioned(
         self,
         precision: Option<Precision>,
@@ -54,7 +55,8 @@ impl Mesh {
         Ok(mesh)
     }
 
-    /// Warns of positions that are not finite, or that f32 has rounded coarsely, for the reason given.
+    /// Warns of positions that are not finite, and of positions that f32 has rounded coarsely. `reason` ends the second
+    /// warning.
     pub(crate) fn warn_of_extremes(&self, context: &Context, warnings: &mut Warnings, reason: &str) -> Result<()> {
         if self.encoding.precision == Precision::F32
             && let Some(bounds) = self.bounds_with(context)?
@@ -65,17 +67,24 @@ impl Mesh {
         self.warn_of_non_finite(context, warnings)
     }
 
-    /// Warns of positions that are not finite, unless that has been done.
+    /// Warns of positions that are not finite, unless `warnings` already has such a warning.
     fn warn_of_non_finite(&self, context: &Context, warnings: &mut Warnings) -> Result<()> {
         if warnings.get(WarningKind::NonFinite).is_some() {
             return Ok(());
         }
-        let count =
-            |block: Positions| (0..block.len() as u32).filter(|&index| !is_finite(block.at(index))).count() as u64;
-        let count = self.map_position_blocks(context, count)?.into_iter().sum();
-        warnings.add_many(WarningKind::NonFinite, count, None, || {
-            "a position is not finite, or too large for its type".into()
-        });
+        let count = self.map_position_blocks(context, count_non_finite)?.into_iter().sum();
+        add_non_finite_warning(warnings, count);
         Ok(())
     }
+}
+
+/// Counts the positions that have an infinite or NaN coordinate.
+pub(crate) fn count_non_finite(positions: Positions) -> u64 {
+    (0..positions.len() as u32).filter(|&index| !is_finite(positions.at(index))).count() as u64
+}
+
+/// Warns that `count` positions are not finite. A count of zero adds no warning.
+pub(crate) fn add_non_finite_warning(warnings: &mut Warnings, count: u64) {
+    warnings
+        .add_many(WarningKind::NonFinite, count, None, || "a position is not finite, or too large for its type".into());
 }

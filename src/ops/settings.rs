@@ -24,9 +24,9 @@ choices!(Up { Y = "y", Z = "z" });
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Target {
-    /// This many.
+    /// An absolute number.
     Count(u64),
-    /// This share of those that there are: above 0, and at most 100.
+    /// A percentage of the number in the input. It must be above 0 and at most 100.
     Percent(f64),
 }
 
@@ -66,7 +66,8 @@ impl FromStr for Target {
     }
 }
 
-/// The size and the connectedness of a mesh's faces. Equal positions count as one, whatever else their vertices have.
+/// The size and the connectivity of a mesh's faces. Equal positions count as one, even if their other attributes
+/// differ.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Measures {
@@ -78,11 +79,11 @@ pub struct Measures {
     pub volume: Option<f64>,
     /// The up axis and the height of the level that the volume lies above, if one was given.
     pub base: Option<(Up, f64)>,
-    /// The sets of faces that shared positions join.
+    /// The number of connected components, where faces that share a position are connected.
     pub components: u64,
-    /// Edges that have one face.
+    /// The number of edges that have one face.
     pub boundary_edges: u64,
-    /// Edges that have more than two faces.
+    /// The number of edges that have more than two faces.
     pub non_manifold_edges: u64,
     /// Whether there are edges, and each has two faces.
     pub watertight: bool,
@@ -92,7 +93,7 @@ pub struct Measures {
 #[derive(Clone, Copy)]
 pub(crate) struct BaseLevel {
     pub height: f64,
-    /// `None` leaves the axis to the mesh's shape.
+    /// The up axis. With `None` it is guessed from the mesh's shape.
     pub up: Option<Up>,
 }
 
@@ -100,18 +101,19 @@ pub(crate) struct BaseLevel {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Simplification {
-    /// The triangles, or the points of a cloud, that there were.
+    /// The number of triangles, or of points in a cloud, before simplifying.
     pub before: u64,
-    /// Those that are left.
+    /// The number that are left.
     pub after: u64,
-    /// An estimate of how far the surface has moved, in the input's units. LabelChanges of colour, normal and texture
-    /// count as distance too. For a cloud, the side of the smallest cubes of an octree of which none was emptied.
+    /// An estimate of how far the surface has moved, in the input's units. Changes of colour, normal and texture count
+    /// as distance too. For a cloud, it is the side of the smallest octree cells of which every occupied one still has
+    /// a point.
     pub error: f64,
     /// Whether it thinned a point cloud.
     pub is_point_cloud: bool,
 }
 
-/// What geometry adds to a summary.
+/// The results of measuring and simplifying that a summary reports.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Findings {
     pub measures: Option<Measures>,
@@ -147,13 +149,13 @@ impl Settings {
         } else if let Some(error) = self.max_error.filter(|error| !error.is_finite() || *error < 0.0) {
             Err(invalid(format!("the largest error must be zero or a positive number, not {error}"), &["max_error"]))
         } else if let Some(base) = self.base.filter(|base| !base.is_finite()) {
-            Err(invalid(format!("the base must be a height, not {base}"), &["base"]))
+            Err(invalid(format!("the base must be a finite height, not {base}"), &["base"]))
         } else {
             Ok(())
         }
     }
 
-    /// Measures come after the steps, so the axis is the one that those leave.
+    /// The level to measure a volume above. Measuring follows reshaping, so it uses the up axis that reshaping leaves.
     pub fn base(&self) -> Option<BaseLevel> {
         Some(BaseLevel { height: self.base?, up: self.to_up.or(self.up) })
     }
@@ -162,12 +164,12 @@ impl Settings {
         self.target.is_some() || self.max_error.is_some()
     }
 
-    /// The new up axis, if it changes. `demanded` is that of the output's format, if it has one.
+    /// The new up axis, if it changes. `demanded` is the up axis that the output format requires, if any.
     pub fn turn_to(&self, demanded: Option<Up>) -> Option<Up> {
         self.to_up.or(demanded).filter(|&to| to != self.up.unwrap_or_default())
     }
 
-    /// Whether a step needs much room to work in.
+    /// Whether any step needs a large share of the memory budget.
     pub fn has_large_step(&self) -> bool {
         self.crop.is_some() || self.weld || self.simplifies()
     }

@@ -1,8 +1,9 @@
-//! Gives each distinct combination of a position and a key one vertex.
+//! Turns separate index lists into one, by giving each distinct combination of a position and a key its own vertex.
 //!
-//! Vertex `v` is position `v` with the least key that any corner pairs it with, so positions keep their order and most
-//! corners need only a comparison. The remaining combinations, which in a scan are just the seams, are sorted and
-//! follow.
+//! The key is whatever else tells corners apart, such as their texture coordinate and normal indices. Vertex `v` is
+//! position `v` with the least key that any corner pairs it with, so positions keep their order and most corners need
+//! only a comparison. The remaining combinations, or *splits*, are sorted and follow. In a scan they are just the
+//! seams.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -25,10 +26,11 @@ pub(crate) struct SingleIndex {
     splits: Buffer<Split>,
 }
 
+/// The key of each position's first vertex.
 enum Keys {
-    /// Each half of the key is the position's own index, or absent.
+    /// Each half of the key is the position's own index if its flag is set, and `NO_INDEX` if not.
     Implied([bool; 2]),
-    /// Inverted, so that zeroed memory means no key.
+    /// One key for each position, with its bits inverted so that zeroed memory means `NO_INDEX`.
     Listed(Buffer<u64>),
 }
 
@@ -37,7 +39,7 @@ fn inverted([first, second]: [u32; 2]) -> u64 {
 }
 
 impl SingleIndex {
-    /// Of the faces, with a corner's texture coordinate and normal as its key.
+    /// Indexes a mesh's faces, with each corner's texture coordinate and normal indices as its key.
     pub fn of_faces(mesh: &Mesh, context: &Context) -> Result<Self> {
         let faces = mesh.faces();
         let positions = mesh.positions().len();
@@ -56,7 +58,7 @@ impl SingleIndex {
         })
     }
 
-    /// `corners` holds the position of each corner.
+    /// `corners` holds the position index of each corner, and `positions` is the number of positions.
     pub fn new(
         corners: &Bytes,
         positions: usize,
@@ -104,7 +106,7 @@ impl SingleIndex {
         if (positions + splits.entries.len()) as u64 > MOST_VERTICES {
             return Err(Error::new(
                 ErrorKind::Limit,
-                format!("one index array needs more than {MOST_VERTICES} vertices"),
+                format!("the mesh needs more than {MOST_VERTICES} vertices once they are split at seams"),
             ));
         }
         context.for_each_with_progress(
@@ -124,7 +126,7 @@ impl SingleIndex {
         self.positions + self.splits.len()
     }
 
-    /// Whether each vertex's entry in `list` has the vertex's own index.
+    /// Whether vertex `v` uses entry `v` of `list` for every `v`, so that the array can be used as it is.
     pub fn keeps(&self, list: List) -> bool {
         self.splits.is_empty() && (list == List::Position || matches!(self.keys, Keys::Implied(_)))
     }

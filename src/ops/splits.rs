@@ -1,4 +1,5 @@
-//! The further keys that corners give to a position: distinct, in order, and quick to find.
+//! Sorts and deduplicates the extra vertices that a [`SingleIndex`](super::single_index::SingleIndex) needs, and finds
+//! them again quickly.
 
 use crate::diagnostics::error::Result;
 use crate::exec::Context;
@@ -7,20 +8,21 @@ use crate::exec::storage::block::{Buffer, split_into};
 /// A position, and the two halves of a key.
 pub(super) type Split = [u32; 3];
 
-/// So many splits, or buckets, are a unit of work.
+/// The number of splits, or of buckets, in one task.
 const PIECE: usize = 1 << 17;
 
-/// Splits in buckets of neighbouring positions. A bucket holds a few, so sorting and searching take linear time.
+/// Splits, bucket-sorted by position. A bucket holds only a few, so sorting takes linear time and a search constant
+/// time.
 pub(super) struct Splits {
     pub entries: Buffer<Split>,
     /// Where each bucket starts, and where the last ends.
     starts: Buffer<usize>,
-    /// The bits of a position that tell nothing of its bucket.
+    /// A position index shifted right by this many bits is its bucket.
     shift: u32,
 }
 
 impl Splits {
-    /// `found` may repeat itself. Its positions are below `positions`.
+    /// `found` may have duplicates. Its position indices must be below `positions`.
     pub fn new(found: Buffer<Split>, positions: usize, context: &Context) -> Result<Self> {
         let shift = (positions / found.len().max(1)).max(1).ilog2().min(u32::BITS - 1);
         let starts = context.zeroed((positions >> shift) + 2)?;
@@ -33,7 +35,7 @@ impl Splits {
         Ok(splits)
     }
 
-    /// Gives the place among the entries of a split that is one of them.
+    /// Returns a function that gives a split's index in `entries`. The split must be there.
     pub fn finder(&self) -> impl Fn(Split) -> usize {
         let (entries, starts) = (&*self.entries, &*self.starts);
         move |sought| {
@@ -43,7 +45,7 @@ impl Splits {
         }
     }
 
-    /// Sets the starts to where the buckets lie once the entries are in order.
+    /// Sets `starts` to where each bucket begins once the entries are sorted.
     fn count(&mut self) {
         let starts = &mut *self.starts;
         starts.fill(0);
@@ -57,7 +59,7 @@ impl Splits {
         }
     }
 
-    /// Moves each entry to its bucket. That leaves each start at its bucket's end.
+    /// Moves each entry to its bucket. Afterwards `starts` holds the end of each bucket.
     fn distribute(&mut self, context: &Context) -> Result<()> {
         let mut distributed = context.zeroed(self.entries.len())?;
         let (slots, starts) = (&mut *distributed, &mut *self.starts);

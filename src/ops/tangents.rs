@@ -11,7 +11,7 @@ use crate::exec::storage::bytes::Bytes;
 
 /// The generator packs a triangle's number and a corner's into 31 bits.
 const MOST_TRIANGLES: usize = 1 << 29;
-/// A coordinate is kept in 21 bits, as a multiple of the reciprocal of this.
+/// A coordinate is quantised to 21 bits, with this many steps from 0 to 1.
 const STEPS: f32 = ((1 << 20) - 1) as f32;
 
 /// What a tangent is computed from.
@@ -21,43 +21,47 @@ pub(crate) struct Vertex {
     pub texcoord: [f32; 2],
 }
 
-/// A tangent for each vertex. One whose corners need different tangents, as where a texture is mirrored, is split.
-pub(crate) struct Tangents {
-    /// The vertex of each corner. Those that splits added follow the given ones.
+/// The result of [`split_by_tangent`]. The given vertices keep their numbers, and the added ones follow.
+pub(crate) struct TangentVertices {
+    /// The new vertex of each corner, as `u32`.
     pub indices: Bytes,
-    single: SingleIndex,
+    /// For each vertex, the given vertex that has its other attributes, as `u32`.
+    pub sources: Bytes,
+    /// For each vertex, as `[f32; 4]`: a unit vector, and the sign that turns normal × tangent into the direction of rising
+    /// v.
+    pub tangents: Bytes,
 }
 
-impl Tangents {
-    /// `indices` holds three of the `vertices` for each triangle.
-    pub fn new(indices: &Bytes, vertices: usize, context: &Context, vertex: impl Fn(u32) -> Vertex) -> Result<Self> {
-        context.check_cancelled()?;
-        let tangents = corner_tangents(indices.cast(), vertex)?;
-        let single = SingleIndex::new(indices, vertices, context, |corner| key(tangents[corner]))?;
-        Ok(Self { indices: single.indices.clone(), single })
-    }
-
-    pub fn vertex_count(&self) -> usize {
-        self.single.vertex_count()
-    }
-
-    /// The given vertex that this one is, or copies.
-    pub fn source(&self, vertex: usize) -> u32 {
-        self.single.source(vertex)[0]
-    }
-
-    /// A unit vector, and the sign that turns normal × tangent into the direction of rising v.
-    pub fn tangent(&self, vertex: usize) -> [f32; 4] {
-        let [_, high, low] = self.single.source(vertex);
-        let key = u64::from(high) << 32 | u64::from(low);
-        let direction = [0, 1, 2].map(|axis| (key >> (21 * axis) & 0x1F_FFFF) as f64 - f64::from(STEPS));
-        let [x, y, z] = narrow(unit(direction).unwrap_or([1.0, 0.0, 0.0]));
-        [x, y, z, if key >> 63 == 0 { 1.0 } else { -1.0 }]
-    }
+/// Gives each vertex one tangent. A vertex whose corners need different tangents, as where a texture is mirrored, is
+/// split. `indices` holds three vertex numbers for each triangle.
+pub(crate) fn split_by_tangent(
+    indices: &Bytes,
+    vertex_count: usize,
+    context: &Context,
+    vertex: impl Fn(u32) -> Vertex,
+) -> Result<TangentVertices> {
+    context.check_cancelled()?;
+    let of_corners = corner_tangents(indices.cast(), vertex)?;
+    let single = SingleIndex::new(indices, vertex_count, context, |corner| to_key(of_corners[corner]))?;
+    drop(of_corners);
+    let tangents = context.collect(single.vertex_count(), |vertex| {
+        let [_, high, low] = single.source(vertex);
+        from_key([high, low])
+    })?;
+    let sources = context.collect(single.vertex_count(), |vertex| single.source(vertex)[0])?;
+    Ok(TangentVertices { indices: single.indices, sources, tangents })
 }
 
-/// A tangent in the 64 bits that vertices are told apart by.
-fn key([x, y, z, sign]: [f32; 4]) -> [u32; 2] {
+/// Undoes [`to_key`], up to its rounding.
+fn from_key([high, low]: [u32; 2]) -> [f32; 4] {
+    let key = u64::from(high) << 32 | u64::from(low);
+    let direction = [0, 1, 2].map(|axis| (key >> (21 * axis) & 0x1F_FFFF) as f64 - f64::from(STEPS));
+    let [x, y, z] = narrow(unit(direction).unwrap_or([1.0, 0.0, 0.0]));
+    [x, y, z, if key >> 63 == 0 { 1.0 } else { -1.0 }]
+}
+
+/// Packs a tangent into the 64-bit key by which [`SingleIndex`] tells vertices apart.
+fn to_key([x, y, z, sign]: [f32; 4]) -> [u32; 2] {
     let [x, y, z] = [x, y, z].map(|coordinate| ((coordinate * STEPS).round() + STEPS) as u64);
     let key = u64::from(sign < 0.0) << 63 | z << 42 | y << 21 | x;
     [(key >> 32) as u32, key as u32]
@@ -88,7 +92,7 @@ impl<F: Fn(u32) -> Vertex> Triangles<'_, F> {
     }
 }
 
-/// The generator sorts by these values, which NaN would upset.
+/// Replaces values that are not finite with zero. The generator sorts by them, and NaN has no order.
 fn finite<const N: usize>(values: [f32; N]) -> [f32; N] {
     values.map(|value| if value.is_finite() { value } else { 0.0 })
 }
@@ -118,7 +122,7 @@ impl<F: Fn(u32) -> Vertex> Geometry for Triangles<'_, F> {
         let [x, y, z, sign] = space.map_or([0.0, 0.0, 0.0, 1.0], |space| space.tangent_encoded());
         let normal = self.normal(triangle, corner).map(f64::from);
         let found = unit([x, y, z].map(f64::from)).filter(|&own| unit(cross(own, normal)).is_some());
-        // Where the texture gives no direction, any across the normal will do.
+        // Where the texture coordinates give no direction, any direction perpendicular to the normal will do.
         let direction = found.or_else(|| unit(cross([0.0, 1.0, 0.0], normal))).unwrap_or([1.0, 0.0, 0.0]);
         let [x, y, z] = narrow(direction);
         self.tangents[3 * triangle + corner] = [x, y, z, sign];

@@ -9,20 +9,24 @@ use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Elements, Label, Mesh, Positions, Span};
 
-/// The spans after which the pages of mapped arrays are given back.
+/// When arrays are mapped files, their pages are released after each batch of this many spans.
 const SPANS_RESIDENT: usize = 64;
 
 impl Mesh {
     /// The same mesh with each face of n corners cut into n − 2 triangles of the same winding, in face order.
     ///
     /// Concave and non-planar faces are cut so that the triangles cover the face and nothing else. Each triangle has
-    /// its face's properties. All other arrays are shared, so a mesh of triangles costs nothing. A concave
-    /// face of more than 131,072 corners is an error.
+    /// its face's properties. All other arrays are shared, so a mesh of triangles costs nothing.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`ErrorKind::Limit`] if a concave face has more than 131,072 corners, with [`ErrorKind::Memory`] if
+    /// memory runs out, and with [`ErrorKind::Corrupt`] if the mesh comes from a damaged dump.
     pub fn triangulated(&self) -> Result<Mesh> {
         self.subdivided(Shape::Face, &Context::default())
     }
 
-    /// The same mesh with every element of `shape` cut into the smallest that it can be.
+    /// The same mesh with its faces cut into triangles, or its lines into segments, as `shape` says.
     pub(crate) fn subdivided(&self, shape: Shape, context: &Context) -> Result<Mesh> {
         self.verify_with(context)?;
         let elements = self.elements(shape);
@@ -46,7 +50,9 @@ impl Mesh {
             for (list, buffer) in &mut buffers {
                 let pieces = split_into(&mut buffer[written..], round.iter().map(length));
                 let source = elements.indices[*list as usize];
-                targets.iter_mut().zip(pieces).for_each(|(target, piece)| target.push((source, piece)));
+                for (target, piece) in targets.iter_mut().zip(pieces) {
+                    target.push((source, piece));
+                }
             }
             context.for_each_with_progress(round.iter().zip(targets), |(span, mut targets)| {
                 cut_span(elements, positions, span, &mut targets)
@@ -54,7 +60,9 @@ impl Mesh {
             written += round.iter().map(length).sum::<usize>();
             if spans.len() > most {
                 self.release_pages();
-                buffers.iter().for_each(|(_, buffer)| buffer.release_pages());
+                for (_, buffer) in &buffers {
+                    buffer.release_pages();
+                }
             }
         }
         for property in mesh.properties.iter_mut().filter(|own| shape == Shape::Face && own.owner == Owner::Face) {
@@ -71,22 +79,21 @@ impl Mesh {
     }
 }
 
-/// Each face's value, of `size` bytes, once for each of its triangles.
+/// Repeats each face's value, which has `size` bytes, once for each of its triangles.
 fn repeated(values: &[u8], size: usize, faces: Elements, spans: &[Span], context: &Context) -> Result<Bytes> {
     let lengths = spans.iter().map(|span| size * (span.corners.len() - 2 * span.elements.len()));
     let mut buffer = context.zeroed::<u8>(lengths.clone().sum())?;
     context.for_each_with_progress(split_into(&mut buffer, lengths).into_iter().zip(spans), |(piece, span)| {
         let sources = span.elements.clone().flat_map(|face| std::iter::repeat_n(face, faces.size(face) - 2));
-        piece
-            .chunks_mut(size)
-            .zip(sources)
-            .for_each(|(slot, face)| slot.copy_from_slice(&values[face * size..][..size]));
+        for (slot, face) in piece.chunks_mut(size).zip(sources) {
+            slot.copy_from_slice(&values[face * size..][..size]);
+        }
         Ok(())
     })?;
     Ok(buffer.into_bytes())
 }
 
-/// Each target is a whole index array, and the span's piece of its replacement.
+/// Cuts the elements of one span. Each of `targets` pairs a whole input index array with the span's part of its output.
 fn cut_span(elements: Elements, positions: Positions, span: &Span, targets: &mut [(&[u32], &mut [u32])]) -> Result<()> {
     let mut triangulator = Triangulator::default();
     let mut written = 0;
@@ -94,7 +101,9 @@ fn cut_span(elements: Elements, positions: Positions, span: &Span, targets: &mut
         (span.elements.start + 1..).zip(elements.corners_of(span.elements.clone(), span.corners.start))
     {
         if elements.shape == Shape::Line {
-            (1..corners.len()).for_each(|end| copy_corners(targets, &mut written, corners.start, [end - 1, end]));
+            for end in 1..corners.len() {
+                copy_corners(targets, &mut written, corners.start, [end - 1, end]);
+            }
         } else {
             let point = |corner: usize| positions.at(elements.indices[0][corners.start + corner]);
             let emit = |triangle| copy_corners(targets, &mut written, corners.start, triangle);
@@ -106,9 +115,10 @@ fn cut_span(elements: Elements, positions: Positions, span: &Span, targets: &mut
 
 #[cold]
 pub(super) fn too_large(face: usize, corners: usize) -> Error {
-    let message =
-        format!("cannot triangulate face {face}, of {corners} corners: a concave one can have {MOST_CONCAVE_CORNERS}");
-    Error::new(ErrorKind::Limit, message).with_help("a dump or an OBJ keeps it whole")
+    let message = format!(
+        "cannot triangulate face {face}, of {corners} corners: a concave face can have at most {MOST_CONCAVE_CORNERS}"
+    );
+    Error::new(ErrorKind::Limit, message).with_help("write a dump or an OBJ file, which keep polygons as they are")
 }
 
 #[inline]
@@ -124,6 +134,7 @@ fn copy_corners<const N: usize>(
     *written += N;
 }
 
+/// The runs of a label, counted in triangles or segments instead of the original elements.
 fn renumbered_runs(elements: Elements, label: Label, context: &Context) -> Result<Bytes> {
     let changes = elements.changes[label as usize];
     let shared = elements.shape.least_corners() as u64 - 1;

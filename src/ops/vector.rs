@@ -29,18 +29,19 @@ pub(crate) fn unit(vector: Vector) -> Option<Vector> {
     length.is_normal().then(|| vector.map(|coordinate| coordinate / length))
 }
 
+/// Rounds each coordinate to f32.
 #[inline]
 pub(crate) fn narrow(vector: Vector) -> [f32; 3] {
     vector.map(|coordinate| coordinate as f32)
 }
 
-/// The normal of a counter-clockwise triangle, twice as long as its area.
+/// The normal of a counter-clockwise triangle. Its length is twice the triangle's area.
 #[inline]
 pub(crate) fn triangle_normal([a, b, c]: [Vector; 3]) -> Vector {
     cross(sub(b, a), sub(c, a))
 }
 
-/// The same for a polygon, planar or not.
+/// The sum of [`triangle_normal`] over a fan of the polygon, which need not be planar or convex.
 #[inline]
 pub(crate) fn polygon_normal(corners: usize, point: impl Fn(usize) -> Vector) -> Vector {
     (2..corners).map(|last| triangle_normal([point(0), point(last - 1), point(last)])).fold([0.0; 3], add)

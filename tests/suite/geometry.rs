@@ -47,9 +47,9 @@ fn concave_collinear_and_repeated_corners() {
         &[[0, 0], [2, 0], [2, 0], [2, 2], [1, 1], [1, 1], [0, 2], [0, 0]],
         &[[0, 0], [4, 0], [4, 4], [0, 4], [0, 0], [1, 1], [1, 3], [3, 3], [3, 1], [1, 1]],
     ];
-    outlines
-        .iter()
-        .for_each(|outline| assert_covered(&outline.iter().map(|point| point.map(f32::from)).collect::<Vec<_>>()));
+    for outline in outlines {
+        assert_covered(&outline.iter().map(|point| point.map(f32::from)).collect::<Vec<_>>());
+    }
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn every_corner_keeps_its_values_on_any_number_of_threads() {
 #[test]
 fn flat_faces_get_each_distinct_corner_once_and_in_order() {
     let mut rng = fastrand::Rng::with_seed(2);
-    // Many corners to a position, a few, and hardly any that split.
+    // The cases have many corners at each position, a few, and so few that hardly any vertex splits.
     for (count, corners) in [(3, 900), (150_000, 600_000), (400_000, 30_000)] {
         let at: Vec<u32> = (0..corners).map(|_| rng.u32(..count)).collect();
         let facing: Vec<u32> = (0..corners).map(|_| rng.u32(..20)).collect();
@@ -199,14 +199,16 @@ fn the_builder_validates_and_matches_a_load() {
         base().normals(vec![[0.0; 3]], vec![0, 0, 1]),
         base().label_faces(Label::Group, 1, "late"),
     ];
-    faults.into_iter().for_each(|builder| assert_eq!(builder.build().unwrap_err().kind(), ErrorKind::Invalid));
+    for builder in faults {
+        assert_eq!(builder.build().unwrap_err().kind(), ErrorKind::Invalid);
+    }
 }
 
 #[test]
 fn a_huge_face_is_cut_or_refused_but_never_hangs() {
     let coiled = load(format!("v 0 0 0\nv 1 0 0\nv 0 1 0\nf{}\n", " 1 2 3".repeat(50_000)));
     assert_eq!(coiled.triangulated().unwrap().faces().len(), 149_998);
-    // Teeth on two sides, so that no sweep passes it.
+    // With teeth on two sides, the polygon is monotone along neither axis.
     let comb = |teeth: usize| {
         let tooth = |number: usize| 1.0 + (number % 2) as f32;
         let top = (0..teeth).map(|number| [(teeth - number) as f32, tooth(number)]);
@@ -223,7 +225,7 @@ fn polygon(outline: &[[f32; 2]]) -> Mesh {
     MeshBuilder::new(points).faces((0..corners).collect(), vec![corners]).build().unwrap()
 }
 
-/// Of a counter-clockwise outline. Gives the number of triangles that have no area.
+/// Checks the triangulation of a counter-clockwise outline. Returns the number of triangles that have no area.
 fn assert_cut_exactly(outline: &[[f32; 2]]) -> usize {
     let area = |corners: &[u32; 3]| {
         let [a, b, c] = corners.map(|index| outline[index as usize].map(f64::from));

@@ -1,4 +1,4 @@
-//! Samples materials into vertex colours.
+//! Bakes materials and textures into vertex colours.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -14,7 +14,7 @@ use crate::mesh::material::DOUBLE_SIDED;
 use crate::mesh::schema::{ArrayId, Shape};
 use crate::mesh::{Label, Material, Mesh};
 
-/// Colours are summed as whole numbers up to this, so that the order of the threads cannot show.
+/// Colours are summed as integers on this scale, so that the result does not depend on the order of the threads.
 const FULL: f32 = 255.0 * 16.0;
 /// More samples at one position could overflow a sum.
 const MOST_SAMPLES: u64 = 1 << 20;
@@ -24,9 +24,9 @@ const MOST_SAMPLES: u64 = 1 << 20;
 struct BaseColor {
     texture: Option<Texture>,
     has_color_image: bool,
-    /// In sRGB: the colour where there is no texture.
+    /// The colour where there is no texture, in sRGB.
     plain: [f32; 4],
-    /// What multiplies the texture's light. It is linear, as `Kd` is everywhere.
+    /// The factor that multiplies the texture's colour in linear space, as `Kd` does.
     factor: [f32; 4],
 }
 
@@ -50,7 +50,8 @@ impl BaseColor {
         self.texture.map(|texture| texture.picture)
     }
 
-    /// As in glTF, a texture hides a vertex's or face's `own` colour, and that stands in place of `Kd`.
+    /// The sRGB colour at `uv`. As in the glTF output, a texture overrides the `own` colour of a vertex or face, and
+    /// that overrides `Kd`.
     fn color(&self, pixels: Option<&Pixels>, uv: Option<[f32; 2]>, own: Option<[f32; 4]>) -> [f32; 4] {
         let place = self.texture.zip(uv.filter(|uv| uv.iter().all(|coordinate| coordinate.is_finite())));
         let texel = pixels.zip(place).map(|(pixels, (texture, uv))| pixels.sample(texture.place(uv), texture.clamp));
@@ -71,7 +72,8 @@ fn tinted(color: [f32; 4], factor: [f32; 4]) -> [f32; 4] {
     [red, green, blue, color[3] * factor[3]]
 }
 
-/// The base colours of a [dressed](Mesh::dressed) mesh's materials, with all their pictures in memory.
+/// Gives the base colour at any texture coordinate of a [resolved](Mesh::with_implicit_resolved) mesh. It holds all the
+/// textures in memory.
 #[cfg_attr(not(feature = "internals"), allow(dead_code))]
 pub(crate) struct Sampler {
     base_colors: Vec<BaseColor>,
@@ -98,7 +100,7 @@ impl Sampler {
         Ok(Self { base_colors, pictures })
     }
 
-    /// In sRGB, with opacity. `own` is the vertex's or face's colour.
+    /// The colour in sRGB, with its opacity. `own` is the colour of the vertex or face.
     pub fn color(&self, material: Option<usize>, uv: Option<[f32; 2]>, own: Option<[f32; 4]>) -> [f32; 4] {
         let base_color = material.map_or(&BaseColor::WHITE, |material| &self.base_colors[material]);
         base_color.color(base_color.picture().and_then(|picture| self.pictures.get(&picture)), uv, own)
@@ -113,17 +115,19 @@ struct MaterialRun {
     first_corner: usize,
 }
 
+/// Sums the colours of the corners at each position, from many threads at once.
 struct Baker<'a> {
     mesh: &'a Mesh,
     base_colors: &'a [BaseColor],
     face_colors: Option<FaceColors<'a>>,
-    /// For each position: red and green, blue and alpha, and the number of samples.
+    /// Three sums for each position: red and green in the halves of one, blue and alpha in the next, and then the
+    /// count.
     sums: &'a [[AtomicU64; 3]],
 }
 
 impl Mesh {
-    /// A [dressed](Self::dressed) mesh with the mean colour of each position's corners as its vertex colour, and with
-    /// no texture coordinates or materials to divide it. One image after another is in memory.
+    /// Gives each position of a [resolved](Self::with_implicit_resolved) mesh the mean colour of its corners, and
+    /// removes the texture coordinates and materials. Each image is dropped as soon as it has been sampled.
     pub(crate) fn with_baked_colors(&self, context: &Context, warnings: &mut Warnings) -> Result<Mesh> {
         let face_colors = FaceColors::of(self);
         if self.materials().is_empty() && face_colors.is_none() {
@@ -145,7 +149,9 @@ impl Mesh {
         let baker = Baker { mesh: self, base_colors: &base_colors, face_colors, sums: sums.as_atomic().as_chunks().0 };
         let bake = |runs: Vec<MaterialRun>, pixels: Option<&Pixels>| {
             context.for_each(runs.chunks(runs.len().div_ceil(1 << 10).max(1)), |runs| {
-                runs.iter().for_each(|run| baker.add(run, pixels));
+                for run in runs {
+                    baker.add(run, pixels);
+                }
                 Ok(())
             })
         };
@@ -161,13 +167,13 @@ impl Mesh {
             let [red, green, blue, _] = baker.mean(position);
             [red, green, blue]
         })?;
-        mesh.arrays[ArrayId::Alphas] = match (0..count).any(|position| baker.mean(position)[3] < 1.0) {
-            true => context.collect(count, |position| baker.mean(position)[3])?,
-            false => Bytes::default(),
-        };
+        let has_alphas = (0..count).any(|position| baker.mean(position)[3] < 1.0);
+        mesh.arrays[ArrayId::Alphas] =
+            if has_alphas { context.collect(count, |position| baker.mean(position)[3])? } else { Bytes::default() };
         Ok(mesh)
     }
 
+    /// The runs of each material, cut to a size that suits one task.
     fn runs_to_bake(&self) -> impl Iterator<Item = MaterialRun> {
         Shape::ALL.into_iter().flat_map(|shape| {
             let all = self.elements(shape);
@@ -183,7 +189,8 @@ impl Mesh {
         })
     }
 
-    /// Without what has been baked. One plain material remains if all were unlit, or any was two-sided.
+    /// The mesh without the data that baking replaces. One plain material remains if all were unlit, or any was
+    /// two-sided.
     fn stripped(&self) -> Result<Mesh> {
         let mut mesh = self.clone();
         mesh.arrays[ArrayId::Texcoords] = Bytes::default();
@@ -205,13 +212,13 @@ impl Mesh {
             let runs = if is_kept && !self.elements(shape).is_empty() { vec![[0u64; 2]] } else { Vec::new() };
             mesh.arrays[ArrayId::Runs(shape, Label::Material)] = Bytes::new(runs);
         }
-        mesh.set_materials(is_kept.then_some(plain).into_iter().collect())?;
+        mesh.set_materials(if is_kept { vec![plain] } else { Vec::new() })?;
         Ok(mesh)
     }
 }
 
 impl Baker<'_> {
-    /// White is what a vertex without a colour has.
+    /// A position's own colour. White counts as none, since it is what readers give a vertex without a colour.
     fn own_color(&self, position: usize) -> Option<[f32; 4]> {
         let &[red, green, blue] = self.mesh.colors().get(position)?;
         Some([red, green, blue, self.mesh.alphas().get(position).copied().unwrap_or(1.0)])

@@ -3,19 +3,20 @@
 use crate::assets::pixels::to_byte;
 use crate::mesh::{DataType, Mesh, NamedArray};
 
-/// Fractions count to 255 if one reaches this.
+/// Colours with fractional values are taken to range up to 255 if any value reaches this.
 const LEAST_BYTE: f64 = 10.0;
 
 /// The face properties `red`, `green` and `blue`, and perhaps `alpha`.
 pub(crate) struct FaceColors<'a> {
-    /// Each with its value for full brightness.
+    /// Each channel's array, and the value that means full brightness.
     channels: [Option<(NamedArray<'a>, f64)>; 4],
 }
 
 impl<'a> FaceColors<'a> {
     pub const NAMES: [&'static str; 4] = ["red", "green", "blue", "alpha"];
 
-    /// `None` if there are none, or if they are all alike and the vertices have colours to show instead.
+    /// Returns `None` if the faces have no colours, or if all have the same colour and the vertices have colours to
+    /// show instead.
     pub fn of(mesh: &'a Mesh) -> Option<Self> {
         let mut arrays = Self::NAMES.map(|name| mesh.face_properties().find(|own| own.name.eq_ignore_ascii_case(name)));
         if arrays[..3].iter().any(Option::is_none) {
@@ -28,7 +29,8 @@ impl<'a> FaceColors<'a> {
                 (value.max(greatest), are_whole && value.fract() == 0.0)
             })
         };
-        // The values decide, since programs put bytes into wider types. A fraction a little above 1 is only too bright.
+        // The range is judged from the values, since programs store bytes in larger types. A fraction a little above 1
+        // is just an overbright colour.
         let full = |own: &[Option<NamedArray>]| match own[0].map(|array| array.data_type) {
             Some(DataType::U8 | DataType::I8) => 255.0,
             _ => match greatest(own) {
@@ -42,10 +44,10 @@ impl<'a> FaceColors<'a> {
         let scales = [full(&arrays[..3]), full(&arrays[3..])];
         let colors = Self { channels: [0, 1, 2, 3].map(|channel| Some((arrays[channel]?, scales[channel / 3]))) };
         let is_placeholder = !mesh.colors().is_empty() && faces.clone().all(|face| colors.at(face) == colors.at(0));
-        (!is_placeholder).then_some(colors)
+        if is_placeholder { None } else { Some(colors) }
     }
 
-    /// In sRGB.
+    /// A face's colour in sRGB, with its opacity.
     pub fn at(&self, face: usize) -> [u8; 4] {
         let value = |(array, full): (NamedArray, f64)| Some(to_byte((array.get(face)? / full) as f32));
         self.channels.map(|channel| channel.and_then(value).unwrap_or(255))

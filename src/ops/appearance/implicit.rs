@@ -1,4 +1,4 @@
-//! Spells out what a file leaves implied: which material, tile, texture coordinate and normal a face has.
+//! Makes explicit what a file only implies: which material, UDIM tile, texture coordinate and normal each face has.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -12,17 +12,18 @@ use crate::exec::storage::bytes::Bytes;
 use crate::mesh::material::Entry;
 use crate::mesh::schema::{ArrayId, List, NO_NAME, Shape};
 use crate::mesh::{Label, Material, Mesh, NO_INDEX, Property};
+use crate::ops::binding::is_by_position_for_faces;
 
 const FIRST_TILE: u32 = 1001;
 
 impl Mesh {
-    /// The mesh with texture coordinates and normals paired by position, its implied material in use, and a material
-    /// for each UDIM tile. The faces and their order stay.
+    /// The same mesh with three things made explicit: indices for texture coordinates and normals that go by position,
+    /// the material that its library implies, and one material for each UDIM tile. The faces and their order stay.
     pub(crate) fn with_implicit_resolved(&self, context: &Context, warnings: &mut Warnings) -> Result<Mesh> {
         self.verify_with(context)?;
         let mut mesh = Mesh { unverified: None, ..self.clone() };
         for list in [List::Texcoord, List::Normal] {
-            if mesh.faces().indices[list as usize].is_empty() && mesh.rows(list.array()) == mesh.positions().len() {
+            if is_by_position_for_faces(&mesh, list) {
                 let positions = mesh.arrays[ArrayId::Indices(Shape::Face, List::Position)].clone();
                 mesh.arrays[ArrayId::Indices(Shape::Face, list)] = positions;
             }
@@ -35,14 +36,16 @@ impl Mesh {
         Ok(mesh)
     }
 
-    /// The mesh with a normal at every corner, if it has smoothing groups or some normals. With neither it is flat,
-    /// which viewers show by themselves.
+    /// The same mesh with a normal at every corner, if it has smoothing groups or some normals. A mesh with neither is
+    /// left alone, since viewers shade it flat by themselves.
     pub(crate) fn with_shading_normals(&self, context: &Context) -> Result<Mesh> {
         let is_flat = self.faces().normal_indices().is_empty()
             && self.faces().runs(Label::Smoothing).all(|run| run.name.is_none());
         if is_flat { Ok(self.clone()) } else { self.with_missing_normals(context) }
     }
 
+    /// Gives `implied` to the faces that have no material. If it has a name, only faces with texture coordinates get
+    /// it.
     fn assign_implied_material(
         &mut self,
         implied: &Material,
@@ -61,10 +64,14 @@ impl Mesh {
         if !is_used {
             return Ok(());
         }
-        warnings.add(WarningKind::GuessedMaterial, None, || match is_nameless {
-            true => "gave the faces that name no material the one that has no name".into(),
-            false => {
-                format!("gave the faces the library's only material, {}, which none names", quoted(implied.name()))
+        warnings.add(WarningKind::GuessedMaterial, None, || {
+            if is_nameless {
+                "gave the library's unnamed material to the faces that name no material".into()
+            } else {
+                format!(
+                    "gave the faces the library's only material, {}, although no face names it",
+                    quoted(implied.name())
+                )
             }
         });
         let mut materials = self.materials().to_vec();
@@ -74,7 +81,8 @@ impl Mesh {
         self.set_materials(materials)
     }
 
-    /// A tiled material's first tile takes its place, and the others follow all materials.
+    /// Replaces each UDIM material with one material for each tile in use. The first takes the original's index, and
+    /// the others are appended.
     fn split_tiles(&mut self, context: &Context) -> Result<()> {
         let has_tiles = |material: &Material| material.maps().any(|map| is_tiled(map.path()));
         let originals = self.materials.clone();
@@ -103,7 +111,7 @@ impl Mesh {
         self.set_materials(materials)
     }
 
-    /// The tile of a face's centre, or the nearest that there can be.
+    /// The UDIM tile that holds the centre of a face, or the nearest valid tile.
     fn tile_of(&self, corners: Range<usize>) -> u32 {
         let indices = self.faces().texcoord_indices().get(corners).unwrap_or_default();
         let own = || indices.iter().filter_map(|&index| self.texcoords().get(index as usize));
@@ -112,7 +120,8 @@ impl Mesh {
         FIRST_TILE + u.min(9) + 10 * v.min(898)
     }
 
-    /// The runs that give each face the material which `choose` makes of its present one and its corners.
+    /// Builds new material runs for the faces. `choose` gets each face's material and corners, and returns its new
+    /// material.
     pub(super) fn material_runs(
         &self,
         context: &Context,
@@ -137,6 +146,7 @@ impl Mesh {
     }
 }
 
+/// Appends underscores to `name` until it is not in `taken`, and adds it there.
 fn unique(name: &[u8], taken: &mut HashSet<Vec<u8>>) -> Vec<u8> {
     let mut name = name.to_vec();
     while !taken.insert(name.clone()) {
@@ -145,7 +155,7 @@ fn unique(name: &[u8], taken: &mut HashSet<Vec<u8>>) -> Vec<u8> {
     name
 }
 
-/// Texture coordinates stay as they are, so a tile's image must repeat.
+/// The material for one UDIM tile. Texture coordinates are not shifted, so the tile's image must repeat and not clamp.
 fn of_tile(material: &Material, tile: u32, taken: &mut HashSet<Vec<u8>>) -> Material {
     let changed = |entry: Entry| match entry.property() {
         Property::Map(map) if is_tiled(map.path()) => {

@@ -1,4 +1,5 @@
-//! How a mesh should look, as the writers and the preview alike understand it. The mesh itself keeps what its file says.
+//! Interprets a mesh's materials, textures and colours, so that the writers and the preview agree on its appearance.
+//! The mesh itself keeps what its file says.
 
 mod bake;
 mod face_colors;

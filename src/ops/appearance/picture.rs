@@ -3,7 +3,7 @@
 use crate::assets::pixels::{Light, Pixels, normal_blue};
 use crate::diagnostics::error::Result;
 
-/// Which of a pixel's values counts.
+/// Which component of a pixel is read.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Component {
     Red,
@@ -15,7 +15,7 @@ pub(super) enum Component {
     Opacity,
 }
 
-/// One number a pixel, from the image with this index.
+/// One component of the image with this index, such as an opacity or roughness map.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct ImageChannel {
     pub image: usize,
@@ -23,17 +23,18 @@ pub(super) struct ImageChannel {
     pub is_inverted: bool,
 }
 
-/// What is known of an image that should hold normals.
+/// Why an image is taken to be a normal map.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum NormalSource {
-    /// The file says so.
+    /// The material names it as one.
     Stated,
-    /// It stands where a height map belongs.
+    /// The material names it as a bump map, so it may be a height map instead.
     Suspected,
-    /// Only its red and green do.
+    /// It is an X-Plane normal map, which has x and y in red and green. Blue must be computed.
     RedAndGreen,
 }
 
+/// The recipe for a texture. The numbers are indices of images in the texture cache.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Picture {
     Color(usize),
@@ -45,6 +46,7 @@ pub(super) enum Picture {
 }
 
 impl ImageChannel {
+    /// Returns a function that reads the channel at a pixel, with the image stretched to `size`.
     fn reader(self, pixels: &Pixels, size: [usize; 2]) -> impl Fn(usize, usize) -> u8 {
         let varies = || pixels.alphas().next().is_some_and(|first| pixels.alphas().any(|alpha| alpha != first));
         let component =
@@ -75,7 +77,7 @@ impl Picture {
         images.into_iter().flatten()
     }
 
-    /// The image whose pixels it has, unchanged.
+    /// The image whose pixels the picture uses unchanged, if there is one.
     pub fn as_stored(self) -> Option<usize> {
         match self {
             Self::Color(image) | Self::Normal(image, NormalSource::Stated | NormalSource::Suspected) => Some(image),
@@ -87,10 +89,10 @@ impl Picture {
         if matches!(self, Self::Color(_) | Self::Masked(..)) { Light::Srgb } else { Light::Data }
     }
 
-    /// False for a height map that was taken for normals.
+    /// Whether the pixels suit the picture. They do not if a supposed normal map turns out to be a height map.
     pub fn accepts(self, pixels: &Pixels) -> bool {
         let Self::Normal(_, known @ (NormalSource::Stated | NormalSource::Suspected)) = self else { return true };
-        // A prime step, so that no regular pattern hides from it.
+        // The step is prime, so that it cannot fall in with a regular pattern in the image.
         let step = if pixels.width * pixels.height > 1 << 18 { 61 } else { 1 };
         let places = (0..pixels.width * pixels.height).step_by(step);
         let samples = places.map(|place| pixels.rgba(place % pixels.width, place / pixels.width).map(i32::from));
@@ -103,16 +105,17 @@ impl Picture {
             }
         }
         let count = (pixels.width * pixels.height).div_ceil(step);
-        // The unused part of an atlas may be black or white.
+        // A few coloured pixels are enough, since the unused part of an atlas may be black or white.
         50 * colored > count && (known == NormalSource::Stated || 2 * blue > colored)
     }
 
-    /// The pixels of one that is not [stored](Self::as_stored). `None` if an image that it needs is broken.
+    /// Builds the pixels of a picture that is not [stored](Self::as_stored) in one image. Returns `None` if an image
+    /// that it needs is broken.
     pub fn composed<'a>(self, image: impl Fn(usize) -> Option<&'a Pixels>) -> Result<Option<Pixels>> {
         let sizes = || self.images().filter_map(&image);
         let width = sizes().map(|pixels| pixels.width).max().unwrap_or(1);
         let height = sizes().map(|pixels| pixels.height).max().unwrap_or(1);
-        // A wide and a tall image must not make one that is both.
+        // A wide image and a tall one must not combine into a huge one, so the larger of them then sets the size.
         let largest = sizes().max_by_key(|pixels| pixels.width * pixels.height).map(|own| [own.width, own.height]);
         let size = largest.filter(|own| width * height > 2 * own[0] * own[1]).unwrap_or([width, height]);
         let read = |channel: ImageChannel| image(channel.image).map(|pixels| channel.reader(pixels, size));

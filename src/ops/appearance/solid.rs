@@ -1,9 +1,9 @@
-//! Keeps the solid faces of an X-Plane object out of blending.
+//! Keeps the opaque faces of an X-Plane object out of alpha blending.
 //!
-//! One picture holds an object's walls and its glass. X-Plane writes depth as it blends, but viewers do not, so a blended
-//! wall shows what is behind it.
+//! One texture holds both an object's walls and its windows. X-Plane writes depth while it blends, but other viewers do
+//! not, so a blended wall would show what is behind it.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::{Surface, TextureCache};
@@ -15,15 +15,17 @@ use crate::mesh::material::ALPHA_CUTOFF;
 use crate::mesh::schema::{ArrayId, Shape};
 use crate::mesh::{Label, Material, Mesh};
 
-/// Cells along each side of a picture.
+/// A texture is divided into a grid with this many cells along each side.
 const CELLS: usize = 256;
 /// The alphas that a cutoff would visibly change.
 const PARTIAL: Range<u8> = 8..248;
 
-/// Where a picture is partly transparent: for each corner of a cell, how many such cells lie below and left of it.
+/// A summed-area table of the grid cells that have translucent pixels. The entry for a grid corner counts such cells
+/// below it and to its left.
 struct TranslucencyTable(Vec<[u32; CELLS + 1]>);
 
 impl TranslucencyTable {
+    /// Returns `None` if no pixel is translucent.
     fn of(pixels: &Pixels) -> Option<Self> {
         let cells = |pixel: usize, side: usize| pixel * CELLS / side..((pixel + 1) * CELLS).div_ceil(side);
         let mut sums = vec![[0; CELLS + 1]; CELLS + 1];
@@ -41,10 +43,10 @@ impl TranslucencyTable {
                 *cell = *below;
             }
         }
-        (sums[CELLS][CELLS] > 0).then_some(Self(sums))
+        if sums[CELLS][CELLS] > 0 { Some(Self(sums)) } else { None }
     }
 
-    /// Whether there is any within the bounds of these texture coordinates.
+    /// Whether the bounding box of these texture coordinates overlaps a translucent cell.
     fn touches<'a>(&self, texcoords: impl Iterator<Item = &'a [f32; 2]> + Clone) -> bool {
         let [across, up] = [0, 1].map(|axis| {
             let values = texcoords.clone().map(|own| own[axis]);
@@ -52,7 +54,7 @@ impl TranslucencyTable {
             let greatest = values.fold(f32::NEG_INFINITY, f32::max);
             let [start, end] = [least, greatest].map(|own| (own - least.floor()) * CELLS as f32);
             let first = (start as usize).min(CELLS - 1);
-            // A face that passes the picture's edge is taken to see all of it.
+            // A face that crosses the edge of the texture is taken to cover all of it along that axis.
             if end <= CELLS as f32 { first..(end.ceil() as usize).max(first + 1) } else { 0..CELLS }
         });
         let between = |row: usize| self.0[row][across.end] - self.0[row][across.start];
@@ -61,38 +63,49 @@ impl TranslucencyTable {
 }
 
 impl Mesh {
-    /// The mesh with a second, unblended material for the faces that see no glass in their X-Plane texture.
+    /// The same mesh with a second, unblended material for the faces that use no translucent part of their X-Plane
+    /// texture.
     pub(crate) fn with_solid_faces_apart(&self, context: &Context) -> Result<Mesh> {
-        // The writer gives the warnings about these pictures.
+        // These warnings are discarded, because the writer decodes the same pictures and reports them.
         let warnings = &mut Warnings::default();
         let mut cache = TextureCache::new(&self.assets);
         let mut picture_of = |material: &Material| {
-            let is_blended = material.is_x_plane() && material.alpha_cutoff().is_none();
-            let picture = is_blended.then(|| Surface::of(material, &mut cache, warnings))?.base?.picture;
-            cache.sources(picture).any(|image| image.header.has_alpha).then_some(picture)
+            if !material.is_x_plane() || material.alpha_cutoff().is_some() {
+                return None;
+            }
+            let picture = Surface::of(material, &mut cache, warnings).base?.picture;
+            let has_alpha = cache.sources(picture).any(|image| image.header.has_alpha);
+            if has_alpha { Some(picture) } else { None }
         };
-        let pictures: BTreeMap<usize, usize> =
-            self.materials().iter().enumerate().filter_map(|(index, own)| Some((index, picture_of(own)?))).collect();
-        let mut glass = BTreeMap::new();
-        let keep = |picture: usize, found: Option<TranslucencyTable>| {
-            glass.extend(found.map(|found| (picture, found)));
+        let pictures: Vec<Option<usize>> = self.materials().iter().map(&mut picture_of).collect();
+        let mut tables = HashMap::new();
+        let keep = |picture: usize, table: Option<TranslucencyTable>| {
+            if let Some(table) = table {
+                tables.insert(picture, table);
+            }
             Ok(())
         };
-        cache.decode(context, pictures.values().copied(), warnings, |_, own| Ok(TranslucencyTable::of(&own)), keep)?;
+        cache.decode(
+            context,
+            pictures.iter().flatten().copied(),
+            warnings,
+            |_, pixels| Ok(TranslucencyTable::of(&pixels)),
+            keep,
+        )?;
         let mut mesh = self.clone();
-        if glass.is_empty() {
+        if tables.is_empty() {
             return Ok(mesh);
         }
         let mut materials = self.materials().to_vec();
-        let mut twins = BTreeMap::new();
+        let mut solid_copies = vec![None; materials.len()];
         let choose = |material: Option<usize>, corners: Range<usize>| {
             let index = material?;
             let indices = self.faces().texcoord_indices().get(corners).unwrap_or_default();
             let texcoords = indices.iter().filter_map(|&own| self.texcoords().get(own as usize));
-            if pictures.get(&index).and_then(|picture| glass.get(picture)).is_none_or(|own| own.touches(texcoords)) {
+            if pictures[index].and_then(|picture| tables.get(&picture)).is_none_or(|table| table.touches(texcoords)) {
                 return material;
             }
-            Some(*twins.entry(index).or_insert_with(|| {
+            Some(*solid_copies[index].get_or_insert_with(|| {
                 let solid = materials[index].renamed(&[materials[index].name(), b"_solid"].concat());
                 materials.push(solid.with(ALPHA_CUTOFF, b"0.5".to_vec()));
                 materials.len() - 1

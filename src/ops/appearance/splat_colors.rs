@@ -9,7 +9,7 @@ const HARMONIC: f64 = 0.282_094_791_773_878_14;
 pub(crate) struct SplatColors<'a>([NamedArray<'a>; 3]);
 
 impl<'a> SplatColors<'a> {
-    /// `None` if there are none, or if the positions have colours of their own.
+    /// Returns `None` if the mesh lacks these properties, or if its positions have ordinary colours.
     pub fn of(mesh: &'a Mesh) -> Option<Self> {
         let find = |name: &str| mesh.position_properties().find(|own| own.name.eq_ignore_ascii_case(name));
         if !mesh.colors().is_empty() {
@@ -18,8 +18,8 @@ impl<'a> SplatColors<'a> {
         Some(Self([find("f_dc_0")?, find("f_dc_1")?, find("f_dc_2")?]))
     }
 
-    /// In sRGB, like the photographs that it was fitted to. Fitting leaves values beyond black and white, which splat
-    /// viewers clamp too.
+    /// A splat's colour. It is in sRGB, like the photographs that the splats were fitted to. Fitting leaves values
+    /// beyond black and white, which are clamped as splat viewers do.
     pub fn at(&self, position: usize) -> [f32; 3] {
         self.0.map(|array| {
             let coefficient = array.get(position).filter(|own| !own.is_nan()).unwrap_or(0.0);

@@ -1,4 +1,4 @@
-//! What a material's keywords mean for how it looks.
+//! Translates the keywords of an MTL material into physically based terms.
 
 use super::TextureCache;
 use super::picture::{Component, ImageChannel, NormalSource, Picture};
@@ -7,12 +7,12 @@ use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED, NORMAL_CHANNELS, X_PLANE};
 use crate::mesh::{Material, Property, TextureMap};
 
-/// A whole component of at least this much means that the colour counts to 255.
+/// A colour of whole numbers is taken to range up to 255 if a component reaches this.
 const LEAST_BYTE: f32 = 10.0;
-/// What stands in for a black `Kd` whose texture is missing.
+/// The colour that replaces a black `Kd` whose texture is missing.
 const NEUTRAL: [f32; 3] = [0.8; 3];
 
-/// A picture, and how it lies on the texture coordinates.
+/// A picture, and the transform from texture coordinates to it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Texture {
     /// Its index in the [`TextureCache`].
@@ -36,26 +36,27 @@ impl Texture {
         }
     }
 
-    /// Where a texture coordinate lies in the picture. Both have v upwards.
+    /// Transforms a texture coordinate into the picture's coordinates. In both, v points up.
     pub fn place(&self, uv: [f32; 2]) -> [f32; 2] {
         [0, 1].map(|axis| uv[axis] * self.scale[axis] + self.offset[axis])
     }
 }
 
-/// A material in the terms of glTF, with every value in range. Whether a texture can be shown is known only once it is
-/// decoded, so the factors are methods that ask.
+/// A material in the terms of glTF, with every value in range. Whether a texture is usable is known only once it is
+/// decoded, so the methods that give the factors take that as an argument.
 pub(crate) struct Surface {
     color: [f32; 3],
     opacity: f32,
-    /// Whether `color` is only what an exporter leaves under a texture.
+    /// Whether `color` is only the grey that exporters write beside a texture, and should not tint it.
     is_placeholder: bool,
     has_color_image: bool,
     emission: [f32; 3],
     has_emission_map: bool,
     pub emission_strength: f32,
-    /// Roughness and metalness, and whether `packed` has each.
+    /// Roughness and metalness, each with whether the `packed` texture supplies it.
     finish: [(f32, bool); 2],
     pub base: Option<Texture>,
+    /// The emissive texture.
     pub glow: Option<Texture>,
     pub normal: Option<Texture>,
     pub normal_scale: f32,
@@ -73,7 +74,7 @@ struct Interpreter<'a> {
 }
 
 impl Surface {
-    /// The keywords that it has a place for.
+    /// The MTL keywords that a surface can express.
     #[rustfmt::skip]
     pub const KEYWORDS: [&str; 23] = [
         "Kd", "Ke", "d", "Tr", "Ns", "Pr", "Pm", "illum", DOUBLE_SIDED, ALPHA_CUTOFF, X_PLANE, NORMAL_CHANNELS, "map_aat",
@@ -117,10 +118,12 @@ impl Surface {
 
     /// The colour and opacity that multiply the base texture, or stand alone.
     pub fn base_factor(&self, has_texture: bool) -> [f32; 4] {
-        let [red, green, blue] = match self.is_placeholder {
-            true if has_texture && self.has_color_image => [1.0; 3],
-            true if self.color[0] < 0.05 => NEUTRAL,
-            _ => self.color,
+        let [red, green, blue] = if self.is_placeholder && has_texture && self.has_color_image {
+            [1.0; 3]
+        } else if self.is_placeholder && self.color[0] < 0.05 {
+            NEUTRAL
+        } else {
+            self.color
         };
         [red, green, blue, self.opacity]
     }
@@ -130,7 +133,8 @@ impl Surface {
         self.has_color_image
     }
 
-    /// Without its texture, a glow would cover everything, so there is none.
+    /// The emissive colour. It is black if the emissive texture is missing, since the whole surface would otherwise
+    /// glow.
     pub fn emission(&self, has_texture: bool) -> [f32; 3] {
         if self.unlit || (self.has_emission_map && !has_texture) { [0.0; 3] } else { self.emission }
     }
@@ -150,7 +154,7 @@ fn counts_to_255(color: [f32; 3]) -> bool {
 }
 
 impl<'a> Interpreter<'a> {
-    /// Each keyword is named once, and its further cases counted.
+    /// Warns about a keyword. The message names the first material for each keyword, and later ones are only counted.
     fn warn(&mut self, kind: WarningKind, keyword: &str, what: &str) {
         let subject = format!("the `{keyword}` of");
         let message = || format!("{subject} the material {} {what}", quoted(self.material.name()));
@@ -173,7 +177,7 @@ impl<'a> Interpreter<'a> {
     }
 
     fn divided(&mut self, keyword: &str, color: [f32; 3]) -> [f32; 3] {
-        self.warn(WarningKind::GuessedMaterial, keyword, "was taken to count to 255");
+        self.warn(WarningKind::GuessedMaterial, keyword, "was taken to range from 0 to 255");
         color.map(|component| component / 255.0)
     }
 
@@ -192,7 +196,7 @@ impl<'a> Interpreter<'a> {
         opacity
     }
 
-    /// The colour, and how many times brighter it is meant.
+    /// The emissive colour, scaled to at most 1, and the strength that multiplies it.
     fn emission(&mut self) -> ([f32; 3], f32) {
         let stated = self.material.color("Ke");
         let is_unstated = stated.is_none_or(|color| color == [0.0; 3] && !self.material.is_x_plane());
@@ -200,7 +204,7 @@ impl<'a> Interpreter<'a> {
             return ([1.0; 3], 1.0);
         }
         let color = stated.unwrap_or_default();
-        // A lamp's brightness is often whole too, so more evidence is needed here.
+        // A bright lamp often has whole numbers too, so a range up to 255 needs more evidence here.
         if counts_to_255(color) && (color.contains(&255.0) || self.material.color("Kd").is_some_and(counts_to_255)) {
             return (self.divided("Ke", color), 1.0);
         }
@@ -214,7 +218,7 @@ impl<'a> Interpreter<'a> {
         match self.number("Pr", 1.0) {
             Some(roughness) => roughness,
             None if is_matte => 1.0,
-            // This undoes Blender's export.
+            // This inverts the formula by which Blender exports roughness as `Ns`.
             None => self.number("Ns", 1000.0).map_or(1.0, |exponent| 1.0 - (exponent / 1000.0).sqrt()),
         }
     }
@@ -224,7 +228,8 @@ impl<'a> Interpreter<'a> {
         Some((self.cache.image_of(self.material, map, self.warnings)?, map))
     }
 
-    /// The channel that the map's `-imfchan` names, or else `usual`. Only a build with decoders can take one.
+    /// The channel that the map's `-imfchan` names, or else `usual`. It is `None` without the feature `images`, since
+    /// extracting a channel needs a decoder.
     fn channel(
         &mut self,
         keyword: &str,
@@ -247,11 +252,11 @@ impl<'a> Interpreter<'a> {
         Texture::new(self.cache.index_of(picture), map)
     }
 
-    /// Also whether it has colours.
+    /// The base colour texture, and whether it has colours and not only opacity.
     fn base(&mut self) -> (Option<Texture>, bool) {
         let color = self.image("map_Kd");
         let texture = match (color, self.channel("map_d", Component::Opacity, false)) {
-            // A `map_d` that is the `map_Kd` stands for its alpha, which counts anyway.
+            // A `map_d` that names the same image as `map_Kd` means that image's alpha, which is used anyway.
             (Some((image, map)), Some((mask, _))) if mask.image != image => {
                 Some(self.texture(Picture::Masked(Some(image), mask), map))
             }
@@ -277,13 +282,13 @@ impl<'a> Interpreter<'a> {
         let roughness = (self.channel("map_Pr", Component::Luminance, false))
             .or_else(|| self.channel("map_material_gloss", Component::Green, true))
             .or_else(|| self.channel("map_gloss", Component::Red, true))
-            .or_else(|| in_normal_map.then(|| self.channel("norm", Component::Alpha, true))?);
+            .or_else(|| if in_normal_map { self.channel("norm", Component::Alpha, true) } else { None });
         let metalness = (self.channel("map_Pm", Component::Luminance, false))
             .or_else(|| self.channel("map_material_gloss", Component::Red, false))
-            .or_else(|| in_normal_map.then(|| self.channel("norm", Component::Blue, false))?);
+            .or_else(|| if in_normal_map { self.channel("norm", Component::Blue, false) } else { None });
         if let Some((_, map)) = roughness.or(metalness) {
             let mut channels = [roughness, metalness].map(|own| own.map(|(channel, _)| channel));
-            // One image for both is packed already, as programs that import glTF leave it.
+            // One image for both is already packed as in glTF, which is how programs that import glTF export it.
             if let [Some(roughness), Some(metalness)] = &mut channels
                 && roughness == metalness
             {
@@ -297,7 +302,7 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-/// Whether this is what exporters write into every textured material, whatever it looks like. Its loss is worth no warning.
+/// Whether this is a value that exporters write into every textured material by default. Dropping it needs no warning.
 pub(crate) fn is_boilerplate(keyword: &str, property: Property) -> bool {
     match (keyword, property) {
         ("Ka" | "Kd" | "Ks" | "Tf", Property::Color([red, green, blue])) => red == green && green == blue,

@@ -1,4 +1,7 @@
-//! The images that materials name, and their decoding: in parallel, once each, and within a budget of memory.
+//! Finds the images that materials name, and decodes them in parallel within the memory budget.
+//!
+//! An *image* is a file. A [`Picture`] is what a material shows, made from one or two images. Both are identified by
+//! their index in the cache.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
@@ -14,9 +17,7 @@ use crate::exec::{Context, Stage};
 use crate::mesh::names::Interner;
 use crate::mesh::{Material, TextureMap};
 
-/// What all threads' images may take together. One that needs more is decoded alone.
-const BUDGET: u64 = 512 << 20;
-/// The most pictures that are made from one decoding, since all are held until the last is done.
+/// The most pictures that one job makes. A job holds all its results until it ends.
 const LARGEST_JOB: usize = 16;
 
 pub(crate) struct Image {
@@ -24,20 +25,30 @@ pub(crate) struct Image {
     pub header: Header,
 }
 
+/// The images and pictures of a mesh's materials. It holds no pixels: [`Self::decode`] produces those on demand.
 pub(crate) struct TextureCache {
     finder: Finder,
-    /// Each library's folder and path that has been looked up, and the image that it led to.
+    /// Each pair of a library folder and a texture path that has been looked up. `outcomes` has the image that it led
+    /// to.
     paths: Interner,
     outcomes: Vec<Option<u32>>,
+    /// The image of each file found, so that different paths to one file share it.
     identities: HashMap<(usize, usize, PathBuf), Option<u32>>,
     images: Vec<Image>,
     pictures: Vec<Picture>,
     picture_indices: HashMap<Picture, usize>,
 }
 
-/// Pictures that share an image.
+/// Pictures that are made together because they share an image.
 type DecodeJob = Vec<usize>;
 
+/// The bytes that the images being decoded may take together: a little over half of the memory budget. That is at least
+/// 512 MiB by default, so sizes that are powers of two fit exactly.
+fn image_budget(context: &Context) -> u64 {
+    context.budget.bytes() as u64 / 1000 * 537
+}
+
+/// Warns that an image could not be read.
 pub(crate) fn warn_unusable(found: &Found, error: &io::Error, warnings: &mut Warnings) {
     let message = format!("left out the texture `{}`: {}", found.asset.shown(), error.to_string().escape_debug());
     match warnings.get(WarningKind::MissingTexture) {
@@ -60,7 +71,7 @@ impl TextureCache {
         }
     }
 
-    /// The index of a map's image. One that is missing or plainly unusable earns a warning, once.
+    /// The index of a texture map's image. An image that is missing, or whose header is unusable, is warned of once.
     pub(super) fn image_of(&mut self, material: &Material, map: TextureMap, warnings: &mut Warnings) -> Option<usize> {
         let known = self.paths.intern(&[material.folder(), b"\0", map.path()].concat()).ok()?;
         if known == self.outcomes.len() {
@@ -88,7 +99,7 @@ impl TextureCache {
         })
     }
 
-    /// For a mesh that can show none.
+    /// Removes all pictures, for a mesh that has no texture coordinates to show them with.
     pub fn forget_pictures(&mut self) {
         self.pictures.clear();
         self.picture_indices.clear();
@@ -104,7 +115,7 @@ impl TextureCache {
         self.pictures[picture].images().map(|image| &self.images[image])
     }
 
-    /// The image whose pixels a picture has unchanged, and its index.
+    /// If a picture is just one image's pixels, unchanged, returns that image and its index.
     pub fn stored(&self, picture: usize) -> Option<(usize, &Image)> {
         self.pictures[picture].as_stored().map(|image| (image, &self.images[image]))
     }
@@ -113,8 +124,11 @@ impl TextureCache {
         self.pictures[picture].light()
     }
 
-    /// Does `work` on the pixels of each picture in parallel, and hands the results to `take` on the calling thread, in
-    /// an order that threads do not change. A picture that turns out unusable is a warning, and reaches neither.
+    /// Runs `work` on the pixels of each picture in parallel, and hands the results to `take` on the calling thread, in
+    /// an order that depends on neither the threads nor the budget. A picture that turns out to be unusable is skipped
+    /// with a warning.
+    ///
+    /// Only as many images are decoded at once as fit the context's budget. One that exceeds it is decoded alone.
     pub fn decode<R: Send>(
         &self,
         context: &Context,
@@ -123,18 +137,30 @@ impl TextureCache {
         work: impl Fn(usize, Pixels) -> Result<R> + Sync,
         mut take: impl FnMut(usize, R) -> Result<()>,
     ) -> Result<()> {
-        let jobs = self.jobs(pictures);
-        let mut waiting = &jobs[..];
+        self.decode_jobs(context, &self.jobs(pictures), warnings, &work, &mut take)
+    }
+
+    /// Takes its closures by reference, so that it is compiled once for each result type and not for each caller.
+    fn decode_jobs<R: Send>(
+        &self,
+        context: &Context,
+        jobs: &[DecodeJob],
+        warnings: &mut Warnings,
+        work: &(dyn Fn(usize, Pixels) -> Result<R> + Sync),
+        take: &mut dyn FnMut(usize, R) -> Result<()>,
+    ) -> Result<()> {
+        let budget = image_budget(context);
+        let mut waiting = jobs;
         let mut is_reported = vec![false; self.images.len()];
         let mut done = 0;
         while !waiting.is_empty() {
             let mut total = 0;
             let fits = |job: &&DecodeJob| {
                 total += self.cost(job);
-                total <= BUDGET
+                total <= budget
             };
-            let wave;
-            (wave, waiting) = waiting.split_at(waiting.iter().take_while(fits).count().max(1));
+            let batch;
+            (batch, waiting) = waiting.split_at(waiting.iter().take_while(fits).count().max(1));
             let finish = |JobResult { made, broken, height_maps }| {
                 for (image, error) in broken {
                     if !std::mem::replace(&mut is_reported[image], true) {
@@ -143,35 +169,40 @@ impl TextureCache {
                 }
                 for image in height_maps {
                     let shown = self.images[image].found.asset.shown();
-                    let message = || format!("left out `{shown}`, which is a height map and no normal map");
+                    let message = || format!("left out `{shown}`, which is a height map and not a normal map");
                     warnings.add(WarningKind::UnusableTexture, None, message);
                 }
                 done += 1;
                 context.report(Stage::Computing, done, Some(jobs.len() as u64));
                 made.into_iter().try_for_each(|(picture, result)| take(picture, result))
             };
-            context.map_in_order(wave, |job| self.run(context, job, &work), finish)?;
+            context.map_in_order(batch, |job| self.run(context, job, work), finish)?;
         }
         Ok(())
     }
 
-    /// Each picture goes with the one of its images that most pictures use.
+    /// Groups the pictures by the image that they share with most others, so that few images are decoded twice.
     fn jobs(&self, pictures: impl IntoIterator<Item = usize>) -> Vec<DecodeJob> {
         let mut pictures: Vec<usize> = pictures.into_iter().collect();
         pictures.sort_unstable();
         pictures.dedup();
         let mut uses = vec![0; self.images.len()];
-        pictures.iter().flat_map(|&picture| self.pictures[picture].images()).for_each(|image| uses[image] += 1);
+        for image in pictures.iter().flat_map(|&picture| self.pictures[picture].images()) {
+            uses[image] += 1;
+        }
         let mut groups = BTreeMap::<_, DecodeJob>::new();
         for picture in pictures {
             let busiest = self.pictures[picture].images().max_by_key(|&image| uses[image]);
             groups.entry(busiest).or_default().push(picture);
         }
-        // A stored picture that comes last can have the decoded pixels themselves.
-        groups.values_mut().for_each(|group| group.sort_by_key(|&picture| self.stored(picture).is_some()));
+        // An unchanged image goes last in its group, where it can take the decoded pixels without a copy.
+        for group in groups.values_mut() {
+            group.sort_by_key(|&picture| self.stored(picture).is_some());
+        }
         groups.values().flat_map(|group| group.chunks(LARGEST_JOB).map(<[usize]>::to_vec)).collect()
     }
 
+    /// Estimates the peak memory of a job, in bytes.
     fn cost(&self, job: &DecodeJob) -> u64 {
         let of_picture = |&picture: &usize| {
             let decoded: u64 = self.sources(picture).map(|image| image.header.cost).sum();
@@ -218,7 +249,7 @@ impl TextureCache {
     }
 }
 
-/// What came of a job. Pictures and images go by their indices.
+/// The results of a job, and the images that it could not use. The numbers are indices of pictures and images.
 struct JobResult<R> {
     made: Vec<(usize, R)>,
     broken: Vec<(usize, io::Error)>,

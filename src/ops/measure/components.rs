@@ -1,7 +1,7 @@
-//! Counts the sets of faces that shared positions join, by union-find over one window of the positions at a time.
+//! Counts the connected components of the faces by union-find, with one window of the positions in memory at a time.
 //!
-//! A set is named by its least position. Windows are taken from the last to the first, so a link between two names
-//! that both lie below the window can wait for the window of the greater.
+//! The root of a set is its least position. Windows are taken from the last to the first. A link between two roots that
+//! both lie below the current window is put off until the window of the greater one.
 
 use super::CORNERS;
 use crate::diagnostics::error::Result;
@@ -14,14 +14,15 @@ use crate::ops::spill::{Bins, SelectionBuilder, corners_in, read};
 struct DisjointSets {
     /// The first position of the window.
     start: usize,
-    /// For each position of the window, how far below it another of its set is; zero for the set's name.
+    /// For each position of the window, its index minus its parent's. It is zero for a root.
     parent_offsets: Buffer<u32>,
+    /// The links that were put off, with one bin for each window.
     waiting: Bins,
     unions: u64,
 }
 
 impl DisjointSets {
-    /// The least position of the set that the window knows of.
+    /// Follows the parents up to a root, or to the first position below the window.
     #[inline]
     fn find(&mut self, mut position: usize) -> usize {
         let parent_offsets = &mut *self.parent_offsets;
@@ -65,7 +66,9 @@ pub(super) fn count(mesh: &Mesh, spans: &[Span], context: &Context) -> Result<u6
     let used = SelectionBuilder::new(positions)?;
     let links = |span: &Span| {
         let indices = read::<u32>(&mesh.arrays[CORNERS], span.corners.clone());
-        indices.iter().for_each(|&index| used.select(index as usize));
+        for &index in &indices {
+            used.select(index as usize);
+        }
         let faces = corners_in(mesh, Shape::Face, span);
         Ok(faces.flat_map(|corners| indices[corners].windows(2)).flatten().copied().collect::<Vec<u32>>())
     };

@@ -1,4 +1,5 @@
-//! Counts edges by the faces that they have. Each edge goes to a bin by its hash, where it meets its other faces.
+//! Counts edges by how many faces they have. Edges are distributed into bins by a hash, so that all uses of one edge
+//! meet in one bin.
 
 use std::hash::BuildHasher;
 
@@ -13,11 +14,11 @@ use crate::ops::spill::{BinnedWords, Bins, corners_in, read};
 
 #[derive(Default)]
 pub(super) struct EdgeCounts {
-    /// Those with one face, with two, and with more.
+    /// The edges with one face, with two, and with more.
     pub boundary: u64,
     pub shared: u64,
     pub non_manifold: u64,
-    /// Those with several faces, of which more run along the edge one way than the other.
+    /// The edges with several faces, of which more run along the edge in one direction than in the other.
     pub misoriented: u64,
 }
 
@@ -25,7 +26,7 @@ pub(super) struct EdgeCounts {
 #[derive(Default)]
 struct EdgeUse {
     count: u8,
-    /// Those that run from the lower index to the higher, less the others.
+    /// The faces that run from the lower index to the higher, minus those that run the other way.
     balance: i16,
 }
 
@@ -84,7 +85,7 @@ impl EdgeCounts {
         Ok(edges)
     }
 
-    /// Whether the faces have an inside. Solids that touch along an edge do, although they are not watertight.
+    /// Whether the faces enclose a volume. Solids that touch along an edge do, although they are not watertight.
     pub fn enclose(&self) -> bool {
         self.shared + self.non_manifold > 0 && self.boundary == 0 && self.misoriented == 0
     }

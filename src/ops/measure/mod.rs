@@ -1,4 +1,4 @@
-//! Area, volume, edges and components, of a mesh of any size.
+//! Measures the area, volume, edges and connected components of a mesh of any size.
 
 mod components;
 mod edges;
@@ -29,7 +29,8 @@ pub(crate) fn measure(mesh: &Mesh, base: Option<BaseLevel>, context: &Context) -
         base.map(|BaseLevel { height, up }| (up.unwrap_or_else(|| likely_up(mesh, bounds, &sums, &edges)), height));
     let volume = match base {
         Some((up, _)) => volume_above(&sums, &edges, up),
-        None => (edges.enclose() && !sums.lacks_faces).then_some(sums.volume),
+        None if edges.enclose() && !sums.lacks_faces => Some(sums.volume),
+        None => None,
     };
     Ok(Measures {
         area: sums.area,
@@ -42,7 +43,7 @@ pub(crate) fn measure(mesh: &Mesh, base: Option<BaseLevel>, context: &Context) -
     })
 }
 
-/// The positions and faces alone, so that no colour or normal keeps equal positions apart.
+/// A mesh of only the positions and faces, so that no colour or normal keeps equal positions from being welded.
 fn bare_faces(mesh: &Mesh) -> Mesh {
     let mut bare = Mesh { encoding: mesh.encoding, ..Mesh::default() };
     if !mesh.faces().is_empty() {
@@ -53,7 +54,8 @@ fn bare_faces(mesh: &Mesh) -> Mesh {
     bare
 }
 
-/// The axis along which an open surface faces. Where that tells nothing: z for map coordinates, and else y.
+/// Guesses the up axis as the one that an open surface mostly faces. If it faces neither, the guess is z for map
+/// coordinates and y otherwise.
 fn likely_up(mesh: &Mesh, bounds: Bounds, sums: &FaceSums, edges: &EdgeCounts) -> Up {
     let [_, along_y, along_z] = if edges.misoriented == 0 { sums.facing.map(f64::abs) } else { sums.projected };
     let is_z = if along_y.max(along_z) > sums.area / 10.0 {
@@ -66,10 +68,11 @@ fn likely_up(mesh: &Mesh, bounds: Bounds, sums: &FaceSums, edges: &EdgeCounts) -
     if is_z { Up::Z } else { Up::Y }
 }
 
-/// Faces that look down take away from those that look up, as under an overhang. Where neighbours are wound against
-/// each other, a face that looks down may be a mistake instead, so there is an answer only if such faces hardly count.
+/// The volume between the surface and the base level. Faces that point down subtract from those that point up, as under
+/// an overhang. If the winding is inconsistent, a face may point down by mistake, so there is then a result only if
+/// such faces are negligible.
 fn volume_above(sums: &FaceSums, edges: &EdgeCounts, up: Up) -> Option<f64> {
     let [upward, downward] = sums.above[usize::from(up == Up::Z)];
     let is_certain = edges.misoriented == 0 || upward.min(downward) <= 1e-4 * upward.max(downward);
-    (sums.area > 0.0 && is_certain).then_some((upward - downward).abs())
+    if sums.area > 0.0 && is_certain { Some((upward - downward).abs()) } else { None }
 }

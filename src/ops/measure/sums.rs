@@ -1,4 +1,4 @@
-//! FaceSums areas and volumes over the faces.
+//! Sums areas and volumes over the faces.
 
 use crate::diagnostics::error::Result;
 use crate::exec::Context;
@@ -14,11 +14,12 @@ pub(super) struct FaceSums {
     pub area: f64,
     /// The sum of the faces' normals, each as long as its area. It is zero for a closed surface.
     pub facing: Vector,
-    /// The same without their signs, so that the winding does not matter.
+    /// The sum of the normals' absolute values, which does not depend on the winding.
     pub projected: Vector,
-    /// Signed, and of no meaning unless the surface is closed.
+    /// The signed volume, which has meaning only if the surface is closed.
     pub volume: f64,
-    /// With y up and with z up: the volume between the base and the faces above it that look up, and that look down.
+    /// For y up and for z up, two volumes above the base: that under the faces that point up, and that under those that
+    /// point down.
     pub above: [[f64; 2]; 2],
     /// Whether a face was left out for a position that is not finite.
     pub lacks_faces: bool,
@@ -26,7 +27,7 @@ pub(super) struct FaceSums {
 
 impl FaceSums {
     pub fn of(mesh: &Mesh, [low, high]: Bounds, base: Option<f64>, spans: &[Span], context: &Context) -> Result<Self> {
-        // About the centre, since the terms at map coordinates would cancel.
+        // Positions are taken relative to the centre. At map coordinates, huge terms would cancel and lose the digits.
         let centre = [0, 1, 2].map(|axis| low[axis].midpoint(high[axis]));
         let base = base.map(|height| sub(sub([height; 3], mesh.origin().unwrap_or_default()), centre));
         let corner_positions = CornerPositions::new(mesh, Shape::Face, spans, 0, context)?;
@@ -72,7 +73,8 @@ impl FaceSums {
             self.add_prism(triangle, base);
         };
         if triangulator.cut(corners, &point, add_triangle).is_none() {
-            // Too large to cut, so it is taken to be planar. The parts of a fan that lie outside it cancel.
+            // The face is too large to triangulate, so it is taken to be planar. The parts of a fan that lie outside it
+            // cancel.
             self.add_plane(polygon_normal(corners, &point), point(0));
             for last in 2..corners {
                 self.add_prism([0, last - 1, last].map(&point), base);
@@ -80,7 +82,7 @@ impl FaceSums {
         }
     }
 
-    /// `normal` is twice as long as the area.
+    /// Adds a planar face through `point`. The length of `normal` is twice its area.
     #[inline]
     fn add_plane(&mut self, normal: Vector, point: Vector) {
         self.area += dot(normal, normal).sqrt() / 2.0;
@@ -104,7 +106,7 @@ impl FaceSums {
 fn mean_height(mut heights: [f64; 3]) -> f64 {
     heights.sort_by(f64::total_cmp);
     let [low, middle, high] = heights;
-    // What lies beyond zero at a lone corner is a pyramid over a smaller triangle.
+    // If one corner is alone on its side of zero, the part on that side is a pyramid over a smaller triangle.
     let pyramid = |tip: f64, one: f64, other: f64| tip / 3.0 * (tip / (tip - one)) * (tip / (tip - other));
     let mean = (low + middle + high) / 3.0;
     if low >= 0.0 {

@@ -1,4 +1,4 @@
-//! Keeps what lies in a box.
+//! Crops a mesh to a box. An element is kept whole if the mean of its corners is inside.
 
 use super::keep::{drop_unused, keep_elements, keep_positions, lists_by_position};
 use crate::diagnostics::error::Result;
@@ -21,7 +21,11 @@ pub(super) fn cropped(mesh: Mesh, [low, high]: Bounds, context: &Context, warnin
         let selected = SelectionBuilder::new(mesh.positions().len())?;
         context.for_each_with_progress(blocks(mesh.positions().len(), PIECE), |piece| {
             let rows = read_positions(&mesh, piece.clone()).into_iter().zip(piece);
-            rows.filter(|&(position, _)| is_inside(position)).for_each(|(_, row)| selected.select(row));
+            for (position, row) in rows {
+                if is_inside(position) {
+                    selected.select(row);
+                }
+            }
             Ok(())
         })?;
         keep_positions(&mut kept, &selected.finish(), context)?;

@@ -6,15 +6,9 @@ use crate::exec::storage::bytes::{Bytes, blocks};
 use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Label, Mesh, NO_INDEX, Span};
+use crate::ops::binding::is_by_position;
 use crate::ops::labels::LabelChanges;
-use crate::ops::spill::map_rows;
-use crate::ops::spill::{PIECE, Selection, SelectionBuilder, corners_in, read, spans};
-
-/// Whether no corner indexes a list, and it has an entry for each position instead.
-pub(super) fn is_by_position(mesh: &Mesh, list: List) -> bool {
-    Shape::ALL.into_iter().all(|shape| mesh.arrays[ArrayId::Indices(shape, list)].is_empty())
-        && mesh.rows(list.array()) == mesh.positions().len()
-}
+use crate::ops::spill::{PIECE, Selection, SelectionBuilder, corners_in, map_rows, read, spans};
 
 /// The arrays that a list's indices refer to.
 pub(super) fn arrays_of(list: List) -> &'static [ArrayId] {
@@ -25,7 +19,7 @@ pub(super) fn arrays_of(list: List) -> &'static [ArrayId] {
     }
 }
 
-/// The lists that have an entry for each position, the positions' own first.
+/// The lists that have one entry for each position, starting with the positions themselves.
 pub(super) fn lists_by_position(mesh: &Mesh) -> Vec<List> {
     List::ALL.into_iter().filter(|&list| list == List::Position || is_by_position(mesh, list)).collect()
 }
@@ -39,16 +33,21 @@ fn keep_properties(mesh: &mut Mesh, owner: Owner, kept: &Selection, context: &Co
 }
 
 fn keep_entries(mesh: &mut Mesh, list: List, kept: &Selection, context: &Context) -> Result<()> {
-    arrays_of(list).iter().try_for_each(|&id| kept.filter(&mesh.arrays[id], context).map(|rows| mesh.arrays[id] = rows))
+    for &id in arrays_of(list) {
+        mesh.arrays[id] = kept.filter(&mesh.arrays[id], context)?;
+    }
+    Ok(())
 }
 
-/// Keeps some positions with all their values. The indices are the caller's to change.
+/// Keeps the selected positions with all their attributes. The caller must renumber the indices.
 pub(super) fn keep_positions(mesh: &mut Mesh, kept: &Selection, context: &Context) -> Result<()> {
-    lists_by_position(mesh).into_iter().try_for_each(|list| keep_entries(mesh, list, kept, context))?;
+    for list in lists_by_position(mesh) {
+        keep_entries(mesh, list, kept, context)?;
+    }
     keep_properties(mesh, Owner::Position, kept, context)
 }
 
-/// Keeps some elements with their labels and properties.
+/// Keeps the selected elements with their labels and properties.
 pub(super) fn keep_elements(mesh: &mut Mesh, shape: Shape, kept: &Selection, context: &Context) -> Result<()> {
     if kept.is_all() {
         return Ok(());
@@ -84,7 +83,7 @@ pub(super) fn keep_elements(mesh: &mut Mesh, shape: Shape, kept: &Selection, con
 /// Drops the positions, texture coordinates and normals that no element uses. `by_position` is what
 /// [`lists_by_position`] gave before any element was dropped.
 pub(super) fn drop_unused(mesh: &mut Mesh, by_position: &[List], context: &Context) -> Result<()> {
-    // Positions come last, when no other list can match them in length by chance.
+    // Positions come last. By then an unused list is empty, and cannot be mistaken for one that goes by position.
     for list in
         [List::Texcoord, List::Normal].into_iter().filter(|list| !by_position.contains(list)).chain([List::Position])
     {

@@ -1,11 +1,10 @@
-//! Joins meshes end to end, under one origin.
+//! Merges several meshes into one, with a common origin.
 
 use std::ops::Range;
 
 use bytemuck::Pod;
 use hashbrown::{HashMap, HashSet};
 
-use super::keep::is_by_position;
 use super::merge_properties::{common_type, converted};
 use crate::assets::Resolver;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
@@ -18,12 +17,14 @@ use crate::mesh::origin::{is_finite, shifted};
 use crate::mesh::properties::{Owner, PropertyArray};
 use crate::mesh::schema::{ArrayId, List, MOST_VERTICES, Shape};
 use crate::mesh::{ColorScale, Label, Material, Mesh, NO_INDEX, Precision};
+use crate::ops::binding::is_by_position;
 use crate::ops::labels::LabelChanges;
 use crate::ops::spill::{PIECE, read, read_positions};
 use crate::ops::vector::{narrow, sub};
 
-/// Each input is verified, and comes with the name of the object that it becomes, where it has none of its own. Only with
-/// `may_round` do f32 positions stay f32 when a change of origin takes digits from them.
+/// Each input must be verified, and comes with an object name for the elements that have none.
+///
+/// If moving f32 positions to the common origin would round them, the result is f64, unless `may_round` is set.
 pub(crate) fn merged(
     inputs: Vec<(Vec<u8>, Mesh)>,
     may_round: bool,
@@ -36,19 +37,21 @@ pub(crate) fn merged(
     let merger = Merger { meshes: &meshes, context };
     let mut mesh = Mesh { states_smoothing: meshes.iter().any(Mesh::states_smoothing), ..Mesh::default() };
     merger.join_vertices(&mut mesh, &by_position, may_round)?;
-    Shape::ALL.into_iter().try_for_each(|shape| merger.join_elements(&mut mesh, shape))?;
+    for shape in Shape::ALL {
+        merger.join_elements(&mut mesh, shape)?;
+    }
     merger.join_properties(&mut mesh, warnings)?;
     for label in Label::ALL {
         merger.join_runs(&mut mesh, label, &names)?;
     }
     if may_round && meshes.iter().any(|input| !input.positions().is_empty() && input.origin() != mesh.origin()) {
-        mesh.warn_of_extremes(&context, warnings, "the inputs lie far apart, and f64 keeps the detail")?;
+        mesh.warn_of_extremes(context, warnings, "the inputs lie far apart, and f64 keeps the detail")?;
     }
     Ok(mesh)
 }
 
-/// Spells out what only some inputs leave implied: the points of a cloud, and the indices of a list that goes by
-/// position. Gives the lists that still go by position.
+/// Adds explicit indices where only some inputs do without them: for the points of a cloud, and for a list that goes by
+/// position. Returns the lists that still go by position.
 fn make_indices_explicit(meshes: &mut [Mesh], context: &Context) -> Result<Vec<List>> {
     let are_clouds = meshes.iter().all(Mesh::is_point_cloud);
     for mesh in meshes.iter_mut().filter(|mesh| !are_clouds && mesh.is_point_cloud()) {
@@ -72,8 +75,8 @@ fn make_indices_explicit(meshes: &mut [Mesh], context: &Context) -> Result<Vec<L
     Ok(by_position)
 }
 
-/// A mesh with no normals that says nothing of smoothing, as a scan, is smooth. Beside one that has either, its faces
-/// would count as flat, so they get a smoothing group that no other input has.
+/// A mesh with no normals and no smoothing groups, such as a scan, is shaded smooth. Merged with one that has either,
+/// its faces would count as flat, so they get a smoothing group that no other input has.
 fn make_smoothing_explicit(meshes: &mut [Mesh]) -> Result<()> {
     let has_shading = |mesh: &Mesh| mesh.states_smoothing() || !mesh.faces().normal_indices().is_empty();
     if !meshes.iter().any(has_shading) {
@@ -100,24 +103,25 @@ struct Merger<'a> {
 }
 
 impl Merger<'_> {
-    /// One array of `rows` of each input, which `piece` supplies by the input's number.
+    /// Concatenates an array of all inputs. `rows` gives an input's length, and `piece` gives some rows of the input
+    /// with that number.
     fn joined<T: Pod + Send>(
         &self,
-        rows: impl Fn(&Mesh) -> usize,
-        piece: impl Fn(usize, Range<usize>) -> Vec<T> + Sync,
+        rows: &dyn Fn(&Mesh) -> usize,
+        piece: &(dyn Fn(usize, Range<usize>) -> Vec<T> + Sync),
     ) -> Result<Bytes> {
-        let counts = self.meshes.iter().map(&rows);
+        let counts = self.meshes.iter().map(rows);
         let pieces =
             counts.clone().enumerate().flat_map(|(input, count)| blocks(count, PIECE).map(move |own| (input, own)));
         self.context.array(counts.sum::<usize>() * size_of::<T>(), pieces, |(input, own)| Ok(piece(input, own)))
     }
 
-    /// The array `id`, with `default` for the inputs that lack it. It is absent if all do.
+    /// Concatenates the array `id`, with `default` for the inputs that lack it. It is empty if all inputs lack it.
     fn filled<T: Pod + Send + Sync>(&self, id: ArrayId, rows: impl Fn(&Mesh) -> usize, default: T) -> Result<Bytes> {
         if self.meshes.iter().all(|mesh| mesh.rows(id) == 0) {
             return Ok(Bytes::default());
         }
-        self.joined(rows, |input, own| or_else(read(&self.meshes[input].arrays[id], own.clone()), default, own))
+        self.joined(&rows, &|input, own| or_else(read(&self.meshes[input].arrays[id], own.clone()), default, own))
     }
 
     fn join_vertices(&self, mesh: &mut Mesh, by_position: &[List], may_round: bool) -> Result<()> {
@@ -152,10 +156,10 @@ impl Merger<'_> {
         }
         if needs_f64 {
             mesh.encoding.precision = Precision::F64;
-            mesh.arrays[ArrayId::Positions] = self.joined(positions, |input, own| moved(input, own).collect())?;
+            mesh.arrays[ArrayId::Positions] = self.joined(&positions, &|input, own| moved(input, own).collect())?;
         } else {
             mesh.arrays[ArrayId::Positions] =
-                self.joined(positions, |input, own| moved(input, own).map(narrow).collect())?;
+                self.joined(&positions, &|input, own| moved(input, own).map(narrow).collect())?;
         }
         if meshes.iter().any(|mesh| mesh.color_scale() == ColorScale::Byte)
             && meshes.iter().all(|mesh| mesh.color_scale() == ColorScale::Byte || mesh.colors().is_empty())
@@ -184,14 +188,15 @@ impl Merger<'_> {
             let id = ArrayId::Indices(shape, list);
             if self.meshes.iter().any(|mesh| mesh.rows(id) > 0) {
                 let offsets = self.offsets(|mesh| mesh.rows(list.array()));
-                mesh.arrays[id] = self.joined(
-                    |mesh| mesh.elements(shape).position_indices().len(),
-                    |input, own| {
+                mesh.arrays[id] =
+                    self.joined(&|mesh| mesh.elements(shape).position_indices().len(), &|input, own| {
                         let mut indices = or_else(read(&self.meshes[input].arrays[id], own.clone()), NO_INDEX, own);
-                        indices.iter_mut().for_each(|index| *index = index.saturating_add(offsets[input] as u32));
+                        for index in &mut indices {
+                            // Saturating leaves `NO_INDEX` as it is.
+                            *index = index.saturating_add(offsets[input] as u32);
+                        }
                         indices
-                    },
-                )?;
+                    })?;
             }
         }
         Ok(())
@@ -222,13 +227,10 @@ impl Merger<'_> {
                 let note = format!("no type holds every value of the property {name}, so f64 rounds {rounded} of them");
                 warnings.add_note(WarningKind::ValueReplaced, note);
             }
-            let bytes = self.joined(
-                |mesh| rows(mesh) * data_type.size(),
-                |input, bytes| match of_inputs[input] {
-                    None => vec![0u8; bytes.len()],
-                    Some(own) => converted(own, data_type, bytes),
-                },
-            )?;
+            let bytes = self.joined(&|mesh| rows(mesh) * data_type.size(), &|input, bytes| match of_inputs[input] {
+                None => vec![0u8; bytes.len()],
+                Some(own) => converted(own, data_type, bytes),
+            })?;
             mesh.properties.push(PropertyArray { data_type, bytes, ..first.clone() });
         }
         mesh.properties.sort_by_key(|property| property.owner);
@@ -246,7 +248,7 @@ impl Merger<'_> {
                 Shape::ALL.into_iter().flat_map(|shape| source.elements(shape).runs(label).map(move |run| (shape, run)))
             };
             let is_unnamed = label == Label::Object && runs().any(|(_, run)| run.name.is_none());
-            let unnamed = is_unnamed.then(|| names.add_new(&input_names[input])).transpose()?;
+            let unnamed = if is_unnamed { Some(names.add_new(&input_names[input])?) } else { None };
             let numbers: Vec<usize> = if label == Label::Material {
                 let materials = assets.adopt(&source.assets, source.materials());
                 materials.into_iter().map(|material| names.add_material(material)).collect::<Result<_>>()?
@@ -270,7 +272,7 @@ impl Merger<'_> {
     }
 }
 
-/// `rows`, unless the array is absent.
+/// Returns `rows`, or `default` for each row of `range` if the array was absent.
 fn or_else<T: Clone>(rows: Vec<T>, default: T, range: Range<usize>) -> Vec<T> {
     if rows.is_empty() { vec![default; range.len()] } else { rows }
 }
@@ -279,10 +281,10 @@ fn or_else<T: Clone>(rows: Vec<T>, default: T, range: Range<usize>) -> Vec<T> {
 #[derive(Default)]
 struct MergedNames {
     all: Interner,
-    /// The last number that made each name distinct.
+    /// For each name that was taken, the last number appended to make it distinct.
     suffixes: HashMap<Vec<u8>, usize>,
     materials: Vec<Material>,
-    /// By the materials as the inputs have them.
+    /// The index of each input material in the result, so that equal materials are merged.
     material_numbers: HashMap<Material, usize>,
 }
 

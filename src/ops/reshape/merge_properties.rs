@@ -7,10 +7,11 @@ use crate::mesh::DataType;
 use crate::mesh::properties::{PropertyArray, with_scalar};
 use crate::ops::spill::{PIECE, read};
 
-/// In order of preference. Each has eight bytes.
+/// The types to convert to, in order of preference. Each has eight bytes.
 const WIDEST: [DataType; 3] = [DataType::F64, DataType::I64, DataType::U64];
 
-/// The type that holds every value of `properties` exactly. If there is none: f64, and how many values it rounds.
+/// Returns a type that holds every value of `properties` exactly, and 0. If there is none, it returns f64 and the
+/// number of values that f64 rounds.
 pub(super) fn common_type(properties: &[&PropertyArray], context: &Context) -> Result<(DataType, u64)> {
     if properties.iter().all(|own| own.data_type == properties[0].data_type) {
         return Ok((properties[0].data_type, 0));
@@ -43,7 +44,7 @@ pub(super) fn common_type(properties: &[&PropertyArray], context: &Context) -> R
     Ok((WIDEST[best], misfits[best]))
 }
 
-/// The `bytes` of a property once it has the type that [`common_type`] gave.
+/// Converts part of a property to the type that [`common_type`] chose. `bytes` is a range of the converted array.
 pub(super) fn converted(property: &PropertyArray, data_type: DataType, bytes: std::ops::Range<usize>) -> Vec<u8> {
     if property.data_type == data_type {
         return read(&property.bytes, bytes);

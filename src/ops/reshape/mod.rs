@@ -1,4 +1,5 @@
-//! The steps that make a scan usable. Each takes a mesh of any size, and keeps to the budget of its [`Room`].
+//! Crops, welds, simplifies, transforms and merges meshes. Each step takes a mesh of any size, and keeps to the memory
+//! budget of its [`Context`].
 
 mod crop;
 mod keep;
@@ -27,13 +28,13 @@ use self::weld::welded;
 pub struct Reshaped {
     /// The mesh after the steps. Its large arrays may be mapped temporary files.
     pub mesh: Mesh,
-    /// What was odd about the steps, such as a crop that left nothing.
+    /// Warnings from the steps, such as that a crop left nothing.
     pub warnings: Vec<Warning>,
     /// What simplifying did, if it was asked for.
     pub simplification: Option<Simplification>,
 }
 
-/// What an output leaves out. Simplifying spends no triangles on it, and does not keep it right.
+/// The data that the output format cannot hold. Simplifying ignores it, and so spends no triangles on preserving it.
 #[derive(Default)]
 #[cfg_attr(not(feature = "simplify"), allow(dead_code))]
 pub(crate) struct Dropped {
@@ -45,7 +46,8 @@ pub(crate) struct Dropped {
     pub labels: Vec<Label>,
 }
 
-/// Applies the steps in their order. `demanded` is the up axis of the output's format, if that has one.
+/// Crops, welds, simplifies, and then scales and rotates, as the settings ask. `demanded` is the up axis that the
+/// output format requires, if any.
 pub(crate) fn reshaped(
     mesh: &Mesh,
     settings: &Settings,

@@ -1,8 +1,8 @@
 //! Thins a point cloud evenly in space.
 //!
-//! In Morton order, the points of each cube of an octree follow one another. A point's *level* is the coarsest at which
-//! it is the first of its cube. The points of the coarser levels are kept, and evenly spaced ones of the level at which
-//! the count is reached.
+//! In Morton order, the points of each cube of an octree are consecutive. A point's *level* is the coarsest octree
+//! level at which it is the first point of its cube. Thinning keeps all points of the coarse levels, and evenly spaced
+//! points of the level at which the target is reached.
 
 use std::ops::Range;
 
@@ -20,11 +20,11 @@ use crate::ops::spill::{
 use crate::ops::vector::Vector;
 use crate::ops::{Settings, Simplification};
 
-/// At this level each point is a cube of its own. The one before is as fine as a key is.
+/// At this level each point counts as a cube of its own. The level before it is the finest that a Morton key resolves.
 const LAST_LEVEL: usize = 33;
 const SAMPLES_PER_BIN: usize = 32;
 
-/// Of a mesh that has no faces or lines.
+/// Thins a mesh that has no faces or lines.
 pub(super) fn thinned(
     mut mesh: Mesh,
     settings: &Settings,
@@ -54,7 +54,7 @@ pub(super) fn thinned(
         let order = MortonOrder::new(&cloud, low, side, context)?;
         let side_at = |level: usize| if level == LAST_LEVEL { 0.0 } else { side / 2f64.powi(level as i32) };
         let enough = (0..LAST_LEVEL).find(|&level| order.cubes(level) >= most.unwrap_or(0)).unwrap_or(LAST_LEVEL);
-        // Leaving cubes out moves the cloud by about as much as the level before would.
+        // If some cubes of a level get no point, the error is that of the next coarser level.
         let error_at =
             |level: usize, wanted: u64| side_at(level.saturating_sub(usize::from(wanted < order.cubes(level))));
         let allowed = settings.max_error.unwrap_or(f64::INFINITY);
@@ -84,7 +84,7 @@ pub(super) fn thinned(
     Ok((mesh, report))
 }
 
-/// Puts two zero bits after each of 32.
+/// Puts two zero bits between each pair of bits, so that three coordinates can be interleaved.
 fn spread_bits(coordinate: u32) -> u128 {
     let half = |bits: u32| {
         let masks = [
@@ -98,6 +98,7 @@ fn spread_bits(coordinate: u32) -> u128 {
     u128::from(half(coordinate >> 16)) << 48 | u128::from(half(coordinate & 0xFFFF))
 }
 
+/// The level of the point with this key, from the bits that it shares with the point before it.
 fn level_after(previous: Option<u128>, key: u128) -> usize {
     previous.map_or(0, |previous| (1 + (previous ^ key).leading_zeros() as usize / 3).min(LAST_LEVEL))
 }
@@ -112,12 +113,13 @@ struct MortonOrder {
 impl MortonOrder {
     fn new(cloud: &Mesh, low: Vector, side: f64, context: &Context) -> Result<Self> {
         let count = cloud.positions().len();
-        // A key is 96 bits of place, and then the index.
+        // A key is a 96-bit Morton code followed by the point's index.
         let key = |(row, position): (usize, Vector)| {
             let [x, y, z] =
                 [0, 1, 2].map(|axis| spread_bits(((position[axis] - low[axis]) / side * 2f64.powi(32)) as u32));
             is_finite(position).then_some((x << 2 | y << 1 | z) << 32 | row as u128)
         };
+        // This is a sample sort: a sample of the keys gives the borders of the bins, and each bin is sorted in memory.
         let bin_count = Bins::count_for(16 * count, context);
         let step = (count / (bin_count * SAMPLES_PER_BIN)).max(1);
         let sample = context.map_with_progress(blocks(count, PIECE), |piece| {
@@ -142,8 +144,9 @@ impl MortonOrder {
 
         let sort = |bin| {
             let mut keys = Vec::with_capacity(bins.bytes(bin) / 16);
-            bins.blocks(bin)
-                .try_for_each(|block| block.map(|block| keys.extend(block.chunks_exact(4).map(from_words))))?;
+            for block in bins.blocks(bin) {
+                keys.extend(block?.chunks_exact(4).map(from_words));
+            }
             keys.sort_unstable();
             Ok(keys)
         };
@@ -152,19 +155,22 @@ impl MortonOrder {
         context.for_tasks_of(8 * 16 * count / bin_count).map_in_order_with_progress(0..bin_count, sort, |keys| {
             let point = |key: u128| [key as u32, level_after(previous.replace(key), key) as u32];
             let points: Vec<[u32; 2]> = keys.into_iter().map(point).collect();
-            points.iter().for_each(|&[_, level]| order.points_at[level as usize] += 1);
-            order.store.put(&points).map(|block_id| order.blocks.push(block_id))
+            for &[_, level] in &points {
+                order.points_at[level as usize] += 1;
+            }
+            order.blocks.push(order.store.put(&points)?);
+            Ok(())
         })?;
         Ok(order)
     }
 
-    /// The cubes of a level that have points.
+    /// The number of cubes at a level that have points.
     fn cubes(&self, level: usize) -> u64 {
         self.points_at[..=level].iter().sum()
     }
 
-    /// SelectionBuilder the first point of `wanted` of a level's cubes. Those that start a coarser cube have the first claim, so
-    /// that no coarser cube is left empty.
+    /// Selects the first point of `wanted` of a level's cubes. Points that also start a coarser cube are always
+    /// selected, so that no coarser cube is left empty. The others are spaced evenly, as in Bresenham's algorithm.
     fn select(&self, level: usize, wanted: u64, selected: &SelectionBuilder, context: &Context) -> Result<()> {
         let candidates = self.points_at[level];
         let places = wanted - (self.cubes(level) - candidates);

@@ -1,4 +1,4 @@
-//! Moves a mesh by an affine matrix. Scaling and turning to another up axis are cases of that.
+//! Transforms a mesh by an affine matrix, which includes scaling it and changing its up axis.
 
 mod affine;
 mod harmonics;
@@ -14,11 +14,10 @@ use crate::mesh::origin::is_finite;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Mesh, Precision, Span, far, positions};
 use crate::ops::Up;
-use crate::ops::spill::map_rows;
-use crate::ops::spill::{corners_in, read, spans};
+use crate::ops::spill::{corners_in, map_rows, read, spans};
 use crate::ops::vector::{Vector, add, dot, narrow, unit};
 
-/// `to` is the new up axis, if it changes.
+/// Scales a mesh, and rotates it to the up axis `to` if that is given.
 pub(super) fn transformed(
     mut mesh: Mesh,
     scale: f64,
@@ -58,7 +57,7 @@ impl Mesh {
     }
 }
 
-/// Returns the number of positions that overflowed or vanished.
+/// Transforms the mesh in place. Returns the number of positions that overflowed, or underflowed to zero.
 fn apply(mesh: &mut Mesh, affine: &Affine, context: &Context) -> Result<u64> {
     splats::transform(mesh, affine, context)?;
     let out_of_range = move_positions(mesh, affine, context)?;
@@ -80,7 +79,7 @@ fn apply(mesh: &mut Mesh, affine: &Affine, context: &Context) -> Result<u64> {
 }
 
 fn move_positions(mesh: &mut Mesh, affine: &Affine, context: &Context) -> Result<u64> {
-    // An origin takes the translation, so that the positions stay small.
+    // If the mesh has an origin, the translation is applied to that, so that the positions stay small.
     let local = if mesh.origin().is_some() { Affine { translation: [0.0; 3], ..*affine } } else { *affine };
     mesh.encoding.origin = mesh.origin().map(|origin| affine.moved(origin));
     let precision = if is_moved_far(mesh, &local, context)? { Precision::F64 } else { mesh.encoding.precision };
@@ -117,7 +116,7 @@ fn is_moved_far(mesh: &Mesh, affine: &Affine, context: &Context) -> Result<bool>
     Ok((0..8).map(|number| Some([corner(number); 2])).fold(None, positions::union).is_some_and(far::is_far))
 }
 
-/// Each face keeps its first corner, so that it is cut into the same triangles as before.
+/// Reverses the winding. Each face keeps its first corner, so that it is cut into the same triangles as before.
 fn reverse_faces(mesh: &mut Mesh, context: &Context) -> Result<()> {
     let spans = spans(mesh, Shape::Face);
     for id in List::ALL.map(|list| ArrayId::Indices(Shape::Face, list)) {

@@ -1,7 +1,7 @@
-//! Joins equal positions.
+//! Welds vertices whose positions and attributes are exactly equal.
 //!
-//! Positions are dealt into bins by a hash of their values, so that equal ones meet. Those that repeat an earlier one
-//! are then dealt by their own index, to make a table from old indices to new.
+//! Vertices are distributed into bins by a hash of their values, so that equal ones meet. Those that repeat an earlier
+//! one are then distributed by their own index, to build a table from old indices to new.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -20,7 +20,7 @@ use crate::mesh::{Mesh, Precision};
 use crate::ops::spill::{BinnedWords, Bins, PIECE, SelectionBuilder, gathered, read, read_positions};
 
 impl Mesh {
-    /// For a mesh that has been verified.
+    /// Welds a mesh that has been verified.
     pub(in crate::ops) fn welded(self, context: &Context) -> Result<Mesh> {
         welded(self, context)
     }
@@ -55,7 +55,7 @@ pub(super) fn welded(mut mesh: Mesh, context: &Context) -> Result<Mesh> {
     Ok(mesh)
 }
 
-/// A record is a position's index, and then all its values.
+/// Encodes vertices as records of `width` words: the position's index, and then its coordinates and attributes.
 struct Records<'a> {
     mesh: &'a Mesh,
     /// The arrays besides the positions.
@@ -72,7 +72,8 @@ impl<'a> Records<'a> {
         Self { mesh, others: all[1..].to_vec(), width: 1 + bytes.div_ceil(4) }
     }
 
-    /// The records of some positions. One that is not finite equals no other, so it is a first and has none.
+    /// The records of some positions. A position that is not finite equals no other, so it gets no record and goes
+    /// straight into `firsts`.
     fn of(&self, rows: Range<usize>, firsts: &SelectionBuilder) -> Vec<u32> {
         let precision = self.mesh.encoding.precision;
         let others: Vec<(usize, Vec<u8>)> = (self.others.iter())
@@ -104,8 +105,8 @@ impl<'a> Records<'a> {
         records
     }
 
-    /// SelectionBuilder the positions that repeat no earlier one. Gives the others, each with the one that it repeats, in a bin
-    /// for each `range_length` of indices.
+    /// Selects in `firsts` the positions that repeat no earlier one. Returns the others, each paired with the one that
+    /// it repeats, in one bin for each `range_length` indices.
     fn repeats(&self, firsts: &SelectionBuilder, range_length: usize, context: &Context) -> Result<Bins> {
         let count = self.mesh.positions().len();
         let width = self.width;
@@ -150,6 +151,7 @@ impl<'a> Records<'a> {
             hand_over(&mut pairs)
         })?;
         let mut repeats = repeats.into_inner().unwrap_or_else(PoisonError::into_inner);
-        repeats.close().map(|()| repeats)
+        repeats.close()?;
+        Ok(repeats)
     }
 }

@@ -1,4 +1,5 @@
-//! Deals records into bins, each of which is then small enough to work on in memory.
+//! Distributes records into bins, each of which is then small enough to work on in memory. A record is a fixed number
+//! of 32-bit words.
 
 use super::{BlockId, SpillStore};
 use crate::diagnostics::error::Result;
@@ -7,10 +8,10 @@ use crate::exec::Context;
 /// Smaller blocks would cost more in system calls than in copying.
 const LEAST_BLOCK_BYTES: usize = 7 << 10;
 const MOST_BLOCK_BYTES: usize = 256 << 10;
-/// A bin of this size, and a table of it, stay in cache.
+/// The size to aim for, at which a bin and a hash table of it fit in the CPU cache.
 const BIN_BYTES: usize = 2 << 20;
 
-/// Words for several bins, those of each together.
+/// Words grouped by bin, which one task prepares for [`Bins::add`].
 #[derive(Default)]
 pub(in crate::ops) struct BinnedWords {
     pub words: Vec<u32>,
@@ -23,7 +24,9 @@ impl BinnedWords {
     pub fn new(records: &[u32], width: usize, bins: usize, bin_of: impl Fn(&[u32]) -> usize) -> Self {
         let chosen: Vec<u32> = records.chunks_exact(width).map(|record| bin_of(record) as u32).collect();
         let mut places = vec![0; bins];
-        chosen.iter().for_each(|&bin| places[bin as usize] += width);
+        for &bin in &chosen {
+            places[bin as usize] += width;
+        }
         let mut ends = Vec::new();
         let mut end = 0;
         for (bin, place) in places.iter_mut().enumerate().filter(|(_, length)| **length > 0) {
@@ -42,7 +45,7 @@ impl BinnedWords {
         Self { words, ends }
     }
 
-    /// Gives the words that have no bin yet to this one.
+    /// Assigns the words appended since the last call to `bin`.
     pub fn end_bin(&mut self, bin: usize) {
         self.ends.push((bin, self.words.len()));
     }
@@ -53,21 +56,23 @@ impl BinnedWords {
     }
 }
 
-/// A bin keeps its words in order, in blocks that never divide what one call pushed.
+/// Each bin is a list of blocks in a [`SpillStore`]. It keeps its words in order, and the words of one push stay in one
+/// block.
 pub(in crate::ops) struct Bins {
     store: SpillStore,
     block_words: usize,
+    /// For each bin, the words that are not in a block yet.
     waiting: Vec<Vec<u32>>,
     block_ids: Vec<Vec<BlockId>>,
 }
 
 impl Bins {
-    /// The most bins whose waiting blocks fit in a quarter of the budget.
+    /// The most bins whose write buffers fit in a quarter of the budget.
     pub fn most(context: &Context) -> usize {
         (context.budget.bytes() / 4 / LEAST_BLOCK_BYTES).clamp(1, 1 << 16)
     }
 
-    /// How many bins suit records of this size in all.
+    /// How many bins to use for records that total `bytes`.
     pub fn count_for(bytes: usize, context: &Context) -> usize {
         bytes.div_ceil(BIN_BYTES).clamp(1, Self::most(context))
     }
@@ -104,7 +109,7 @@ impl Bins {
         sorted.bins().try_for_each(|(bin, words)| self.push(bin, words))
     }
 
-    /// Makes a block of what waits in a bin, so that it can be read.
+    /// Stores a bin's buffered words as a block, so that they can be read.
     pub fn flush(&mut self, bin: usize) -> Result<()> {
         if !self.waiting[bin].is_empty() {
             self.block_ids[bin].push(self.store.put(&self.waiting[bin])?);
@@ -113,7 +118,7 @@ impl Bins {
         Ok(())
     }
 
-    /// Flushes every bin, and frees the memory that they waited in.
+    /// Flushes every bin, and frees the write buffers.
     pub fn close(&mut self) -> Result<()> {
         (0..self.count()).try_for_each(|bin| self.flush(bin))?;
         self.waiting.fill(Vec::new());

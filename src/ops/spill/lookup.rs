@@ -1,7 +1,8 @@
-//! Follows indices into a table that may be larger than memory.
+//! Gathers rows by index from a table that may be larger than memory.
 //!
-//! A piece of indices that keeps to a few regions of the table, as in a file in spatial order, reads them directly. The
-//! indices of any other piece are sorted by window, and answered ahead of time, one window of the table after another.
+//! The indices are taken in pieces. A piece that touches only a few regions of the table, as in a file in spatial
+//! order, reads its rows directly. Any other piece would map too many pages. Its indices are grouped by *window*, a
+//! part of the table that fits the budget, and its rows are gathered ahead of time, one window after another.
 
 use std::ops::Range;
 
@@ -16,28 +17,94 @@ use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Mesh, Positions, Precision, Span};
 use crate::ops::vector::Vector;
 
-/// Touching one byte can map this much.
+/// The system may map this many bytes when one is read.
 const REGION: usize = HUGE_PAGE;
 const MOST_REGIONS: usize = 4;
 
+/// How the rows of one piece are read.
 enum Access {
-    /// The regions to release afterwards.
+    /// Straight from the table. These are the regions to release afterwards.
     Direct(Vec<usize>),
-    /// The windows that the piece reaches, each with the questions or later the answers.
+    /// From one stored block for each window that the piece touches. A block first holds the indices into that window,
+    /// and later their rows.
     Windowed(Vec<(usize, BlockId)>),
 }
 
+/// Gives the rows of a table, of type `T`, for each piece of an index array.
 pub(in crate::ops) struct RowLookup<'a, T> {
-    table: &'a Bytes,
     entries: &'a [T],
+    plan: LookupPlan<'a>,
+}
+
+/// The part of a lookup that does not depend on the type of the rows, so that it is compiled only once.
+struct LookupPlan<'a> {
+    table: &'a Bytes,
+    row_bytes: usize,
     indices: &'a Bytes,
     pieces: Vec<(Range<usize>, Access)>,
     window_rows: usize,
-    answers: SpillStore,
+    /// The rows that were gathered ahead of time.
+    gathered_rows: SpillStore,
+}
+
+/// Stores the rows at some indices as one block.
+type StoreRows<'a> = &'a (dyn Fn(&[u32], &SpillStore) -> Result<BlockId> + Sync);
+
+impl LookupPlan<'_> {
+    fn row_count(&self) -> usize {
+        self.table.len() / self.row_bytes
+    }
+
+    fn windows(&self) -> usize {
+        self.row_count().div_ceil(self.window_rows)
+    }
+
+    /// Chooses how each piece is read, and gathers the rows of those that cannot be read directly.
+    fn gather_ahead(&mut self, store_rows: StoreRows, context: &Context) -> Result<()> {
+        let requests = SpillStore::new(context);
+        let accesses =
+            context.map_with_progress(&self.pieces, |(piece, _)| self.choose_access(piece.clone(), &requests))?;
+        for (piece, access) in self.pieces.iter_mut().zip(accesses) {
+            piece.1 = access;
+        }
+        for window in 0..self.windows() {
+            let blocks = self.pieces.iter_mut().filter_map(|(_, access)| match access {
+                Access::Direct(_) => None,
+                Access::Windowed(blocks) => blocks.iter_mut().find(|block| block.0 == window),
+            });
+            context.for_each_with_progress(blocks, |(_, block_id)| {
+                *block_id = store_rows(&requests.get::<u32>(*block_id)?, &self.gathered_rows)?;
+                Ok(())
+            })?;
+            release(self.table, 0..self.table.len());
+        }
+        Ok(())
+    }
+
+    fn choose_access(&self, piece: Range<usize>, requests: &SpillStore) -> Result<Access> {
+        let row_count = self.row_count();
+        let mut indices = read::<u32>(self.indices, piece);
+        indices.retain(|&index| (index as usize) < row_count);
+        let mut is_touched = vec![false; self.table.len().div_ceil(REGION)];
+        for &index in &indices {
+            is_touched[index as usize * self.row_bytes / REGION] = true;
+        }
+        let regions: Vec<usize> = (0..is_touched.len()).filter(|&region| is_touched[region]).collect();
+        if regions.len() <= MOST_REGIONS {
+            return Ok(Access::Direct(regions));
+        }
+        let sorted = BinnedWords::new(&indices, 1, self.windows(), |index| index[0] as usize / self.window_rows);
+        let mut blocks = Vec::new();
+        for (window, indices) in sorted.bins() {
+            blocks.push((window, requests.put(indices)?));
+        }
+        Ok(Access::Windowed(blocks))
+    }
 }
 
 impl<'a, T: Pod + Send + Sync> RowLookup<'a, T> {
-    /// `sharing` is the size of all tables that are in use at once, this one included.
+    /// `pieces` are ranges of `indices`. `sharing` is the size in bytes of all tables in use at once, including
+    /// this one.
     pub fn new(
         table: &'a Bytes,
         indices: &'a Bytes,
@@ -46,79 +113,49 @@ impl<'a, T: Pod + Send + Sync> RowLookup<'a, T> {
         context: &Context,
     ) -> Result<Self> {
         let most_resident = context.budget.bytes() / 5 * 3;
-        let mut lookup = Self {
+        let entries: &[T] = table.cast();
+        let mut plan = LookupPlan {
             table,
-            entries: table.cast(),
+            row_bytes: size_of::<T>(),
             indices,
             pieces: pieces.map(|piece| (piece, Access::Direct(Vec::new()))).collect(),
             window_rows: (most_resident / size_of::<T>()).max(1),
-            answers: SpillStore::new(context),
+            gathered_rows: SpillStore::new(context),
         };
         if sharing > most_resident && context.scratch_folder().is_some() && !table.is_empty() {
-            let questions = SpillStore::new(context);
-            let plans =
-                context.map_with_progress(&lookup.pieces, |(piece, _)| lookup.plan(piece.clone(), &questions))?;
-            lookup.pieces.iter_mut().zip(plans).for_each(|(piece, plan)| piece.1 = plan);
-            (0..lookup.windows()).try_for_each(|window| lookup.answer(window, &questions, context))?;
+            let store_rows = |indices: &[u32], store: &SpillStore| {
+                let rows: Vec<T> = indices.iter().map(|&index| entries[index as usize]).collect();
+                store.put(&rows)
+            };
+            plan.gather_ahead(&store_rows, context)?;
         }
-        Ok(lookup)
+        Ok(Self { entries, plan })
     }
 
-    fn windows(&self) -> usize {
-        self.entries.len().div_ceil(self.window_rows)
-    }
-
-    fn plan(&self, piece: Range<usize>, questions: &SpillStore) -> Result<Access> {
-        let mut indices = read::<u32>(self.indices, piece);
-        indices.retain(|&index| (index as usize) < self.entries.len());
-        let mut is_touched = vec![false; self.table.len().div_ceil(REGION)];
-        indices.iter().for_each(|&index| is_touched[index as usize * size_of::<T>() / REGION] = true);
-        let regions: Vec<usize> = (0..is_touched.len()).filter(|&region| is_touched[region]).collect();
-        if regions.len() <= MOST_REGIONS {
-            return Ok(Access::Direct(regions));
-        }
-        let sorted = BinnedWords::new(&indices, 1, self.windows(), |index| index[0] as usize / self.window_rows);
-        sorted
-            .bins()
-            .map(|(window, indices)| Ok((window, questions.put(indices)?)))
-            .collect::<Result<_>>()
-            .map(Access::Windowed)
-    }
-
-    fn answer(&mut self, window: usize, questions: &SpillStore, context: &Context) -> Result<()> {
-        let asked = self.pieces.iter_mut().filter_map(|(_, plan)| match plan {
-            Access::Direct(_) => None,
-            Access::Windowed(block_ids) => block_ids.iter_mut().find(|own| own.0 == window),
-        });
-        context.for_each_with_progress(asked, |(_, block_id)| {
-            let rows: Vec<T> =
-                questions.get::<u32>(*block_id)?.into_iter().map(|index| self.entries[index as usize]).collect();
-            self.answers.put(&rows).map(|answered| *block_id = answered)
-        })?;
-        release(self.table, 0..self.table.len());
-        Ok(())
-    }
-
-    /// The indices of a piece, and the row of each. It is zero where the index is not in the table.
+    /// Returns the indices of a piece, and the row for each. The row is zero where the index is not in the table.
     pub fn rows(&self, piece: usize) -> Result<(Vec<u32>, Vec<T>)> {
-        let (range, plan) = &self.pieces[piece];
-        let indices = read::<u32>(self.indices, range.clone());
-        let rows = match plan {
+        let plan = &self.plan;
+        let (range, access) = &plan.pieces[piece];
+        let indices = read::<u32>(plan.indices, range.clone());
+        let rows = match access {
             Access::Direct(regions) => {
                 let rows = indices
                     .iter()
                     .map(|&index| self.entries.get(index as usize).copied().unwrap_or(T::zeroed()))
                     .collect();
-                regions.iter().for_each(|region| release(self.table, region * REGION..(region + 1) * REGION));
+                for region in regions {
+                    release(plan.table, region * REGION..(region + 1) * REGION);
+                }
                 rows
             }
             Access::Windowed(block_ids) => {
-                let mut answers = vec![Vec::new().into_iter(); self.windows()];
+                // Each window's rows are in the order of its indices, so the next one is always the right one.
+                let mut by_window = vec![Vec::new().into_iter(); plan.windows()];
                 for &(window, block_id) in block_ids {
-                    answers[window] = self.answers.get::<T>(block_id)?.into_iter();
+                    by_window[window] = plan.gathered_rows.get::<T>(block_id)?.into_iter();
                 }
                 let row = |&index: &u32| match index as usize {
-                    index if index < self.entries.len() => answers[index / self.window_rows].next(),
+                    index if index < self.entries.len() => by_window[index / plan.window_rows].next(),
                     _ => None,
                 };
                 indices.iter().map(row).map(|row| row.unwrap_or(T::zeroed())).collect()
@@ -128,7 +165,7 @@ impl<'a, T: Pod + Send + Sync> RowLookup<'a, T> {
     }
 }
 
-impl<T> Drop for RowLookup<'_, T> {
+impl Drop for LookupPlan<'_> {
     fn drop(&mut self) {
         release(self.table, 0..self.table.len());
     }
@@ -142,17 +179,17 @@ pub(in crate::ops) fn gathered<T: Pod + Send + Sync>(
 ) -> Result<Bytes> {
     let count = indices.len() / 4;
     let lookup = RowLookup::<T>::new(table, indices, blocks(count, PIECE), table.len(), context)?;
-    context.array(count * size_of::<T>(), 0..lookup.pieces.len(), |piece| Ok(lookup.rows(piece)?.1))
+    context.array(count * size_of::<T>(), 0..lookup.plan.pieces.len(), |piece| Ok(lookup.rows(piece)?.1))
 }
 
-/// The positions at the corners of each span.
+/// Gathers the position at each corner of a span of elements, in the mesh's precision.
 pub(in crate::ops) enum CornerPositions<'a> {
     F32(RowLookup<'a, [f32; 3]>),
     F64(RowLookup<'a, Vector>),
 }
 
 impl<'a> CornerPositions<'a> {
-    /// `others` is the size of the other tables that are in use meanwhile.
+    /// `others` is the size in bytes of the other tables that are in use at the same time.
     pub fn new(mesh: &'a Mesh, shape: Shape, spans: &[Span], others: usize, context: &Context) -> Result<Self> {
         let table = &mesh.arrays[ArrayId::Positions];
         let indices = &mesh.arrays[ArrayId::Indices(shape, List::Position)];
@@ -163,7 +200,7 @@ impl<'a> CornerPositions<'a> {
         }
     }
 
-    /// Shows `visit` the index and the position of each corner of a span.
+    /// Calls `visit` with the position index and the position of each corner of a span.
     pub fn visit<R>(&self, span: usize, visit: impl FnOnce(&[u32], Positions) -> R) -> Result<R> {
         match self {
             Self::F32(lookup) => lookup.rows(span).map(|(indices, rows)| visit(&indices, Positions::F32(&rows))),

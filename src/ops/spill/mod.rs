@@ -1,6 +1,7 @@
-//! Work on arrays that need not fit in memory: a budget, and temporary files for what passes it.
+//! Tools for working on arrays that need not fit in memory. What exceeds the budget spills to temporary files.
 //!
-//! Mapped pages count against the budget too, so arrays are copied out a piece at a time and released behind.
+//! The mapped pages of a file count against the budget too, so arrays are copied out a piece at a time, and their pages
+//! are released afterwards.
 
 mod bins;
 mod lookup;
@@ -22,10 +23,10 @@ use crate::exec::storage::bytes::{Bytes, blocks};
 use crate::mesh::schema::{ArrayId, Shape};
 use crate::mesh::{Mesh, Span};
 
-/// Rows, or corners, in a unit of parallel work.
+/// The number of rows, or of corners, in one parallel task.
 pub(super) const PIECE: usize = 3 << 15;
 
-/// `change` of each row of an array.
+/// Applies `change` to each row of an array, in parallel.
 pub(super) fn map_rows<T: Pod, P: Pod + Send>(
     array: &Bytes,
     context: &Context,
@@ -37,12 +38,12 @@ pub(super) fn map_rows<T: Pod, P: Pod + Send>(
     })
 }
 
-/// Lets a mapped file drop `range` from memory, and the neighbours that the system mapped with it.
+/// Lets the system drop the pages of `range` in a mapped array, and the neighbouring pages that it mapped with them.
 fn release(array: &Bytes, range: Range<usize>) {
     array.visit(range.start.saturating_sub(HUGE_PAGE)..array.len().min(range.end + HUGE_PAGE), |_| ());
 }
 
-/// A copy of some rows. An absent array gives none.
+/// Copies some rows and releases their pages. An empty array, which means an absent attribute, gives no rows.
 pub(super) fn read<T: Pod>(array: &Bytes, rows: Range<usize>) -> Vec<T> {
     if array.is_empty() {
         return Vec::new();
@@ -95,11 +96,12 @@ pub(super) fn corners_in(mesh: &Mesh, shape: Shape, span: &Span) -> impl Iterato
     })
 }
 
-/// About one in `step` of the numbers in `range`, at uneven gaps so that no regular grid can hide from them.
+/// Picks about one in `step` of the numbers in `range`. The gaps are pseudo-random, so that the picks cannot line up
+/// with a regular grid.
 pub(super) fn sampled(range: Range<usize>, step: usize) -> impl Iterator<Item = usize> {
-    let pick = move |stretch: usize| {
-        let mixed = (stretch as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        stretch * step + ((mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9) >> 32) as usize % step
+    let pick = move |interval: usize| {
+        let mixed = (interval as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        interval * step + ((mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9) >> 32) as usize % step
     };
     (range.start / step..range.end.div_ceil(step)).map(pick).filter(move |number| range.contains(number))
 }

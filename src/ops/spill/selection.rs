@@ -1,4 +1,4 @@
-//! Some of the rows of an array, at little more than a bit for each row.
+//! A subset of the rows of an array, as a bit set that can also give each selected row's new index.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -7,10 +7,10 @@ use crate::diagnostics::error::{Result, reserve};
 use crate::exec::Context;
 use crate::exec::storage::bytes::{Bytes, blocks};
 
-/// Words that share a running count.
+/// A running count of set bits is stored once for this many words.
 const GROUP: usize = 4;
 
-/// A selection in the making, which many threads can add to.
+/// Builds a [`Selection`]. Many threads can select rows at once.
 pub(in crate::ops) struct SelectionBuilder {
     words: Vec<AtomicU64>,
     rows: usize,
@@ -55,6 +55,7 @@ fn ones(words: &[AtomicU64]) -> usize {
 
 pub(in crate::ops) struct Selection {
     selected: SelectionBuilder,
+    /// The number of selected rows before each group of words.
     before: Vec<usize>,
     count: usize,
 }
@@ -73,7 +74,7 @@ impl Selection {
         self.selected.has(row)
     }
 
-    /// How many selected rows precede this one, which may be one past the last.
+    /// The number of selected rows before `row`, which is its index after filtering. `row` may be one past the last.
     #[inline]
     pub fn rank(&self, row: usize) -> usize {
         let words = &self.selected.words;
@@ -82,7 +83,7 @@ impl Selection {
         self.before[word / GROUP] + ones(&words[word / GROUP * GROUP..word]) + below.count_ones() as usize
     }
 
-    /// The selected rows of an array that has them all, or is absent.
+    /// Copies the selected rows of an array. An empty array stays empty.
     pub fn filter(&self, array: &Bytes, context: &Context) -> Result<Bytes> {
         if array.is_empty() || self.is_all() {
             return Ok(array.clone());
@@ -92,11 +93,11 @@ impl Selection {
         context.array(self.count * size, pieces, |piece| {
             let bytes = read::<u8>(array, piece.start * size..piece.end * size);
             let mut kept = Vec::with_capacity(bytes.len());
-            bytes
-                .chunks_exact(size)
-                .zip(piece)
-                .filter(|&(_, row)| self.has(row))
-                .for_each(|(row, _)| kept.extend_from_slice(row));
+            for (values, row) in bytes.chunks_exact(size).zip(piece) {
+                if self.has(row) {
+                    kept.extend_from_slice(values);
+                }
+            }
             Ok(kept)
         })
     }

@@ -1,4 +1,4 @@
-//! Keeps blocks of numbers for later: the first in memory, the rest in a temporary file.
+//! Stores blocks of numbers for later: in memory up to a share of the budget, and then in a temporary file.
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -12,19 +12,20 @@ use crate::diagnostics::printable::printable_path;
 use crate::exec::Context;
 use crate::exec::storage::file::{read_at, temporary, temporary_error, write_at};
 
-/// Any number of threads can put and get at once.
+/// An append-only store of blocks. Any number of threads can put and get at once.
 pub(in crate::ops) struct SpillStore {
     held: RwLock<Vec<Box<[u8]>>>,
     most_held_bytes: u64,
     folder: Option<PathBuf>,
     file: OnceLock<File>,
-    /// Of all blocks, held or written.
+    /// The total size of all blocks, in memory and in the file.
     bytes: AtomicU64,
 }
 
-/// Where a block is: its number among those held, or [`SpillStore::most_held_bytes`] more than its place in the file.
+/// Identifies a block in a [`SpillStore`].
 #[derive(Clone, Copy)]
 pub(in crate::ops) struct BlockId {
+    /// For a block in memory, its index in `held`. For one in the file, its offset plus `most_held_bytes`.
     place: u64,
     bytes: usize,
 }
@@ -53,7 +54,7 @@ impl SpillStore {
 
     pub fn put<T: Pod>(&self, block: &[T]) -> Result<BlockId> {
         let block: &[u8] = bytemuck::cast_slice(block);
-        // An empty block counts as a byte, so that no number of a held block can pass for a place in the file.
+        // An empty block counts as one byte, so that the index of a block in memory stays below `most_held_bytes`.
         let place = self.bytes.fetch_add(block.len().max(1) as u64, Relaxed);
         if let Some(folder) = self.folder_at(place) {
             let file = match self.file.get() {

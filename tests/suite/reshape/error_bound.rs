@@ -33,7 +33,7 @@ fn squared_distance(point: Point, triangle: &[Point; 3]) -> f64 {
     if is_inside { dot(sub(point, triangle[0]), normal).powi(2) / dot(normal, normal) } else { to_edges }
 }
 
-/// Of the input's vertex that is furthest from the result.
+/// The largest distance from a vertex of the input to the simplified surface.
 fn true_error(input: &Mesh, result: &Mesh) -> f64 {
     let corners = corner_positions(result);
     let triangles: &[[Point; 3]] = corners.as_chunks().0;

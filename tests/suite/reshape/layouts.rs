@@ -34,6 +34,7 @@ fn every_layout_holds_the_same_values() {
         assert_eq!(floats(&packed, Normal), [[0.0, 0.0, 1.0]; 3]);
         assert_eq!(floats(&packed, ColorAlpha)[1], [0.0, 0.0, 0.5, 1.0]);
         assert_eq!(at_corners(&packed, ColorBytes), [[0, 255, 0, 255], [0, 0, 128, 255], [255, 0, 0, 255]]);
+        #[cfg(feature = "tangents")]
         assert_eq!(packed.placement(Tangent), None);
     }
 }
@@ -58,6 +59,7 @@ fn each_object_and_material_has_one_range() {
 }
 
 #[test]
+#[cfg(feature = "tangents")]
 fn a_mirrored_texture_splits_vertices_for_their_tangents() {
     let mesh = load(format!("{TRIANGLE}v -1 0 0\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\nf 1/1 3/3 4/2\n"));
     for flip_v in [false, true] {
@@ -69,6 +71,7 @@ fn a_mirrored_texture_splits_vertices_for_their_tangents() {
 }
 
 #[test]
+#[cfg(feature = "tangents")]
 fn tangents_are_unit_vectors_whatever_the_input() {
     let mut rng = fastrand::Rng::with_seed(3);
     for _ in 0..300 {

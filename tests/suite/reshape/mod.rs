@@ -42,7 +42,7 @@ fn corner_positions(mesh: &Mesh) -> Vec<[f64; 3]> {
     mesh.faces().position_indices().iter().map(|&index| mesh.positions().get(index as usize).unwrap()).collect()
 }
 
-/// Also asserts that the result is a valid mesh, by way of a dump.
+/// Reshapes a mesh, and asserts that the result is valid by passing it through a dump.
 fn reshape(options: Options, mesh: &Mesh) -> Reshaped {
     let reshaped = options.reshape(mesh).unwrap();
     let folder = crate::support::Folder::new();

@@ -13,7 +13,7 @@ fn to(count: u64) -> Options {
     Options::new().simplify(Target::Count(count))
 }
 
-/// Of the middles of the triangles from the true surface: the root of the mean square.
+/// The root mean square distance of the triangles' centres from the true surface.
 fn distance(mesh: &Mesh, centre: f64) -> f64 {
     let middle = |[a, b, c]: &[[f64; 3]; 3]| [0, 1, 2].map(|axis| (a[axis] + b[axis] + c[axis]) / 3.0 - centre);
     let corners = corner_positions(mesh);
@@ -224,7 +224,9 @@ fn a_cloud_is_thinned_evenly_to_points_of_its_own() {
     let numbers = thinned.position_properties().next().unwrap().as_slice::<u32>().unwrap();
     assert!(numbers.len() == 5000 && numbers.iter().map(|&number| &points[number as usize]).eq(positions(&thinned)));
     let mut counts = [[0; 10]; 10];
-    positions(&thinned).iter().for_each(|[x, y, _]| counts[(x * 10.0) as usize][(y * 10.0) as usize] += 1);
+    for [x, y, _] in positions(&thinned) {
+        counts[(x * 10.0) as usize][(y * 10.0) as usize] += 1;
+    }
     assert!(counts.as_flattened().iter().all(|count| (30..80).contains(count)), "{counts:?}");
     assert!(thinned == to(5000).reshape(&cloud).unwrap().mesh);
 

@@ -85,7 +85,7 @@ fn a_matrix_that_cannot_be_used_is_refused() {
     }
 }
 
-/// One splat with random values, and so many `f_rest`.
+/// One splat with random values, and the given number of `f_rest` properties.
 fn splat(coefficients: usize) -> Mesh {
     let mut rng = fastrand::Rng::with_seed(5);
     let mut builder = MeshBuilder::new(vec![[1.0, 2.0, 3.0]]);

@@ -1,4 +1,4 @@
-//! Makes the triangles that are left the faces of the mesh.
+//! Turns the triangles that remain after the last round back into the faces of a mesh.
 
 use super::patch::Patch;
 use super::source::SourceMesh;
@@ -6,13 +6,13 @@ use super::surface::WorkingSurface;
 use crate::diagnostics::error::Result;
 use crate::exec::Context;
 use crate::exec::storage::bytes::Bytes;
-use crate::mesh::properties::{Owner, with_scalar};
+use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Label, Mesh};
 use crate::ops::labels::LabelChanges;
 use crate::ops::spill::{BinnedWords, Bins, BlockId, gathered};
 
-/// The mesh with these faces in place of its own, those of a class together. It still has all its vertices.
+/// The input mesh with the triangles of `surface` as its faces, grouped by class. It still has all its vertices.
 pub(super) fn assembled(source: &SourceMesh, surface: &WorkingSurface, context: &Context) -> Result<Mesh> {
     let format = &source.format;
     // A record is a triangle's class, its three indices in each list, and the face whose properties it takes.
@@ -57,7 +57,14 @@ pub(super) fn assembled(source: &SourceMesh, surface: &WorkingSurface, context: 
     if format.face_width > 0 {
         let faces = column(width - 1, 1)?;
         for property in mesh.properties.iter_mut().filter(|property| property.owner == Owner::Face) {
-            property.bytes = with_scalar!(property.data_type, T => gathered::<T>(&property.bytes, &faces, context)?);
+            // Values are only copied, so one type of each size serves for all.
+            let gather = match property.data_type.size() {
+                1 => gathered::<u8>,
+                2 => gathered::<u16>,
+                4 => gathered::<u32>,
+                _ => gathered::<u64>,
+            };
+            property.bytes = gather(&property.bytes, &faces, context)?;
         }
         mesh.properties.retain(|property| !property.bytes.is_empty());
     }
@@ -68,10 +75,9 @@ pub(super) fn assembled(source: &SourceMesh, surface: &WorkingSurface, context: 
         |&block_id| words_at(0, 1, block_id),
         |classes| {
             for run in classes.chunk_by(|a, b| a == b) {
-                changes
-                    .iter_mut()
-                    .zip(source.classes[run[0] as usize])
-                    .for_each(|(own, name)| own.name_from(first, name));
+                for (changes, name) in changes.iter_mut().zip(source.classes[run[0] as usize]) {
+                    changes.name_from(first, name);
+                }
                 first += run.len();
             }
             Ok(())

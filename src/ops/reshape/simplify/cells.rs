@@ -1,4 +1,4 @@
-//! One round: the triangles distributed into cells, which are simplified in parallel to a common error.
+//! One round: the triangles are sorted into cells, which are simplified in parallel to a common error limit.
 
 use super::collapse::{Deviation, DistanceCheck, ErrorLimits};
 use super::gaps::GapLimits;
@@ -10,32 +10,36 @@ use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::exec::Context;
 use crate::ops::spill::Bins;
 
-/// Cells have between half as many triangles and this many. Smaller ones stay in a faster cache, but lock more.
+/// A cell has between half this many triangles and this many. Smaller cells fit a faster CPU cache, but lock a larger
+/// share of their vertices.
 const CELL_TRIANGLES: usize = 1 << 14;
-/// The positions by which a cell's bounds are chosen.
+/// How many positions are picked for each cell in order to choose the partition.
 const POSITIONS_PER_CELL: usize = 48;
-/// The samples that a cell should have at most, under the least budget and under a large one.
+/// The most samples that a cell should have, under the smallest budget and under a large one.
 const CELL_SAMPLES: [usize; 2] = [100_000, 1_000_000];
 
+/// The surface after partitioning, with one bin of patches for each cell.
 pub(super) struct Cells<'a> {
     format: &'a VertexFormat,
     bins: Bins,
-    /// On average.
+    /// The mean number of triangles in a cell.
     triangles: usize,
-    /// What working on one may take. A cell that the cut left larger is taken in parts.
+    /// The memory that simplifying one cell may take. A cell that needs more is simplified in several parts.
     most_bytes: usize,
     gaps: GapLimits,
     distance_check: DistanceCheck,
     context: Context,
 }
 
-/// The triangles that a cell has left at rising errors.
+/// How the number of triangles in one cell falls as the error rises.
 struct ErrorCurve {
+    /// Pairs of an error and the triangles left at it, by rising error.
     points: Vec<(f64, f64)>,
     locked_vertices: f64,
 }
 
 impl ErrorCurve {
+    /// Interpolates between the measured points.
     fn triangles_at(&self, error: f64) -> f64 {
         let next = self.points.partition_point(|point| point.0 <= error);
         let (low, more) = self.points[next - 1];
@@ -78,7 +82,7 @@ impl<'a> Cells<'a> {
         bins.close()?;
         let largest = (0..count).map(|cell| bins.bytes(cell)).max().unwrap_or(0);
         let context = context.for_tasks_of(most_bytes.min(12 * largest) / 3 * 4);
-        // Most collapses are in the first round, whose errors are too small to be worth distance_check one by one.
+        // Most collapses happen in the first round, where the errors are too small to be worth measuring one by one.
         let distance_check = if matches!(surface, WorkingSurface::Mesh(_)) {
             DistanceCheck::AtTheEnd
         } else {
@@ -87,25 +91,34 @@ impl<'a> Cells<'a> {
         Ok(Self { format, bins, triangles, most_bytes, gaps, distance_check, context })
     }
 
-    /// A cell, which nearly always is one part.
+    /// Loads a cell in parts that fit the budget. Nearly always there is just one.
     fn parts(&self, cell: usize) -> impl Iterator<Item = Result<PreparedPatch<'a>>> {
         let mut blocks = self.bins.blocks(cell);
         let mut is_partial = false;
         std::iter::from_fn(move || {
-            (blocks.len() > 0).then(|| {
-                let mut joiner = PatchJoiner::new(self.format, self.triangles / 4 * 5);
-                while joiner.working_bytes() < self.most_bytes
-                    && let Some(block) = blocks.next()
-                {
-                    Patch::all_in(&block?).for_each(|patch| joiner.add(patch));
+            if blocks.len() == 0 {
+                return None;
+            }
+            let mut joiner = PatchJoiner::new(self.format, self.triangles / 4 * 5);
+            while joiner.working_bytes() < self.most_bytes
+                && let Some(block) = blocks.next()
+            {
+                let block = match block {
+                    Ok(block) => block,
+                    Err(error) => return Some(Err(error)),
+                };
+                for patch in Patch::all_in(&block) {
+                    joiner.add(patch);
                 }
-                is_partial |= blocks.len() > 0;
-                let coverage = if is_partial { Coverage::PartOfCell } else { Coverage::Cell };
-                Ok(PreparedPatch::new(joiner.finish(), self.format, coverage, self.gaps))
-            })
+            }
+            is_partial |= blocks.len() > 0;
+            let coverage = if is_partial { Coverage::PartOfCell } else { Coverage::Cell };
+            Some(Ok(PreparedPatch::new(joiner.finish(), self.format, coverage, self.gaps)))
         })
     }
 
+    /// Simplifies a cell as a trial, and records the error each time that its triangles halve, at shares around
+    /// `share`.
     fn error_curve(&self, cell: usize, share: f64) -> Result<Option<ErrorCurve>> {
         let Some(mut part) = self.parts(cell).next().transpose()? else { return Ok(None) };
         let triangles = part.triangles() as f64;
@@ -123,7 +136,7 @@ impl<'a> Cells<'a> {
         Ok(Some(ErrorCurve { points, locked_vertices: collapser.locked_nodes() as f64 }))
     }
 
-    /// The common error that leaves about this share of the triangles, as a sample of the cells shows.
+    /// The error limit that leaves about this share of all triangles, judged from the error curves of some cells.
     pub fn error_for(&self, share: f64) -> Result<f64> {
         let count = self.bins.count();
         let taken = (count / 40).clamp(16, 96).min(count);
@@ -132,25 +145,30 @@ impl<'a> Cells<'a> {
         let sum = |value: &dyn Fn(&ErrorCurve) -> f64| curves.iter().flatten().map(value).sum::<f64>();
         let mut wanted = share * sum(&|curve| curve.points[0].1);
         if share < 0.2 {
-            // Each locked vertex holds a triangle that the next round frees.
+            // Each locked vertex keeps about one triangle alive that the next round will remove, so allow for those.
             wanted += sum(&|curve| curve.locked_vertices);
         }
         if share < 0.5 {
-            // Close to what seams allow, the last few triangles would cost the whole shape.
+            // Stay above the fewest triangles that the seams allow, since the last collapses before that ruin the
+            // shape.
             wanted = wanted.max(1.15 * sum(&|curve| curve.triangles_at(f64::MAX)));
         }
         let mut low = 0.0;
         let mut high = curves.iter().flatten().flat_map(|curve| &curve.points).map(|point| point.0).fold(0.0, f64::max);
         for _ in 0..64 {
-            // Halving the bits narrows any range of magnitudes.
+            // Bisecting the bit patterns converges in 64 steps, whatever the magnitudes.
             let middle = f64::from_bits(f64::to_bits(low).midpoint(high.to_bits()));
-            *if sum(&|curve| curve.triangles_at(middle)) > wanted { &mut low } else { &mut high } = middle;
+            if sum(&|curve| curve.triangles_at(middle)) > wanted {
+                low = middle;
+            } else {
+                high = middle;
+            }
         }
-        // A little more, so that rounding cannot shut out the collapses that cost exactly this.
+        // The margin keeps rounding from excluding the collapses that cost exactly this much.
         Ok(1.001 * high)
     }
 
-    /// Simplifies every cell to the limits, but to no less than a share of its triangles.
+    /// Simplifies every cell as far as the limits allow, but leaves each at least `least_share` of its triangles.
     pub fn simplify(&self, limits: ErrorLimits, least_share: f64) -> Result<(PatchList, Deviation)> {
         let simplify = |mut part: PreparedPatch| {
             part.simplified((least_share * part.triangles() as f64).ceil() as usize, limits, self.distance_check)

@@ -1,6 +1,7 @@
-//! Collapses the edges of one patch, the cheapest first. A collapse moves a node onto a neighbour.
+//! Collapses the edges of one patch, the cheapest first. A collapse moves the node `from` onto its neighbour `to`.
 //!
-//! Quadrics estimate the cost. They average, and so overlook a thin pole: the samples' true distances have the last word.
+//! Quadrics estimate the cost. They average over an area and so overlook thin features such as a pole, which is why the
+//! measured distances of the samples can raise the cost or forbid the collapse.
 
 use super::estimate::Estimator;
 use super::patch::{Patch, VertexFormat};
@@ -9,18 +10,19 @@ use super::samples::Samples;
 use super::topology::{Corner, MOST_VALENCE, Topology};
 use crate::ops::vector::{cross, dot, sub};
 
-/// A measured distance costs as much as an estimate that is this many times smaller, since that is a mean.
+/// A measured distance is divided by this before it is compared with estimates, since it is a maximum and they are
+/// means.
 pub(super) const DISTANCE_PER_ESTIMATE: f64 = 3.0;
-/// The cosine of the most that a collapse may turn a triangle.
+/// The cosine of the largest angle by which a collapse may rotate a triangle's normal.
 const LEAST_COSINE: f64 = 0.25;
-/// A collapse that changes the topology costs this many times its edge's length: at a border, as when it closes a hole,
-/// and elsewhere, as when it pinches a handle.
+/// A collapse that changes the topology costs a multiple of its edge's length. The first applies at a border, as when a
+/// hole closes. The second applies inside the surface, as when a handle is pinched shut.
 const BORDER_PENALTY: f64 = 2.0;
 const PINCH_PENALTY: f64 = 8.0;
-/// The most neighbours that a node tries in one turn.
+/// The most neighbours that a node tries each time that it leaves the queue.
 const MOST_TRIES: usize = 8;
 
-/// What no collapse may pass.
+/// The largest estimate and the largest measured distance that a collapse may have.
 #[derive(Clone, Copy)]
 pub(super) struct ErrorLimits {
     pub estimate: f64,
@@ -32,32 +34,34 @@ pub(super) struct ErrorLimits {
 /// How far a surface has moved.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Deviation {
+    /// The largest error that the quadrics predicted for a collapse.
     pub estimate: f64,
-    /// That of the furthest sample.
+    /// The distance of the furthest sample from the surface.
     pub distance: f64,
     /// The widest gap that was closed.
     pub gap: f64,
 }
 
+/// When the distances of removed vertices from the surface are measured.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum DistanceCheck {
     EachCollapse,
-    /// Faster, but the result may turn out to be too far off. The patch must have no samples.
+    /// This is faster, but the result may turn out to exceed the limit. The patch must have no samples.
     AtTheEnd,
 }
 
 #[derive(Clone, Copy, Default)]
 struct NodeState {
-    /// Whether another node has just collapsed onto it. It then waits its turn again, or on a plane one node would drag
-    /// an ever larger fan along.
+    /// Whether another node has just collapsed onto this one. It then goes to the back of the queue once. Otherwise, on
+    /// a plane, one node would keep moving and gather an ever larger fan.
     has_grown: bool,
-    /// Whether a change beside it may make it cheaper.
+    /// Whether a collapse of this node was refused, so that it must be queued again when a neighbour changes.
     is_blocked: bool,
-    /// The last attempt that found it beside the target.
+    /// The number of the last attempted collapse whose `to` had this node as a neighbour.
     mark: u32,
 }
 
-/// Its costs and limits are squared.
+/// Simplifies one patch. All costs and limits inside it are squared distances.
 pub(super) struct Collapser<'a> {
     patch: &'a Patch,
     format: &'a VertexFormat,
@@ -68,16 +72,21 @@ pub(super) struct Collapser<'a> {
     limits: ErrorLimits,
     distance_check: DistanceCheck,
     states: Vec<NodeState>,
-    /// For distance_check at the end: links the nodes that have become one in a circle.
+    /// With [`DistanceCheck::AtTheEnd`], a circular list for each remaining node of the nodes that collapsed into it.
     rings: Vec<u32>,
     attempts: u32,
     largest_cost: f64,
     largest_estimate: f64,
-    // These only save allocations.
+    // Scratch buffers that describe the collapse being tried.
+    /// The triangles around `from`.
     fan: Vec<Corner>,
+    /// The estimate for each neighbour of `from`, with that neighbour.
     choices: Vec<(f64, u32)>,
+    /// Each wedge of `from`, with the wedge of `to` that replaces it.
     pairs: Vec<[u32; 2]>,
+    /// The third node of each triangle on the collapsing edge.
     opposite: Vec<u32>,
+    /// The nodes besides `from` that would be left with no triangle.
     stranded: Vec<u32>,
 }
 
@@ -135,7 +144,7 @@ impl<'a> Collapser<'a> {
         self.largest_cost.sqrt()
     }
 
-    /// Goes on until at most `goal` triangles are left, and says whether the limits allowed that.
+    /// Collapses edges until at most `goal` triangles are left. Returns false if the limits stopped it earlier.
     pub fn collapse_to(&mut self, goal: usize) -> bool {
         while self.topology.count > goal {
             let Some(node) = self.queue.pop() else { return false };
@@ -151,7 +160,8 @@ impl<'a> Collapser<'a> {
         true
     }
 
-    /// Collapses a node if that is due, or else queues it for when it may be.
+    /// Makes a node's cheapest collapse if that costs less than the queue's threshold. Otherwise it queues the node
+    /// again at that cost.
     fn try_collapse(&mut self, from: u32) {
         self.list_choices(from);
         let threshold = self.queue.threshold();
@@ -185,7 +195,7 @@ impl<'a> Collapser<'a> {
         self.queue.push(from, later);
     }
 
-    /// Finds a node's fan, and the estimate for each neighbour.
+    /// Fills `fan` and `choices` for a node.
     fn list_choices(&mut self, from: u32) {
         let Self { topology, estimator, fan, choices, pairs, .. } = self;
         topology.fan(from, fan);
@@ -220,7 +230,8 @@ impl<'a> Collapser<'a> {
         }
     }
 
-    /// The whole cost of a collapse, which is infinite if it is not allowed. One that is due is left ready to be made.
+    /// The full cost of a collapse, which is infinite if it is not allowed. If the cost is below the queue's threshold,
+    /// the scratch buffers and the samples' plan are left ready for [`Self::collapse`].
     fn cost_of(&mut self, from: u32, to: u32, estimate: f64) -> f64 {
         let offset = sub(self.topology.position(to), self.topology.position(from));
         if self.flips_a_triangle(from, to)
@@ -256,6 +267,7 @@ impl<'a> Collapser<'a> {
         if distance > self.limits.distance { f64::INFINITY } else { cost.max(distance / scale) }
     }
 
+    /// Whether a collapse would flip a remaining triangle, or rotate it too far.
     fn flips_a_triangle(&self, from: u32, to: u32) -> bool {
         let [old, new] = [self.topology.position(from), self.topology.position(to)];
         self.fan.iter().filter(|corner| !corner.touches(to)).any(|corner| {
@@ -268,7 +280,7 @@ impl<'a> Collapser<'a> {
         })
     }
 
-    /// What a collapse costs for changing the topology, in lengths of its edge. Also finds the nodes opposite the edge.
+    /// What a collapse costs for changing the topology, as a multiple of its edge's length. It also fills `opposite`.
     fn penalty(&mut self, from: u32, to: u32) -> f64 {
         let Self { topology, fan, opposite, states, .. } = self;
         opposite.clear();
@@ -301,7 +313,7 @@ impl<'a> Collapser<'a> {
         }
         let leaves_border = opposite.len() % 2 == 0;
         if leaves_border && self.pairs.len() > 1 {
-            // The end of a seam stays on the border.
+            // A node where a seam meets the border must stay on the border.
             f64::INFINITY
         } else if leaves_border || is_pinch {
             BORDER_PENALTY
@@ -331,7 +343,7 @@ impl<'a> Collapser<'a> {
         }
     }
 
-    /// What is left. There is nothing if it was measured at the end, and passes the limit.
+    /// The simplified patch. It is `None` if distances were measured only at the end, and one exceeds the limit.
     pub fn finish(mut self) -> Option<(Patch, Deviation)> {
         drop(self.estimator);
         let bounds = [(4.0 * self.largest_estimate).min(self.limits.distance), self.limits.distance];

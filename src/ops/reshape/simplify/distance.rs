@@ -2,13 +2,14 @@
 
 use crate::ops::vector::{Vector, cross, dot, sub};
 
-/// So that rounding cannot put a point on an edge outside both its triangles.
+/// A tolerance on barycentric coordinates, so that rounding cannot put a point on an edge outside both its triangles.
 const MARGIN: f64 = 1e-10;
 
-/// A triangle, prepared for many points.
+/// A triangle with the terms precomputed that many distance queries share.
 pub(super) struct TriangleFrame {
     origin: Vector,
-    /// Of the barycentric coordinates of the second and third corners. They are NaN if the triangle has no area.
+    /// The gradients of the barycentric coordinates of the second and third corners. They are NaN if the triangle has
+    /// no area.
     pub gradients: [Vector; 2],
     normal: Vector,
     /// The reciprocal of the normal's squared length.
@@ -49,7 +50,7 @@ impl TriangleFrame {
         let offset = sub(point, self.origin);
         let [first, second] = self.edges;
         let third = to_segment(sub(offset, first), sub(second, first));
-        // `min` passes over the NaN that an overflow leaves.
+        // `min` ignores the NaN that an overflow leaves.
         f64::INFINITY.min(to_segment(offset, first)).min(to_segment(offset, second)).min(third)
     }
 
@@ -64,12 +65,12 @@ impl TriangleFrame {
     }
 }
 
-/// The triangles among which points look for the nearest.
+/// A small set of triangles to search for the one nearest to a point.
 #[derive(Default)]
 pub(super) struct Candidates {
     frames: Vec<TriangleFrame>,
     triangles: Vec<u32>,
-    /// The last one found, since the next point tends to lie beside the last.
+    /// The last one found. It is tried first, since consecutive points tend to be close together.
     last: usize,
 }
 
@@ -94,8 +95,8 @@ impl Candidates {
         self.triangles.push(triangle);
     }
 
-    /// A triangle within `enough` of the point, or else the nearest; and the distance, which is infinite if there is
-    /// none.
+    /// Returns any triangle within `enough` of the point, or else the nearest, with its distance. The distance is
+    /// infinite if there are no candidates.
     #[inline]
     pub fn nearest(&mut self, point: Vector, enough: f64) -> (u32, f64) {
         let Some(last) = self.frames.get(self.last) else { return (0, f64::INFINITY) };

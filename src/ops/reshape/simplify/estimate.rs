@@ -9,14 +9,17 @@ use super::quadric::{Gradient, Quadric};
 use super::topology::{Corner, Topology, hash_index};
 use crate::ops::vector::{Vector, add, cross, dot, sub, triangle_normal, unit};
 
-/// A change of 1 along a distance counts as moving this many times that distance.
+/// Converts attribute error to distance: a change of 1 over an edge counts as moving by this share of the edge's
+/// length.
 const NORMAL_WEIGHT: f64 = 0.5;
 const COLOR_WEIGHT: f64 = 1.0;
-/// A texture that slips over the surface counts as moving this share of the way.
+/// A texture that slides over the surface counts as the surface moving by this share of that distance.
 const SLIP_WEIGHT: f64 = 0.2;
-/// Beyond this weight over a patch's range of texture coordinates, their rounding would count as error.
+/// Caps the weight of texture coordinates, relative to the largest of them. Beyond it their rounding would count as
+/// error.
 const MOST_TEXCOORD_WEIGHT: f64 = 50.0;
-/// How firmly an edge is held from moving sideways, where the surface holds with about 1.
+/// The weights of edge quadrics, which keep borders, seams and edges between face colours from moving sideways. A
+/// triangle's plane has a weight of about 1.
 const BORDER_WEIGHT: f64 = 10.0;
 const SEAM_WEIGHT: f64 = 1.0;
 const CONTRAST_WEIGHT: f64 = 4.0;
@@ -26,12 +29,13 @@ const LENGTH_WEIGHT: f64 = 1e-13;
 pub(super) struct Estimator<'a> {
     patch: &'a Patch,
     format: &'a VertexFormat,
-    /// For each node.
+    /// For each node, the quadric of its triangles' planes and its edges.
     shapes: Vec<Quadric>,
-    /// For each vertex, if there are attributes.
+    /// For each vertex, the quadric of its attributes. It is empty if there are none.
     attributes: Vec<Quadric>,
-    /// For each attribute of each vertex.
+    /// For each vertex, one entry for each attribute.
     gradients: Vec<Gradient>,
+    /// The weight of each attribute, where every component counts as an attribute.
     weights: Vec<f64>,
 }
 
@@ -58,7 +62,7 @@ impl<'a> Estimator<'a> {
             if !square.is_normal() {
                 continue;
             }
-            // A weight in units of length favours small features more than the area would.
+            // Weighting by the square root of the area preserves small features better than weighting by the area.
             let mut plane = Quadric::default();
             plane.weight = square.sqrt().sqrt();
             plane.add_square(normal, plane.weight / square);
@@ -104,13 +108,13 @@ impl<'a> Estimator<'a> {
         }
     }
 
-    /// Holds the open borders, the seams, and the edges between faces of different colours.
+    /// Adds edge quadrics for borders, for seams, and for edges between faces of different colours or categories.
     fn add_edge_quadrics(&mut self, topology: &Topology) {
         let mut is_candidate = topology.is_border.clone();
         if self.format.has_face_borders {
             is_candidate.fill(true);
         } else if self.format.has_wedges {
-            // As with borders, the hashes of a vertex's neighbours cancel unless a seam runs through it.
+            // As in `Topology::find_borders`, the hashes of a vertex's neighbours cancel unless a seam runs through it.
             let mut sums = vec![0; is_candidate.len()];
             for [a, b, c] in topology.triangles().map(|(triangle, _)| topology.vertices(triangle)) {
                 for [own, next, previous] in [[a, b, c], [b, c, a], [c, a, b]] {
@@ -150,7 +154,8 @@ impl<'a> Estimator<'a> {
             }
             self.add_edge_quadric(topology, nodes, weight);
         }
-        // The map's own order differs from run to run, and with it the sums' rounding would.
+        // The edges left in the map are borders. The map's order varies from run to run, which would change the
+        // rounding of the sums, so they are visited in triangle order.
         for (triangle, nodes @ [a, b, _]) in sides() {
             if unpaired.get(&[a.min(b), a.max(b)]) == Some(&triangle) {
                 self.add_edge_quadric(topology, nodes, BORDER_WEIGHT);
@@ -158,7 +163,7 @@ impl<'a> Estimator<'a> {
         }
     }
 
-    /// Adds the distance from the line through a triangle's first two nodes.
+    /// Adds the squared distance from the edge between a triangle's first two nodes to the quadrics of both.
     fn add_edge_quadric(&mut self, topology: &Topology, nodes: [u32; 3], weight: f64) {
         let corners = topology.positions(nodes);
         let edge = sub(corners[1], corners[0]);
@@ -172,13 +177,14 @@ impl<'a> Estimator<'a> {
         self.shapes[nodes[1] as usize].add(&line);
     }
 
-    /// Whether no seam parts two wedges of a node. A crease or a change of colour is none: it may give way.
+    /// Whether two wedges of a node are on the same side of every seam. A change of normal or colour is not a seam, so
+    /// a collapse may cross it at a cost.
     fn is_same_side(&self, one: u32, other: u32) -> bool {
         let words = |vertex| &self.patch.vertex(vertex, self.format)[self.format.class..self.format.texcoord.end];
         one == other || words(one) == words(other)
     }
 
-    /// Gives the error of moving a node by any offset.
+    /// Returns a function that gives the geometric error of moving a node by an offset.
     #[inline]
     pub fn shape_errors(&self, node: u32) -> impl Fn(Vector) -> f64 + use<> {
         let quadric = self.shapes[node as usize];
@@ -186,7 +192,8 @@ impl<'a> Estimator<'a> {
         move |offset| quadric.at(offset).abs() * scale + LENGTH_WEIGHT * dot(offset, offset)
     }
 
-    /// Of replacing one vertex with another at `offset`. It is at most the area that changes.
+    /// The attribute error of replacing the first vertex of `pair` with the second, which lies at `offset`. It is
+    /// capped at the area of the triangles affected.
     #[inline]
     pub fn attribute_error(&self, pair: [u32; 2], offset: Vector) -> f64 {
         let Some(quadric) = self.attributes.get(pair[0] as usize) else { return 0.0 };
@@ -198,7 +205,8 @@ impl<'a> Estimator<'a> {
         error.abs().min(quadric.weight)
     }
 
-    /// Pairs each wedge of a `fan` with the wedge of `to` that would replace it. It fails if that would tear a seam.
+    /// Fills `pairs` with each wedge of `fan` and the wedge of `to` that would replace it. Returns false if the
+    /// collapse would tear a seam.
     pub fn pair(
         &self,
         topology: &Topology,
@@ -231,6 +239,7 @@ impl<'a> Estimator<'a> {
         true
     }
 
+    /// Adds the quadrics of `from` to those of `to` after a collapse.
     #[inline]
     pub fn merge(&mut self, from: u32, to: u32, offset: Vector, pairs: &[[u32; 2]]) {
         let moved = self.shapes[from as usize].moved(offset);
@@ -253,8 +262,8 @@ impl<'a> Estimator<'a> {
     }
 }
 
-/// A change counts times about the length of an edge, so dividing by an edge's length in the texture turns a change of
-/// texture coordinate into the distance that the texture slips.
+/// The weight that turns a change of texture coordinate into the distance that the texture slides. Attribute errors
+/// already scale with an edge's length in space, so this divides by a typical edge's length in the texture.
 fn texcoord_weight(patch: &Patch, format: &VertexFormat) -> f64 {
     let texcoord = |vertex: u32| {
         [0, 1].map(|axis| f64::from(f32::from_bits(patch.vertex(vertex, format)[format.texcoord.start + axis])))

@@ -1,5 +1,5 @@
-//! The properties of faces. A triangle keeps those of the face that it was, and the borders between colours and between
-//! categories resist moving.
+//! Carries face properties through simplifying. A triangle keeps the properties of the face that it came from, and
+//! edges between different colours or categories resist moving.
 
 use std::ops::Range;
 
@@ -11,9 +11,9 @@ use crate::mesh::{DataType, Mesh};
 use crate::ops::appearance::FaceColors;
 use crate::ops::spill::{PIECE, read};
 
-/// A triangle's words: its face, its colour, and a hash of its categories.
+/// A triangle has three words: the index of its face, its colour, and a hash of its categories.
 pub(super) const FACE_WIDTH: usize = 3;
-/// A property of whole numbers with no more values than this is taken for a classification.
+/// An integer property with at most this many distinct values is taken to be a category, such as a class of terrain.
 const MOST_CATEGORIES: usize = 32;
 
 pub(super) struct FaceValues<'a> {
@@ -68,7 +68,7 @@ impl<'a> FaceValues<'a> {
                 own[2] = value.iter().fold(own[2], |hash, &byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
             }
         }
-        // Reading the colours this way too releases their mapped pages.
+        // `FaceColors` leaves the mapped pages of the colours in memory. Reading them again here releases them.
         for property in self.mesh.properties_of(Owner::Face).filter(|own| is_color(own)) {
             bytes_of(property);
         }
@@ -76,7 +76,7 @@ impl<'a> FaceValues<'a> {
     }
 }
 
-/// How much two triangles differ, from 0 to 1, squared.
+/// How much the words of two triangles differ, from 0 to 1: the squared difference in colour, or 1 between categories.
 pub(super) fn contrast(one: &[u32], other: &[u32]) -> f64 {
     if one[2] != other[2] {
         return 1.0;

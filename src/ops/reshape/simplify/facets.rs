@@ -1,4 +1,5 @@
-//! Flat shading. Its normals would make every edge a crease, so they are set aside and computed anew.
+//! Handles flat-shaded meshes. Their normals would make every edge a crease, so they are removed before simplifying and
+//! computed again afterwards.
 
 use crate::diagnostics::error::Result;
 use crate::exec::Context;
@@ -10,7 +11,7 @@ use crate::ops::vector::{narrow, triangle_normal, unit};
 
 pub(super) const NORMAL_INDICES: ArrayId = ArrayId::Indices(Shape::Face, List::Normal);
 
-/// Whether faces alone have normals, and each has one normal at all its corners.
+/// Whether only faces have normals, and each face has the same normal at all its corners.
 pub(super) fn is_faceted(mesh: &Mesh, context: &Context) -> Result<bool> {
     if mesh.rows(NORMAL_INDICES) == 0
         || !mesh.lines().normal_indices().is_empty()
@@ -20,7 +21,7 @@ pub(super) fn is_faceted(mesh: &Mesh, context: &Context) -> Result<bool> {
     }
     let spans = spans(mesh, Shape::Face);
     let table = &mesh.arrays[ArrayId::Normals];
-    // The first span nearly always settles it.
+    // The first span is checked alone, since it nearly always shows that a mesh is smooth.
     for spans in [&spans[..1], &spans[1..]] {
         let pieces = spans.iter().map(|span| span.corners.clone());
         let lookup = RowLookup::<[f32; 3]>::new(table, &mesh.arrays[NORMAL_INDICES], pieces, table.len(), context)?;

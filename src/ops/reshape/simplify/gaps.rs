@@ -1,4 +1,5 @@
-//! Closes the gaps between triangles that were meant to share their corners, and residual each other by a rounding.
+//! Closes hairline gaps between triangles that were meant to share corners, but whose positions differ by rounding.
+//! Left open, such gaps are borders, which resist simplifying.
 
 use hashbrown::HashMap;
 
@@ -6,25 +7,29 @@ use super::patch::{Patch, PatchJoiner, VertexFormat};
 use super::topology::{NONE, Topology};
 use crate::ops::vector::{dot, sub};
 
-/// The widest gap, as a share of the usual edge at a border, where nothing suggests that there are gaps.
+/// The widest gap to close, as a share of the median length of the border nodes' shortest edges.
 const SMALL_GAP_SHARE: f64 = 0.02;
-/// The same where most nodes are on a border, or a largest error sets its own limit.
+/// The share that applies instead if most nodes are on a border, as in a triangle soup, or if the caller's error limit
+/// caps the width anyway.
 const LARGE_GAP_SHARE: f64 = 0.125;
 /// No node moves by more than this share of its shortest edge, so no triangle can vanish.
 const MOST_SHARE: f64 = 0.25;
-/// The side of a cube of the search grid, in gaps, and the most nodes of one that are compared.
+/// Near nodes are found through a grid of cubes. This is a cube's side, as a multiple of the widest gap.
 const CUBE_SIDE: f64 = 8.0;
+/// The most nodes of one cube that another node is compared with.
 const MOST_COMPARED: usize = 32;
 
-/// How wide a gap may be.
+/// Bounds on the width of the gaps to close.
 #[derive(Clone, Copy)]
 pub(super) struct GapLimits {
-    /// What earlier rounds have closed.
+    /// The width that earlier rounds have closed. Gaps this wide are closed again, even between short edges.
     pub known: f64,
+    /// The width that the caller's error limit still allows.
     pub most: f64,
 }
 
-/// Moves the nodes of open borders onto others that are very near. Gives the new patch and the widest gap, if any moved.
+/// Snaps border nodes onto others that are very near. Returns the new patch and the widest gap, or `None` if no node
+/// moved.
 pub(super) fn closed(
     patch: &Patch,
     format: &VertexFormat,
@@ -38,7 +43,8 @@ pub(super) fn closed(
         if targets[node as usize] != NONE {
             let target = patch.vertex(targets[node as usize], format);
             words[..format.class].copy_from_slice(&target[..format.class]);
-            // The index stands for those values too, so a vertex whose own differ keeps it.
+            // The position index also selects the attributes that go by position, so it may change only if those are
+            // equal.
             if by_position.iter().all(|&word| words[word] == target[word]) {
                 words[format.values.end] = target[format.values.end];
             }
@@ -49,7 +55,7 @@ pub(super) fn closed(
     Some((joiner.finish(), widest))
 }
 
-/// Where each node moves, or [`NONE`].
+/// Returns the node that each node snaps to, or [`NONE`], and the widest gap. It is `None` if no node moves.
 fn targets(topology: &Topology, gaps: GapLimits) -> Option<(Vec<u32>, f64)> {
     let count = topology.nodes.len();
     let nodes = || 0..count as u32;
@@ -78,7 +84,8 @@ fn targets(topology: &Topology, gaps: GapLimits) -> Option<(Vec<u32>, f64)> {
         return None;
     }
 
-    // The nodes that stay, as a list for each cube. The locked ones come first, since they cannot move.
+    // Each cube has a linked list of the nodes that stay where they are. Locked nodes go in first, since they cannot
+    // move.
     let cube = |node: u32, shift: f64| {
         topology.position(node).map(|own| ((own + shift) / (CUBE_SIDE * radius)).floor() as i64)
     };
@@ -111,5 +118,5 @@ fn targets(topology: &Topology, gaps: GapLimits) -> Option<(Vec<u32>, f64)> {
             widest = widest.max(nearest.0);
         }
     }
-    (widest > 0.0).then_some((targets, widest))
+    if widest > 0.0 { Some((targets, widest)) } else { None }
 }

@@ -1,20 +1,22 @@
-//! Finds nodes that are near another in space, though no edge need lead to them.
+//! Finds nodes that are near a given node in space, whether or not edges connect them.
 
 use super::partition::longest_axis;
 use super::topology::Topology;
 use crate::ops::vector::{dot, sub};
 
-/// How many nodes on each side of one are compared, and how many entries are read to find those.
+/// How many nodes are compared on each side of the given one in the order, and how many entries are read to find them.
 const COMPARED: usize = 16;
 const MOST_READ: usize = 1024;
+/// How many nodes a search returns.
 const FOUND: usize = 3;
 
-/// The nodes in the order of a k-d tree's leaves, in which neighbours are mostly near each other.
+/// The nodes in the order of a k-d tree's leaves, where neighbours in the list are mostly near each other in space.
 #[derive(Default)]
 pub(super) struct Nearby {
     order: Vec<u32>,
+    /// The place of each node in `order`.
     ranks: Vec<u32>,
-    /// The triangles that there were when the order was made.
+    /// The number of triangles when the order was built. It is rebuilt when half of them are gone.
     triangles: usize,
 }
 

@@ -1,18 +1,20 @@
-//! Cuts space into cells of about equal numbers of vertices, and deals triangles into them.
+//! Partitions space into cells with about equal numbers of vertices, and sorts triangles into them.
 
 use super::patch::{Patch, VertexFormat};
 use crate::ops::spill::BinnedWords;
 use crate::ops::vector::Vector;
 
-/// A k-d tree in a frame that is rotated anew for each round, so that no two rounds cut along the same line.
+/// A k-d tree whose leaves are the cells. Its axes are rotated differently in each round, so that no two rounds lock
+/// the same vertices.
 pub(super) struct Partition {
     centre: Vector,
     frame: [Vector; 3],
-    /// The axis and the place of each split. PositionNode n has the children 2n and 2n + 1, and node 0 is unused.
+    /// The axis and the place of each split. Node n has the children 2n and 2n + 1, and node 0 is unused.
     nodes: Vec<(usize, f64)>,
 }
 
-/// The rotation of a quaternion of small integers, which needs no function that rounds differently on other systems.
+/// A rotation matrix for each round. It is made from a quaternion of small integers, because sines and cosines round
+/// differently from system to system.
 fn frame(round: usize) -> [Vector; 3] {
     let [w, x, y, z] = [7, round * 2 % 11, round * 3 % 7, round * 4 % 13].map(|part| part as f64);
     let rows = [
@@ -23,6 +25,7 @@ fn frame(round: usize) -> [Vector; 3] {
     rows.map(|row| row.map(|entry| entry / (w * w + x * x + y * y + z * z)))
 }
 
+/// The axis along which the bounding box of the points is longest.
 pub(super) fn longest_axis(points: impl Iterator<Item = Vector>) -> usize {
     let mut low = [f64::MAX; 3];
     let mut high = [f64::MIN; 3];
@@ -36,11 +39,13 @@ pub(super) fn longest_axis(points: impl Iterator<Item = Vector>) -> usize {
 }
 
 impl Partition {
-    /// `cells` is a power of two.
+    /// Splits at the medians of a `sample` of positions. `cells` must be a power of two.
     pub fn new(mut sample: Vec<Vector>, cells: usize, round: usize) -> Self {
         let centre = sample.get(sample.len() / 2).copied().unwrap_or_default();
         let mut partition = Self { centre, frame: frame(round), nodes: vec![(0, 0.0); cells] };
-        sample.iter_mut().for_each(|point| *point = partition.rotated(*point));
+        for point in &mut sample {
+            *point = partition.rotated(*point);
+        }
         partition.split(1, &mut sample);
         partition
     }
@@ -52,7 +57,8 @@ impl Partition {
         let axis = longest_axis(points.iter().copied());
         let middle = points.len() / 2;
         let (below, median, _) = points.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis]));
-        // A cut through the vertex itself would part it from copies that differ by a rounding.
+        // The split goes between two points. One through the median would separate it from near copies, whose gap could
+        // then not be closed.
         let before = below.iter().map(|point| point[axis]).reduce(f64::max).unwrap_or(median[axis]);
         self.nodes[node] = (axis, before.midpoint(median[axis]));
         let (low, high) = points.split_at_mut(middle);
@@ -66,7 +72,7 @@ impl Partition {
         self.frame.map(|row| row[0] * x + row[1] * y + row[2] * z)
     }
 
-    /// The cell of a rotated point, and that cell's least and greatest coordinates.
+    /// The cell that holds a rotated point, and the bounds of that cell.
     fn cell_of(&self, point: Vector) -> (u32, [Vector; 2]) {
         let (mut node, mut bounds) = (1, [[f64::NEG_INFINITY; 3], [f64::INFINITY; 3]]);
         while let Some(&(axis, place)) = self.nodes.get(node) {
@@ -78,6 +84,7 @@ impl Partition {
         ((node - self.nodes.len()) as u32, bounds)
     }
 
+    /// The cell of each vertex of a patch.
     fn cells_of(&self, patch: &Patch, format: &VertexFormat) -> Vec<u32> {
         let points: Vec<Vector> = patch.positions(format).map(|point| self.rotated(point)).collect();
         let mut cells = vec![1; points.len()];
@@ -88,27 +95,29 @@ impl Partition {
                 nodes.fill(cell);
                 continue;
             }
-            // They go down a level together, so that their loads overlap.
+            // The points descend the tree one level at a time together, so that their memory loads overlap.
             for _ in 0..self.nodes.len().ilog2() {
                 for (node, point) in nodes.iter_mut().zip(points) {
                     let (axis, place) = self.nodes[*node as usize];
                     *node = 2 * *node + u32::from(point[axis] >= place);
                 }
             }
-            nodes.iter_mut().for_each(|node| *node -= self.nodes.len() as u32);
+            for node in nodes {
+                *node -= self.nodes.len() as u32;
+            }
         }
         cells
     }
 
-    /// A patch for each cell that `patch` reaches.
+    /// Splits a patch into one serialised patch for each cell that it reaches.
     ///
-    /// A triangle goes to the cell of most of its corners. A corner that lies elsewhere is locked, both there and in its
-    /// own cell, which is sent the vertex alone. So exactly those vertices are locked that two cells use.
+    /// A triangle goes to the cell that holds most of its corners. A corner that lies in another cell is locked in
+    /// both: that cell is sent the vertex without a triangle. So the locked vertices are those that two cells use.
     pub fn distribute(&self, patch: &Patch, format: &VertexFormat) -> BinnedWords {
         let cells = self.cells_of(patch, format);
         let triangles = patch.corners.as_chunks::<3>().0;
         let mut is_locked = vec![false; cells.len()];
-        // An item is a triangle, or after those a locked vertex.
+        // An item is the number of a triangle, or the number of triangles plus that of a locked vertex.
         let mut items: Vec<u32> = (0..triangles.len() as u32).collect();
         let mut item_cells = Vec::with_capacity(triangles.len() + cells.len());
         for triangle in triangles {
@@ -145,7 +154,9 @@ impl Partition {
                 if sent.0 != cell {
                     *sent = (cell, count);
                     piece.vertices.extend_from_slice(patch.vertex(vertex, format));
-                    piece.locked.extend(is_locked[vertex as usize].then_some(count));
+                    if is_locked[vertex as usize] {
+                        piece.locked.push(count);
+                    }
                     count += 1;
                 }
                 sent.1

@@ -1,4 +1,5 @@
-//! Triangles that carry their own vertices, so that they can be moved and simplified apart from the mesh.
+//! Patches: sets of triangles with their own copies of their vertices, which can be stored and simplified apart from
+//! the mesh.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -8,33 +9,35 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use crate::mesh::schema::List;
 use crate::ops::vector::Vector;
 
-/// Where a vertex keeps what, in words. An absent value has an empty range.
+/// The layout of a vertex in 32-bit words. An attribute that is absent has an empty range.
 ///
-/// Up to `values.end` are the position, the class and the values that count in the error: vertices that agree in
-/// those are one. The rest says where in the mesh the vertex came from.
+/// A vertex starts with its position, its class and its attribute values, which end at `values.end`. Vertices that
+/// agree in those words are the same vertex. The remaining words are its indices in the input mesh.
 #[derive(Clone, Default)]
 pub(super) struct VertexFormat {
-    /// The word that says which names the vertex's faces have. The position comes before it, in f32 or f64.
+    /// The word that holds the class. The position fills the words before it: three for f32, or six for f64.
     pub class: usize,
+    /// The words of all attribute values: `texcoord`, `normal` and `color`, in that order.
     pub values: Range<usize>,
     pub texcoord: Range<usize>,
     pub normal: Range<usize>,
     pub color: Range<usize>,
-    /// The index in each list that corners index.
+    /// For each [`List`] that the mesh's faces index, the word that holds the vertex's index in it.
     pub indices: [Option<usize>; 3],
+    /// The number of words in a vertex.
     pub width: usize,
-    /// The words of a triangle in [`Patch::faces`].
+    /// The number of words for each triangle in [`Patch::faces`].
     pub face_width: usize,
     /// Whether triangles differ in colour or category.
     pub has_face_borders: bool,
-    /// Whether vertices that differ can share a position.
+    /// Whether different vertices can share a position.
     pub has_wedges: bool,
-    /// Whether every removed vertex stays a sample from round to round, as a bound on the error needs.
+    /// Whether every removed vertex is kept as a sample from round to round. A guaranteed error limit needs that.
     pub keeps_all_samples: bool,
 }
 
 impl VertexFormat {
-    /// From the words that a vertex starts with.
+    /// Decodes the position at the start of `words`.
     #[inline]
     pub fn position(&self, words: &[u32]) -> Vector {
         if self.class == 3 {
@@ -44,19 +47,21 @@ impl VertexFormat {
         }
     }
 
+    /// The number of words in a sample: one for its triangle, and then its position.
     #[inline]
     pub fn sample_width(&self) -> usize {
         1 + self.class
     }
 
-    /// The words of the values that the mesh finds by the position's index.
+    /// The words of the attributes that have no index of their own, because the mesh stores one value for each
+    /// position.
     pub fn values_by_position(&self) -> Vec<usize> {
         let lists = [(List::Texcoord, &self.texcoord), (List::Normal, &self.normal)];
         let unindexed = lists.into_iter().filter(|(list, _)| self.indices[*list as usize].is_none());
         unindexed.flat_map(|(_, words)| words.clone()).chain(self.color.clone()).collect()
     }
 
-    /// About the most bytes that simplifying takes: the patch, the collapser's tables and the result.
+    /// Estimates the peak memory of simplifying a patch, including the collapser's tables and the result.
     pub fn working_bytes(&self, triangles: usize, vertices: usize, samples: usize) -> usize {
         let edges = if self.has_face_borders { 30 } else { 0 };
         let attributes = if self.values.is_empty() { 0 } else { 88 + 32 * self.values.len() };
@@ -71,15 +76,16 @@ impl VertexFormat {
 
 #[derive(Clone, Default)]
 pub(super) struct Patch {
-    /// Each as the [`VertexFormat`] says.
+    /// The words of each vertex, laid out as the [`VertexFormat`] says.
     pub vertices: Vec<u32>,
-    /// Three vertices a triangle.
+    /// Three vertex numbers for each triangle.
     pub corners: Vec<u32>,
-    /// The vertices that triangles elsewhere use too.
+    /// The vertices that must not move, because triangles in other cells use them too.
     pub locked: Vec<u32>,
-    /// What each triangle has from its face, if faces have properties.
+    /// For each triangle, the words of [`FaceValues`](super::face_values::FaceValues). It is empty if faces have no
+    /// properties.
     pub faces: Vec<u32>,
-    /// The vertices that earlier rounds removed, each as a triangle near it and its position.
+    /// The vertices that earlier rounds removed. Each is the number of a nearby triangle, followed by a position.
     pub samples: Vec<u32>,
 }
 
@@ -115,6 +121,7 @@ impl Patch {
         [&self.vertices, &self.corners, &self.locked, &self.faces, &self.samples]
     }
 
+    /// Serialises the patch: the lengths of its fields, and then their contents.
     pub fn write(&self, words: &mut Vec<u32>) {
         words.extend(self.fields().map(|field| field.len() as u32));
         for field in self.fields() {
@@ -122,7 +129,7 @@ impl Patch {
         }
     }
 
-    /// Each patch that was written to `words`.
+    /// Reads back each patch that [`Self::write`] appended to `words`.
     pub fn all_in(mut words: &[u32]) -> impl Iterator<Item = Fields<'_>> {
         std::iter::from_fn(move || {
             let lengths: [u32; 5] = words.split_off(..5)?.try_into().ok()?;
@@ -130,7 +137,8 @@ impl Patch {
         })
     }
 
-    /// Some of the triangles, each with new vertices. Unused vertices, the locks and the samples are left out.
+    /// A patch of the given triangles, each as its number here and its new vertices. It has no unused vertices, locks
+    /// or samples.
     pub fn with_triangles(&self, triangles: impl Iterator<Item = (u32, [u32; 3])>, format: &VertexFormat) -> Self {
         let mut numbers = vec![u32::MAX; self.vertices.len() / format.width];
         let mut patch = Self::default();
@@ -149,7 +157,7 @@ impl Patch {
     }
 }
 
-/// Makes one patch of many, in which equal vertices are one.
+/// Joins patches into one, and merges equal vertices.
 pub(super) struct PatchJoiner<'a> {
     format: &'a VertexFormat,
     patch: Patch,
@@ -159,7 +167,7 @@ pub(super) struct PatchJoiner<'a> {
 }
 
 impl<'a> PatchJoiner<'a> {
-    /// `triangles` is about how many there will be.
+    /// `triangles` is a guess at the total, for reserving memory.
     pub fn new(format: &'a VertexFormat, triangles: usize) -> Self {
         let vertices = triangles / 5 * 3;
         let patch = Patch {

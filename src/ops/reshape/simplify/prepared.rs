@@ -1,26 +1,27 @@
-//! A patch that is simplified in one go: a cell, some of a cell, or the whole surface.
+//! Prepares a patch for simplifying: builds its topology, closes its gaps, and decides whether to lock its border.
 
 use super::collapse::{Collapser, Deviation, DistanceCheck, ErrorLimits};
 use super::gaps::{GapLimits, closed};
 use super::patch::{Patch, VertexFormat};
 use super::topology::Topology;
 
+/// A patch that is simplified in one go: a cell, part of a cell, or the whole surface.
 pub(super) struct PreparedPatch<'a> {
     format: &'a VertexFormat,
     patch: Patch,
     is_border_locked: bool,
-    /// The widest that was closed.
+    /// The width of the widest gap that was closed.
     gap: f64,
-    /// Left from the search for gaps, for the first collapser.
+    /// The topology that the search for gaps built, which the first collapser can reuse.
     topology: Option<Topology>,
 }
 
-/// How much of the surface a patch is.
+/// How much of the surface a patch covers.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Coverage {
     Whole,
     Cell,
-    /// It lacks some of its locks, so its whole border is locked.
+    /// Some of the cell's locks arrived with its other parts, so this part's whole border is locked.
     PartOfCell,
 }
 
@@ -32,7 +33,8 @@ impl<'a> PreparedPatch<'a> {
         }
         match closed(&patch, format, &topology, gaps) {
             None => Self { format, patch, is_border_locked: false, gap: 0.0, topology: Some(topology) },
-            // GapLimits along a cut stay open until a later round, which can close them only if both sides stay put.
+            // A gap between two cells stays open until a later round, which can close it only if neither side has
+            // moved.
             Some((patch, gap)) => {
                 Self { format, patch, is_border_locked: coverage == Coverage::Cell, gap, topology: None }
             }
@@ -57,7 +59,8 @@ impl<'a> PreparedPatch<'a> {
         Collapser::new(&self.patch, self.format, topology, limits, distance_check)
     }
 
-    /// What is left at `goal` triangles or at the limits, whichever comes first.
+    /// Collapses edges until `goal` triangles are left or the limits stop it. If measuring at the end shows that the
+    /// surface moved too far, it starts again and measures each collapse.
     pub fn simplified(
         &mut self,
         goal: usize,

@@ -1,20 +1,22 @@
 //! Quadric error metrics, after Garland and Heckbert, and after Hoppe for attributes.
 //!
-//! Each quadric is about its own vertex, so its precision depends neither on the mesh's coverage nor on where it lies.
+//! Each quadric has its own vertex as its origin, so its precision depends on neither the size nor the place of the
+//! mesh.
 
 use crate::ops::vector::{Vector, add, dot};
 
 /// A weighted sum of squared linear functions of an offset x, as x·Ax + 2b·x + c.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Quadric {
-    /// A's xx, yy, zz, xy, xz and yz.
+    /// The symmetric matrix A, as xx, yy, zz, xy, xz and yz.
     a: [f64; 6],
     b: Vector,
     c: f64,
     pub weight: f64,
 }
 
-/// For one attribute, the weighted sums of its triangles' gradients, and of how far they residual the vertex's own value.
+/// For one attribute at one vertex, weighted sums over its triangles: of the attribute's gradient, and of the
+/// difference between the value that the gradient predicts at the vertex and the vertex's own.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Gradient {
     pub slope: Vector,
@@ -22,7 +24,7 @@ pub(super) struct Gradient {
 }
 
 impl Quadric {
-    /// Adds `scale` times the square of `direction`·x, and leaves the weight.
+    /// Adds `scale` times the square of the dot product of a direction and the offset. The weight does not change.
     #[inline]
     pub fn add_square(&mut self, [x, y, z]: Vector, scale: f64) {
         let [sx, sy, sz] = [x * scale, y * scale, z * scale];
@@ -43,7 +45,7 @@ impl Quadric {
         dot(add(self.times(offset), add(self.b, self.b)), offset) + self.c
     }
 
-    /// The same function, about the point at `offset`.
+    /// The same function, with its origin moved by `offset`.
     #[inline]
     pub fn moved(&self, offset: Vector) -> Self {
         Self { b: add(self.times(offset), self.b), c: self.at(offset), ..*self }
@@ -59,7 +61,7 @@ impl Quadric {
         self.weight += other.weight;
     }
 
-    /// Like [`Self::add`], for a quadric that is zero at the vertex, as that of a plane through it is.
+    /// A faster [`Self::add`] for a quadric that is zero at its origin, such as that of a plane through the vertex.
     #[inline]
     pub fn add_centred(&mut self, other: &Self) {
         for (own, term) in self.a.iter_mut().zip(other.a) {
@@ -74,7 +76,7 @@ impl Quadric {
         change * (change * self.weight - 2.0 * (dot(gradient.slope, offset) + gradient.residual))
     }
 
-    /// Completes [`moved`](Self::moved) for one attribute, and gives its gradient about the new vertex.
+    /// Adds one attribute's terms to a quadric that was [`moved`](Self::moved). Returns its gradient at the new vertex.
     #[inline]
     pub fn move_attribute(&mut self, gradient: &Gradient, offset: Vector, change: f64) -> Gradient {
         self.c += self.change_error(gradient, offset, change);

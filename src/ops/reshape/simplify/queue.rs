@@ -1,4 +1,7 @@
-//! A bucket queue of nodes, by the cost of their cheapest collapse. Its level only rises.
+//! A bucket queue of nodes, ordered by the cost of their cheapest collapse.
+//!
+//! Costs within a bucket count as equal, which makes it cheaper than a heap. The current bucket, or *level*, only
+//! rises: a node that is pushed with a lower cost joins the current bucket.
 
 /// Dropping these bits of an f64 leaves two buckets for each power of two.
 const SHIFT: u32 = 51;
@@ -7,10 +10,10 @@ const UNQUEUED: u16 = u16::MAX;
 
 pub(super) struct BucketQueue {
     buckets: Vec<Vec<u32>>,
-    /// The bucket that each node waits in. Its entries in others are stale.
+    /// The bucket that each node is queued in. Its entries in other buckets are stale, and are skipped.
     bucket_of: Vec<u16>,
     level: usize,
-    /// The level's nodes that are being handed out, and how many have been.
+    /// The nodes of the current bucket that are being popped, and how many of them have been.
     batch: Vec<u32>,
     taken: usize,
 }
@@ -28,13 +31,13 @@ impl BucketQueue {
         }
     }
 
-    /// Costs below this are due.
+    /// The upper bound of the current bucket. Collapses that cost less should be made now.
     #[inline]
     pub fn threshold(&self) -> f64 {
         f64::from_bits((self.level as u64 + 1) << SHIFT)
     }
 
-    /// Puts a node behind the others of its cost, or takes it out if that is not finite.
+    /// Queues a node at the back of the bucket for its cost, or removes it from the queue if the cost is not finite.
     #[inline]
     pub fn push(&mut self, node: u32, cost: f64) {
         let bucket = ((cost.to_bits() >> SHIFT) as usize).max(self.level);

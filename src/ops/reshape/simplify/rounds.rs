@@ -1,8 +1,8 @@
-//! Simplifies in rounds.
+//! Plans the rounds: how many triangles each should leave, and with what error limits.
 //!
-//! A round cuts the surface into cells and simplifies those in parallel, with the vertices that they share locked. The
-//! next round cuts elsewhere. Once little enough is left, a last round sees the whole surface. The cells and the rounds
-//! depend on the mesh and the budget, and never on the number of threads.
+//! A round partitions the surface into cells and simplifies those in parallel, with the vertices that they share
+//! locked. The next round uses another partition. Once the surface is small enough, a last round simplifies it as a
+//! whole. The cells and the rounds depend on the mesh and the memory budget, and never on the number of threads.
 
 use super::cells::Cells;
 use super::collapse::{DISTANCE_PER_ESTIMATE, Deviation, DistanceCheck, ErrorLimits};
@@ -11,40 +11,40 @@ use super::patch::{PatchJoiner, VertexFormat};
 use super::prepared::{Coverage, PreparedPatch};
 use super::surface::{PatchList, WorkingSurface};
 use crate::diagnostics::error::Result;
-
 use crate::exec::Context;
 
-/// Up to this many triangles, cells would save no time.
+/// A surface with no more triangles than this is simplified as a whole, since cells would save no time.
 const FEW_TRIANGLES: usize = 200_000;
-/// Within this many times the target, one round is left. Cells do the rest, since they run in parallel.
+/// Rounds in cells, which run in parallel, go on until the triangles are within this factor of the target.
 const NEAR: f64 = 1.7;
-/// The last round has one thread, so it takes no more, whatever the budget.
+/// The last round runs on one thread, so its working memory is capped at this even under a larger budget.
 const MOST_WHOLE_BYTES: usize = 400_000_000;
-/// It looks for cancelling after removing this many triangles.
+/// The last round checks for cancellation each time that it has removed this many triangles.
 const TRIANGLES_PER_CANCEL_CHECK: usize = 20_000;
 const MOST_ROUNDS: usize = 24;
-/// The most rounds in cells that the largest error stops.
+/// Simplifying ends once the caller's error limit has cut short this many rounds in cells.
 const MOST_LIMITED_ROUNDS: usize = 3;
-/// No vertex may end further than twice the largest error from the result. These are the shares of collapses and of
-/// closing gaps in that.
+/// No input vertex may end up further from the result than twice the caller's error limit. These multiples of the limit
+/// divide that allowance between collapsing edges and closing gaps.
 const COLLAPSE_SHARE: f64 = 1.8;
 const GAP_SHARE: f64 = 0.19;
-/// The first round measures only at the end. It keeps to this share of the largest error, and lets distances be this many
-/// times the estimate, so that few cells must be done again.
+/// The first round measures distances only when a cell is finished, and repeats the cell if they are too large. To make
+/// that rare, it uses only this share of the error limit, and allows distances of this many times the estimate.
 const FIRST_ERROR_SHARE: f64 = 0.35;
 const FIRST_DISTANCE_PER_ESTIMATE: f64 = 6.0;
-/// The order of collapses that cost less than this share of the limit hardly shows in the result.
+/// Collapses that cost less than this share of the limit are made in any order, which hardly changes the result.
 const UNORDERED_SHARE: f64 = 0.25;
-/// The same, in a round that leaves the last collapses to a later one.
+/// A round that stops short of the target can use a larger share, since a later round makes the last collapses.
 const EARLY_UNORDERED_SHARE: f64 = 0.7;
 
+/// The state that lasts from one round to the next.
 pub(super) struct Rounds<'a> {
     format: &'a VertexFormat,
     context: &'a Context,
-    /// Zero if only the error sets a limit.
+    /// The number of triangles to reach. It is zero if the caller gave only an error limit.
     target: usize,
     max_error: f64,
-    /// Of all rounds so far.
+    /// How far all rounds so far have moved the surface.
     deviation: Deviation,
 }
 
@@ -53,32 +53,35 @@ impl<'a> Rounds<'a> {
         Self { format, context, target, max_error: max_error.unwrap_or(f64::INFINITY), deviation: Deviation::default() }
     }
 
-    /// The error to report.
+    /// The error to report to the caller.
     pub fn error(&self) -> f64 {
         let Deviation { estimate, distance, gap } = self.deviation;
         estimate.max(distance + gap).min(self.max_error)
     }
 
     fn record(&mut self, round: Deviation) {
-        // Each round estimates from the last one's result, and such errors add as independent ones do.
+        // Each round's estimate is relative to the round before. Such errors are independent, so their squares add.
         self.deviation.estimate = (self.deviation.estimate.powi(2) + round.estimate.powi(2)).sqrt();
         self.deviation.distance = self.deviation.distance.max(round.distance);
         self.deviation.gap += round.gap;
     }
 
+    /// How wide the gaps may be that the next round closes.
     fn gaps(&self) -> GapLimits {
-        // A vertex with values of its own can go back over its gap at the end, which counts again.
+        // A vertex whose attributes differ from those across a gap returns to its own position at the end, so it moves
+        // over the gap twice.
         let crossings = if self.format.values_by_position().is_empty() { 1.0 } else { 2.0 };
         let total = GAP_SHARE * self.max_error / crossings;
         GapLimits { known: self.deviation.gap, most: (total / 2.0).min(total - self.deviation.gap).max(0.0) }
     }
 
-    /// For collapsing until the largest error stops it, or a count does.
+    /// The limits for a round that only `estimate`, the caller's error limit or a triangle count should stop.
     fn loosest_limits(&self, estimate: f64) -> ErrorLimits {
         let unordered = if self.target == 0 { UNORDERED_SHARE * estimate } else { 0.0 };
         ErrorLimits { estimate, distance: COLLAPSE_SHARE * self.max_error, unordered }
     }
 
+    /// Runs rounds until the target is reached, the error limit stops them, or they stop making progress.
     pub fn run<'b>(&mut self, mut surface: WorkingSurface<'b>) -> Result<WorkingSurface<'b>> {
         let mut limited_rounds = 0;
         let mut stalled_rounds = 0;
@@ -115,7 +118,7 @@ impl<'a> Rounds<'a> {
         Ok(surface)
     }
 
-    /// Simplifies the cells to the error that is `wanted` for the round's goal, as far as that is `allowed`.
+    /// Simplifies the cells. `wanted` is the error that should reach the round's goal, and `allowed` caps it.
     fn towards_target(
         &self,
         cells: &Cells,
@@ -135,8 +138,8 @@ impl<'a> Rounds<'a> {
         let limits = limits_at(wanted);
         let unordered = if self.goal(triangles) > self.target as f64 { EARLY_UNORDERED_SHARE } else { UNORDERED_SHARE };
         let mut result = cells.simplify(ErrorLimits { unordered: unordered * limits.estimate, ..limits }, 0.0)?;
-        // The sample can mislead, and on a regular or flat surface all collapses cost the same. With a floor in every
-        // cell, a round cannot go too far.
+        // The round can overshoot: the cells that chose the error may be untypical, and on a flat or regular surface
+        // all collapses cost the same. It is then repeated with a lower bound on each cell's triangles.
         if (result.0.triangles as f64) < 0.92 * self.target as f64 {
             result = cells.simplify(limits, share)?;
         }
@@ -146,12 +149,13 @@ impl<'a> Rounds<'a> {
         Ok(result)
     }
 
-    /// Whether a round that started from this many triangles got hardly any closer to its goal.
+    /// Whether a round that started with this many triangles came hardly any closer to its goal.
     fn is_stalled(&self, triangles: usize, result: &PatchList) -> bool {
         (triangles - result.triangles) as f64 <= (triangles as f64 - self.goal(triangles)) / 8.0
     }
 
-    /// The triangles that a round should leave. Its seams stay as dense as they were, so the steps get smaller.
+    /// The number of triangles that a round should leave. The locked edges of its cells keep their full density, so
+    /// early rounds stop well above the target, and later ones take smaller steps.
     fn goal(&self, triangles: usize) -> f64 {
         let target = self.target as f64;
         match triangles as f64 {
@@ -161,6 +165,7 @@ impl<'a> Rounds<'a> {
         }
     }
 
+    /// The last round, which joins all patches into one so that nothing is locked.
     fn simplify_whole(&mut self, surface: WorkingSurface) -> Result<PatchList> {
         let mut joiner = PatchJoiner::new(self.format, surface.triangles());
         surface.read(
@@ -186,13 +191,15 @@ impl<'a> Rounds<'a> {
         };
         let (mut patch, mut deviation) = collapse_to(self.target)?;
         if patch.triangles() > self.target && self.max_error.is_infinite() {
-            // Seams hold it up, and the last few triangles on the way there cost the whole shape.
+            // Seams make the target unreachable, and the last collapses before that dead end ruin the shape. So start
+            // again, and stop a tenth above the count that was reached.
             (patch, deviation) = collapse_to(patch.triangles() + patch.triangles() / 10)?;
         }
         drop(part);
         self.record(Deviation { gap, ..deviation });
         patch.samples = Vec::new();
         let mut patch_list = PatchList::new(self.context);
-        patch_list.add(&patch, self.format).map(|()| patch_list)
+        patch_list.add(&patch, self.format)?;
+        Ok(patch_list)
     }
 }

@@ -1,6 +1,7 @@
 //! Measures how far the surface has moved.
 //!
-//! A vertex that is removed becomes a *sample*, and belongs to a triangle near it from then on, in later rounds too. Its
+//! A removed vertex becomes a *sample*, and stays attached to a nearby triangle from then on, in later rounds too. Its
+//! distance from that triangle is an upper bound on its distance from the surface. All distances here are squared.
 //! distance from that triangle bounds its distance from the surface. All distances here are squared.
 
 use super::distance::{Candidates, TriangleFrame};
@@ -9,17 +10,18 @@ use super::patch::{Patch, VertexFormat};
 use super::topology::{Corner, NONE, Topology};
 use crate::ops::vector::Vector;
 
-/// How many samples of a patch may search all its triangles.
+/// A search of all triangles is slow, so only this many samples of a patch get one.
 const MOST_FULL_SEARCHES: usize = 32;
 
-/// A sample's number is that of its node, or comes after the nodes' if the patch brought it.
+/// The samples of a patch. A node that is removed becomes the sample with the node's number. The samples from earlier
+/// rounds are numbered after the nodes.
 pub(super) struct Samples<'a> {
     patch: &'a Patch,
     format: &'a VertexFormat,
-    /// Each triangle's first sample, and each sample's successor.
+    /// A linked list of samples for each triangle: `firsts` has its head, and `links` has each sample's successor.
     firsts: Vec<u32>,
     links: Vec<u32>,
-    /// Each sample of the last plan, and its new triangle.
+    /// The moves that the last call to [`Self::plan`] chose, each as a sample and its new triangle.
     plan: Vec<[u32; 2]>,
     candidates: Candidates,
     fan: Vec<Corner>,
@@ -51,6 +53,7 @@ impl<'a> Samples<'a> {
         self.links[sample as usize] = std::mem::replace(&mut self.firsts[triangle as usize], sample);
     }
 
+    /// A sample's position, as a patch stores it.
     #[inline]
     fn words(&self, sample: u32, topology: &Topology) -> &'a [u32] {
         match (sample as usize).checked_sub(topology.nodes.len()) {
@@ -67,7 +70,7 @@ impl<'a> Samples<'a> {
         }
     }
 
-    /// Makes candidates of the triangles at `node` that do not touch `without`.
+    /// Adds the triangles around `node` to the candidates, except those that use the node `without`.
     fn add_fan(&mut self, topology: &mut Topology, node: u32, without: u32) {
         topology.fan(node, &mut self.fan);
         for corner in &self.fan {
@@ -77,10 +80,11 @@ impl<'a> Samples<'a> {
         }
     }
 
-    /// Plans where the samples go if `from` collapses to `to`. `stranded` are the other nodes that would be left with no
-    /// triangle.
+    /// Chooses a new triangle for each sample that a collapse of `from` onto `to` would affect. `stranded` are the
+    /// other nodes that would be left with no triangle.
     ///
-    /// Gives the largest distance. It is exact if it is above `enough`, unless it is above `most` too.
+    /// Returns the largest distance. The search for a sample ends at any triangle within `enough`, and planning ends at
+    /// any sample beyond `most`, so the result is exact only between the two.
     pub fn plan(
         &mut self,
         topology: &mut Topology,
@@ -94,7 +98,8 @@ impl<'a> Samples<'a> {
             self.candidates.push(corner.triangle, topology.positions([to, corner.next, corner.previous]));
         }
         if self.candidates.len() == 0 {
-            // These may be the last triangles of a part, whose samples then need another part.
+            // The collapse may remove the last triangles of a connected component. Its samples then move to another
+            // one.
             for node in self.nearby.others(topology, from, stranded) {
                 self.add_fan(topology, node, from);
             }
@@ -129,7 +134,7 @@ impl<'a> Samples<'a> {
         largest
     }
 
-    /// Carries out the last plan, which was for this fan.
+    /// Makes the moves of the last plan, which must have been for this fan.
     pub fn commit(&mut self, fan: &[Corner]) {
         for corner in fan {
             self.firsts[corner.triangle as usize] = NONE;
@@ -139,8 +144,9 @@ impl<'a> Samples<'a> {
         }
     }
 
-    /// Finds triangles for the nodes that collapsed without a plan, and says whether all are within `most`. `rings`
-    /// links each node that is left, in a circle, with those that ended on it.
+    /// Attaches the nodes that were collapsed without measuring to triangles. Returns false if one is further than
+    /// `most` from the surface. `rings` has a circular list for each remaining node of the nodes that collapsed into
+    /// it.
     pub fn attach_all(&mut self, topology: &mut Topology, rings: &[u32], [enough, most]: [f64; 2]) -> bool {
         let mut own_fan = Vec::new();
         let mut all = Candidates::default();
@@ -185,8 +191,8 @@ impl<'a> Samples<'a> {
         true
     }
 
-    /// The samples as a patch has them, and the largest distance. Unless the format keeps all, a triangle keeps only
-    /// the furthest on each of its sides.
+    /// Returns the samples in the layout of [`Patch::samples`], and the largest distance. Unless the vertex format
+    /// keeps all samples, each triangle keeps only the furthest above it and the furthest below.
     pub fn finish(&self, topology: &Topology) -> (Vec<u32>, f64) {
         let keeps_all = self.format.keeps_all_samples;
         let mut records = Vec::new();

@@ -1,4 +1,4 @@
-//! Reads a mesh's faces as patches, a span at a time.
+//! Reads the faces of the input mesh as patches of triangles, one patch for each span of faces.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -15,27 +15,28 @@ use crate::mesh::origin::is_finite;
 use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{Label, Mesh, Positions, Precision, Span};
+use crate::ops::binding::is_by_position;
 use crate::ops::labels::joint_runs;
 use crate::ops::polygon::Triangulator;
 use crate::ops::reshape::Dropped;
-use crate::ops::reshape::keep::is_by_position;
 use crate::ops::spill::{CornerPositions, PIECE, RowLookup, corners_in, read, read_positions, sampled, spans};
 use crate::ops::triangulate::too_large;
 use crate::ops::vector::{Vector, narrow};
 
-/// Vertices that a span remembers, by their position's index. One that it forgets is only written twice.
+/// The entries in a direct-mapped cache of a span's vertices, keyed by position index. A miss only stores a vertex
+/// twice.
 const VERTEX_CACHE_SIZE: usize = 1 << 16;
 
-/// A name, or none, for each label.
+/// The index of a face's name for each [`Label`], if it has one. Faces of different classes are never merged.
 pub(super) type Class = [Option<usize>; 4];
 
-/// What must be known of a mesh before its faces are read.
+/// The input mesh, with what must be worked out before its faces can be read as patches.
 pub(super) struct SourceMesh<'a> {
     pub mesh: &'a Mesh,
     pub format: VertexFormat,
-    /// In order of first appearance.
+    /// The classes of the faces, in order of first appearance. A vertex stores an index into this.
     pub classes: Vec<Class>,
-    /// The triangles that were dropped for a position that is not finite.
+    /// Counts the triangles that were left out because a position is not finite.
     pub dropped: AtomicU64,
     class_numbers: HashMap<Class, u32>,
     spans: Vec<Span>,
@@ -78,7 +79,7 @@ impl<'a> SourceMesh<'a> {
         })
     }
 
-    /// About `count` of the positions.
+    /// Picks about `count` finite positions from all over the mesh.
     pub fn sample_positions(&self, count: usize, context: &Context) -> Result<Vec<Vector>> {
         let rows = self.mesh.positions().len();
         let sample = context.map_with_progress(blocks(rows, PIECE), |piece| {
@@ -89,7 +90,7 @@ impl<'a> SourceMesh<'a> {
         Ok(sample.concat())
     }
 
-    /// Has `work` done on each span's patch in parallel, and hands `take` the results in order.
+    /// Runs `work` on each span's patch in parallel, and hands `take` the results in order.
     pub fn read<R: Send>(
         &self,
         context: &Context,
@@ -121,6 +122,7 @@ impl<'a> SourceMesh<'a> {
         context.map_in_order_with_progress(0..self.spans.len(), |number| read_span(number).map(&work), take)
     }
 
+    /// Prepares to read one attribute at every corner, if the mesh has it and vertices have a `place` for it.
     fn lookup<T: Pod + Send + Sync>(
         &self,
         table: ArrayId,
@@ -132,14 +134,14 @@ impl<'a> SourceMesh<'a> {
         let arrays = &self.mesh.arrays;
         let list = if self.format.indices[list as usize].is_some() { list } else { List::Position };
         let pieces = self.spans.iter().map(|span| span.corners.clone());
-        (!place.is_empty() && !arrays[table].is_empty())
-            .then(|| {
-                RowLookup::new(&arrays[table], &arrays[ArrayId::Indices(Shape::Face, list)], pieces, sharing, context)
-            })
-            .transpose()
+        if place.is_empty() || arrays[table].is_empty() {
+            return Ok(None);
+        }
+        RowLookup::new(&arrays[table], &arrays[ArrayId::Indices(Shape::Face, list)], pieces, sharing, context).map(Some)
     }
 
-    /// `values` holds, for each kind of value, the numbers of every corner.
+    /// Triangulates a span into a patch. `position_indices`, `positions` and each of `values` have an entry for each
+    /// corner.
     fn patch(
         &self,
         span: &Span,
@@ -155,7 +157,8 @@ impl<'a> SourceMesh<'a> {
             .collect();
         let mut patch = Patch::default();
         patch.corners.reserve(position_indices.len());
-        // The position index, the class and the number of a recent vertex. No position has the greatest index.
+        // An entry is a position index, a class and the vertex's number in the patch. No position has the index
+        // `u32::MAX`, so that means empty.
         let mut vertex_cache = vec![[u32::MAX; 3]; VERTEX_CACHE_SIZE];
         let mut count = 0;
         let add_vertex = |vertices: &mut Vec<u32>, corner: usize, class: u32| {
@@ -212,7 +215,9 @@ impl<'a> SourceMesh<'a> {
                                 patch.faces.extend(words);
                             }
                         }
-                        _ => drop(self.dropped.fetch_add(1, Relaxed)),
+                        _ => {
+                            self.dropped.fetch_add(1, Relaxed);
+                        }
                     }
                 };
                 let point = |corner: usize| positions.at((corners.start + corner) as u32);
@@ -223,7 +228,7 @@ impl<'a> SourceMesh<'a> {
     }
 }
 
-/// One kind of value at the corners of a span: `width` numbers each.
+/// One attribute at the corners of a span, with `width` numbers for each corner.
 #[derive(Default)]
 struct CornerValues {
     numbers: Vec<f32>,
@@ -235,6 +240,7 @@ fn values_of<const N: usize>(lookup: &Option<RowLookup<[f32; N]>>, span: usize) 
     Ok(CornerValues { numbers: lookup.rows(span)?.1.into_flattened(), width: N })
 }
 
+/// Lays out a vertex with the attributes that the mesh has and the output keeps.
 fn format_of(mesh: &Mesh, dropped: &Dropped) -> VertexFormat {
     let is_indexed = |list: List| !mesh.faces().indices[list as usize].is_empty();
     let has = |list: List| is_indexed(list) || is_by_position(mesh, list);

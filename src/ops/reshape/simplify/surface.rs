@@ -1,4 +1,4 @@
-//! The triangles between rounds.
+//! The triangles that a round starts from: the input mesh, or the patches that the round before left.
 
 use super::patch::{Patch, VertexFormat};
 use super::source::SourceMesh;
@@ -8,10 +8,10 @@ use crate::mesh::schema::List;
 use crate::ops::spill::{BlockId, SpillStore, sampled};
 use crate::ops::vector::Vector;
 
-/// Patches, put aside.
+/// The patches that a round produced. They are kept in memory or in a temporary file, as the budget allows.
 pub(super) struct PatchList {
     store: SpillStore,
-    /// Each patch, and the vertices and samples before it.
+    /// Where each patch is stored, and the numbers of vertices and of samples in the patches before it.
     patches: Vec<(BlockId, [usize; 2])>,
     pub triangles: usize,
     vertices: usize,
@@ -33,7 +33,7 @@ impl PatchList {
         Ok(())
     }
 
-    /// With no more threads than can each hold a few copies of a patch.
+    /// Limits the threads, so that each can hold a few copies of the largest patch within the budget.
     fn context_for_reading(&self, context: &Context) -> Context {
         context.for_tasks_of(16 * self.patches.iter().map(|patch| patch.0.bytes()).max().unwrap_or(0))
     }
@@ -46,7 +46,7 @@ impl PatchList {
     }
 }
 
-/// What a round starts from.
+/// The input of a round.
 pub(super) enum WorkingSurface<'a> {
     Mesh(&'a SourceMesh<'a>),
     Patches(PatchList),
@@ -60,7 +60,7 @@ impl WorkingSurface<'_> {
         }
     }
 
-    /// Of a mesh, a guess.
+    /// The number of vertices. For the input mesh it is an estimate, since its corners have not been read yet.
     pub fn vertices(&self) -> usize {
         match self {
             Self::Mesh(source) => {
@@ -78,7 +78,8 @@ impl WorkingSurface<'_> {
         }
     }
 
-    /// About `count` positions that show where the work is. `samples_per_vertex` samples weigh as much as a vertex.
+    /// Picks about `count` positions whose density follows the work to be done, for choosing a partition.
+    /// `samples_per_vertex` samples count as much as one vertex.
     pub fn sample_positions(
         &self,
         count: usize,
@@ -109,7 +110,7 @@ impl WorkingSurface<'_> {
         Ok(sample.concat())
     }
 
-    /// Has `work` done on each patch in parallel, and hands `take` the results in order.
+    /// Runs `work` on each patch in parallel, and hands `take` the results in order.
     pub fn read<R: Send>(
         &self,
         context: &Context,

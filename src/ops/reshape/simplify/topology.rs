@@ -1,7 +1,7 @@
-//! Which triangles of a patch meet at which position, as edges collapse.
+//! The adjacency of a patch: which triangles meet at each position. It is kept up to date as edges collapse.
 //!
-//! Vertices that share a position and differ in their values are the *wedges* of one *node*. A node has the number of
-//! its first wedge.
+//! Vertices that share a position but differ in class or attributes are the *wedges* of one *node*. A node is
+//! identified by the vertex number of its first wedge.
 
 use hashbrown::{HashMap, HashSet};
 
@@ -9,15 +9,15 @@ use super::patch::{Patch, VertexFormat};
 use crate::ops::vector::Vector;
 
 pub(super) const NONE: u32 = u32::MAX;
-/// No work on one node looks at more triangles than this, or a large fan would take quadratic time.
+/// Work on one node looks at no more triangles than this. Otherwise a large fan would take quadratic time.
 pub(super) const MOST_VALENCE: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct PositionNode {
     pub position: Vector,
-    /// The start of its list of corners, which may still hold those of removed triangles.
+    /// The head of the linked list of its corners, which may still include those of removed triangles.
     first: u32,
-    /// The triangles that it has.
+    /// The number of remaining triangles that use it.
     pub valence: u32,
 }
 
@@ -25,16 +25,18 @@ pub(super) struct PositionNode {
 struct Triangle {
     /// The first is [`NONE`] once the triangle is removed.
     nodes: [u32; 3],
-    /// For each corner, the next of its node's list. A corner is four times its triangle, plus 0, 1 or 2.
+    /// For each corner, the next corner in its node's list. A corner's number is four times its triangle's, plus 0, 1
+    /// or 2.
     links: [u32; 3],
 }
 
-/// A triangle as one of its nodes sees it.
+/// One triangle of a node's fan.
 #[derive(Clone, Copy)]
 pub(super) struct Corner {
     pub triangle: u32,
-    /// Which of the three it is.
+    /// Which of the triangle's three corners is at the node.
     pub index: u32,
+    /// The triangle's other two nodes, in winding order.
     pub next: u32,
     pub previous: u32,
 }
@@ -49,17 +51,18 @@ impl Corner {
 pub(super) struct Topology {
     pub nodes: Vec<PositionNode>,
     pub is_locked: Vec<bool>,
-    /// Whether a node had an edge of an odd number of triangles, which nearly always is one.
+    /// Whether each node is on a border, which here means an edge with an odd number of triangles.
     pub is_border: Vec<bool>,
     /// Each vertex's node.
     pub node_of: Vec<u32>,
     /// Each triangle's vertices. It is empty if each node is one vertex.
     pub wedges: Vec<[u32; 3]>,
-    /// The triangles that are left.
+    /// The number of triangles that are left.
     pub count: usize,
     triangles: Vec<Triangle>,
 }
 
+/// A cheap hash of a vertex or node number.
 #[inline]
 pub(super) fn hash_index(number: u32) -> u64 {
     let product = (u64::from(number) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
@@ -96,6 +99,7 @@ impl Topology {
         topology
     }
 
+    /// Adds a triangle. A degenerate one keeps its number, but counts as removed.
     #[inline]
     fn push(&mut self, nodes: [u32; 3]) {
         let [a, b, c] = nodes;
@@ -112,7 +116,7 @@ impl Topology {
         self.triangles.push(triangle);
     }
 
-    /// Many copies of a triangle would keep all its nodes from moving.
+    /// Removes duplicate triangles whose nodes all exceed [`MOST_VALENCE`], since such nodes could never collapse.
     fn remove_copies(&mut self, corners: &[[u32; 3]]) {
         let is_crowded = |node: &PositionNode| node.valence as usize > MOST_VALENCE;
         if !self.nodes.iter().any(is_crowded) {
@@ -133,7 +137,8 @@ impl Topology {
         }
     }
 
-    /// Inside a surface a node meets each neighbour twice, so their hashes cancel.
+    /// The fan of an interior node lists each neighbour twice, so the XOR of their hashes is zero. On a border it is
+    /// not.
     fn find_borders(&mut self) {
         let mut sums = vec![0; self.nodes.len()];
         for (_, nodes) in self.triangles() {
@@ -145,7 +150,7 @@ impl Topology {
         self.is_border = sums.into_iter().map(|sum| sum != 0).collect();
     }
 
-    /// Those that are left, each with its nodes.
+    /// The number and the nodes of each triangle that is left.
     pub fn triangles(&self) -> impl Iterator<Item = (u32, [u32; 3])> {
         (0..).zip(self.triangles.iter().map(|triangle| triangle.nodes)).filter(|(_, nodes)| nodes[0] != NONE)
     }
@@ -212,7 +217,8 @@ impl Topology {
         self.count -= 1;
     }
 
-    /// Gives `to` the whole `fan` of `from`. Each pair is a wedge of `from` and the one of `to` that replaces it.
+    /// Moves `from`, whose triangles are `fan`, onto `to`. Each pair is a wedge of `from` and the wedge of `to` that
+    /// replaces it.
     #[inline]
     pub fn collapse(&mut self, from: u32, fan: &[Corner], to: u32, pairs: &[[u32; 2]]) {
         for corner in fan {

@@ -3,7 +3,7 @@
 use crate::diagnostics::error::{Error, Result};
 use crate::ops::vector::{Vector, add, cross, dot, unit};
 
-/// Its rows. It multiplies column vectors.
+/// A 3 × 3 matrix, stored as rows. It multiplies column vectors.
 pub(super) type Matrix3 = [Vector; 3];
 
 pub(super) const IDENTITY: Matrix3 = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
@@ -11,7 +11,8 @@ pub(super) const IDENTITY: Matrix3 = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.
 /// How far from orthogonal a rotation may be. One that was printed with four decimals must pass.
 const ROUNDING: f64 = 3e-4;
 
-/// Zero entries take no part, so that a coordinate that is not finite spreads no further than it must.
+/// Multiplies a vector by a matrix. Zero entries are skipped, so that a coordinate that is not finite does not turn the
+/// others into NaN.
 #[inline]
 pub(super) fn times(matrix: &Matrix3, vector: Vector) -> Vector {
     let term = |entry: f64, coordinate: f64| if entry == 0.0 { 0.0 } else { entry * coordinate };
@@ -33,18 +34,17 @@ impl Affine {
         if ![x, y, z, last].as_flattened().iter().all(|entry| entry.is_finite()) {
             return Err(Error::invalid("the matrix has an entry that is not finite"));
         }
-        // Inverting a matrix leaves such errors in its last row.
+        // The tolerance allows for the rounding that inverting a matrix leaves in its last row.
         if last.iter().zip([0.0, 0.0, 0.0, 1.0]).any(|(entry, wanted)| (entry - wanted).abs() > 1e-9) {
             let error = Error::invalid(format!("the matrix is not affine: its last row is {last:?}, not [0, 0, 0, 1]"));
-            return Err(
-                error.with_help("the translation goes in the last column; transpose a matrix that has it below")
-            );
+            return Err(error
+                .with_help("the translation goes in the last column; if it is in the last row, transpose the matrix"));
         }
         let rows = [x, y, z];
         let affine = Self { linear: rows.map(|[a, b, c, _]| [a, b, c]), translation: rows.map(|row| row[3]) };
         let directions = affine.normalised().1.map(|row| unit(row).unwrap_or_default());
         if determinant(directions).abs() < 1e-14 {
-            return Err(Error::invalid("the matrix has no inverse: it would press the mesh flat"));
+            return Err(Error::invalid("the matrix has no inverse: it would flatten the mesh"));
         }
         Ok(affine)
     }
@@ -53,7 +53,7 @@ impl Affine {
         add(times(&self.linear, point), self.translation)
     }
 
-    /// The largest entry, and the linear part divided by it, whose products cannot overflow.
+    /// Returns the largest entry, and the linear part divided by it. Products of the divided entries cannot overflow.
     fn normalised(&self) -> (f64, Matrix3) {
         let largest = self.linear.as_flattened().iter().fold(0.0, |largest, entry| entry.abs().max(largest));
         (largest, self.linear.map(|row| row.map(|entry| entry / largest)))
@@ -70,12 +70,14 @@ impl Affine {
         [cross(b, c), cross(c, a), cross(a, b)].map(|row| row.map(|entry| entry * sign))
     }
 
-    /// The factor and the orthogonal matrix whose product is the linear part, unless it shears or stretches unevenly.
+    /// Splits the linear part into a scale factor and an orthogonal matrix. Returns `None` if it shears or scales
+    /// unevenly.
     pub fn as_similarity(&self) -> Option<(f64, Matrix3)> {
         let (largest, matrix) = self.normalised();
         let length = determinant(matrix).abs().cbrt();
         let turn = matrix.map(|row| row.map(|entry| entry / length));
         let fits = |row: usize, other: usize| (dot(turn[row], turn[other]) - IDENTITY[row][other]).abs() < ROUNDING;
-        (0..3).all(|row| (0..3).all(|other| fits(row, other))).then_some((largest * length, turn))
+        let is_orthogonal = (0..3).all(|row| (0..3).all(|other| fits(row, other)));
+        if is_orthogonal { Some((largest * length, turn)) } else { None }
     }
 }

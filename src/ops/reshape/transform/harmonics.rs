@@ -52,10 +52,11 @@ fn quadrature(count: usize) -> Vec<(Vector, f64)> {
     nodes
 }
 
-/// For each new coefficient of a degree, the weights of the old ones. `turn` is orthogonal, and may mirror.
+/// The matrix that rotates the coefficients of one degree: each row has the weights of the old coefficients in a new
+/// one. `turn` is orthogonal, and may mirror.
 ///
-/// The new function has in the turned direction what the old one had, so each weight is the integral of a product of
-/// two harmonics.
+/// The new function must have the old one's value in the rotated direction, so each weight is the integral of a product
+/// of two harmonics.
 pub(super) fn rotation(degree: usize, turn: &Matrix3) -> Vec<Vec<f64>> {
     let size = 2 * degree + 1;
     let mut rows = vec![vec![0.0; size]; size];
@@ -67,7 +68,7 @@ pub(super) fn rotation(degree: usize, turn: &Matrix3) -> Vec<Vec<f64>> {
             }
         }
     }
-    // Rounding hides the many zeros of a quarter turn, which spare reading whole arrays.
+    // A quarter turn has many zero weights, which rounding hides. Each exact zero saves reading a whole array.
     for entry in rows.iter_mut().flatten() {
         if entry.abs() < 1e-12 {
             *entry = 0.0;

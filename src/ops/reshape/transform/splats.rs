@@ -17,7 +17,7 @@ fn refusal(cause: &str) -> Error {
     Error::new(ErrorKind::Unsupported, format!("cannot transform these Gaussian splats: {cause}"))
 }
 
-/// Where the properties `{prefix}0`, `{prefix}1` and so on are among the mesh's.
+/// The indices in `mesh.properties` of the properties `{prefix}0`, `{prefix}1` and so on.
 fn numbered(mesh: &Mesh, prefix: &str) -> Vec<usize> {
     let place = |number: usize| {
         let name = format!("{prefix}{number}");
@@ -28,7 +28,7 @@ fn numbered(mesh: &Mesh, prefix: &str) -> Vec<usize> {
 
 pub(super) fn transform(mesh: &mut Mesh, affine: &Affine, context: &Context) -> Result<()> {
     let [sizes, rotation, coefficients] = ["scale_", "rot_", "f_rest_"].map(|prefix| numbered(mesh, prefix));
-    // Flat splats have two sizes.
+    // Any number of sizes is accepted, since flat splats have only two.
     if sizes.is_empty() || rotation.len() != 4 {
         return Ok(());
     }
@@ -50,7 +50,10 @@ pub(super) fn transform(mesh: &mut Mesh, affine: &Affine, context: &Context) -> 
     let per_channel = coefficients.len() / 3;
     let degrees = (per_channel + 1).isqrt();
     if coefficients.len() != 3 * (degrees * degrees - 1) {
-        return Err(refusal(&format!("{} `f_rest` values are no whole degrees of harmonics", coefficients.len())));
+        return Err(refusal(&format!(
+            "{} `f_rest` values do not make complete degrees of spherical harmonics",
+            coefficients.len()
+        )));
     }
     for degree in 1..degrees {
         let weights = harmonics::rotation(degree, &turn);
@@ -61,12 +64,13 @@ pub(super) fn transform(mesh: &mut Mesh, affine: &Affine, context: &Context) -> 
     Ok(())
 }
 
-/// The rotation that does to an ellipsoid what `turn` does. An ellipsoid is its own image through its centre, so a
-/// matrix that mirrors can be negated.
+/// The rotation that has the same effect on an ellipsoid as `turn`. An ellipsoid is symmetric about its centre, so a
+/// matrix that mirrors can be negated to make it a rotation.
 fn quaternion(turn: Matrix3) -> [f64; 4] {
     let sign = determinant(turn).signum();
     let [[xx, xy, xz], [yx, yy, yz], [zx, zy, zz]] = turn.map(|row| row.map(|entry| entry * sign));
-    // Each row is the quaternion times four of one of its parts. That of the largest part is the most exact.
+    // Each row is the quaternion multiplied by four times one of its components. The row of the largest component is
+    // the most accurate.
     let multiples = [
         [1.0 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
         [zy - yz, 1.0 + xx - yy - zz, xy + yx, xz + zx],
@@ -78,7 +82,8 @@ fn quaternion(turn: Matrix3) -> [f64; 4] {
     multiples[largest].map(|part| part / length)
 }
 
-/// Replaces each property at `places` with `offset` plus the sum of them all under its row of `weights`.
+/// Replaces the properties at `places` with linear combinations of them all. Each has its row of `weights`, and
+/// `offset` is added.
 fn combine(
     mesh: &mut Mesh,
     places: &[usize],
@@ -88,7 +93,7 @@ fn combine(
 ) -> Result<()> {
     let old: Vec<PropertyArray> = places.iter().map(|&place| mesh.properties[place].clone()).collect();
     if let Some(packed) = old.iter().find(|own| !matches!(own.data_type, DataType::F32 | DataType::F64)) {
-        return Err(refusal(&format!("{} is packed into whole numbers", quoted(packed.name.as_bytes()))));
+        return Err(refusal(&format!("{} is quantised to integers", quoted(packed.name.as_bytes()))));
     }
     let count = mesh.positions().len();
     for (&place, weights) in places.iter().zip(weights) {
