@@ -1,19 +1,24 @@
 //! Joins several inputs into one mesh.
 
+use std::io::Write;
 use std::path::Path;
 
 use super::dispatch::Goal;
 use super::options::Options;
 use super::summary::Summary;
+use super::write::PendingOutput;
 use crate::diagnostics::error::{Error, Result};
-use crate::diagnostics::warning::Warnings;
+use crate::diagnostics::warning::{Warning, Warnings};
 use crate::encode::Format;
 use crate::exec::Context;
 use crate::mesh::format::without_compression;
 use crate::mesh::{Mesh, Origin, Precision};
+use crate::ops::Findings;
 use crate::ops::reshape::merge::merged;
-use crate::publish::output::scratch_folder;
+use crate::publish::default_scratch_folder;
 use crate::read::input::Source;
+
+type SaveMesh<'a> = dyn FnMut(&Mesh) -> Result<(Vec<Warning>, Findings)> + 'a;
 
 /// `tiles/a.obj.gz` gives `a`.
 fn object_name(source: &Source) -> Vec<u8> {
@@ -34,6 +39,11 @@ impl Options {
     /// assert_eq!((two.faces().len(), two.materials().len()), (12, 1));
     /// # Ok::<(), objrush::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails if a name is empty, a mesh is invalid or the result is too large for 32-bit indices, and at any warning
+    /// if [`strict`](Self::strict) is set.
     pub fn merge_meshes<'a>(&self, inputs: impl IntoIterator<Item = (impl Into<Vec<u8>>, &'a Mesh)>) -> Result<Mesh> {
         self.merged(inputs.into_iter().map(|(name, mesh)| (name.into(), mesh.clone())).collect(), &self.context)
     }
@@ -60,16 +70,42 @@ impl Options {
     /// Reads the sources, [merges](Self::merge_meshes) them under their file names, and goes on as
     /// [`convert`](Self::convert) does. The summary is that of the merged mesh before the other steps, with the first
     /// input's format and the warnings of all.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`convert`](Self::convert) and [`merge_meshes`](Self::merge_meshes) do, or if there is no source.
     pub fn merge<'a>(
         &self,
         sources: impl IntoIterator<Item = impl Into<Source<'a>>>,
         output: impl AsRef<Path>,
         format: Format,
     ) -> Result<Summary> {
+        let output = output.as_ref();
+        let sources = sources.into_iter().map(Into::into).collect();
+        let context = self.context.or_scratch(&default_scratch_folder(output));
+        self.merge_and_save(sources, &context, &mut |mesh| self.save_mesh(mesh, output, format))
+    }
+
+    /// Like [`merge`](Self::merge), into any writer; see [`write`](Self::write).
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`merge`](Self::merge) and [`write`](Self::write) do.
+    pub fn merge_to<'a>(
+        &self,
+        sources: impl IntoIterator<Item = impl Into<Source<'a>>>,
+        mut writer: impl Write,
+        format: Format,
+    ) -> Result<Summary> {
+        let sources = sources.into_iter().map(Into::into).collect();
+        self.merge_and_save(sources, &self.context, &mut |mesh| {
+            self.save_into(mesh, PendingOutput::writer(self, &mut writer), format)
+        })
+    }
+
+    fn merge_and_save(&self, sources: Vec<Source>, context: &Context, save: &mut SaveMesh) -> Result<Summary> {
         self.check_steps()?;
-        let sources: Vec<Source> = sources.into_iter().map(Into::into).collect();
-        let beside_output = scratch_folder(output.as_ref());
-        let folder = self.context.scratch.as_deref().unwrap_or(&beside_output);
+        let folder = &context.scratch_folder().unwrap_or_default();
         let goal = Goal::Both { largest: self.context.budget.largest_input() / sources.len().max(1) as u64, folder };
         let mut reader = self.clone();
         let mut first_format = None;
@@ -81,7 +117,9 @@ impl Options {
             repeats.push(source.twin().map(|twin| (twin, reader.clone())));
             let (mesh, summary) = reader.read(source, goal, None)?.into_mesh()?;
             // The later inputs are shifted as they are read, and so are rounded only once.
-            reader = mesh.origin().map(Origin::At).into_iter().fold(reader, Options::origin);
+            if let Some(origin) = mesh.origin() {
+                reader = reader.origin(Origin::At(origin));
+            }
             first_format.get_or_insert(summary.format);
             warnings.extend(summary.warnings);
             inputs.push((name, mesh));
@@ -95,9 +133,9 @@ impl Options {
             }
         }
         let first_format = first_format.ok_or_else(|| Error::invalid("there is nothing to merge"))?;
-        let mesh = self.merged(inputs, &self.context.or_scratch(folder))?;
+        let mesh = self.merged(inputs, context)?;
         let mut summary = Summary::of_mesh(first_format, &mesh, &self.context)?;
-        let (of_output, findings) = self.save_mesh(&mesh, output.as_ref(), format)?;
+        let (of_output, findings) = save(&mesh)?;
         summary.warnings = [warnings, mesh.warnings, of_output].concat();
         summary.findings = findings;
         Ok(summary)

@@ -6,17 +6,13 @@ use super::options::Options;
 use super::summary::Summary;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{WarningKind, Warnings};
-use crate::encode::{Export, Format};
+use crate::encode::{Encoder, Format};
 use crate::mesh::InputFormat;
 use crate::mesh::far::{
     COARSE_COORDINATE, bounds_of_bulk, can_share_origin, is_z_up_map, largest_coordinate, origin_for_f32, origin_near,
 };
 use crate::mesh::{Mesh, Origin, Precision};
 use crate::ops::Up;
-
-fn holds_only_f32(format: Format) -> bool {
-    matches!(format, Format::Stl | Format::Glb | Format::Gltf | Format::Obj8)
-}
 
 fn sum(point: [f64; 3], origin: Option<[f64; 3]>) -> [f64; 3] {
     [0, 1, 2].map(|axis| point[axis] + origin.unwrap_or_default()[axis])
@@ -39,22 +35,22 @@ impl Options {
     /// The point that the positions lose on their way to f32, unless the caller has chosen the origin.
     fn origin_needed(&self, mesh: &Mesh, format: Format) -> Option<[f64; 3]> {
         let is_chosen = matches!(self.reading.origin, Some(Origin::At(_)));
-        if is_chosen || !holds_only_f32(format) { None } else { origin_for_f32(mesh.positions()) }
+        if is_chosen || !format.spec().holds_only_f32 { None } else { origin_for_f32(mesh.positions()) }
     }
 
     /// Moves a mesh that needs an origin to that of its batch, and says whether it did.
-    pub(super) fn take_batch_origin(&self, mesh: &mut Mesh, format: Format, export: &mut Export) -> Result<bool> {
+    pub(super) fn take_batch_origin(&self, mesh: &mut Mesh, format: Format, encoder: &mut Encoder) -> Result<bool> {
         let Some(choose) = &self.batch_origin else { return Ok(false) };
         let Some(shared) = self.origin_needed(mesh, format).and_then(|_| choose()) else { return Ok(false) };
         let bounds = bounds_of_bulk(mesh.positions()).unwrap_or_default();
         if !can_share_origin(bounds.map(|corner| sum(corner, mesh.origin())), shared) {
             let [x, y, z] = shared;
-            export.warnings().add(WarningKind::LargeCoordinate, None, || {
+            encoder.warnings.add(WarningKind::LargeCoordinate, None, || {
                 format!("the mesh is too far from the batch's origin {x},{y},{z} for f32, so it has one of its own")
             });
             return Ok(false);
         }
-        let context = export.context_for(mesh);
+        let context = encoder.context_for(mesh);
         *mesh = mesh.clone().repositioned(None, Some(Origin::At(shared)), &context, &mut Warnings::default())?;
         Ok(true)
     }
@@ -65,14 +61,14 @@ impl Options {
         mesh: Mesh,
         format: Format,
         has_origin: bool,
-        export: &mut Export,
+        encoder: &mut Encoder,
     ) -> Result<Mesh> {
-        if !holds_only_f32(format) || mesh.encoding.precision == Precision::F32 {
+        if !format.spec().holds_only_f32 || mesh.encoding.precision == Precision::F32 {
             return Ok(mesh);
         }
         let needed = if has_origin { None } else { self.origin_needed(&mesh, format) };
         let origin = needed.map(|point| Origin::At(sum(point, mesh.origin())));
-        let context = export.context_for(&mesh);
+        let context = encoder.context_for(&mesh);
         let mut warnings = Warnings::default();
         let mesh = mesh.repositioned(Some(Precision::F32), origin, &context, &mut warnings)?;
         // The writers report what is not finite.
@@ -80,7 +76,7 @@ impl Options {
         // No option could do better for a mesh that is merely large, so only a coarse step is worth a word.
         if mesh.bounds_with(&self.context)?.is_some_and(|bounds| largest_coordinate(bounds) >= COARSE_COORDINATE) {
             warnings.suggest(WarningKind::LargeCoordinate, &[]);
-            export.warnings().absorb(&mut warnings, 0);
+            encoder.warnings.absorb(&mut warnings, 0);
         }
         Ok(mesh)
     }

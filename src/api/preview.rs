@@ -6,10 +6,11 @@ use std::path::Path;
 use super::dispatch::Goal;
 use super::options::Options;
 use super::summary::Summary;
+use super::write::PendingOutput;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::{Warning, Warnings};
 use crate::encode::preview::Preview;
-use crate::encode::{Export, Format};
+use crate::encode::{self, Format};
 use crate::mesh::{Mesh, Precision};
 use crate::read::input::Source;
 
@@ -17,6 +18,12 @@ impl Options {
     /// Draws any input, of any size, as a shaded PNG with its textures and colours.
     ///
     /// Unless a [precision](Self::precision) is set, positions are read in f64, which keeps the detail of map coordinates.
+    /// It obeys the options for reading, [`up`](Self::up) and [`spare`](Self::spare). The mesh is not reshaped.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`convert`](Self::convert) does, or if the preview's [size](Preview::size) or
+    /// [property](Preview::color_by) is invalid.
     pub fn preview<'a>(
         &self,
         source: impl Into<Source<'a>>,
@@ -25,17 +32,37 @@ impl Options {
     ) -> Result<Summary> {
         preview.check()?;
         let source = source.into();
-        let mut export = Export::new(output.as_ref(), source.identity(), &self.context)?.with_settings(&self.writing);
+        let output = PendingOutput::file(self, output.as_ref(), source.identity())?;
+        self.preview_into(source, output, preview)
+    }
+
+    /// Like [`preview`](Self::preview), into any writer, which gets nothing until the picture is whole.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`preview`](Self::preview) does, or if the writer fails.
+    pub fn preview_to<'a>(
+        &self,
+        source: impl Into<Source<'a>>,
+        mut writer: impl Write,
+        preview: &Preview,
+    ) -> Result<Summary> {
+        preview.check()?;
+        self.preview_into(source.into(), PendingOutput::writer(self, &mut writer), preview)
+    }
+
+    fn preview_into(&self, source: Source, mut output: PendingOutput, preview: &Preview) -> Result<Summary> {
         let mut options = self.clone();
         // A dump has no more digits to give, and widening would copy it.
         if source.as_path().and_then(Format::from_path) != Some(Format::Dump) {
             options.reading.precision.get_or_insert(Precision::F64);
         }
-        let goal = Goal::Both { largest: self.context.budget.largest_input(), folder: &export.scratch_folder() };
-        let (mesh, summary) = options.read(source, goal, None)?.into_mesh()?;
-        export.spare_named(&summary.resolver(), mesh.materials.clone())?;
-        export.write_preview(&mesh, &preview.or_up(self.reshaping.up))?;
-        self.conclude(export, summary)
+        let goal = Goal::Both { largest: self.context.budget.largest_input(), folder: &output.scratch_folder() };
+        let (mesh, mut summary) = options.read(source, goal, None)?.into_mesh()?;
+        output.protect(summary.resolver(), mesh.materials.clone())?;
+        encode::preview::write(&mut output.encoder(), &mesh, &preview.or_up(self.reshaping.up))?;
+        summary.warnings.extend(output.finish()?);
+        Ok(summary)
     }
 
     /// Draws a mesh as [`preview`](Self::preview) does, writes the PNG to `output`, and returns what could not be shown.
@@ -48,12 +75,17 @@ impl Options {
     /// assert!(png.starts_with(b"\x89PNG"));
     /// # Ok::<(), objrush::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails if the mesh or the preview is invalid, if the writer fails, or at any warning if
+    /// [`strict`](Self::strict) is set.
     pub fn draw(&self, mesh: &Mesh, preview: &Preview, mut output: impl Write) -> Result<Vec<Warning>> {
         preview.check()?;
         mesh.verify_with(&self.context)?;
         let mut warnings = Warnings::default();
         let preview = preview.or_up(self.reshaping.up);
-        let png = preview.render(mesh, &self.context, &mut warnings)?;
+        let png = preview.render(mesh, &self.context.for_arrays_of(mesh.array_bytes()), &mut warnings)?;
         if self.strict {
             warnings.deny()?;
         }

@@ -7,17 +7,22 @@ use crc32fast::Hasher;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use super::Encoder;
+use super::format::{FormatSpec, Implied, TextureStorage, TwoSided};
+pub(crate) use super::references::with_paths_for_dump;
 use crate::diagnostics::error::Result;
 use crate::dump::{Array, CHECKSUM_PREFIX, Contents, PROPERTY_ORDER, SMOOTHING, VERSION};
+use crate::exec::Stage;
 use crate::exec::storage::bytes::blocks;
 use crate::exec::storage::column::Stored;
-use crate::exec::{Context, Stage};
-use crate::publish::output::Output;
+use crate::mesh::Mesh;
 
 /// The arrays start at a multiple of this.
 const ALIGNMENT: usize = 64;
 /// Small enough to stay in cache from its reading to its writing.
 const BLOCK_BYTES: usize = 1 << 20;
+/// The most blocks in memory at once.
+const MOST_OPEN: usize = 16;
 
 struct Entry {
     array: Array,
@@ -34,7 +39,26 @@ struct Block {
     buffer: Vec<u8>,
 }
 
-pub(crate) fn write(contents: &Contents, output: &Output, context: &Context) -> Result<()> {
+pub(super) const FORMAT: FormatSpec = FormatSpec {
+    title: "dump",
+    extension: "rush",
+    write,
+    holds_only_f32: false,
+    textures: TextureStorage::ByPath,
+    two_sided: TwoSided::InMaterials,
+    implied: Implied::Kept,
+};
+
+fn write(encoder: &mut Encoder, mesh: &Mesh) -> Result<()> {
+    let mesh = with_paths_for_dump(encoder, mesh)?;
+    write_contents(encoder, &Contents::of(&mesh))
+}
+
+/// Writes arrays that need not belong to a mesh in memory.
+pub(crate) fn write_contents(encoder: &mut Encoder, contents: &Contents) -> Result<()> {
+    let output = encoder.main_file()?;
+    let context = &encoder.context;
+    let most_open = (context.budget.bytes() / (4 * BLOCK_BYTES)).min(MOST_OPEN);
     let mut entries = arrange(contents);
     let total: usize = entries.iter().map(|entry| entry.array.stored.len()).sum();
     // Checksums have a fixed width, so the header's length is known before they are.
@@ -45,7 +69,7 @@ pub(crate) fn write(contents: &Contents, output: &Output, context: &Context) -> 
     let mut pieces = numbered
         .flat_map(|(index, entry)| blocks(entry.array.stored.len(), BLOCK_BYTES).map(move |range| (index, range)));
     context.run(
-        if total > BLOCK_BYTES { 16 } else { 1 },
+        if total > BLOCK_BYTES { most_open } else { 1 },
         || Ok(pieces.next()),
         |(index, range): (usize, Range<usize>), block: &mut Block| {
             block.entry = index;
@@ -65,7 +89,9 @@ pub(crate) fn write(contents: &Contents, output: &Output, context: &Context) -> 
         },
         |_| Ok(()),
     )?;
-    entries.iter_mut().zip(checksums).for_each(|(entry, checksum)| entry.checksum = checksum);
+    for (entry, checksum) in entries.iter_mut().zip(checksums) {
+        entry.checksum = checksum;
+    }
     output.write_at(&header(contents, &entries), 0)
 }
 

@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use super::Encoder;
+use crate::diagnostics::error::Result;
+use crate::mesh::Mesh;
 use crate::text::choice::choices;
 
 /// A format that a mesh can be written in. It parses from, and displays as, its name.
@@ -41,13 +44,61 @@ impl Format {
 
     /// The usual extension, without its dot.
     pub fn extension(self) -> &'static str {
+        self.spec().extension
+    }
+
+    pub(crate) fn spec(self) -> &'static FormatSpec {
         match self {
-            Self::Dump => "rush",
-            Self::Ply => "ply",
-            Self::Stl => "stl",
-            Self::Glb => "glb",
-            Self::Gltf => "gltf",
-            Self::Obj | Self::Obj8 => "obj",
+            Self::Dump => &super::dump::FORMAT,
+            Self::Ply => &super::ply::FORMAT,
+            Self::Stl => &super::stl::FORMAT,
+            Self::Glb => &super::gltf::GLB_FORMAT,
+            Self::Gltf => &super::gltf::GLTF_FORMAT,
+            Self::Obj => &super::obj::FORMAT,
+            Self::Obj8 => &super::obj8::FORMAT,
         }
     }
+}
+
+/// What a format can hold, and the function that writes it.
+pub(crate) struct FormatSpec {
+    /// Its name in messages.
+    pub(super) title: &'static str,
+    pub(super) extension: &'static str,
+    /// It is given a verified mesh.
+    pub(super) write: fn(&mut Encoder, &Mesh) -> Result<()>,
+    /// If so, a mesh far from 0 is moved to an origin before it is written.
+    pub holds_only_f32: bool,
+    pub textures: TextureStorage,
+    pub(super) two_sided: TwoSided,
+    pub(super) implied: Implied,
+}
+
+/// How a format holds textures.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TextureStorage {
+    None,
+    Embedded,
+    ByPath,
+}
+
+/// How a format says that faces are seen from both sides.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum TwoSided {
+    Unsupported,
+    /// The mesh's materials are marked before it is written.
+    InMaterials,
+    /// The `write` function reads the setting itself.
+    ByWriter,
+}
+
+/// What becomes of what an input leaves implied, such as the one material of a library that no face names.
+#[derive(Clone, Copy)]
+pub(super) enum Implied {
+    /// The format holds none of it.
+    Ignored,
+    /// The format can leave it implied too.
+    Kept,
+    /// It is spelled out before the mesh is written.
+    Resolved,
 }

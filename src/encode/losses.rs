@@ -1,8 +1,7 @@
-//! Tells the caller, once, what an output leaves out.
+//! Names the parts of a mesh that an output leaves out, for the warning about them.
 
-use super::Export;
 use crate::diagnostics::error::Result;
-use crate::diagnostics::warning::WarningKind;
+use crate::exec::Context;
 use crate::mesh::{Label, Mesh};
 use crate::ops::defects::unused_positions;
 
@@ -57,22 +56,8 @@ pub(super) fn present_of(mesh: &Mesh, contents: &[Content]) -> Vec<&'static str>
     contents.iter().map(|&content| describe(content)).filter(|&(_, count)| count > 0).map(|(name, _)| name).collect()
 }
 
-impl Export<'_> {
-    pub(super) fn warn_lost(&mut self, format: &str, lost: &[&str]) {
-        if !lost.is_empty() {
-            self.warnings.add_note(WarningKind::NotWritten, format!("the {format} leaves out: {}", lost.join(", ")));
-        }
-    }
-
-    pub(super) fn warn_replaced(&mut self, count: u64, what: &str) {
-        if count > 0 {
-            self.warnings.add_note(WarningKind::ValueReplaced, format!("{what}: {count}"));
-        }
-    }
-
-    /// For a format that has positions only as the corners of elements.
-    pub(super) fn unused(&self, mesh: &Mesh) -> Result<Option<&'static str>> {
-        let is_lost = !mesh.is_point_cloud() && unused_positions(mesh, &self.context)? > 0;
-        Ok(is_lost.then_some("positions that nothing uses"))
-    }
+/// The loss of a format that holds positions only as the corners of elements, if the mesh has other positions.
+pub(super) fn unused(mesh: &Mesh, context: &Context) -> Result<Option<&'static str>> {
+    let is_lost = !mesh.is_point_cloud() && unused_positions(mesh, context)? > 0;
+    Ok(is_lost.then_some("positions that nothing uses"))
 }

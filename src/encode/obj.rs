@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 
-use super::Export;
-use super::guard::file_name;
+use super::Encoder;
+use super::format::{FormatSpec, Implied, TextureStorage, TwoSided};
 use super::losses::{Content, present_of};
+use super::references::TextureReferences;
 use super::sections::Section;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::WarningKind;
@@ -19,21 +20,29 @@ use crate::text::spelling;
 
 const LABEL_KEYWORDS: [&str; 4] = ["o", "g", "usemtl", "s"];
 
-pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
+pub(super) const FORMAT: FormatSpec = FormatSpec {
+    title: "OBJ",
+    extension: "obj",
+    write,
+    holds_only_f32: false,
+    textures: TextureStorage::ByPath,
+    two_sided: TwoSided::InMaterials,
+    implied: Implied::Kept,
+};
+
+fn write(encoder: &mut Encoder, mesh: &Mesh) -> Result<()> {
     let mut head = b"# written by objrush\n".to_vec();
     if let Some([x, y, z]) = mesh.origin() {
         head.extend(format!("# origin {x},{y},{z}\n").bytes());
     }
     let has_library = !mesh.materials().is_empty() || mesh.assets.implied_material().is_some();
-    if has_library && export.is_stream() {
-        export.warn_lost("OBJ stream", &["the material library"]);
+    if has_library && encoder.is_stream() {
+        encoder.warn_lost("OBJ stream", &["the material library"]);
     } else if has_library {
-        let path = export.side_path("mtl", |name| [b"\nmtllib ", &writable_path(name)[..], b"\n"].concat());
-        statement(&mut head, "mtllib", &writable_path(file_name(&path)));
-        let text = library(export, mesh)?;
-        let output = export.create(&path)?;
-        output.write_at(&text, 0)?;
-        export.outputs.push(output);
+        let (name, file) =
+            encoder.side_file("mtl", &|name| [b"\nmtllib ", &writable_path(name)[..], b"\n"].concat())?;
+        statement(&mut head, "mtllib", &writable_path(&name));
+        file.write_at(&library(encoder, mesh)?, 0)?;
     }
     let mut current = [None; 4];
     for label in Label::ALL.into_iter().filter(|&label| !is_mentioned_in_order(mesh, label)) {
@@ -44,7 +53,7 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
     if mesh.states_smoothing && mesh.names(Label::Smoothing).is_empty() {
         statement(&mut head, "s", b"off");
     }
-    warn_of_changes(export, mesh);
+    warn_of_changes(encoder, mesh);
 
     let mut sections = vec![
         Section::fixed(head),
@@ -74,12 +83,13 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
         }));
         current = names_at(elements, elements.len() - 1);
     }
-    export.write_sections(&sections).map(drop)
+    encoder.write_sections(&sections).map(drop)
 }
 
 /// The implied material is written too, so that it is implied again.
-fn library(export: &mut Export, mesh: &Mesh) -> Result<Vec<u8>> {
+fn library(encoder: &mut Encoder, mesh: &Mesh) -> Result<Vec<u8>> {
     let mut out = b"# written by objrush\n".to_vec();
+    let mut references = TextureReferences::default();
     for material in mesh.materials().iter().chain(mesh.assets.implied_material()) {
         statement(&mut out, "\nnewmtl", material.name());
         for entry in material.entries() {
@@ -87,7 +97,7 @@ fn library(export: &mut Export, mesh: &Mesh) -> Result<Vec<u8>> {
                 statement(&mut out, entry.keyword, entry.value);
                 continue;
             };
-            let path = export.texture_reference(mesh, material, map)?;
+            let path = references.of_map(encoder, mesh, material, map)?;
             let path = &writable_path(&path)[..];
             let options = map.options().as_bytes();
             // An option before it would take a path's leading number for its own.
@@ -142,21 +152,22 @@ fn has_color(mesh: &Mesh, row: usize) -> bool {
     !mesh.colors().is_empty() && (mesh.weights().get(row).is_none_or(|&weight| weight == 1.0) || !is_white())
 }
 
-fn warn_of_changes(export: &mut Export, mesh: &Mesh) {
+fn warn_of_changes(encoder: &mut Encoder, mesh: &Mesh) {
     let weighted = (0..mesh.weights().len()).any(|row| mesh.weights()[row] != 1.0 && has_color(mesh, row));
     let mut lost = present_of(mesh, &[Content::PositionProperties, Content::FaceProperties]);
     lost.extend(weighted.then_some("the weights of coloured vertices"));
-    export.warn_lost("OBJ", &lost);
+    encoder.warn_lost("OBJ", &lost);
     let values = mesh.colors().as_flattened();
     if values.iter().all(|value| value.fract() == 0.0 || !value.is_finite())
         && values.iter().any(|&value| value > 1.0 && value.is_finite())
     {
-        export
+        encoder
             .warn_lost("OBJ", &["the scale of its colours, which look like 0–255 unless it is read with a scale of 1"]);
-        export.warnings.suggest(WarningKind::NotWritten, &["color_scale"]);
+        encoder.warnings.suggest(WarningKind::NotWritten, &["color_scale"]);
     }
     let names = Label::ALL.into_iter().flat_map(|label| mesh.names(label).iter());
-    export.warn_replaced(names.filter(|name| writable(name) != *name).count() as u64, "names changed to fit on a line");
+    encoder
+        .warn_replaced(names.filter(|name| writable(name) != *name).count() as u64, "names changed to fit on a line");
 }
 
 fn write_positions(mesh: &Mesh, rows: Range<usize>, out: &mut Vec<u8>) {

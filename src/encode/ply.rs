@@ -7,8 +7,10 @@ use std::collections::{HashMap, HashSet};
 use bytemuck::bytes_of;
 
 use self::properties::{ascii, type_name, with_common_types, writable};
-use super::Export;
+use super::Encoder;
+use super::format::{FormatSpec, Implied, TextureStorage, TwoSided};
 use super::losses::{Content, present_of};
+use super::references::TextureReferences;
 use super::sections::Section;
 use crate::assets::pixels::to_byte;
 use crate::diagnostics::error::Result;
@@ -62,29 +64,40 @@ struct Layout<'a> {
     face_properties: Vec<NamedArray<'a>>,
 }
 
-pub(super) fn write(export: &mut Export, mesh: &Mesh) -> Result<()> {
-    let triangles = mesh.subdivided(Shape::Face, &export.context)?;
-    let mesh = &with_common_types(export, triangles)?;
-    let layout = Layout::new(export, mesh)?;
-    layout.warn(export);
-    let header = layout.header(export);
+pub(super) const FORMAT: FormatSpec = FormatSpec {
+    title: "PLY",
+    extension: "ply",
+    write,
+    holds_only_f32: false,
+    textures: TextureStorage::ByPath,
+    two_sided: TwoSided::Unsupported,
+    implied: Implied::Resolved,
+};
+
+fn write(encoder: &mut Encoder, mesh: &Mesh) -> Result<()> {
+    let triangles = mesh.subdivided(Shape::Face, &encoder.context)?;
+    let mesh = &with_common_types(encoder, triangles)?;
+    let layout = Layout::new(encoder, mesh)?;
+    layout.warn(encoder);
+    let header = layout.header(encoder);
     let vertices = Section::rows(layout.weld.vertex_count(), |rows, out| layout.write_vertices(rows, out));
     let faces = Section::rows(mesh.faces().len(), |rows, out| layout.write_faces(rows, out));
-    export.write_sections(&[Section::fixed(header), vertices, faces]).map(drop)
+    encoder.write_sections(&[Section::fixed(header), vertices, faces]).map(drop)
 }
 
 impl Textures {
-    fn of(export: &mut Export, mesh: &Mesh) -> Result<Self> {
+    fn of(encoder: &mut Encoder, mesh: &Mesh) -> Result<Self> {
         let mut is_used = vec![false; mesh.materials().len()];
         mesh.faces().runs(Label::Material).filter_map(|run| run.name).for_each(|material| is_used[material] = true);
         let mut textures = Self::default();
+        let mut references = TextureReferences::default();
         let mut known = HashMap::new();
         for (material, is_used) in mesh.materials().iter().zip(is_used) {
             let Some(map) = material.map("map_Kd").filter(|_| is_used || mesh.faces().is_empty()) else {
                 textures.numbers.push(NO_TEXTURE);
                 continue;
             };
-            let path = String::from_utf8_lossy(&export.texture_reference(mesh, material, map)?)
+            let path = String::from_utf8_lossy(&references.of_map(encoder, mesh, material, map)?)
                 .replace(|own: char| own.is_ascii_control(), "_");
             textures.numbers.push(*known.entry(path).or_insert_with_key(|path| {
                 if !path.bytes().all(|byte| byte.is_ascii_graphic()) {
@@ -94,7 +107,7 @@ impl Textures {
                             quoted(path.as_bytes())
                         )
                     };
-                    export.warnings.add(WarningKind::UnusableTexture, None, message);
+                    encoder.warnings.add(WarningKind::UnusableTexture, None, message);
                 }
                 textures.paths.push(ascii(path).into_bytes());
                 textures.paths.len() as i32 - 1
@@ -109,14 +122,14 @@ impl Textures {
 }
 
 impl<'a> Layout<'a> {
-    fn new(export: &mut Export, mesh: &'a Mesh) -> Result<Self> {
+    fn new(encoder: &mut Encoder, mesh: &'a Mesh) -> Result<Self> {
         let mut texcoords = Attribute::new(mesh, List::Texcoord, mesh.texcoords());
-        let textures = if texcoords.data.is_empty() { Textures::default() } else { Textures::of(export, mesh)? };
+        let textures = if texcoords.data.is_empty() { Textures::default() } else { Textures::of(encoder, mesh)? };
         let faces = mesh.faces();
         // Values on the vertices can mean one texture only, on all faces.
         let needs_numbers =
             !textures.paths.is_empty() && faces.runs(Label::Material).any(|run| textures.number(run.name) != 0);
-        let mut weld = if needs_numbers { None } else { Some(SingleIndex::of_faces(mesh, &export.context)?) };
+        let mut weld = if needs_numbers { None } else { Some(SingleIndex::of_faces(mesh, &encoder.context)?) };
         // Who keeps a value for each position needs the vertices to stay as they are.
         let has_properties = mesh.position_properties().next().is_some();
         if has_properties && !faces.texcoord_indices().is_empty() {
@@ -127,7 +140,7 @@ impl<'a> Layout<'a> {
             let mut untextured = mesh.clone();
             untextured.arrays[ArrayId::Indices(Shape::Face, List::Texcoord)] = Bytes::default();
             texcoords.data = &[];
-            SingleIndex::of_faces(&untextured, &export.context)
+            SingleIndex::of_faces(&untextured, &encoder.context)
         })?;
         Ok(Self {
             mesh,
@@ -145,7 +158,7 @@ impl<'a> Layout<'a> {
         self.lists_texcoords && !self.textures.paths.is_empty()
     }
 
-    fn warn(&self, export: &mut Export) {
+    fn warn(&self, encoder: &mut Encoder) {
         use Content::*;
         let mesh = self.mesh;
         let labels = [Label::Object, Label::Group, Label::Smoothing].map(Names);
@@ -161,15 +174,15 @@ impl<'a> Layout<'a> {
         lost.extend((self.normals.data.len() < mesh.normals().len()).then_some("normals that no face uses"));
         let has_texcoords = self.lists_texcoords || self.texcoords.data.len() == mesh.texcoords().len();
         lost.extend((!has_texcoords).then_some("texture coordinates that no face uses"));
-        export.warn_lost("PLY", &lost);
+        encoder.warn_lost("PLY", &lost);
         let outside = |values: &[f32]| values.iter().filter(|value| !(0.0..=1.0).contains(*value)).count() as u64;
-        export.warn_replaced(outside(mesh.colors().as_flattened()), "colour values clamped to the range of a byte");
-        export.warn_replaced(outside(mesh.alphas()), "alpha values clamped to the range of a byte");
+        encoder.warn_replaced(outside(mesh.colors().as_flattened()), "colour values clamped to the range of a byte");
+        encoder.warn_replaced(outside(mesh.alphas()), "alpha values clamped to the range of a byte");
         let absent = mesh.faces().indices.into_iter().skip(1).flatten().filter(|&&index| index == NO_INDEX);
-        export.warn_replaced(absent.count() as u64, "corners given zeros for a missing normal or texture coordinate");
+        encoder.warn_replaced(absent.count() as u64, "corners given zeros for a missing normal or texture coordinate");
     }
 
-    fn header(&self, export: &mut Export) -> Vec<u8> {
+    fn header(&self, encoder: &mut Encoder) -> Vec<u8> {
         let mesh = self.mesh;
         let mut lines: Vec<Vec<u8>> =
             ["ply", "format binary_little_endian 1.0", "comment written by objrush"].map(Into::into).into();
@@ -207,7 +220,7 @@ impl<'a> Layout<'a> {
             ];
             element("face", mesh.faces().len(), &of_faces, &self.face_properties);
         }
-        export.warn_replaced(renamed, "property names changed to be one word of ASCII, and unlike the others");
+        encoder.warn_replaced(renamed, "property names changed to be one word of ASCII, and unlike the others");
         lines.extend([b"end_header".to_vec(), Vec::new()]);
         // assimp takes a first byte that looks like a line feed for the rest of a CRLF, and misreads all that follows.
         lines.join(if mesh.positions().as_bytes().first() == Some(&b'\n') { &b"\r\n"[..] } else { b"\n" })

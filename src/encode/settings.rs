@@ -5,13 +5,10 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Export, Format};
-use crate::diagnostics::error::Result;
-use crate::diagnostics::warning::WarningKind;
-use crate::exec::storage::bytes::Bytes;
-use crate::mesh::material::DOUBLE_SIDED;
-use crate::mesh::schema::{ArrayId, NO_NAME, Shape};
-use crate::mesh::{Label, Material, Mesh};
+use super::Format;
+use super::format::{TextureStorage, TwoSided};
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::text::choice::choices;
 
 /// What gets a node of its own in glTF. It parses from its name.
@@ -43,53 +40,33 @@ pub(crate) struct Settings {
     pub spared: Arc<HashSet<PathBuf>>,
 }
 
-impl Export<'_> {
+impl Settings {
     /// Says which of the caller's choices mean nothing for this format.
-    pub fn warn_of_unused_settings(&mut self, format: Format) {
-        let settings = &self.settings;
-        let is_gltf = matches!(format, Format::Glb | Format::Gltf);
-        let unused = [
-            (settings.nodes != Nodes::default() && !is_gltf, "only glTF has nodes"),
-            (settings.split_textures && format != Format::Obj8, "only OBJ8 is split by texture"),
-            (
-                settings.double_sided && matches!(format, Format::Ply | Format::Stl),
-                "PLY and STL have no two-sided faces",
-            ),
-            (
-                (settings.copy_textures || settings.max_texture.is_some()) && format == Format::Stl,
-                "STL has no textures",
-            ),
-            (
-                settings.keep_texture_paths && matches!(format, Format::Glb | Format::Stl),
-                "GLB and STL have no texture paths",
-            ),
-        ];
-        for (_, note) in unused.into_iter().filter(|(applies, _)| *applies) {
-            self.warnings.add_note(WarningKind::UnusedOption, note.into());
+    pub fn warn_of_unused(&self, format: Format, warnings: &mut Warnings) {
+        let spec = format.spec();
+        let mut warn = |note: String| warnings.add_note(WarningKind::UnusedOption, note);
+        if self.nodes != Nodes::default() && !matches!(format, Format::Glb | Format::Gltf) {
+            warn("only glTF has nodes".into());
+        }
+        if self.split_textures && format != Format::Obj8 {
+            warn("only OBJ8 is split by texture".into());
+        }
+        if self.double_sided && spec.two_sided == TwoSided::Unsupported {
+            warn(format!("{} has no two-sided faces", spec.title));
+        }
+        if (self.copy_textures || self.max_texture.is_some()) && spec.textures == TextureStorage::None {
+            warn(format!("{} has no textures", spec.title));
+        }
+        if self.keep_texture_paths && spec.textures != TextureStorage::ByPath {
+            warn(format!("{} has no texture paths", spec.title));
         }
     }
 
-    /// The mesh with every face two-sided, if that is asked for. glTF sees to it by itself.
-    pub(super) fn with_sides(&self, mesh: &Mesh, format: Format) -> Result<Mesh> {
-        let mut mesh = mesh.clone();
-        if !self.settings.double_sided || !matches!(format, Format::Dump | Format::Obj | Format::Obj8) {
-            return Ok(mesh);
+    pub(super) fn check_texture_choices(&self) -> Result<()> {
+        if self.copy_textures && self.keep_texture_paths {
+            let error = Error::invalid("textures cannot both be copied and keep their paths");
+            return Err(error.suggesting(&["copy_textures", "keep_texture_paths"]));
         }
-        let mut materials = mesh.materials().to_vec();
-        let plain = materials.len();
-        let runs = mesh.faces().runs(Label::Material);
-        let runs: Vec<[u64; 2]> =
-            runs.map(|run| [run.elements.start as u64, run.name.map_or(NO_NAME, |own| own as u64)]).collect();
-        if runs.iter().any(|run| run[1] == NO_NAME) {
-            let names = (0..).map(|number| format!("double_sided_{number}"));
-            let is_free = |name: &String| materials.iter().all(|material| material.name() != name.as_bytes());
-            let name = names.into_iter().find(is_free).expect("the names are endless");
-            materials.push(Material::new(name));
-            let named = |[first, name]: [u64; 2]| [first, if name == NO_NAME { plain as u64 } else { name }];
-            mesh.arrays[ArrayId::Runs(Shape::Face, Label::Material)] =
-                Bytes::new(runs.into_iter().map(named).collect::<Vec<_>>());
-        }
-        mesh.set_materials(materials.into_iter().map(|material| material.with(DOUBLE_SIDED, b"1".to_vec())).collect())?;
-        Ok(Mesh { unverified: None, ..mesh })
+        Ok(())
     }
 }

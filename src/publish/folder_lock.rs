@@ -1,4 +1,4 @@
-//! A lock file that makes conversions take turns at placing several files in a folder.
+//! A lock file that lets only one writer at a time put files into a folder.
 
 use std::fs::{File, TryLockError};
 use std::io;
@@ -12,13 +12,13 @@ use crate::diagnostics::error::{Error, Result};
 use crate::exec::Context;
 
 /// The right to place files in a folder, among all threads, processes and users.
-pub(crate) struct Turn {
-    /// In this order, the file is removed before its lock is released.
+pub(super) struct FolderLock {
+    /// Fields drop in order, so the file is removed before its lock is released.
     _lock: Option<(TemporaryName, File)>,
 }
 
-impl Turn {
-    /// Where the file system has no locks, nobody waits.
+impl FolderLock {
+    /// Waits until the lock is free. On a file system without locks it returns at once.
     pub fn wait(folder: &Path, context: &Context) -> Result<Self> {
         let path = folder.join(".objrush.lock");
         let mut refusals = 0;

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use crate::exec::storage::file::folder_of;
 
-/// As many as systems follow.
+/// Linux gives up after this many symbolic links.
 const MOST_LINKS: usize = 40;
 
-/// Where the links from `path` end, be there a file or not. They end at an open descriptor such as `/dev/fd/1`: the
+/// Follows the links from `path` to their end, which need not exist. It stops at an open descriptor such as `/dev/fd/1`: the
 /// file behind one belongs to whoever opened it, as a shell does for `>> log`.
 pub(super) fn link_target(path: &Path) -> io::Result<PathBuf> {
     let mut target = path.to_owned();
@@ -31,21 +31,21 @@ fn descriptor(path: &Path) -> Option<(i32, PathBuf)> {
 }
 
 /// Whether `path` is a pipe, a device or an open descriptor.
-pub(crate) fn is_special(path: &Path) -> bool {
+pub(crate) fn is_stream(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
         || link_target(path).is_ok_and(|target| descriptor(&target).is_some())
 }
 
-/// Where temporary files for the output at `path` go.
-pub(crate) fn scratch_folder(path: &Path) -> PathBuf {
-    if is_special(path) {
+/// Where temporary files for the output at `path` go, unless the caller chose a folder.
+pub(crate) fn default_scratch_folder(path: &Path) -> PathBuf {
+    if is_stream(path) {
         return std::env::temp_dir();
     }
     folder_of(&link_target(path).unwrap_or_else(|_| path.to_owned())).to_owned()
 }
 
-/// Opens a [special](is_special) path, so that writing goes on after what it holds.
-pub(super) fn open_special(path: &Path) -> io::Result<File> {
+/// Opens a [stream](is_stream), so that writing goes on after what it holds.
+pub(super) fn open_stream(path: &Path) -> io::Result<File> {
     let is_file = path.metadata()?.is_file();
     // Opening a file again would give it an offset of its own, and the next command of `{ a; b; } > log` would write
     // over this output. A standard stream may also be a socket, or another user's pipe, which cannot be opened again.

@@ -1,4 +1,4 @@
-//! Named temporary files, which are listed so that a process can remove them all before a signal ends it.
+//! Temporary files and folders, which are listed so that a process can remove them all before a signal ends it.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ fn abandoned() -> io::Error {
     io::Error::other("the process is ending")
 }
 
-/// Removes the temporary files of every unfinished output in this process. Writes that need another one then fail.
+/// Removes the temporary files and folders of every unfinished output in this process. Writes that need another one then fail.
 ///
 /// Call it just before ending a process whose other threads may still be writing, as after a signal. It waits for an
 /// output whose files are being put in place, so that none is left half replaced. It takes locks, so it must not run
@@ -26,7 +26,21 @@ fn abandoned() -> io::Error {
 pub fn abandon_outputs() {
     let _alone = PLACING.write().unwrap_or_else(PoisonError::into_inner);
     for path in names().take().unwrap_or_default() {
+        remove(&path);
+    }
+}
+
+/// Removes a file, or a folder with all that it holds. There is nobody to tell of a failure.
+fn remove(path: &Path) {
+    if !path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
         let _ = fs::remove_file(path);
+        return;
+    }
+    // While outputs are being abandoned, another thread may still add a file to the folder.
+    for _ in 0..100 {
+        if !fs::remove_dir_all(path).is_err_and(|error| error.kind() == io::ErrorKind::DirectoryNotEmpty) {
+            return;
+        }
     }
 }
 
@@ -36,7 +50,7 @@ pub(super) fn delay_abandoning() -> io::Result<RwLockReadGuard<'static, ()>> {
     if names().is_some() { Ok(guard) } else { Err(abandoned()) }
 }
 
-/// The name of a file that is removed when this is dropped, unless it has been renamed.
+/// The name of a file or folder that is removed when this is dropped, unless it has been renamed.
 pub(super) struct TemporaryName(PathBuf);
 
 impl TemporaryName {
@@ -49,6 +63,22 @@ impl TemporaryName {
         let (result, path) = made?.into_parts();
         names.insert(path.to_path_buf());
         Ok((result, Self(path.to_path_buf())))
+    }
+
+    /// Creates an empty folder under a new name in `parent`.
+    pub fn folder_in(parent: &Path) -> io::Result<Self> {
+        Self::make_in(parent, |name| fs::create_dir(name)).map(|((), name)| name)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Leaves the file or folder where it is.
+    pub fn keep(self) {
+        if let Some(names) = names().as_mut() {
+            names.remove(&self.0);
+        }
     }
 
     /// Takes on the removal of a file that exists.
@@ -82,7 +112,7 @@ impl Drop for TemporaryName {
         // Once abandoned, the name of a lock file may already be another process's.
         let mut names = names();
         if names.as_mut().is_some_and(|names| names.remove(&self.0)) {
-            let _ = fs::remove_file(&self.0);
+            remove(&self.0);
         }
     }
 }

@@ -9,13 +9,14 @@ use std::path::Path;
 
 use self::stamp::{Stamp, unrepeatable};
 use super::options::Options;
+use super::write::PendingOutput;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::dump;
-use crate::encode::Export;
+use crate::encode::dump::write_contents;
 use crate::exec::storage::column::Destination;
 use crate::mesh::Mesh;
 use crate::ops::RenderBuffers;
-use crate::publish::output::is_special;
+use crate::publish::is_stream;
 use crate::read::input::{Raw, Source};
 
 /// What [`Options::load_cached`] gives.
@@ -52,6 +53,11 @@ impl Options {
     /// # std::fs::remove_file(cache).unwrap();
     /// # Ok::<(), objrush::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`load`](Self::load) does, if the source is a pipe or a reader, or if another kind of file is at
+    /// `cache`. A failure to write the cache is no error: see [`Cached::store_error`].
     pub fn load_cached<'a>(&self, source: impl Into<Source<'a>>, cache: impl AsRef<Path>) -> Result<Cached> {
         let source = source.into();
         let cache = cache.as_ref();
@@ -70,13 +76,14 @@ impl Options {
         let buffers = self.render_buffers(&mesh)?;
         let store = || {
             stamp.check_unchanged(&source)?;
-            let mut export = Export::new(cache, source.identity(), &self.context)?;
-            export.spare_assets(&mesh)?;
-            export.write_dump(&dump::Contents {
-                extras: record::extras(&mesh, &buffers, &key),
-                ..dump::Contents::of(&mesh)
-            })?;
-            export.commit(false)
+            // The cache is no output of the caller's, so the options for writing do not apply to it.
+            let options = Self { writing: Default::default(), ..self.clone() };
+            let mut output = PendingOutput::file(&options, cache, source.identity())?;
+            output.protect(mesh.assets.clone(), mesh.materials.clone())?;
+            let contents =
+                dump::Contents { extras: record::extras(&mesh, &buffers, &key), ..dump::Contents::of(&mesh) };
+            write_contents(&mut output.encoder(), &contents)?;
+            output.finish()
         };
         match store().err() {
             Some(error) if error.kind() == ErrorKind::Cancelled => Err(error),
@@ -99,7 +106,7 @@ impl Options {
         let foreign = || {
             Error::invalid("this is not a cache, so it is not replaced").in_path(path).with_help("choose another name")
         };
-        if is_special(path) {
+        if is_stream(path) {
             return Err(foreign());
         }
         let mut head = Vec::new();

@@ -8,10 +8,9 @@ use serde::Serialize;
 
 use super::json::object;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
-use crate::encode::guard::file_name;
-use crate::encode::{Export, HAS_FILES};
+use crate::encode::Encoder;
 use crate::exec::Context;
-use crate::publish::output::Output;
+use crate::publish::OutputFile;
 
 /// Many readers stop at 2 GiB.
 const LARGEST_BIN: u64 = i32::MAX as u64;
@@ -32,7 +31,7 @@ pub(super) struct View {
 
 /// A stretch of a file that one thread is to fill.
 pub(super) struct Place {
-    output: Arc<Output>,
+    output: Arc<OutputFile>,
     offset: u64,
 }
 
@@ -45,7 +44,7 @@ impl Place {
 }
 
 struct Buffer {
-    output: Arc<Output>,
+    output: Arc<OutputFile>,
     /// Its file's name, unless it is part of a GLB.
     uri: Option<String>,
     /// Where it starts in `output`.
@@ -65,9 +64,9 @@ pub(super) fn uri(path: &[u8]) -> String {
     percent_encode(path, RESERVED).to_string()
 }
 
-pub(super) fn too_large(export: &Export) -> Error {
+pub(super) fn too_large(encoder: &Encoder) -> Error {
     let error = Error::new(ErrorKind::Limit, "the mesh does not fit a GLB, which is under 4 GiB");
-    error.in_path(export.path).with_help("write a .gltf, whose buffers are split into .bin files")
+    error.in_file(&encoder.sink.name()).with_help("write a .gltf, whose buffers are split into .bin files")
 }
 
 /// About how many bytes each part of a GLB will have.
@@ -79,8 +78,8 @@ pub(super) struct Forecast {
 }
 
 impl Buffers {
-    pub fn separate(export: &Export) -> Result<Self> {
-        if export.is_stream() {
+    pub fn separate(encoder: &mut Encoder) -> Result<Self> {
+        if encoder.is_stream() {
             return Err(Error::invalid("glTF is several files, so it cannot go to a stream").with_help("write a GLB"));
         }
         Ok(Self { is_embedded: false, buffers: Vec::new(), views: Vec::new() })
@@ -88,18 +87,17 @@ impl Buffers {
 
     /// A GLB's JSON comes first but is known last. Where it is tiny beside the data, room is left for it, so that the
     /// data is written only once. Otherwise the data waits in a temporary file.
-    pub fn embedded(export: &Export, forecast: Forecast) -> Result<Self> {
+    pub fn embedded(encoder: &mut Encoder, forecast: Forecast) -> Result<Self> {
         if GLB_HEAD + CHUNK_HEAD + forecast.geometry > LARGEST_GLB {
-            return Err(too_large(export));
+            return Err(too_large(encoder));
         }
         let data = forecast.geometry + forecast.images;
         let (output, start) = if data >= LEAST_WRITTEN_IN_PLACE && forecast.json <= data / 50 {
-            (export.create(export.path)?, GLB_HEAD + forecast.json.next_multiple_of(4) + CHUNK_HEAD)
+            (encoder.main_file()?, GLB_HEAD + forecast.json.next_multiple_of(4) + CHUNK_HEAD)
         } else {
-            let is_spooled = HAS_FILES && (!export.is_detached || export.context.spill_folder().is_some());
-            (Output::detached(export.path, is_spooled.then(|| export.scratch_folder()).as_deref())?, 0)
+            (encoder.sink.scratch_file(&encoder.context)?, 0)
         };
-        let buffer = Buffer { output: Arc::new(output), uri: None, start, length: 0 };
+        let buffer = Buffer { output, uri: None, start, length: 0 };
         Ok(Self { is_embedded: true, buffers: vec![buffer], views: Vec::new() })
     }
 
@@ -108,26 +106,25 @@ impl Buffers {
     }
 
     /// Lengthens a buffer by a multiple of four bytes.
-    pub fn reserve(&mut self, export: &mut Export, length: u64) -> Result<(View, Place)> {
+    pub fn reserve(&mut self, encoder: &mut Encoder, length: u64) -> Result<(View, Place)> {
         if !self.is_embedded && self.buffers.last().is_none_or(|last| last.length + length > LARGEST_BIN) {
-            let path = export.side_path("bin", |name| format!(r#""uri":"{}""#, uri(name)).into());
-            let output = Arc::new(export.create(&path)?);
-            self.buffers.push(Buffer { output, uri: Some(uri(file_name(&path))), start: 0, length: 0 });
+            let (name, output) = encoder.side_file("bin", &|name| format!(r#""uri":"{}""#, uri(name)).into())?;
+            self.buffers.push(Buffer { output, uri: Some(uri(&name)), start: 0, length: 0 });
         }
         let index = self.buffers.len() - 1;
         let buffer = &mut self.buffers[index];
         let view = View { buffer: index as u32, offset: buffer.length, length };
         buffer.length += length;
         if GLB_HEAD + CHUNK_HEAD + buffer.length > LARGEST_GLB {
-            return Err(too_large(export));
+            return Err(too_large(encoder));
         }
         Ok((view, Place { output: buffer.output.clone(), offset: buffer.start + view.offset }))
     }
 
     /// Stores `bytes`, and returns their index in [`Self::views`].
-    pub fn add(&mut self, export: &mut Export, bytes: &[u8]) -> Result<usize> {
+    pub fn add(&mut self, encoder: &mut Encoder, bytes: &[u8]) -> Result<usize> {
         let padded = bytes.len().next_multiple_of(4);
-        let (view, mut place) = self.reserve(export, padded as u64)?;
+        let (view, mut place) = self.reserve(encoder, padded as u64)?;
         place.write(bytes)?;
         place.write(&[0; 3][..padded - bytes.len()])?;
         self.views.push(View { length: bytes.len() as u64, ..view });
@@ -139,18 +136,19 @@ impl Buffers {
         used.map(|buffer| object().with("byteLength", buffer.length).maybe("uri", buffer.uri.as_deref()))
     }
 
-    /// Writes the JSON. Returns the main file, unless that is the one which holds the data.
-    pub fn write_main(&self, export: &Export, json: &impl Serialize) -> Result<Option<Output>> {
-        let context = &export.context.clone();
+    /// Writes the JSON. In a GLB it goes into the space that was left for it if it fits well, and otherwise the main
+    /// file is started anew and the data is copied behind it.
+    pub fn write_main(&self, encoder: &mut Encoder, json: &impl Serialize) -> Result<()> {
+        let context = &encoder.context.clone();
         if !self.is_embedded {
-            let output = export.create(export.path)?;
-            return write_json(json, context, Some(&output), 0).map(|_| Some(output));
+            let output = encoder.main_file()?;
+            return write_json(json, context, Some(&output), 0).map(drop);
         }
         let Buffer { output: staged, start, length: data, .. } = &self.buffers[0];
         let room = start.saturating_sub(GLB_HEAD + CHUNK_HEAD);
         let spare = if room > 0 { room.checked_sub(write_json(json, context, None, 0)?) } else { None };
         let is_in_place = spare.is_some_and(|spare| spare <= data / 200 && *data > 0);
-        let fresh = if is_in_place { None } else { Some(export.create(export.path)?) };
+        let fresh = if is_in_place { None } else { Some(encoder.main_file()?) };
         let output = fresh.as_ref().unwrap_or(staged);
 
         let written = write_json(json, context, Some(output), GLB_HEAD)?;
@@ -158,7 +156,7 @@ impl Buffers {
         let mut end = GLB_HEAD + padded;
         let total = end + if *data > 0 { CHUNK_HEAD + data } else { 0 };
         if total > LARGEST_GLB {
-            return Err(too_large(export));
+            return Err(too_large(encoder));
         }
         let word = |value: u64| (value as u32).to_le_bytes();
         output.write_at(&[*b"glTF", word(2), word(total), word(padded), *b"JSON"].concat(), 0)?;
@@ -171,21 +169,14 @@ impl Buffers {
             append(&[word(*data), *b"BIN\0"].concat())?;
         }
         if !is_in_place {
-            staged.read_back(*start, append)?;
+            staged.read_back(*start, &mut append)?;
         }
-        Ok(fresh)
-    }
-
-    /// The files to put in place, given what [`Self::write_main`] returned.
-    pub fn into_outputs(self, main: Option<Output>) -> impl Iterator<Item = Output> {
-        let is_kept = !self.is_embedded || main.is_none();
-        let own = self.buffers.into_iter().filter(move |_| is_kept);
-        own.map(|buffer| Arc::into_inner(buffer.output).expect("every place has been filled")).chain(main)
+        Ok(())
     }
 }
 
 /// Returns the JSON's length. With no output it is only measured.
-fn write_json(json: &impl Serialize, context: &Context, output: Option<&Output>, start: u64) -> Result<u64> {
+fn write_json(json: &impl Serialize, context: &Context, output: Option<&OutputFile>, start: u64) -> Result<u64> {
     struct Appender<F>(F);
     impl<F: FnMut(&[u8]) -> Result<()>> Write for Appender<F> {
         fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

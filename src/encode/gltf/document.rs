@@ -12,7 +12,7 @@ use super::materials::Palette;
 use super::plan::Name;
 use super::record::{Array, Packed, Record};
 use crate::diagnostics::error::{Result, reserve};
-use crate::encode::Export;
+use crate::encode::Encoder;
 use crate::mesh::{Label, Mesh};
 use crate::obj8::rig::Rig;
 
@@ -95,14 +95,14 @@ impl<'a> Document<'a> {
     }
 
     /// Hangs the objects' nodes on the rig's, and stores its animations.
-    pub fn animate(&mut self, export: &mut Export, rig: &Rig, buffers: &mut Buffers) -> Result<()> {
+    pub fn animate(&mut self, encoder: &mut Encoder, rig: &Rig, buffers: &mut Buffers) -> Result<()> {
         let first = self.primitive_accessors();
         let node_of_object =
             |object: usize| self.nodes.binary_search_by_key(&Some(object), |node| node.object.index()).ok();
         let add_accessor = |numbers: &[f32], kind: &'static str| {
             let width = kind.strip_prefix("VEC").and_then(|width| width.parse().ok()).unwrap_or(1);
             let ends = numbers.first().zip(numbers.last()).filter(|_| width == 1);
-            let view = buffers.add(export, bytemuck::cast_slice(numbers))?;
+            let view = buffers.add(encoder, bytemuck::cast_slice(numbers))?;
             let range = ends.map(|(&first, &last)| [first, last].map(f64::from));
             self.keys.push(Keys { view, count: numbers.len() / width, kind, range });
             Ok(first + self.keys.len() - 1)

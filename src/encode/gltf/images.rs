@@ -10,7 +10,8 @@ use crate::assets::clean::clean;
 use crate::assets::images::{self, Kind, LARGEST_FILE};
 use crate::assets::pixels::{Light, Opacity, Pixels};
 use crate::diagnostics::error::{Error, Result};
-use crate::encode::Export;
+use crate::encode::Encoder;
+use crate::encode::references::path_or_copy;
 use crate::ops::appearance::{Image, TextureCache, warn_unusable};
 
 /// A picture that the glTF has.
@@ -34,27 +35,27 @@ struct Prepared {
 }
 
 pub(super) struct Images {
-    /// For each of the gallery's pictures.
+    /// For each of the texture_cache's pictures.
     pub shown: Vec<Option<Shown>>,
     sources: Vec<Source>,
-    /// For each of the gallery's images that was taken as it is.
+    /// For each of the texture_cache's images that was taken as it is.
     taken: HashMap<usize, usize>,
 }
 
 impl Images {
-    /// Brings in every picture of the gallery.
-    pub fn new<'a>(export: &mut Export, gallery: &'a TextureCache, buffers: &mut Buffers) -> Result<Self> {
-        let mut images = Self { shown: vec![None; gallery.count()], sources: Vec::new(), taken: HashMap::new() };
-        let longest_side = export.settings.max_texture.map_or(usize::MAX, |most| most.get() as usize);
+    /// Brings in every picture of the texture_cache.
+    pub fn new<'a>(encoder: &mut Encoder, texture_cache: &'a TextureCache, buffers: &mut Buffers) -> Result<Self> {
+        let mut images = Self { shown: vec![None; texture_cache.count()], sources: Vec::new(), taken: HashMap::new() };
+        let longest_side = encoder.settings.max_texture.map_or(usize::MAX, |most| most.get() as usize);
         let as_it_is = |picture: usize| {
-            let header = gallery.stored(picture)?.1.header;
+            let header = texture_cache.stored(picture)?.1.header;
             (header.kind != Kind::Other && header.size.iter().all(|&side| side <= longest_side)).then_some(header)
         };
         // A colour picture that is taken as it is need never be in memory. Without decoders, none can be.
         let needs_no_pixels = |&picture: &usize| {
-            as_it_is(picture).is_some() && (gallery.light(picture) == Light::Srgb || !cfg!(feature = "images"))
+            as_it_is(picture).is_some() && (texture_cache.light(picture) == Light::Srgb || !cfg!(feature = "images"))
         };
-        let (to_survey, to_decode): (Vec<usize>, Vec<usize>) = (0..gallery.count()).partition(needs_no_pixels);
+        let (to_survey, to_decode): (Vec<usize>, Vec<usize>) = (0..texture_cache.count()).partition(needs_no_pixels);
         let survey = |(picture, image): (usize, &'a Image)| {
             let opacity = match image.header.kind {
                 Kind::Png if cfg!(feature = "images") => images::png_opacity(&image.found.asset),
@@ -62,16 +63,16 @@ impl Images {
             };
             Ok((picture, image, opacity))
         };
-        let context = &export.context.clone();
-        let stored = to_survey.into_iter().filter_map(|picture| Some((picture, gallery.stored(picture)?.1)));
+        let context = &encoder.context.clone();
+        let stored = to_survey.into_iter().filter_map(|picture| Some((picture, texture_cache.stored(picture)?.1)));
         context.map_in_order(stored, survey, |(picture, image, opacity)| {
-            let opacity = opacity.inspect_err(|error| warn_unusable(&image.found, error, &mut export.warnings));
+            let opacity = opacity.inspect_err(|error| warn_unusable(&image.found, error, encoder.warnings));
             opacity.map_or(Ok(()), |opacity| {
-                images.add(export, gallery, buffers, picture, Prepared { encoded: None, opacity })
+                images.add(encoder, texture_cache, buffers, picture, Prepared { encoded: None, opacity })
             })
         })?;
         let prepare = |picture: usize, mut pixels: Pixels| {
-            let light = gallery.light(picture);
+            let light = texture_cache.light(picture);
             let opacity = if light == Light::Srgb { pixels.opacity() } else { Opacity::Opaque };
             if as_it_is(picture).is_some() {
                 return Ok(Prepared { encoded: None, opacity });
@@ -79,7 +80,7 @@ impl Images {
             if opacity == Opacity::Opaque {
                 pixels.drop_alpha();
             }
-            let was_jpeg = gallery.stored(picture).is_some_and(|(_, image)| image.header.kind == Kind::Jpeg);
+            let was_jpeg = texture_cache.stored(picture).is_some_and(|(_, image)| image.header.kind == Kind::Jpeg);
             let kind = if was_jpeg { Kind::Jpeg } else { Kind::Png };
             let bytes = images::encode(&pixels.shrunk(longest_side, light)?, kind);
             Ok(Prepared {
@@ -87,40 +88,42 @@ impl Images {
                 opacity,
             })
         };
-        let mut warnings = std::mem::take(&mut export.warnings);
-        let add = |picture, prepared| images.add(export, gallery, buffers, picture, prepared);
-        gallery.decode(context, to_decode, &mut warnings, prepare, add)?;
-        warnings.absorb(&mut export.warnings, 0);
-        export.warnings = warnings;
+        let mut warnings = std::mem::take(encoder.warnings);
+        let add = |picture, prepared| images.add(encoder, texture_cache, buffers, picture, prepared);
+        texture_cache.decode(context, to_decode, &mut warnings, prepare, add)?;
+        warnings.absorb(encoder.warnings, 0);
+        *encoder.warnings = warnings;
         Ok(images)
     }
 
     fn add(
         &mut self,
-        export: &mut Export,
-        gallery: &TextureCache,
+        encoder: &mut Encoder,
+        texture_cache: &TextureCache,
         buffers: &mut Buffers,
         picture: usize,
         prepared: Prepared,
     ) -> Result<()> {
         let Prepared { encoded, opacity } = prepared;
-        let stored = gallery.stored(picture).filter(|_| encoded.is_none());
+        let stored = texture_cache.stored(picture).filter(|_| encoded.is_none());
         if let Some(&image) = stored.and_then(|(index, _)| self.taken.get(&index)) {
             self.shown[picture] = Some(Shown { image, opacity });
             return Ok(());
         }
         let beside = match stored.filter(|(_, image)| !buffers.is_embedded() && image.found.asset.on_disk().is_some()) {
-            Some((_, image)) => export.reach(std::slice::from_ref(&image.found), gallery.light(picture))?,
+            Some((_, image)) => {
+                path_or_copy(encoder, std::slice::from_ref(&image.found), texture_cache.light(picture))?
+            }
             None => None,
         };
         let source = match (beside, encoded, stored) {
             (Some(path), ..) => Source::Uri(uri(&path)),
-            (None, Some((bytes, kind)), _) => Source::View(buffers.add(export, &bytes)?, kind),
+            (None, Some((bytes, kind)), _) => Source::View(buffers.add(encoder, &bytes)?, kind),
             (None, None, Some((_, image))) => {
                 let asset = &image.found.asset;
                 let cleaned = asset.read(LARGEST_FILE).and_then(|file| clean(&file));
                 let (bytes, _) = cleaned.map_err(|error| Error::io("read", error).in_path(asset.path()))?;
-                Source::View(buffers.add(export, &bytes)?, image.header.kind)
+                Source::View(buffers.add(encoder, &bytes)?, image.header.kind)
             }
             (None, None, None) => return Ok(()),
         };

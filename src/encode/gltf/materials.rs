@@ -26,7 +26,7 @@ type Variant = (Name, Features);
 pub(super) struct Palette<'a> {
     mesh: &'a Mesh,
     fallback: Material,
-    gallery: RefCell<TextureCache>,
+    texture_cache: RefCell<TextureCache>,
     pub images: Images,
     double_sided: bool,
     variants: Vec<Variant>,
@@ -41,11 +41,11 @@ pub(super) struct Palette<'a> {
 }
 
 impl<'a> Palette<'a> {
-    pub fn new(mesh: &'a Mesh, gallery: TextureCache, images: Images, double_sided: bool) -> Self {
+    pub fn new(mesh: &'a Mesh, texture_cache: TextureCache, images: Images, double_sided: bool) -> Self {
         Self {
             mesh,
             fallback: Material::new("default"),
-            gallery: RefCell::new(gallery),
+            texture_cache: RefCell::new(texture_cache),
             images,
             double_sided,
             variants: Vec::new(),
@@ -64,7 +64,8 @@ impl<'a> Palette<'a> {
 
     /// With only the textures that a primitive with these features can show. Its warnings have been given.
     pub fn surface(&self, name: Name, features: Features) -> Surface {
-        let mut surface = Surface::of(self.material(name), &mut self.gallery.borrow_mut(), &mut Warnings::default());
+        let mut surface =
+            Surface::of(self.material(name), &mut self.texture_cache.borrow_mut(), &mut Warnings::default());
         for texture in [&mut surface.base, &mut surface.glow, &mut surface.normal, &mut surface.packed] {
             texture.take_if(|own| {
                 !features.has_texcoords || self.images.shown.get(own.picture).is_none_or(Option::is_none)

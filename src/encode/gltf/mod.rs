@@ -22,45 +22,79 @@ use self::materials::Palette;
 use self::plan::{Name, Piece, Plan};
 use self::primitive::{Needs, Primitive, Tally};
 use self::record::{Features, Packed, Record};
-use super::losses::{Content, present_of};
-use super::{Export, Format, Nodes};
+use super::format::{FormatSpec, Implied, TextureStorage, TwoSided};
+use super::losses::{Content, present_of, unused};
+use super::{Encoder, Format, Nodes};
 use crate::diagnostics::error::Result;
 use crate::exec::Stage;
 use crate::exec::storage::block::Buffer;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Label, Mesh};
 use crate::obj8::rig::Rig;
+use crate::obj8::{self, Pose};
 use crate::ops::Shading;
 use crate::ops::appearance::{FaceColors, Surface, TextureCache};
 
-/// Enough primitives in memory to keep the threads busy, and well under a gigabyte at their worst.
+/// The most primitives in memory at once, which is enough to keep the threads busy.
 const MOST_OPEN: usize = 12;
+/// The memory budget that each of them needs at its largest.
+const BUDGET_PER_PRIMITIVE: usize = 80_000_000;
 /// Small pieces are built together until they weigh this many elements.
 const BATCH_ELEMENTS: usize = 1 << 15;
 /// What a piece weighs besides its elements.
 const PIECE_OVERHEAD: usize = 16;
-/// With more ranges than this, the plan and the records go to temporary files.
-const MOST_RANGES_IN_MEMORY: usize = 1 << 19;
+/// If the memory budget has less than this for each range of elements, the plan and records go to temporary files.
+const BUDGET_PER_RANGE: usize = 1900;
 
-pub(super) fn write(export: &mut Export, mesh: &Mesh, rig: Option<&Rig>, format: Format) -> Result<()> {
-    let mesh = &mesh.with_solid_faces_apart(&export.context)?;
-    if plan::most_ranges(mesh) > MOST_RANGES_IN_MEMORY {
-        export.spool();
+pub(super) const GLB_FORMAT: FormatSpec = FormatSpec {
+    title: "GLB",
+    extension: "glb",
+    write: |encoder, mesh| write(encoder, mesh, None, Format::Glb),
+    holds_only_f32: true,
+    textures: TextureStorage::Embedded,
+    two_sided: TwoSided::ByWriter,
+    implied: Implied::Resolved,
+};
+
+pub(super) const GLTF_FORMAT: FormatSpec = FormatSpec {
+    title: "glTF",
+    extension: "gltf",
+    write: |encoder, mesh| write(encoder, mesh, None, Format::Gltf),
+    textures: TextureStorage::ByPath,
+    ..GLB_FORMAT
+};
+
+/// Writes an OBJ8 document as glTF or GLB that keeps its animation.
+pub(crate) fn write_animated(
+    encoder: &mut Encoder,
+    document: &obj8::Document,
+    pose: &Pose,
+    format: Format,
+) -> Result<()> {
+    let (mesh, rig) = document.rigged(pose, &encoder.context)?;
+    encoder.prepare(&mesh)?;
+    write(encoder, &mesh, Some(&rig), format)
+}
+
+fn write(encoder: &mut Encoder, mesh: &Mesh, rig: Option<&Rig>, format: Format) -> Result<()> {
+    let mesh = &mesh.with_solid_faces_apart(&encoder.context)?;
+    if plan::most_ranges(mesh) > encoder.context.budget.bytes() / BUDGET_PER_RANGE {
+        encoder.context = encoder.context.spilling(true);
     }
-    let context = &export.context.clone();
-    let mut gallery = TextureCache::new(&mesh.assets);
-    let textured = interpret_materials(export, mesh, &mut gallery);
+    let context = &encoder.context.clone();
+    let mut texture_cache = TextureCache::new(&mesh.assets);
+    let textured = interpret_materials(encoder, mesh, &mut texture_cache);
     // Normals are computed from the polygons as written, so that the cutting does not show.
     let mesh = mesh.with_shading_normals(context)?;
     let mesh = &mesh.subdivided(Shape::Face, context)?.subdivided(Shape::Line, context)?;
-    let plan = Plan::new(mesh, if rig.is_some() { Nodes::Object } else { export.settings.nodes }, context)?;
+    let plan = Plan::new(mesh, if rig.is_some() { Nodes::Object } else { encoder.settings.nodes }, context)?;
 
     let mut buffers = match format {
-        Format::Glb => Buffers::embedded(export, forecast(mesh, &plan, &gallery))?,
-        _ => Buffers::separate(export)?,
+        Format::Glb => Buffers::embedded(encoder, forecast(mesh, &plan, &texture_cache))?,
+        _ => Buffers::separate(encoder)?,
     };
-    let images = Images::new(export, &gallery, &mut buffers)?;
-    let mut palette = Palette::new(mesh, gallery, images, export.settings.double_sided);
+    let images = Images::new(encoder, &texture_cache, &mut buffers)?;
+    let mut palette = Palette::new(mesh, texture_cache, images, encoder.settings.double_sided);
     let mut needs = vec![Needs::default(); mesh.materials().len() + 1];
     for name in textured {
         let surface =
@@ -74,38 +108,38 @@ pub(super) fn write(export: &mut Export, mesh: &Mesh, rig: Option<&Rig>, format:
     };
     let face_colors = FaceColors::of(mesh);
     let (records, tally) =
-        write_primitives(export, mesh, face_colors.as_ref(), &plan, &needs, &mut buffers, &mut palette)?;
+        write_primitives(encoder, mesh, face_colors.as_ref(), &plan, &needs, &mut buffers, &mut palette)?;
     drop(plan);
-    warn(export, mesh, face_colors.is_some(), &palette, &tally)?;
+    warn(encoder, mesh, face_colors.is_some(), &palette, &tally)?;
 
     let mut document = Document::new(mesh, &records)?;
-    rig.map_or(Ok(()), |rig| document.animate(export, rig, &mut buffers))?;
-    let main = buffers.write_main(export, &document.describe(&palette, &buffers))?;
-    export.outputs.extend(buffers.into_outputs(main));
-    Ok(())
+    if let Some(rig) = rig {
+        document.animate(encoder, rig, &mut buffers)?;
+    }
+    buffers.write_main(encoder, &document.describe(&palette, &buffers))
 }
 
-/// Gives the warnings of the materials in use, and fills the gallery. Returns those that have textures.
-fn interpret_materials(export: &mut Export, mesh: &Mesh, gallery: &mut TextureCache) -> Vec<Name> {
+/// Gives the warnings of the materials in use, and fills the texture_cache. Returns those that have textures.
+fn interpret_materials(encoder: &mut Encoder, mesh: &Mesh, texture_cache: &mut TextureCache) -> Vec<Name> {
     let mut is_used = vec![false; mesh.materials().len()];
     let runs = Shape::ALL.into_iter().flat_map(|shape| mesh.elements(shape).runs(Label::Material));
     runs.filter_map(|run| run.name).for_each(|material| is_used[material] = true);
     let mut textured = Vec::new();
     for (index, material) in mesh.materials().iter().enumerate().filter(|&(index, _)| is_used[index]) {
-        let surface = Surface::of(material, gallery, &mut export.warnings);
+        let surface = Surface::of(material, texture_cache, encoder.warnings);
         if surface.textures().next().is_some() {
             textured.push(Name::new(Some(index)));
         }
     }
     if Shape::ALL.into_iter().all(|shape| mesh.elements(shape).texcoord_indices().is_empty()) {
-        gallery.forget_pictures();
+        texture_cache.forget_pictures();
         textured.clear();
     }
     textured
 }
 
 /// The geometry's size is a least one, by which a mesh too large for a GLB is refused before any is written.
-fn forecast(mesh: &Mesh, plan: &Plan, gallery: &TextureCache) -> Forecast {
+fn forecast(mesh: &Mesh, plan: &Plan, texture_cache: &TextureCache) -> Forecast {
     let corners: usize = Shape::ALL.into_iter().map(|shape| mesh.elements(shape).position_indices().len()).sum();
     let positions = if mesh.is_point_cloud() { mesh.positions().len() } else { mesh.positions().len().min(corners) };
     let index_bytes = |piece: Piece| {
@@ -113,14 +147,14 @@ fn forecast(mesh: &Mesh, plan: &Plan, gallery: &TextureCache) -> Forecast {
         // A surface has about a sixth as many vertices as corners.
         corners as u64 * if record::has_short_indices(corners / 6) { 2 } else { 4 }
     };
-    let optional = [mesh.normals().len(), mesh.texcoords().len(), mesh.colors().len(), gallery.count()];
+    let optional = [mesh.normals().len(), mesh.texcoords().len(), mesh.colors().len(), texture_cache.count()];
     let attributes = optional.into_iter().filter(|&count| count > 0).count();
     let names = [Label::Object, Label::Group, Label::Material].map(|label| mesh.names(label));
     let name_bytes: usize = names.iter().map(|names| 2 * names.text.len() + 100 * names.len()).sum();
     let json = 600 + name_bytes + 100 * mesh.materials().len() + (540 + 170 * attributes) * plan.pieces().count();
-    let files = (0..gallery.count()).filter_map(|picture| gallery.sources(picture).next());
+    let files = (0..texture_cache.count()).filter_map(|picture| texture_cache.sources(picture).next());
     Forecast {
-        json: (json + 400 * gallery.count()) as u64,
+        json: (json + 400 * texture_cache.count()) as u64,
         geometry: plan.pieces().map(index_bytes).sum::<u64>() + 12 * positions as u64,
         images: files.map(|image| image.header.length).sum(),
     }
@@ -137,7 +171,7 @@ struct Batch {
 }
 
 fn write_primitives(
-    export: &mut Export,
+    encoder: &mut Encoder,
     mesh: &Mesh,
     face_colors: Option<&FaceColors>,
     plan: &Plan,
@@ -145,10 +179,10 @@ fn write_primitives(
     buffers: &mut Buffers,
     palette: &mut Palette,
 ) -> Result<(Buffer<Packed>, Tally)> {
-    let context = &export.context.clone();
+    let context = &encoder.context.clone();
     let total = plan.pieces().count();
     let weight: usize = plan.pieces().map(|piece| piece.length + PIECE_OVERHEAD).sum();
-    let mut records = export.context.zeroed::<Packed>(total)?;
+    let mut records = encoder.context.zeroed::<Packed>(total)?;
     let mut recorded = 0;
     let mut done = 0;
     let mut tally = Tally::default();
@@ -179,7 +213,8 @@ fn write_primitives(
     let commit = |batch: &mut Batch| {
         tally.add(std::mem::take(&mut batch.primitive.tally));
         if !batch.records.is_empty() {
-            let (mut view, place) = buffers.reserve(export, batch.records.iter().map(|(own, _)| own.length()).sum())?;
+            let (mut view, place) =
+                buffers.reserve(encoder, batch.records.iter().map(|(own, _)| own.length()).sum())?;
             batch.place = Some(place);
             for &(record, material) in &batch.records {
                 let material = palette.variant(material, record.features);
@@ -197,12 +232,13 @@ fn write_primitives(
         let Some(mut place) = batch.place.take() else { return Ok(()) };
         [&batch.earlier_data[..]].into_iter().chain(batch.primitive.contents()).try_for_each(|bytes| place.write(bytes))
     };
-    context.run(if total > 1 && weight > BATCH_ELEMENTS { MOST_OPEN } else { 1 }, next, build, commit, write)?;
+    let most_open = (context.budget.bytes() / BUDGET_PER_PRIMITIVE).clamp(1, MOST_OPEN);
+    context.run(if total > 1 && weight > BATCH_ELEMENTS { most_open } else { 1 }, next, build, commit, write)?;
     records.truncate(recorded);
     Ok((records, tally))
 }
 
-fn warn(export: &mut Export, mesh: &Mesh, shows_face_colors: bool, palette: &Palette, tally: &Tally) -> Result<()> {
+fn warn(encoder: &mut Encoder, mesh: &Mesh, shows_face_colors: bool, palette: &Palette, tally: &Tally) -> Result<()> {
     let mut lost = present_of(mesh, &[Content::Weights, Content::Depths, Content::PositionProperties]);
     let is_shown = |name: &str| shows_face_colors && FaceColors::NAMES.iter().any(|own| own.eq_ignore_ascii_case(name));
     lost.extend(mesh.face_properties().any(|property| !is_shown(property.name)).then_some("face properties"));
@@ -210,13 +246,13 @@ fn warn(export: &mut Export, mesh: &Mesh, shows_face_colors: bool, palette: &Pal
         (shows_face_colors && !mesh.colors().is_empty()).then_some("vertex colours, as the faces have their own"),
     );
     lost.extend(tally.hid_colors.then_some("vertex colours under a texture, which they would darken"));
-    lost.extend(export.unused(mesh)?);
+    lost.extend(unused(mesh, &encoder.context)?);
     lost.extend(palette.losses());
-    export.warn_lost("glTF", &lost);
-    export.warn_replaced(tally.dropped, "elements dropped for a position that is not finite");
-    export.warn_replaced(tally.replaced, "normals and texture coordinates replaced as invalid");
-    export.warn_replaced(tally.clamped, "colour and alpha values clamped to 0–1");
+    encoder.warn_lost("glTF", &lost);
+    encoder.warn_replaced(tally.dropped, "elements dropped for a position that is not finite");
+    encoder.warn_replaced(tally.replaced, "normals and texture coordinates replaced as invalid");
+    encoder.warn_replaced(tally.clamped, "colour and alpha values clamped to 0–1");
     let names = [Label::Object, Label::Group, Label::Material].into_iter().flat_map(|label| mesh.names(label).iter());
-    names.for_each(|name| mesh.assets.warn_unless_utf8(name, &mut export.warnings));
+    names.for_each(|name| mesh.assets.warn_unless_utf8(name, encoder.warnings));
     Ok(())
 }

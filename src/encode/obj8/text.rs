@@ -7,9 +7,9 @@ use crate::obj8::keywords::FLOAT_TABLES;
 use crate::obj8::{Command, Document, Statement, Track};
 use crate::text::numbers::{push_integer, push_positional};
 
-/// The stretches of a file, in order. Each has rows that can be written apart.
+/// The sections of a file, in order. Each has rows that can be written apart.
 #[derive(Clone, Copy)]
-pub(crate) enum Stretch {
+pub(crate) enum Obj8Section {
     Header,
     Floats(usize),
     TenIndices,
@@ -17,7 +17,7 @@ pub(crate) enum Stretch {
     Commands,
 }
 
-impl Stretch {
+impl Obj8Section {
     pub const ALL: [Self; 7] = [
         Self::Header,
         Self::Floats(0),
@@ -34,7 +34,7 @@ impl Document {
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.validate()?;
         let mut out = Vec::new();
-        Stretch::ALL.into_iter().for_each(|stretch| self.write_rows(stretch, 0..self.rows(stretch), &mut out));
+        Obj8Section::ALL.into_iter().for_each(|section| self.write_rows(section, 0..self.rows(section), &mut out));
         Ok(out)
     }
 
@@ -46,26 +46,26 @@ impl Document {
         }
     }
 
-    pub(crate) fn rows(&self, stretch: Stretch) -> usize {
-        match stretch {
-            Stretch::Header | Stretch::Commands => 1,
-            Stretch::Floats(table) => self.floats(table).len() / FLOAT_TABLES[table].1,
-            Stretch::TenIndices => self.indices.len() / 10,
-            Stretch::SingleIndices => self.indices.len() % 10,
+    pub(crate) fn rows(&self, section: Obj8Section) -> usize {
+        match section {
+            Obj8Section::Header | Obj8Section::Commands => 1,
+            Obj8Section::Floats(table) => self.floats(table).len() / FLOAT_TABLES[table].1,
+            Obj8Section::TenIndices => self.indices.len() / 10,
+            Obj8Section::SingleIndices => self.indices.len() % 10,
         }
     }
 
-    pub(crate) fn write_rows(&self, stretch: Stretch, rows: Range<usize>, out: &mut Vec<u8>) {
+    pub(crate) fn write_rows(&self, section: Obj8Section, rows: Range<usize>, out: &mut Vec<u8>) {
         let (tens, singles) = self.indices.as_chunks::<10>();
-        match stretch {
-            Stretch::Header => {
+        match section {
+            Obj8Section::Header => {
                 out.extend_from_slice(b"I\n800\nOBJ\n\n");
                 self.properties.iter().for_each(|property| write_statement(property, out));
                 let counts =
                     [self.vertices.len(), self.line_vertices.len(), self.light_points.len(), self.indices.len()];
                 write_line("POINT_COUNTS", counts.map(|count| count as f64), None, out);
             }
-            Stretch::Floats(table) => {
+            Obj8Section::Floats(table) => {
                 let (keyword, width) = FLOAT_TABLES[table];
                 for row in self.floats(table)[rows.start * width..rows.end * width].chunks_exact(width) {
                     out.extend_from_slice(keyword.as_bytes());
@@ -73,9 +73,9 @@ impl Document {
                     out.push(b'\n');
                 }
             }
-            Stretch::TenIndices => tens[rows].iter().for_each(|row| write_indices(b"IDX10", row, out)),
-            Stretch::SingleIndices => singles[rows].iter().for_each(|&index| write_indices(b"IDX", &[index], out)),
-            Stretch::Commands => {
+            Obj8Section::TenIndices => tens[rows].iter().for_each(|row| write_indices(b"IDX10", row, out)),
+            Obj8Section::SingleIndices => singles[rows].iter().for_each(|&index| write_indices(b"IDX", &[index], out)),
+            Obj8Section::Commands => {
                 for lod in &self.lods {
                     lod.range.into_iter().for_each(|range| write_line("ATTR_LOD", range, None, out));
                     write_commands(&lod.commands, 0, out);

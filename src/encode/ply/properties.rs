@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use percent_encoding::{CONTROLS, utf8_percent_encode};
 
 use crate::diagnostics::error::Result;
-use crate::encode::Export;
+use crate::encode::Encoder;
 use crate::exec::storage::bytes::Bytes;
 use crate::mesh::properties::{Owner, PropertyArray};
 use crate::mesh::schema::ArrayId;
@@ -16,20 +16,20 @@ use crate::ops::appearance::FaceColors;
 const LONGEST_NAME: usize = 200;
 
 /// The mesh with its faces' colours as bytes, and with no integers of 64 bits, which PLY lacks.
-pub(super) fn with_common_types(export: &mut Export, mut mesh: Mesh) -> Result<Mesh> {
-    make_face_colors_bytes(export, &mut mesh)?;
+pub(super) fn with_common_types(encoder: &mut Encoder, mut mesh: Mesh) -> Result<Mesh> {
+    make_face_colors_bytes(encoder, &mut mesh)?;
     for property in &mut mesh.properties {
         let bytes = property.bytes.clone();
         match property.data_type {
-            DataType::I64 => narrow::<i64>(export, bytes.cast(), property)?,
-            DataType::U64 => narrow::<u64>(export, bytes.cast(), property)?,
+            DataType::I64 => narrow::<i64>(encoder, bytes.cast(), property)?,
+            DataType::U64 => narrow::<u64>(encoder, bytes.cast(), property)?,
             _ => {}
         }
     }
     Ok(mesh)
 }
 
-fn make_face_colors_bytes(export: &Export, mesh: &mut Mesh) -> Result<()> {
+fn make_face_colors_bytes(encoder: &Encoder, mesh: &mut Mesh) -> Result<()> {
     // Face colours are written even where those of the vertices would be shown instead.
     let mut source = mesh.clone();
     source.arrays[ArrayId::Colors] = Bytes::default();
@@ -38,7 +38,7 @@ fn make_face_colors_bytes(export: &Export, mesh: &mut Mesh) -> Result<()> {
         let is_channel = |own: &&mut PropertyArray| own.owner == Owner::Face && own.name.eq_ignore_ascii_case(name);
         let Some(property) = mesh.properties.iter_mut().find(is_channel) else { continue };
         if property.data_type != DataType::U8 {
-            property.bytes = export.context.collect(source.faces().len(), |face| colors.at(face)[channel])?;
+            property.bytes = encoder.context.collect(source.faces().len(), |face| colors.at(face)[channel])?;
             property.data_type = DataType::U8;
         }
         property.name = name.into();
@@ -47,10 +47,14 @@ fn make_face_colors_bytes(export: &Export, mesh: &mut Mesh) -> Result<()> {
 }
 
 /// To 32 bits if all values fit, and else to f64.
-fn narrow<T: Copy + Sync + Into<i128>>(export: &mut Export, values: &[T], property: &mut PropertyArray) -> Result<()> {
+fn narrow<T: Copy + Sync + Into<i128>>(
+    encoder: &mut Encoder,
+    values: &[T],
+    property: &mut PropertyArray,
+) -> Result<()> {
     let all = || values.iter().map(|&value| value.into());
     let at = |row: usize| values[row].into();
-    let context = &export.context;
+    let context = &encoder.context;
     (property.data_type, property.bytes) = if all().all(|value| i32::try_from(value).is_ok()) {
         (DataType::I32, context.collect(values.len(), |row| at(row) as i32)?)
     } else if all().all(|value| u32::try_from(value).is_ok()) {
@@ -60,7 +64,7 @@ fn narrow<T: Copy + Sync + Into<i128>>(export: &mut Export, values: &[T], proper
     };
     if property.data_type == DataType::F64 {
         let rounded = all().filter(|&value| value as f64 as i128 != value).count();
-        export.warn_replaced(rounded as u64, "whole numbers rounded to the 53 bits of a double");
+        encoder.warn_replaced(rounded as u64, "whole numbers rounded to the 53 bits of a double");
     }
     Ok(())
 }

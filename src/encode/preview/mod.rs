@@ -20,7 +20,7 @@ use self::color_by::{PropertyName, colored};
 use self::framing::Framed;
 use self::painter::{Painter, count};
 use self::swatch::Swatches;
-use super::Export;
+use super::Encoder;
 use crate::diagnostics::error::{Error, Result, reserve};
 use crate::diagnostics::warning::Warnings;
 use crate::exec::storage::bytes::blocks;
@@ -141,13 +141,9 @@ impl Preview {
     }
 }
 
-impl Export<'_> {
-    pub fn write_preview(&mut self, mesh: &Mesh, preview: &Preview) -> Result<()> {
-        self.prepare(mesh)?;
-        let png = preview.render(mesh, &self.context, &mut self.warnings)?;
-        let output = self.create(self.path)?;
-        output.write_at(&png, 0)?;
-        self.outputs.push(output);
-        Ok(())
-    }
+/// Draws the mesh, and makes the PNG the main file.
+pub(crate) fn write(encoder: &mut Encoder, mesh: &Mesh, preview: &Preview) -> Result<()> {
+    encoder.prepare(mesh)?;
+    let png = preview.render(mesh, &encoder.context, encoder.warnings)?;
+    encoder.main_file()?.write_at(&png, 0)
 }

@@ -85,8 +85,8 @@ impl Swatches {
     pub fn new(mesh: &Mesh, context: &Context, warnings: &mut Warnings) -> Result<Self> {
         let runs = Shape::ALL.into_iter().flat_map(|shape| mesh.elements(shape).runs(Label::Material));
         let used: BTreeSet<usize> = runs.filter_map(|run| run.name).collect();
-        let mut gallery = TextureCache::new(&mesh.assets);
-        let surface = |index: usize| (index, Surface::of(&mesh.materials()[index], &mut gallery, warnings));
+        let mut texture_cache = TextureCache::new(&mesh.assets);
+        let surface = |index: usize| (index, Surface::of(&mesh.materials()[index], &mut texture_cache, warnings));
         let surfaces: Vec<(usize, Surface)> = used.into_iter().map(surface).collect();
 
         let textures = surfaces.iter().flat_map(|(_, surface)| [&surface.base, &surface.glow]).flatten();
@@ -98,7 +98,7 @@ impl Swatches {
             pictures.insert(picture, pyramid);
             Ok(())
         };
-        gallery.decode(context, wanted, warnings, |_, pixels| Pyramid::new(pixels, longest_side), keep)?;
+        texture_cache.decode(context, wanted, warnings, |_, pixels| Pyramid::new(pixels, longest_side), keep)?;
 
         let swatch = |(index, surface): (usize, Surface)| {
             let [base, glow] =

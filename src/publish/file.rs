@@ -3,19 +3,18 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
-pub(crate) use super::folder_lock::Turn;
-pub(crate) use super::target::{is_special, scratch_folder};
-use super::target::{link_target, open_special};
+use super::spool::SpooledBytes;
+use super::target::{is_stream, link_target, open_stream};
 use super::temporary::{TemporaryName, delay_abandoning};
-use crate::diagnostics::error::{Error, Result, reserve};
+use crate::diagnostics::error::{Error, Result};
+use crate::exec::Context;
 use crate::exec::storage::bytes::blocks;
 use crate::exec::storage::file::{self, folder_of};
 
-/// Written beside its target, synced, then renamed over it. Dropping it leaves the target as it was.
-pub(crate) struct Output {
-    /// The path as the caller gave it.
+/// It is written beside its target, synced, and then renamed over it. Dropping it leaves the target as it was.
+pub(crate) struct OutputFile {
+    /// The path that errors show.
     path: PathBuf,
     /// The path with links followed.
     target: PathBuf,
@@ -27,14 +26,15 @@ enum Staging {
     #[cfg(target_os = "linux")]
     Unnamed(File),
     Named(File, TemporaryName),
-    /// To be copied: into a stream, which a rename would replace, or to wherever the caller says.
-    Copied(File),
-    Memory(Mutex<Vec<u8>>),
+    /// The bytes are to be copied: into a stream, which a rename would replace, or to wherever the caller says.
+    Spooled(SpooledBytes),
     /// Whole and synced, and no longer open.
     Closed(TemporaryName),
+    /// Closing it failed, so its contents are gone.
+    Failed,
 }
 
-/// Some shares refuse the full sync that macOS is asked for, and some file systems any.
+/// Syncs as well as the file system can. Some network shares refuse macOS's full sync, and some refuse any.
 fn sync(file: &File) -> io::Result<()> {
     #[cfg(unix)]
     {
@@ -49,31 +49,30 @@ fn sync(file: &File) -> io::Result<()> {
 }
 
 /// Makes the renames in a folder last. Windows, and a folder that may not be read, offer no way to.
-fn sync_folder(folder: &Path) -> io::Result<()> {
+pub(super) fn sync_folder(folder: &Path) -> io::Result<()> {
     File::open(folder).ok().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| sync(&folder))
 }
 
-impl Output {
-    pub fn create(path: &Path) -> Result<Self> {
-        Self::stage(path).map_err(|error| Error::io("create the file", error).in_path(path))
-    }
-
-    /// Bytes that go nowhere by themselves: a temporary file in `folder`, or memory. `path` names them in errors.
-    pub fn detached(path: &Path, folder: Option<&Path>) -> Result<Self> {
-        let staging = match folder {
-            Some(folder) => Staging::Copied(file::temporary(folder)?),
-            None => Staging::Memory(Mutex::default()),
-        };
-        Ok(Self { path: path.to_owned(), target: path.to_owned(), staging })
-    }
-
-    fn stage(path: &Path) -> io::Result<Self> {
-        let output = |target: PathBuf, staging: Staging| Self { path: path.to_owned(), target, staging };
-        if is_special(path) {
-            // A descriptor that is closed now could be one of this crate's own files by the end.
-            path.metadata()?;
-            return Ok(output(path.to_owned(), Staging::Copied(tempfile::tempfile()?)));
+impl OutputFile {
+    /// A file that is to become `path`. Errors call it `shown_path`.
+    pub(super) fn create(path: &Path, shown_path: &Path, context: &Context) -> Result<Self> {
+        let failure = |error| Error::io("create the file", error).in_path(shown_path);
+        if is_stream(path) {
+            // The number of a descriptor that is closed now could belong to one of this crate's own files by the end.
+            path.metadata().map_err(failure)?;
+            return Self::spooled(path, 0, context);
         }
+        let (target, staging) = Self::stage(path).map_err(failure)?;
+        Ok(Self { path: shown_path.to_owned(), target, staging })
+    }
+
+    /// Bytes to be read back. They move to the scratch folder when they pass `most_in_memory`. Errors call them `name`.
+    pub fn spooled(name: &Path, most_in_memory: usize, context: &Context) -> Result<Self> {
+        let staging = Staging::Spooled(SpooledBytes::new(context.scratch_folder(), most_in_memory as u64)?);
+        Ok(Self { path: name.to_owned(), target: name.to_owned(), staging })
+    }
+
+    fn stage(path: &Path) -> io::Result<(PathBuf, Staging)> {
         if path.is_dir() {
             return Err(io::ErrorKind::IsADirectory.into());
         }
@@ -83,11 +82,11 @@ impl Output {
             use rustix::fs::{Mode, OFlags};
             let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
             if let Ok(descriptor) = rustix::fs::open(folder_of(&target), flags, Mode::from_raw_mode(0o666)) {
-                return Ok(output(target, Staging::Unnamed(descriptor.into())));
+                return Ok((target, Staging::Unnamed(descriptor.into())));
             }
         }
         let (file, name) = TemporaryName::make_in(folder_of(&target), |name| File::create_new(name))?;
-        Ok(output(target, Staging::Named(file, name)))
+        Ok((target, Staging::Named(file, name)))
     }
 
     fn failure(&self, error: io::Error) -> Error {
@@ -100,26 +99,23 @@ impl Output {
             #[cfg(target_os = "linux")]
             Staging::Unnamed(file) => Some(file),
             Staging::Named(file, _) => Some(file),
-            Staging::Copied(_) | Staging::Memory(_) | Staging::Closed(_) => None,
+            Staging::Spooled(_) | Staging::Closed(_) | Staging::Failed => None,
         }
     }
 
+    fn open_file(&self) -> Result<&File> {
+        let file = if let Staging::Spooled(spool) = &self.staging { spool.file() } else { self.staged() };
+        file.ok_or_else(|| self.failure(io::Error::other("it is closed")))
+    }
+
+    /// Any number of threads may write at once, each at its own offset.
     pub fn write_at(&self, bytes: &[u8], offset: u64) -> Result<()> {
         let file = match &self.staging {
-            #[cfg(target_os = "linux")]
-            Staging::Unnamed(file) => file,
-            Staging::Named(file, _) | Staging::Copied(file) => file,
-            Staging::Closed(_) => return Err(self.failure(io::Error::other("it is closed"))),
-            Staging::Memory(contents) => {
-                let mut contents = contents.lock().unwrap_or_else(PoisonError::into_inner);
-                let end = usize::try_from(offset + bytes.len() as u64).map_err(|_| Error::out_of_memory())?;
-                if let Some(more) = end.checked_sub(contents.len()) {
-                    reserve(&mut contents, more)?;
-                    contents.resize(end, 0);
-                }
-                contents[end - bytes.len()..end].copy_from_slice(bytes);
-                return Ok(());
-            }
+            Staging::Spooled(spool) => match spool.write_in_memory(bytes, offset)? {
+                Some(file) => file,
+                None => return Ok(()),
+            },
+            _ => self.open_file()?,
         };
         file::write_at(file, bytes, offset).map_err(|error| self.failure(error))?;
         if bytes.len() >= 1 << 18 && self.staged().is_some() {
@@ -129,17 +125,15 @@ impl Output {
     }
 
     /// Shows `visit` what was written from `start` on, a block at a time.
-    pub fn read_back(&self, start: u64, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let file = match &self.staging {
-            #[cfg(target_os = "linux")]
-            Staging::Unnamed(file) => file,
-            Staging::Named(file, _) | Staging::Copied(file) => file,
-            Staging::Closed(_) => return Err(self.failure(io::Error::other("it is closed"))),
-            Staging::Memory(contents) => {
-                let contents = contents.lock().unwrap_or_else(PoisonError::into_inner);
-                return contents.get(start as usize..).unwrap_or_default().chunks(1 << 20).try_for_each(visit);
-            }
-        };
+    pub fn read_back(&self, start: u64, visit: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        if let Staging::Spooled(spool) = &self.staging
+            && spool.file().is_none()
+        {
+            let rest =
+                |bytes: &[u8]| bytes.get(start as usize..).unwrap_or_default().chunks(1 << 20).try_for_each(visit);
+            return spool.read_memory(rest);
+        }
+        let file = self.open_file()?;
         let length = file.metadata().map_err(|error| self.failure(error))?.len().saturating_sub(start);
         let mut buffer = Vec::new();
         blocks(length as usize, 1 << 20).try_for_each(|block| {
@@ -150,18 +144,18 @@ impl Output {
     }
 
     pub fn copy_to(&self, writer: &mut dyn Write) -> Result<()> {
-        self.read_back(0, |block| writer.write_all(block).map_err(|error| self.failure(error)))?;
+        self.read_back(0, &mut |block| writer.write_all(block).map_err(|error| self.failure(error)))?;
         writer.flush().map_err(|error| self.failure(error))
     }
 
     /// Waits until its contents are safely on the disk.
-    pub fn sync(&self) -> Result<()> {
+    pub(super) fn sync(&self) -> Result<()> {
         self.staged().map_or(Ok(()), sync).map_err(|error| self.failure(error))
     }
 
     /// Puts synced outputs that belong together in place. The last one, which names the others, goes last. If any
     /// cannot be placed, those before it are taken back.
-    pub fn commit_all(mut outputs: Vec<Self>) -> Result<()> {
+    pub(super) fn commit_all(mut outputs: Vec<Self>) -> Result<()> {
         let Some(main) = outputs.pop() else { return Ok(()) };
         // A lone output needs one rename, or goes to a stream, which can block for ever.
         let has_sides = !outputs.is_empty();
@@ -183,7 +177,9 @@ impl Output {
             Ok(None) => Ok(()),
             Ok(Some(folder)) => sync_folder(&folder).map_err(|error| Error::io("sync", error).in_path(&folder)),
             Err(error) => {
-                placed.into_iter().for_each(Undo::apply);
+                for undo in placed {
+                    undo.apply();
+                }
                 Err(error)
             }
         }
@@ -191,7 +187,7 @@ impl Output {
 
     /// Says that the file is finished. A process has too few descriptors for thousands of textures, so it may get a
     /// temporary name and be closed.
-    pub fn close(&mut self) -> Result<()> {
+    pub(super) fn close(&mut self) -> Result<()> {
         #[cfg(target_os = "linux")]
         if matches!(&self.staging, Staging::Unnamed(file) if can_stay_open(file)) {
             return Ok(());
@@ -204,7 +200,7 @@ impl Output {
             // Some file systems have no permissions to set.
             let _ = file.set_permissions(earlier.permissions());
         }
-        self.staging = match std::mem::replace(&mut self.staging, Staging::Memory(Mutex::default())) {
+        self.staging = match std::mem::replace(&mut self.staging, Staging::Failed) {
             #[cfg(target_os = "linux")]
             Staging::Unnamed(file) => {
                 let ((), name) = TemporaryName::make_in(folder_of(&self.target), |name| link(&file, name))?;
@@ -216,7 +212,7 @@ impl Output {
         Ok(())
     }
 
-    /// Returns the folder that has changed, if any.
+    /// Puts the file in place. Returns the folder that has changed, if any.
     fn publish(mut self) -> Result<Option<PathBuf>> {
         let folder = folder_of(&self.target).to_owned();
         #[cfg(target_os = "linux")]
@@ -228,7 +224,7 @@ impl Output {
             name.rename(&self.target).map_err(|error| Error::io("write", error).in_path(&self.path))?;
             return Ok(Some(folder));
         }
-        let mut target = open_special(&self.target).map_err(|error| self.failure(error))?;
+        let mut target = open_stream(&self.target).map_err(|error| self.failure(error))?;
         self.copy_to(&mut target).map(|()| None)
     }
 }
@@ -266,7 +262,7 @@ impl Undo {
         kept.map_or(Self::Impossible, |((), kept)| Self::Restore(kept, target.to_owned()))
     }
 
-    /// A failure here would only hide the one that made it needed.
+    /// Errors are ignored, because the caller must hear of the first failure, not of this one.
     fn apply(self) {
         match self {
             Self::Remove(target) => drop(fs::remove_file(target)),
