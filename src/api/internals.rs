@@ -1,23 +1,19 @@
-//! Hooks for this repository's benchmarks and Python package. Nothing here is stable.
+//! Hooks for this repository's benchmarks, tests and fuzzer. Nothing here is stable.
 
-pub use super::bindings::*;
 use super::dispatch::Goal;
 #[cfg(feature = "timing")]
 pub use crate::exec::timing::take_shared_seconds;
-use crate::{Mesh, Options, Result, Source};
-
-/// The JSON array that a summary has for the mesh's materials.
-pub fn materials_json(mesh: &Mesh) -> String {
-    crate::api::json::materials_json(mesh.materials(), &mesh.material_faces())
-}
+use crate::{Options, Result, Source};
 
 /// How much of a text input misses the fast path.
 pub struct Profile {
+    /// The number of lines in the input.
     pub lines: u64,
-    /// Those that the grammar read one at a time.
+    /// The number of lines that the grammar read one at a time.
     pub slow_lines: u64,
 }
 
+/// Loads the input and counts its lines.
 pub fn profile<'a>(options: &Options, source: impl Into<Source<'a>>) -> Result<Profile> {
     let tally = options.read(source.into(), Goal::Mesh, None)?.summary.tally;
     Ok(Profile { lines: tally.lines, slow_lines: tally.slow_lines })

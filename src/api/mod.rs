@@ -1,8 +1,6 @@
 //! The public entry points, which connect the stages.
 
 pub(crate) mod batch;
-#[cfg(feature = "internals")]
-mod bindings;
 pub(crate) mod cache;
 mod check;
 pub(crate) mod derive;

@@ -1,1 +1,11 @@
-//! Meshes and samples that are derived from a mesh.
+//! What can be derived from a mesh, a material or the options: other meshes, samples, and answers about them.
+
+mod appearance;
+mod materials;
+mod positions;
+#[cfg(feature = "internals")]
+mod sample;
+mod settings;
+
+pub use self::materials::PropertyKind;
+pub use crate::ops::derive::normalize::UnitShape;

@@ -1,8 +1,7 @@
-//! What a triangulated mesh has at a spot on one of its triangles.
+//! Interpolates the positions and attributes of a triangulated mesh at a point on one of its triangles.
 
-use objrush::{Mesh, Positions};
-
-type Vector = [f64; 3];
+use crate::mesh::{Mesh, Positions};
+use crate::ops::vector::Vector;
 
 pub fn length([x, y, z]: Vector) -> f64 {
     (x * x + y * y + z * z).sqrt()
@@ -14,27 +13,27 @@ fn unit(vector: Vector) -> Option<[f32; 3]> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Spot {
+pub struct SurfacePoint {
     pub triangle: usize,
-    /// Of the three corners. They add up to 1.
+    /// The barycentric weights of the three corners, which add up to 1.
     pub weights: [f64; 3],
 }
 
-impl Spot {
-    pub fn mix<const N: usize>(self, [a, b, c]: [[f64; N]; 3]) -> [f64; N] {
-        // From the first corner, so that a coordinate which all three share stays exact.
+impl SurfacePoint {
+    pub fn interpolate<const N: usize>(self, [a, b, c]: [[f64; N]; 3]) -> [f64; N] {
+        // Starts from the first corner, so that a coordinate which all three share stays exact.
         std::array::from_fn(|i| a[i] + self.weights[1] * (b[i] - a[i]) + self.weights[2] * (c[i] - a[i]))
     }
 }
 
 /// Values at the corners of triangles.
 #[derive(Clone, Copy)]
-pub struct Attribute<'a, const N: usize> {
+pub struct CornerValues<'a, const N: usize> {
     values: &'a [[f32; N]],
     indices: &'a [[u32; 3]],
 }
 
-impl<'a, const N: usize> Attribute<'a, N> {
+impl<'a, const N: usize> CornerValues<'a, N> {
     /// Values that no corner indexes go with the positions, if there are as many.
     pub fn new(mesh: &'a Mesh, values: &'a [[f32; N]], indices: &'a [u32]) -> Self {
         let by_position = indices.is_empty() && values.len() == mesh.positions().len();
@@ -42,24 +41,24 @@ impl<'a, const N: usize> Attribute<'a, N> {
     }
 
     /// `None` unless all three corners have a value.
-    pub fn at(self, spot: Spot) -> Option<[f64; N]> {
-        let [a, b, c] = self.indices.get(spot.triangle)?.map(|index| self.values.get(index as usize));
-        Some(spot.mix([a?, b?, c?].map(|value| value.map(f64::from))))
+    pub fn at(self, point: SurfacePoint) -> Option<[f64; N]> {
+        let [a, b, c] = self.indices.get(point.triangle)?.map(|index| self.values.get(index as usize));
+        Some(point.interpolate([a?, b?, c?].map(|value| value.map(f64::from))))
     }
 }
 
-pub struct Surface<'a> {
+pub struct SampledTriangles<'a> {
     positions: Positions<'a>,
     triangles: &'a [[u32; 3]],
-    normals: Attribute<'a, 3>,
+    normals: CornerValues<'a, 3>,
 }
 
-impl<'a> Surface<'a> {
+impl<'a> SampledTriangles<'a> {
     pub fn new(mesh: &'a Mesh) -> Self {
         Self {
             positions: mesh.positions(),
             triangles: mesh.faces().position_indices().as_chunks().0,
-            normals: Attribute::new(mesh, mesh.normals(), mesh.faces().normal_indices()),
+            normals: CornerValues::new(mesh, mesh.normals(), mesh.faces().normal_indices()),
         }
     }
 
@@ -81,7 +80,7 @@ impl<'a> Surface<'a> {
         [self.position(a), self.position(b), self.position(c)]
     }
 
-    /// The normal, as long as twice the area.
+    /// The triangle's normal, with a length of twice its area.
     #[inline]
     pub fn cross([a, b, c]: [Vector; 3]) -> Vector {
         let [u, v] = [b, c].map(|corner| [corner[0] - a[0], corner[1] - a[1], corner[2] - a[2]]);
@@ -90,12 +89,12 @@ impl<'a> Surface<'a> {
 
     /// The mesh's own normal, or else that of the triangle with these corners.
     #[inline]
-    pub fn normal(&self, spot: Spot, corners: [Vector; 3]) -> [f32; 3] {
-        self.normals.at(spot).and_then(unit).or_else(|| unit(Self::cross(corners))).unwrap_or_default()
+    pub fn normal(&self, point: SurfacePoint, corners: [Vector; 3]) -> [f32; 3] {
+        self.normals.at(point).and_then(unit).or_else(|| unit(Self::cross(corners))).unwrap_or_default()
     }
 
     /// The index of the position of the corner that weighs most.
-    pub fn nearest(&self, Spot { triangle, weights: [a, b, c] }: Spot) -> usize {
+    pub fn nearest(&self, SurfacePoint { triangle, weights: [a, b, c] }: SurfacePoint) -> usize {
         let corner = if a >= b.max(c) { 0 } else { 1 + usize::from(c > b) };
         self.triangles[triangle][corner] as usize
     }

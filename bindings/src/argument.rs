@@ -1,8 +1,9 @@
-//! A value from another language, under the name that its user gave it.
+//! Checks a value that comes from another language. Each complaint uses the name that the user gave the value.
 
 use std::fmt;
 use std::str::FromStr;
 
+use objrush::Choice;
 use serde_json::Value;
 
 /// Why an argument cannot be used. The text names it.
@@ -10,7 +11,7 @@ use serde_json::Value;
 pub enum Refusal {
     /// Its name is unknown, or it is of the wrong type.
     Type(String),
-    /// It is of the right type.
+    /// It has the right type, but a value that is not allowed.
     Value(String),
 }
 
@@ -21,10 +22,24 @@ impl fmt::Display for Refusal {
     }
 }
 
+/// The key of the JSON object that [`Argument::foreign`] makes. No user's key starts with a NUL.
 const FOREIGN: &str = "\0foreign";
+
+/// The word that leaves a choice to the library.
+pub(crate) const AUTO: &str = "auto";
+
+/// The names of all the values of one of the library's enums.
+pub fn names<T: Choice>() -> Vec<&'static str> {
+    T::ALL.iter().map(|value| value.name()).collect()
+}
+
+pub(crate) fn names_with_auto<T: Choice>() -> Vec<&'static str> {
+    [vec![AUTO], names::<T>()].concat()
+}
 
 type Result<T> = std::result::Result<T, Refusal>;
 
+/// A value as JSON, with its name. Each method converts it, or refuses it by that name.
 #[derive(Clone, Copy)]
 pub struct Argument<'n, 'v> {
     name: &'n str,
@@ -47,6 +62,11 @@ impl<'n, 'v> Argument<'n, 'v> {
 
     pub fn wrong_value(self, wanted: &str) -> Refusal {
         Refusal::Value(self.complaint(wanted))
+    }
+
+    /// Refuses a keyword that needs a Cargo feature which is off.
+    pub fn needs_feature(self, feature: &str) -> Refusal {
+        Refusal::Type(format!("there is no option {} here: this build lacks the feature `{feature}`", self.name))
     }
 
     fn complaint(self, wanted: &str) -> String {
@@ -82,7 +102,11 @@ impl<'n, 'v> Argument<'n, 'v> {
 
     /// Text that can stand in a statement of a file.
     pub fn line(self) -> Result<&'v str> {
-        Some(self.text()?).filter(|text| !text.contains(['\n', '\r'])).ok_or_else(|| self.wrong_value("one line"))
+        let text = self.text()?;
+        if text.contains(['\n', '\r']) {
+            return Err(self.wrong_value("one line"));
+        }
+        Ok(text)
     }
 
     pub fn list(self) -> Result<impl Iterator<Item = Self>> {
@@ -103,6 +127,19 @@ impl<'n, 'v> Argument<'n, 'v> {
 
     pub fn parsed<T: FromStr>(self, wanted: &str) -> Result<T> {
         self.word().parse().map_err(|_| self.wrong_value(wanted))
+    }
+
+    /// The value of one of the library's enums, by its name.
+    pub fn named<T: Choice>(self) -> Result<T> {
+        self.parsed(&format!("one of {}", names::<T>().join(", ")))
+    }
+
+    /// Like [`named`](Self::named), and `None` for the word `auto`.
+    pub fn named_or_auto<T: Choice>(self) -> Result<Option<T>> {
+        if self.value == AUTO {
+            return Ok(None);
+        }
+        self.parsed(&format!("one of {}", names_with_auto::<T>().join(", "))).map(Some)
     }
 
     /// The meaning of one of these words.

@@ -1,7 +1,6 @@
-//! The fixed arrays and the named properties in one list.
+//! Lists the arrays and the named properties of a mesh or batch together, under their names in a dump.
 
-use crate::mesh::properties::Owner;
-use crate::{Batch, DataType, Mesh, NamedArray};
+use objrush::{Batch, DataType, Mesh, NamedArray};
 
 /// An array under its name in a dump.
 pub struct DumpArray<'a> {
@@ -26,13 +25,13 @@ fn all<'a>(
     position_properties: impl Iterator<Item = NamedArray<'a>>,
     face_properties: impl Iterator<Item = NamedArray<'a>>,
 ) -> impl Iterator<Item = DumpArray<'a>> {
-    let property = |owner: Owner, own: NamedArray<'a>| {
-        DumpArray::new(&format!("{}{}", owner.prefix(), own.name), own.data_type, 1, own.bytes)
+    let property = |prefix: &str, own: NamedArray<'a>| {
+        DumpArray::new(&format!("{prefix}{}", own.name), own.data_type, 1, own.bytes)
     };
     arrays
         .map(|own| DumpArray::new(own.name, own.data_type, own.width, own.bytes))
-        .chain(position_properties.map(move |own| property(Owner::Position, own)))
-        .chain(face_properties.map(move |own| property(Owner::Face, own)))
+        .chain(position_properties.map(move |own| property("position_property.", own)))
+        .chain(face_properties.map(move |own| property("face_property.", own)))
 }
 
 /// Every array that has entries.

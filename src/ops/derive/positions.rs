@@ -1,22 +1,26 @@
 //! Gives a mesh other positions, and normals to match.
 
+use crate::diagnostics::error::{Error, Result};
 use crate::exec::Context;
+use crate::mesh::{Mesh, NO_INDEX, Positions, Precision};
 use crate::exec::storage::bytes::Bytes;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::ops::single_index::SingleIndex;
 use crate::ops::vector::{Vector, add, narrow, polygon_normal, unit};
-use crate::{Mesh, NO_INDEX, Options, Positions, Precision, Result};
 
 /// The mesh with as many other positions. The normals of its faces are computed again, and any others are dropped.
-pub fn with_positions(options: &Options, mesh: &Mesh, positions: Positions) -> Result<Mesh> {
-    assert_eq!(positions.len(), mesh.positions().len());
-    options.verify(mesh)?;
+pub(crate) fn with_positions(mesh: &Mesh, positions: Positions, context: &Context) -> Result<Mesh> {
+    let (given, wanted) = (positions.len(), mesh.positions().len());
+    if given != wanted {
+        return Err(Error::invalid(format!("there are {given} new positions, but the mesh has {wanted}")));
+    }
+    mesh.verify_with(context)?;
     let mut moved = Mesh { unverified: None, ..mesh.clone() };
     (moved.encoding.precision, moved.arrays[ArrayId::Positions]) = match positions {
         Positions::F32(positions) => (Precision::F32, Bytes::new(positions.to_vec())),
         Positions::F64(positions) => (Precision::F64, Bytes::new(positions.to_vec())),
     };
-    let (normals, indices) = normals_of_faces(&moved, &options.context)?;
+    let (normals, indices) = normals_of_faces(&moved, context)?;
     for shape in Shape::ALL {
         moved.arrays[ArrayId::Indices(shape, List::Normal)] = Bytes::default();
     }

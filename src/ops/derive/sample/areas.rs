@@ -1,35 +1,36 @@
-//! The triangles' areas laid end to end, so that a number picks a triangle with the chance of its area.
+//! The running sum of the triangles' areas. A uniform number up to the total picks each triangle in proportion to its area.
 
-use objrush::internals::map_in_parallel;
-use objrush::{Options, Result};
+use super::triangles::{SampledTriangles, length};
+use crate::diagnostics::error::Result;
+use crate::exec::Context;
 
-use super::surface::{Surface, length};
-
+/// The number of triangles whose areas are summed together.
 const BLOCK: usize = 1 << 12;
-/// Blocks a unit of parallel work.
-const BLOCKS_A_PIECE: usize = 4;
-/// So many triangles after the last one found are tried before a search.
+/// The number of blocks in one parallel task.
+const BLOCKS_PER_TASK: usize = 4;
+/// This many triangles after the last one found are tried before a binary search.
 const NEAR: usize = 8;
 
-pub struct Areas {
+pub struct CumulativeAreas {
     /// Where each triangle ends within its block. The blocks are fixed, so no sum depends on the threads.
     ends: Vec<f64>,
     /// Where each block starts, and where the last ends.
     starts: Vec<f64>,
 }
 
-impl Areas {
-    pub fn new(options: &Options, surface: &Surface) -> Result<Self> {
-        let mut ends = vec![0.0; surface.len()];
-        map_in_parallel(options, ends.chunks_mut(BLOCK * BLOCKS_A_PIECE).enumerate(), |(piece, ends)| {
-            for (block, ends) in (piece * BLOCKS_A_PIECE..).zip(ends.chunks_mut(BLOCK)) {
+impl CumulativeAreas {
+    pub fn new(triangles: &SampledTriangles, context: &Context) -> Result<Self> {
+        let mut ends = vec![0.0; triangles.len()];
+        context.for_each(ends.chunks_mut(BLOCK * BLOCKS_PER_TASK).enumerate(), |(task, ends)| {
+            for (block, ends) in (task * BLOCKS_PER_TASK..).zip(ends.chunks_mut(BLOCK)) {
                 let mut sum = 0.0;
                 for (triangle, end) in (block * BLOCK..).zip(ends) {
-                    let area = length(Surface::cross(surface.corners(triangle)));
+                    let area = length(SampledTriangles::cross(triangles.corners(triangle)));
                     sum += if area.is_finite() { area } else { 0.0 };
                     *end = sum;
                 }
             }
+            Ok(())
         })?;
         let mut starts = vec![0.0];
         for block in ends.chunks(BLOCK) {
@@ -42,24 +43,24 @@ impl Areas {
         self.starts[self.starts.len() - 1]
     }
 
-    /// Finds places in rising order. The total must be positive.
-    pub fn walk(&self) -> Walk<'_> {
-        Walk { areas: self, block: 0, index: 0 }
+    /// Starts a search for places that come in rising order. The total must be positive.
+    pub fn cursor(&self) -> AreaCursor<'_> {
+        AreaCursor { areas: self, block: 0, index: 0 }
     }
 }
 
-pub struct Walk<'a> {
-    areas: &'a Areas,
+pub struct AreaCursor<'a> {
+    areas: &'a CumulativeAreas,
     block: usize,
-    /// Of the last triangle found, within the block.
+    /// The index of the last triangle found, within the block.
     index: usize,
 }
 
-impl Walk<'_> {
+impl AreaCursor<'_> {
     /// The triangle at `place`, which is never one without area, and how far into it that is, from 0 to 1.
     #[inline]
     pub fn find(&mut self, place: f64) -> (usize, f64) {
-        let Areas { ends, starts } = self.areas;
+        let CumulativeAreas { ends, starts } = self.areas;
         let place = place.min(self.areas.total().next_down());
         while starts[self.block + 1] <= place {
             self.block += 1;
