@@ -2,9 +2,9 @@
 
 use crate::diagnostics::error::{Error, Result};
 use crate::exec::Context;
-use crate::mesh::{Mesh, NO_INDEX, Positions, Precision};
 use crate::exec::storage::bytes::Bytes;
 use crate::mesh::schema::{ArrayId, List, Shape};
+use crate::mesh::{Mesh, NO_INDEX, Positions, Precision};
 use crate::ops::single_index::SingleIndex;
 use crate::ops::vector::{Vector, add, narrow, polygon_normal, unit};
 

@@ -170,13 +170,17 @@ impl CloudArrays {
             }
         });
         context.for_each(jobs, |mut job| {
-job();
-Ok(())
-})
+            job();
+            Ok(())
+        })
     }
 
     fn into_builder(self, mesh: &Mesh, paint: Option<&SurfaceColors>) -> MeshBuilder {
-        let start = if self.positions_f64.is_empty() { MeshBuilder::new(self.positions_f32) } else { MeshBuilder::new_f64(self.positions_f64) };
+        let start = if self.positions_f64.is_empty() {
+            MeshBuilder::new(self.positions_f32)
+        } else {
+            MeshBuilder::new_f64(self.positions_f64)
+        };
         let mut builder = start.normals(self.normals, Vec::new()).colors(self.colors);
         // Filtering an opaque texture can fall short of 1 by rounding.
         if self.alphas.iter().any(|&alpha| alpha < 0.999) {
