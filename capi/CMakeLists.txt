@@ -1,6 +1,6 @@
 # Builds libobjrush with Cargo, and installs it with its header, a CMake package and a pkg-config file.
 cmake_minimum_required(VERSION 3.21)
-file(STRINGS Cargo.toml version REGEX "^version = " LIMIT_COUNT 1)
+file(STRINGS ../Cargo.toml version REGEX "^version = " LIMIT_COUNT 1)
 string(REGEX MATCH "[0-9.]+" version "${version}")
 project(objrush VERSION ${version} LANGUAGES C)
 include(CMakePackageConfigHelpers)
@@ -26,7 +26,7 @@ else()
 endif()
 
 add_custom_target(objrush_cargo ALL
-    COMMAND "${OBJRUSH_CARGO}" build --profile ${OBJRUSH_PROFILE} --target-dir "${OBJRUSH_TARGET_DIR}"
+    COMMAND "${OBJRUSH_CARGO}" build --package objrush-c --profile ${OBJRUSH_PROFILE} --target-dir "${OBJRUSH_TARGET_DIR}"
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     BYPRODUCTS "${built}/${shared_name}" "${built}/${static_name}"
     USES_TERMINAL VERBATIM)

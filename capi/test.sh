@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Checks the header, installs the library, and runs C and C++ programs against it under AddressSanitizer.
+# Checks the header, installs the library, and runs C and C++ programs and the manual's snippets against it under
+# AddressSanitizer.
 # It needs cbindgen 0.28 or later, CMake, pkg-config and a C and C++ compiler.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -25,6 +26,29 @@ export PKG_CONFIG_PATH=$work/installed/lib/pkgconfig
 # shellcheck disable=SC2046,SC2086
 cc -std=c99 $flags capi/tests/interface.c $(pkg-config --cflags --libs objrush) -o "$work/interface"
 LD_LIBRARY_PATH=$work/installed/lib "$work/interface" "$work"
+
+# Each C block of the manual is the body of a function, which runs in a folder with a mesh called scan.obj.
+mkdir "$work/manual"
+cp samples/cube.obj "$work/manual/scan.obj"
+cp samples/cube.mtl "$work/manual"
+for page in README.md docs/c.md; do
+    awk -v page="$page" -v stem="$work/manual/$(basename "$page" .md)" '
+        /^```c$/ {
+            file = stem "-" NR ".c"
+            print "#include <objrush.h>\n#include <stdio.h>\nstatic objrush_error *error;\nstatic size_t count;" > file
+            print "static int snippet(void) {\n#line " NR + 1 " \"" page "\"" > file
+            next
+        }
+        /^```/ && file { print "return 0;\n}\nint main(void) { return snippet() || error; }" > file; file = "" }
+        file { print > file }' "$page"
+done
+for snippet in "$work"/manual/*.c; do
+    # shellcheck disable=SC2046,SC2086
+    cc -std=c99 $flags -Wno-unused $snippet $(pkg-config --cflags --libs objrush) -o "$work/snippet"
+    # The README's lines are an excerpt, which frees nothing.
+    [[ $snippet == */README-* ]] && leaks=0 || leaks=1
+    (cd "$work/manual" && ASAN_OPTIONS=detect_leaks=$leaks LD_LIBRARY_PATH=$work/installed/lib "$work/snippet")
+done
 
 # With the shared library gone, the same flags and the private ones link the static one.
 rm "$work"/installed/lib/libobjrush.so

@@ -4,7 +4,7 @@ set -euo pipefail
 capi=$(cd "$(dirname "$0")/.." && pwd)
 target=${CARGO_TARGET_DIR:-$capi/../target}
 built=$target/release
-cargo build -q --release --manifest-path "$capi/Cargo.toml" --target-dir "$target" --lib --example time_load
+cargo build -q --release --manifest-path "$capi/../Cargo.toml" --package objrush-c --target-dir "$target" --lib --example time_load
 cc -O2 -I"$capi/include" "$capi/benchmark/time_load.c" -L"$built" -Wl,-rpath,"$built" -lobjrush -o "$built/time_load_c"
 
 for file in "$@"; do

@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_char, c_void};
 use std::mem::MaybeUninit;
 
-use objrush::internals::{DumpArray, dump_arrays};
+use objrush_bindings::{DumpArray, dump_arrays};
 
 use crate::foreign::{c_string, lend, optional_bytes, store_some};
 use crate::mesh::objrush_mesh;
@@ -27,9 +27,9 @@ pub struct objrush_array {
 }
 
 /// The arrays of a mesh or batch, which must outlive it.
-pub struct Catalogue(Vec<Entry>);
+pub struct ArrayList(Vec<ListedArray>);
 
-struct Entry {
+struct ListedArray {
     name: CString,
     data_type: CString,
     address: usize,
@@ -37,9 +37,9 @@ struct Entry {
     width: usize,
 }
 
-impl Catalogue {
+impl ArrayList {
     pub fn new<'a>(arrays: impl Iterator<Item = DumpArray<'a>>) -> Self {
-        let entry = |array: DumpArray| Entry {
+        let entry = |array: DumpArray| ListedArray {
             name: c_string(&array.name),
             data_type: c_string(array.data_type.name()),
             address: array.bytes.as_ptr().expose_provenance(),
@@ -64,15 +64,15 @@ impl Catalogue {
     }
 }
 
-fn catalogue(own: &objrush_mesh) -> &Catalogue {
-    own.catalogue.get_or_init(|| {
+fn array_list(own: &objrush_mesh) -> &ArrayList {
+    own.array_list.get_or_init(|| {
         let mut arrays: Vec<DumpArray> = dump_arrays(&own.mesh).collect();
         if let Some(doubles) = own.positions.doubles(&own.mesh)
             && let Some(array) = arrays.iter_mut().find(|array| array.name == "positions")
         {
             array.bytes = objrush::Positions::F64(doubles).as_bytes();
         }
-        Catalogue::new(arrays.into_iter())
+        ArrayList::new(arrays.into_iter())
     })
 }
 
@@ -181,7 +181,7 @@ pub unsafe extern "C" fn objrush_mesh_array(
 ) -> bool {
     // SAFETY: it is null or a string, by the header's rules.
     let name = unsafe { optional_bytes(name) };
-    store_some(array, mesh.and_then(|own| catalogue(own).find(name)))
+    store_some(array, mesh.and_then(|own| array_list(own).find(name)))
 }
 
 /// Lists the arrays that have entries. False once `index` is past the last.
@@ -191,5 +191,5 @@ pub extern "C" fn objrush_mesh_array_at(
     index: usize,
     array: Option<&mut MaybeUninit<objrush_array>>,
 ) -> bool {
-    store_some(array, mesh.and_then(|own| catalogue(own).get(index)))
+    store_some(array, mesh.and_then(|own| array_list(own).get(index)))
 }

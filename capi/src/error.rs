@@ -1,10 +1,10 @@
-//! Errors, and the fence that keeps panics out of C.
+//! Errors, and the guard that keeps panics out of C.
 
 use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use objrush::internals::{Refusal, related_keywords};
+use objrush_bindings::{Refusal, related_keywords};
 
 use crate::foreign::{c_string, pointer, store_some};
 
@@ -29,7 +29,7 @@ impl objrush_error {
     }
 }
 
-/// ` (see the option "origin")`, or nothing.
+/// Names the options that bear on a message, as in ` (see the option "origin")`. It is empty if there are none.
 pub fn hint(methods: &[&'static str]) -> String {
     let keywords: Vec<_> = related_keywords(methods).iter().map(|keyword| format!("{keyword:?}")).collect();
     if keywords.is_empty() { String::new() } else { format!(" (see the option {})", keywords.join(" or ")) }
@@ -55,7 +55,15 @@ impl From<Refusal> for Box<objrush_error> {
 pub fn guarded<T>(place: Option<&mut MaybeUninit<*mut objrush_error>>, work: impl FnOnce() -> Result<T>) -> Option<T> {
     let result = catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(objrush_error::new("bug", "objrush panicked; this is a bug")));
-    result.map_err(|error| place.map(|place| place.write(Box::into_raw(error)))).ok()
+    match result {
+        Ok(value) => Some(value),
+        Err(error) => {
+            if let Some(place) = place {
+                place.write(Box::into_raw(error));
+            }
+            None
+        }
+    }
 }
 
 /// The place, the cause, the text around it and what to try, like a compiler's message.
@@ -76,7 +84,7 @@ pub extern "C" fn objrush_error_file(error: Option<&objrush_error>) -> *const c_
     pointer(error.and_then(|error| error.file.as_ref()))
 }
 
-/// The line at fault, from 1; or 0.
+/// The line at fault, counted from 1, or 0 if there is none.
 #[unsafe(no_mangle)]
 pub extern "C" fn objrush_error_line(error: Option<&objrush_error>) -> u64 {
     error.map_or(0, |error| error.line)

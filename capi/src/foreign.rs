@@ -15,7 +15,9 @@ pub fn store<T>(place: Option<&mut MaybeUninit<T>>, value: T) {
 
 /// Stores the value if there is one, and says whether there was.
 pub fn store_some<T>(place: Option<&mut MaybeUninit<T>>, value: Option<T>) -> bool {
-    value.map(|value| store(place, value)).is_some()
+    let Some(value) = value else { return false };
+    store(place, value);
+    true
 }
 
 /// Stores the number of rows, and gives their first entry, or null.
@@ -25,7 +27,7 @@ pub fn lend<Row, Entry>(rows: Option<&[Row]>, count: Option<&mut MaybeUninit<usi
     if rows.is_empty() { null() } else { rows.as_ptr().cast() }
 }
 
-/// Text from a file ends, for C, at its first zero.
+/// Text from a file may hold a zero byte. C gets the part before it.
 pub fn c_string(bytes: impl AsRef<[u8]>) -> CString {
     CString::new(bytes.as_ref().split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default()
 }
@@ -36,8 +38,11 @@ pub fn pointer(string: Option<&CString>) -> *const c_char {
 
 /// `string` must be null, or end in a zero and outlive `'a`.
 pub unsafe fn optional_bytes<'a>(string: *const c_char) -> Option<&'a [u8]> {
+    if string.is_null() {
+        return None;
+    }
     // SAFETY: it is not null, so the caller vouches for it.
-    (!string.is_null()).then(|| unsafe { CStr::from_ptr(string) }.to_bytes())
+    Some(unsafe { CStr::from_ptr(string) }.to_bytes())
 }
 
 pub fn required<T>(name: &str, value: Option<T>) -> Result<T> {
@@ -67,14 +72,14 @@ pub unsafe fn optional_slice<'a>(data: *const c_void, size: usize) -> Option<&'a
 
 /// The pointer that a callback gets back.
 #[derive(Clone, Copy)]
-pub struct User(*mut c_void);
+pub struct UserPointer(*mut c_void);
 
 // SAFETY: Rust never reads through it, and the header says on which threads each callback gets it.
-unsafe impl Send for User {}
+unsafe impl Send for UserPointer {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for User {}
+unsafe impl Sync for UserPointer {}
 
-impl User {
+impl UserPointer {
     pub fn new(pointer: *mut c_void) -> Self {
         Self(pointer)
     }

@@ -42,12 +42,12 @@ pub fn to_label(label: u32) -> Option<Label> {
 
 /// The names and runs of a mesh or batch, each made when it is first asked for.
 #[derive(Default)]
-pub struct Labels {
+pub struct LabelCache {
     names: [OnceLock<Vec<CString>>; 4],
     runs: [[OnceLock<Vec<objrush_run>>; 4]; 3],
 }
 
-impl Labels {
+impl LabelCache {
     pub fn runs(&self, all: [Elements; 3], elements: u32, label: u32) -> Option<&[objrush_run]> {
         let runs = match elements {
             OBJRUSH_FACES | OBJRUSH_LINES | OBJRUSH_POINTS => all[elements as usize].runs(to_label(label)?),

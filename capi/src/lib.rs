@@ -16,6 +16,7 @@ mod positions;
 mod stream;
 mod warnings;
 mod write;
+mod writer;
 
 use std::ffi::c_char;
 

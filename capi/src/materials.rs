@@ -9,17 +9,17 @@ use objrush::{Material, Property};
 use crate::error::{guarded, objrush_error};
 use crate::foreign::{c_string, optional_bytes, pointer, required, store_some, text};
 use crate::mesh::objrush_mesh;
-use crate::write::{Sink, objrush_write_callback};
+use crate::write::{CallbackWriter, objrush_write_callback};
 
 /// The materials of a mesh or summary, in order of first use.
-pub struct objrush_materials(Vec<Described>);
+pub struct objrush_materials(Vec<OwnedMaterial>);
 
-struct Described {
+struct OwnedMaterial {
     name: CString,
-    properties: Vec<Entry>,
+    properties: Vec<OwnedProperty>,
 }
 
-struct Entry {
+struct OwnedProperty {
     keyword: CString,
     values: Vec<f32>,
     text: Option<CString>,
@@ -41,15 +41,15 @@ pub struct objrush_property {
 
 impl objrush_materials {
     pub fn new(materials: &[Material]) -> Self {
-        let described = |material: &Material| Described {
+        let described = |material: &Material| OwnedMaterial {
             name: c_string(material.name()),
-            properties: material.properties().map(|(keyword, property)| Entry::new(keyword, property)).collect(),
+            properties: material.properties().map(|(keyword, property)| OwnedProperty::new(keyword, property)).collect(),
         };
         Self(materials.iter().map(described).collect())
     }
 }
 
-impl Entry {
+impl OwnedProperty {
     fn new(keyword: &str, property: Property) -> Self {
         let mut entry = Self { keyword: c_string(keyword), values: Vec::new(), text: None, options: None };
         match property {
@@ -76,7 +76,7 @@ impl Entry {
     }
 }
 
-fn properties(materials: Option<&objrush_materials>, material: usize) -> &[Entry] {
+fn properties(materials: Option<&objrush_materials>, material: usize) -> &[OwnedProperty] {
     materials.and_then(|materials| materials.0.get(material)).map_or(&[], |own| &own.properties)
 }
 
@@ -108,7 +108,7 @@ pub unsafe extern "C" fn objrush_materials_property(
     let Some(keyword) = (unsafe { optional_bytes(keyword) }) else { return false };
     let found =
         properties(materials, material).iter().rfind(|own| own.keyword.as_bytes().eq_ignore_ascii_case(keyword));
-    store_some(property, found.map(Entry::view))
+    store_some(property, found.map(OwnedProperty::view))
 }
 
 /// Lists a material's properties, in file order. False once `index` is past the last.
@@ -119,7 +119,7 @@ pub extern "C" fn objrush_materials_property_at(
     index: usize,
     property: Option<&mut MaybeUninit<objrush_property>>,
 ) -> bool {
-    store_some(property, properties(materials, material).get(index).map(Entry::view))
+    store_some(property, properties(materials, material).get(index).map(OwnedProperty::view))
 }
 
 /// Finds the image file of a map such as "map_Kd", on the disk, in the archive or among the caller's files, and hands
@@ -136,7 +136,7 @@ pub unsafe extern "C" fn objrush_mesh_read_texture(
     // SAFETY: it is null or a string, by the header's rules.
     let keyword = unsafe { optional_bytes(keyword) };
     // SAFETY: the caller gave this function for this pointer.
-    let sink = unsafe { Sink::new(callback, user) };
+    let sink = unsafe { CallbackWriter::new(callback, user) };
     let read = || {
         let mesh = &required("mesh", mesh)?.mesh;
         let keyword = text("keyword", keyword)?;

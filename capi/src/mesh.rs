@@ -4,12 +4,12 @@ use std::ffi::{CString, c_char, c_void};
 use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 
-use objrush::{Mesh, Options, Shading, Source, internals};
+use objrush::{Mesh, Options, Shading, Source};
 
-use crate::arrays::Catalogue;
+use crate::arrays::ArrayList;
 use crate::error::{Result, guarded, objrush_error};
 use crate::foreign::{c_string, optional_bytes, optional_slice, pointer, required, store_some, to_path};
-use crate::labels::Labels;
+use crate::labels::LabelCache;
 use crate::materials::objrush_materials;
 use crate::options::{for_call, objrush_options};
 use crate::positions::PositionViews;
@@ -21,9 +21,9 @@ pub struct objrush_mesh {
     format: Option<CString>,
     warnings: objrush_warnings,
     // These are made on first use, so that a load costs no more than in Rust.
-    pub(crate) catalogue: OnceLock<Catalogue>,
+    pub(crate) array_list: OnceLock<ArrayList>,
     pub(crate) materials: OnceLock<objrush_materials>,
-    pub(crate) labels: Labels,
+    pub(crate) labels: LabelCache,
     pub(crate) positions: PositionViews,
 }
 
@@ -32,9 +32,9 @@ impl objrush_mesh {
         Box::new(Self {
             format: mesh.format().map(|format| c_string(format.name())),
             warnings: objrush_warnings::new(mesh.warnings()),
-            catalogue: OnceLock::new(),
+            array_list: OnceLock::new(),
             materials: OnceLock::new(),
-            labels: Labels::default(),
+            labels: LabelCache::default(),
             positions: PositionViews::new(has_auto_precision),
             mesh,
         })
@@ -42,7 +42,7 @@ impl objrush_mesh {
 
     fn load(source: Source, options: Option<&objrush_options>) -> Result<Box<Self>> {
         let options = for_call(options);
-        Ok(Self::new(internals::load(&options, source)?, internals::has_auto_precision(&options)))
+        Ok(Self::new(options.load_reshaped(source)?, options.get_precision().is_none()))
     }
 
     /// A mesh that was made of this one.

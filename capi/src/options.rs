@@ -6,12 +6,12 @@ use std::mem::MaybeUninit;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use objrush::internals::serde_json::{self, Value};
-use objrush::internals::{Argument, set_keyword};
 use objrush::{Options, Stage};
+use objrush_bindings::{Argument, set_keyword};
+use serde_json::Value;
 
 use crate::error::{guarded, objrush_error};
-use crate::foreign::{User, optional_bytes, optional_slice, required, text, to_path};
+use crate::foreign::{UserPointer, optional_bytes, optional_slice, required, text, to_path};
 
 /// Gets "reading", "computing" or "writing", the work done, and all the work or 0 if that is not known. It runs on the
 /// calling thread. False cancels the call.
@@ -28,7 +28,7 @@ pub type objrush_file_callback =
 pub struct objrush_options {
     options: Options,
     progress: objrush_progress_callback,
-    progress_user: Option<User>,
+    progress_user: Option<UserPointer>,
 }
 
 /// A file that a callback is supplying.
@@ -122,15 +122,13 @@ pub unsafe extern "C" fn objrush_options_set_file_callback(
     user: *mut c_void,
 ) {
     let (Some(own), Some(callback)) = (options, callback) else { return };
-    let user = User::new(user);
+    let user = UserPointer::new(user);
     own.options = own.options.clone().asset_source(move |name: &str| {
         let name = CString::new(name)?;
         let mut file = objrush_file(Ok(Vec::new()));
         // SAFETY: the caller gave this function for this pointer, and the name and the file outlive the call.
-        match unsafe { callback(user.get(), name.as_ptr(), &mut file) } {
-            true => file.0,
-            false => Err(io::ErrorKind::NotFound.into()),
-        }
+        let is_found = unsafe { callback(user.get(), name.as_ptr(), &mut file) };
+        if is_found { file.0 } else { Err(io::ErrorKind::NotFound.into()) }
     });
 }
 
@@ -155,6 +153,6 @@ pub unsafe extern "C" fn objrush_options_set_progress(
 ) {
     if let Some(options) = options {
         options.progress = callback;
-        options.progress_user = Some(User::new(user));
+        options.progress_user = Some(UserPointer::new(user));
     }
 }

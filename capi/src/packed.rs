@@ -55,7 +55,7 @@ pub struct objrush_packed {
 pub struct objrush_sizes {
     pub vertex_count: usize,
     pub index_count: usize,
-    /// 2 or 4.
+    /// The bytes of one index: 2 or 4.
     pub index_size: usize,
     pub vertex_bytes: usize,
     pub index_bytes: usize,

@@ -6,7 +6,6 @@
 
 use std::sync::OnceLock;
 
-use objrush::internals::automatic_origin;
 use objrush::{Bounds, Mesh, Positions};
 
 /// Each part is made on first use, so that a load costs no more than in Rust.
@@ -25,7 +24,7 @@ impl PositionViews {
     }
 
     fn shift(&self, mesh: &Mesh) -> Option<[f64; 3]> {
-        *self.shift.get_or_init(|| if self.is_automatic { automatic_origin(mesh) } else { None })
+        *self.shift.get_or_init(|| if self.is_automatic { mesh.automatic_origin() } else { None })
     }
 
     pub fn origin(&self, mesh: &Mesh) -> Option<[f64; 3]> {

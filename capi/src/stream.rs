@@ -7,25 +7,25 @@ use std::mem::MaybeUninit;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
-use objrush::internals::{self, batch_arrays};
+use objrush_bindings::batch_arrays;
 use objrush::{Batch, Source, Summary};
 
-use crate::arrays::{Catalogue, objrush_array};
+use crate::arrays::{ArrayList, objrush_array};
 use crate::error::{Result, guarded, objrush_error};
 use crate::foreign::{c_string, lend, optional_bytes, optional_slice, pointer, required, store_some, to_path};
-use crate::labels::{Labels, objrush_run, to_label};
+use crate::labels::{LabelCache, objrush_run, to_label};
 use crate::materials::objrush_materials;
 use crate::mesh::{objrush_point, point};
 use crate::options::{for_call, objrush_options};
 use crate::warnings::objrush_warnings;
 
-/// The next stretch of a file, valid until its callback returns and only on that thread. Its indices count over the
+/// The next part of a file, valid until its callback returns and only on that thread. Its indices count over the
 /// whole file. Its colours are as written, and NaN where a position has none.
 pub struct objrush_batch<'a> {
     batch: &'a Batch<'a>,
-    catalogue: Catalogue,
-    labels: Labels,
-    /// Only those that were asked for: a batch has all the names of the file so far.
+    array_list: ArrayList,
+    labels: LabelCache,
+    /// Names become C strings only when they are asked for, because every batch has all the names of the file so far.
     names: RefCell<HashMap<(u32, usize), CString>>,
 }
 
@@ -68,11 +68,11 @@ unsafe fn stream(
     options: Option<&objrush_options>,
 ) -> Result<Box<objrush_summary>> {
     let options = for_call(options);
-    internals::refuse_reshaping(&options)?;
+    options.check_no_steps()?;
     let Some(callback) = callback else { return Ok(objrush_summary::new(options.summarize(source)?)) };
     let consume = |batch: &Batch| {
-        let catalogue = Catalogue::new(batch_arrays(batch));
-        let batch = objrush_batch { batch, catalogue, labels: Labels::default(), names: RefCell::default() };
+        let array_list = ArrayList::new(batch_arrays(batch));
+        let batch = objrush_batch { batch, array_list, labels: LabelCache::default(), names: RefCell::default() };
         // SAFETY: this function's condition; the batch outlives the call.
         if unsafe { callback(user, &batch) } { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
@@ -119,7 +119,7 @@ pub unsafe extern "C" fn objrush_batch_array(
 ) -> bool {
     // SAFETY: it is null or a string, by the header's rules.
     let name = unsafe { optional_bytes(name) };
-    store_some(array, batch.and_then(|own| own.catalogue.find(name)))
+    store_some(array, batch.and_then(|own| own.array_list.find(name)))
 }
 
 /// Lists the arrays that have entries. False once `index` is past the last.
@@ -129,10 +129,10 @@ pub extern "C" fn objrush_batch_array_at(
     index: usize,
     array: Option<&mut MaybeUninit<objrush_array>>,
 ) -> bool {
-    store_some(array, batch.and_then(|own| own.catalogue.get(index)))
+    store_some(array, batch.and_then(|own| own.array_list.get(index)))
 }
 
-/// How much the earlier batches had.
+/// The counts of all earlier batches together, which are the whole-file indices of this batch's first entries.
 #[unsafe(no_mangle)]
 pub extern "C" fn objrush_batch_offsets(batch: Option<&objrush_batch>) -> objrush_counts {
     batch.map_or_else(objrush_counts::default, |objrush_batch { batch, .. }| objrush_counts {

@@ -9,9 +9,9 @@ use crate::error::hint;
 use crate::foreign::{c_string, pointer, store_some};
 
 /// A list with at most one warning of each kind.
-pub struct objrush_warnings(Vec<Entry>);
+pub struct objrush_warnings(Vec<OwnedWarning>);
 
-struct Entry {
+struct OwnedWarning {
     kind: CString,
     message: CString,
     file: Option<CString>,
@@ -25,16 +25,16 @@ pub struct objrush_warning {
     /// Such as "missing-library".
     pub kind: *const c_char,
     pub message: *const c_char,
-    /// Or NULL.
+    /// The file that it is about, or NULL.
     pub file: *const c_char,
-    /// From 1; or 0.
+    /// The line, counted from 1, or 0 if there is none.
     pub line: u64,
     pub count: u64,
 }
 
 impl objrush_warnings {
     pub fn new(warnings: &[Warning]) -> Self {
-        let entry = |own: &Warning| Entry {
+        let entry = |own: &Warning| OwnedWarning {
             kind: c_string(own.kind().name()),
             message: c_string(own.message().to_owned() + &hint(own.related_options())),
             file: own.file().map(c_string),
@@ -52,7 +52,7 @@ pub extern "C" fn objrush_warnings_get(
     index: usize,
     warning: Option<&mut MaybeUninit<objrush_warning>>,
 ) -> bool {
-    let view = |own: &Entry| objrush_warning {
+    let view = |own: &OwnedWarning| objrush_warning {
         kind: own.kind.as_ptr(),
         message: own.message.as_ptr(),
         file: pointer(own.file.as_ref()),
@@ -62,7 +62,7 @@ pub extern "C" fn objrush_warnings_get(
     store_some(warning, warnings.and_then(|warnings| warnings.0.get(index)).map(view))
 }
 
-/// For a list that `objrush_save` or `objrush_write` returned. That of a mesh or summary is freed with it.
+/// Frees a list that a call which writes has returned. The list of a mesh or summary is freed with its owner.
 #[unsafe(no_mangle)]
 pub extern "C" fn objrush_warnings_free(warnings: Option<Box<objrush_warnings>>) {
     drop(warnings);

@@ -18,12 +18,12 @@ use crate::warnings::objrush_warnings;
 pub type objrush_write_callback =
     Option<unsafe extern "C" fn(user: *mut c_void, data: *const c_void, size: usize) -> bool>;
 
-pub struct Sink {
+pub struct CallbackWriter {
     callback: unsafe extern "C" fn(*mut c_void, *const c_void, usize) -> bool,
     user: *mut c_void,
 }
 
-impl Sink {
+impl CallbackWriter {
     /// `callback` must be sound to call with `user` and any bytes, for as long as the sink exists.
     pub unsafe fn new(callback: objrush_write_callback, user: *mut c_void) -> Result<Self> {
         Ok(Self { callback: required("callback", callback)?, user })
@@ -35,7 +35,7 @@ impl Sink {
     }
 }
 
-impl Write for Sink {
+impl Write for CallbackWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.take(bytes) { Ok(bytes.len()) } else { Err(io::Error::other("the callback refused the bytes")) }
     }
@@ -45,7 +45,7 @@ impl Write for Sink {
     }
 }
 
-fn to_format(name: Option<&[u8]>, path: &Path) -> Result<Format> {
+pub fn to_format(name: Option<&[u8]>, path: &Path) -> Result<Format> {
     match name {
         Some(_) => Ok(text("format", name)?.parse()?),
         None => Format::from_path(path).ok_or_else(|| objrush_error::invalid("the path's extension names no format")),
@@ -83,7 +83,7 @@ pub unsafe extern "C" fn objrush_write(
     // SAFETY: it is null or a string, by the header's rules.
     let format = unsafe { optional_bytes(format) };
     // SAFETY: the caller gave this function for this pointer.
-    let sink = unsafe { Sink::new(callback, user) };
+    let sink = unsafe { CallbackWriter::new(callback, user) };
     with_mesh(mesh, options, error, |options, mesh| {
         Ok(Box::new(objrush_warnings::new(&options.write(mesh, sink?, text("format", format)?.parse()?)?)))
     })

@@ -332,6 +332,60 @@ static void saving(const char *folder) {
     objrush_mesh_free(cube);
 }
 
+static void writing_in_batches(const char *folder) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s/missing/batches.rush", folder);
+    CHECK(!objrush_writer_new(path, NULL, NULL, &error) && failed("io", "batches.rush"));
+    snprintf(path, sizeof path, "%s/batches.rush", folder);
+
+    const float positions[] = {0, 0, 0, 1, 0, 0, 0, 1, 0}, normals[] = {0, 0, 1, 0, 0, 1, 0, 0, 1};
+    const uint32_t triangle[] = {0, 1, 2}, quad[] = {0, 1, 4, 5}, four = 4;
+    const int16_t classes[] = {-1, 2, 3};
+    objrush_array property = {"position_property.class", "I16", classes, 3, 1};
+    const objrush_face_label red = {OBJRUSH_LABEL_MATERIAL, 0, "red"};
+    const objrush_part part = {.position_count = 3, .positions = positions, .vertex_normals = normals,
+                               .corner_count = 3, .position_indices = triangle,
+                               .property_count = 1, .properties = &property, .label_count = 1, .labels = &red};
+    objrush_writer *writer = objrush_writer_new(path, NULL, NULL, &error);
+    CHECK(objrush_writer_append(writer, &part, &error));
+    objrush_writer_free(writer);
+    CHECK(!objrush_load(path, NULL, &error) && failed("io", "batches.rush"));
+
+    CHECK((writer = objrush_writer_new(path, NULL, NULL, &error)));
+    CHECK(objrush_writer_append(writer, &part, &error) && objrush_writer_append(writer, &part, &error));
+    objrush_part joint = {.corner_count = 4, .position_indices = quad, .face_sizes = &four};
+    CHECK(!objrush_writer_append(writer, &joint, &error) && failed("invalid", "face_sizes is not NULL"));
+    joint.face_size_count = 1;
+    CHECK(!objrush_writer_append(writer, &joint, &error) && failed("invalid", "batch 2: corner 0 uses position 0"));
+    joint.global_indices = true;
+    CHECK(objrush_writer_append(writer, &joint, &error));
+    CHECK(!objrush_writer_append(writer, &(objrush_part){.position_count = 1}, &error) && failed("invalid", "positions is NULL"));
+    property.data_type = "F16";
+    CHECK(!objrush_writer_append(writer, &part, &error) && failed("invalid", "not a data type"));
+    CHECK(!objrush_writer_append(NULL, &joint, &error) && failed("invalid", "writer is NULL"));
+    CHECK(!objrush_writer_add_material(writer, "red", &error) && failed("invalid", "not JSON"));
+    CHECK(objrush_writer_add_material(writer, "{\"name\": \"red\", \"Kd\": [1, 0, 0]}", &error));
+    CHECK(objrush_writer_set_assets(writer, folder, &error));
+    CHECK(objrush_writer_set_origin(writer, (objrush_point){1000, 0, 0}, &error));
+    objrush_warnings *losses = objrush_writer_finish(writer, &error);
+    CHECK(losses && !objrush_warnings_get(losses, 0, NULL));
+    objrush_warnings_free(losses);
+
+    objrush_mesh *mesh = objrush_load(path, NULL, &error);
+    const uint32_t expected[] = {0, 1, 2, 3, 4, 5, 0, 1, 4, 5};
+    size_t count;
+    const uint32_t *indices = objrush_mesh_normal_indices(mesh, &count);
+    CHECK(count == 10 && memcmp(indices, expected, sizeof expected) == 0);
+    CHECK(objrush_mesh_array(mesh, "position_property.class", &property) && ((const int16_t *)property.data)[3] == -1);
+    const objrush_run *runs = objrush_mesh_runs(mesh, OBJRUSH_FACES, OBJRUSH_LABEL_MATERIAL, &count);
+    CHECK(count == 2 && runs[0].count == 2 && runs[1].name == OBJRUSH_NONE);
+    objrush_property diffuse;
+    CHECK(objrush_materials_property(objrush_mesh_materials(mesh), 0, "Kd", &diffuse) && diffuse.values[0] == 1);
+    objrush_point origin;
+    CHECK(objrush_mesh_origin(mesh, &origin) && origin.x == 1000);
+    objrush_mesh_free(mesh);
+}
+
 int main(int argc, char **argv) {
     CHECK(argc == 2 && strchr(objrush_version(), '.'));
     arrays();
@@ -342,5 +396,6 @@ int main(int argc, char **argv) {
     far_from_zero();
     streaming();
     saving(argv[1]);
+    writing_in_batches(argv[1]);
     return 0;
 }

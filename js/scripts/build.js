@@ -6,11 +6,12 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const profile = process.env.OBJRUSH_PROFILE ?? "release";
-const target = resolve(process.env.CARGO_TARGET_DIR ?? join(root, "wasm/target"));
+const profile = process.env.OBJRUSH_PROFILE ?? "wasm";
+const target = resolve(process.env.CARGO_TARGET_DIR ?? join(root, "../target"));
 
 rmSync(join(root, "dist"), { recursive: true, force: true });
-execFileSync("cargo", ["build", "--profile", profile, "--target-dir", target], { cwd: join(root, "wasm"), stdio: "inherit" });
+// Cargo runs in wasm/, whose .cargo/config.toml sets the target and turns SIMD on.
+execFileSync("cargo", ["build", "--package", "objrush-wasm", "--profile", profile, "--target-dir", target], { cwd: join(root, "wasm"), stdio: "inherit" });
 execSync("npm exec --no -- tsc", { cwd: root, stdio: "inherit" });
 
 const built = join(target, "wasm32-unknown-unknown", profile === "dev" ? "debug" : profile, "objrush_wasm.wasm");

@@ -1,4 +1,5 @@
 import { ObjrushError, type Place, tooLarge } from "./error.js";
+import { nodeModule } from "./files.js";
 import type { TypedArray } from "./types.js";
 
 interface Exports {
@@ -38,9 +39,7 @@ async function compile(binary: URL | string | BufferSource | WebAssembly.Module)
   const given: URL | string | BufferSource = binary;
   if (!(given instanceof URL) && typeof given !== "string") return WebAssembly.compile(given);
   if (String(given).startsWith("file:")) {
-    // In a variable, so that bundlers for the browser leave it alone.
-    const module = "node:fs/promises";
-    const { readFile } = await import(/* webpackIgnore: true */ /* @vite-ignore */ module);
+    const { readFile } = await nodeModule("node:fs/promises");
     return WebAssembly.compile(await readFile(new URL(given)));
   }
   const response = await fetch(given);
@@ -70,7 +69,7 @@ function unusedImports(module: WebAssembly.Module): WebAssembly.Imports {
   return imports;
 }
 
-/** An instance for one load. WebAssembly never gives memory back, but the collector takes a whole instance. */
+/** A WebAssembly instance that serves one load. Its memory never shrinks, but the garbage collector frees all of it. */
 export class Engine {
   readonly #exports: Exports;
   #blobs = 0;
@@ -108,7 +107,7 @@ export class Engine {
     return result;
   }
 
-  /** An array of its own, which can be transferred to another thread. */
+  /** Copies an array out of the instance, so that it can be transferred to another thread. */
   copy([type, start, bytes]: Address): TypedArray {
     try {
       return new TYPES[type](this.#exports.memory.buffer.slice(start, start + bytes));

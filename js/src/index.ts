@@ -1,4 +1,6 @@
 import { type Address, Engine } from "./engine.js";
+import { nodeModule, readFile, readLibrary, toPath } from "./files.js";
+import { refusalWarnings } from "./reach.js";
 import { collect } from "./source.js";
 import type { Buffers, Description, Mesh, Options, Source, Texture, TypedArray } from "./types.js";
 
@@ -11,19 +13,31 @@ export const NO_INDEX = 0xffffffff;
 /** A file can name any number of libraries, and each costs a request. */
 const MOST_FETCHED = 256;
 
-interface Wanting {
+interface LibraryReply {
   missingLibraries: string[];
 }
 
-interface Described extends Wanting, Omit<Description, "materials" | "textures"> {
-  /** As JSON. */
+interface Described extends LibraryReply, Omit<Description, "materials" | "textures"> {
+  /** The materials, as JSON text. */
   materials: string;
   textures: (Omit<Texture, "bytes"> & { bytes: Address | null })[];
   arrays: [name: string, address: Address][];
 }
 
+/** Runs a task on any source. A path is read here, and so are the libraries beside it. */
+async function run<Result extends Described>(task: string, source: Source, given: Options): Promise<[Engine, Result]> {
+  const path = await toPath(source);
+  if (path === undefined) return runOnContents(task, source, given);
+  const folder = (await nodeModule("node:path")).dirname(path);
+  const refused = new Set<string>();
+  const { name = path, fetchLibrary = (library: string) => readLibrary(folder, library, refused) } = given;
+  const [engine, result] = await runOnContents<Result>(task, await readFile(path), { ...given, name, fetchLibrary });
+  result.warnings.push(...refusalWarnings(refused));
+  return [engine, result];
+}
+
 /** Runs a task, once the libraries that the file names have been fetched. */
-async function run<Result extends Wanting>(task: string, source: Source, given: Options): Promise<[Engine, Result]> {
+async function runOnContents<Result extends Described>(task: string, source: Source, given: Options): Promise<[Engine, Result]> {
   const { name = (source as Partial<File> | null)?.name, assetFiles = {}, fetchLibrary, ...rest } = given;
   const options = Object.fromEntries(Object.entries(rest).filter(([, value]) => value != null));
   const pieces = await collect(source, "source");
@@ -39,7 +53,7 @@ async function run<Result extends Wanting>(task: string, source: Source, given: 
   if (!fetchLibrary) return [engine, ask(task)];
 
   const tried = new Set<string>();
-  const fetchAny = async ({ missingLibraries }: Wanting): Promise<boolean> => {
+  const fetchAny = async ({ missingLibraries }: LibraryReply): Promise<boolean> => {
     const before = blobs.size;
     for (const library of missingLibraries) {
       if (tried.has(library) || tried.size === MOST_FETCHED) continue;

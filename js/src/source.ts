@@ -1,5 +1,5 @@
 import { ObjrushError, tooLarge } from "./error.js";
-import type { Bytes, Source } from "./types.js";
+import type { Bytes, Contents } from "./types.js";
 
 /** The most that Rust can hold in one piece with 32-bit addresses. */
 const LARGEST = 2 ** 31 - 1;
@@ -22,7 +22,7 @@ async function* read(stream: ReadableStream<Uint8Array>): AsyncIterable<Uint8Arr
   }
 }
 
-function pieces(source: Source, name: string): Iterable<Bytes> | AsyncIterable<unknown> {
+function pieces(source: Contents | string | URL, name: string): Iterable<Bytes> | AsyncIterable<unknown> {
   if (isBytes(source)) return [source];
   if (source instanceof Blob) {
     if (source.size > LARGEST) throw tooLarge();
@@ -33,13 +33,16 @@ function pieces(source: Source, name: string): Iterable<Bytes> | AsyncIterable<u
     return source.body ? read(source.body) : [];
   }
   if (source instanceof ReadableStream) return read(source);
+  if (typeof source === "string" || source instanceof URL) {
+    const hint = "fetch an address, and pass text through TextEncoder; only Node takes a path as the source";
+    throw new TypeError(`${name} must be bytes, a Blob, a Response or a stream, not ${typeof source === "string" ? "string" : "URL"}; ${hint}`);
+  }
   if (Symbol.asyncIterator in Object(source)) return source;
-  const hint = typeof source === "string" ? "; fetch an address, and pass text through TextEncoder" : "";
-  throw new TypeError(`${name} must be bytes, a Blob, a Response or a stream, not ${typeof source}${hint}`);
+  throw new TypeError(`${name} must be bytes, a Blob, a Response or a stream, not ${typeof source}`);
 }
 
 /** All the bytes of a source, in the pieces that they came in. `name` is the argument's, for messages. */
-export async function collect(source: Source, name: string): Promise<Uint8Array[]> {
+export async function collect(source: Contents | string | URL, name: string): Promise<Uint8Array[]> {
   const collected = [];
   let size = 0;
   for await (const piece of pieces(source, name)) {

@@ -1,5 +1,6 @@
 import * as THREE from "three";
 
+import { isNode } from "./files.js";
 import { alphaMode, moveOpacityToGreen, readPixels } from "./three-opacity.js";
 import type { Buffers, Material, Point, Texture, Warning } from "./types.js";
 
@@ -17,7 +18,7 @@ type ImageTexture = THREE.Texture<HTMLImageElement>;
 
 /** Makes the materials that a mesh's triangles use, with their textures. */
 export class Materials {
-  /** About textures that could not be loaded. */
+  /** The warnings about textures that could not be loaded. */
   readonly warnings: Warning[] = [];
   readonly #buffers: Buffers;
   readonly #loader: THREE.TextureLoader;
@@ -31,7 +32,7 @@ export class Materials {
     this.#address = address;
   }
 
-  /** By their index, with null for faces that have none. */
+  /** Gives the materials by their index. The key null is for faces that have no material. */
   async all(): Promise<Map<number | null, THREE.Material>> {
     const { ranges, materials, textures, texcoords } = this.#buffers;
     const made = new Map<number | null, THREE.MeshPhongMaterial>();
@@ -94,11 +95,12 @@ export class Materials {
     try {
       if (url) return await this.#loader.loadAsync(url);
     } catch {
-      // As for one that has no address.
+      // A texture that fails to load gets the same warning as one that has no address.
     } finally {
       if (url && bytes) URL.revokeObjectURL(url);
     }
-    const message = `cannot load the texture ${JSON.stringify(path)}`;
+    const reason = isNode() ? ", because three.js decodes no images in Node" : "";
+    const message = `cannot load the texture ${JSON.stringify(path)}${reason}`;
     this.warnings.push({ kind: "missing-texture", count: 1, file: null, line: null, message });
     return undefined;
   }

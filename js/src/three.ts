@@ -1,13 +1,16 @@
 import * as THREE from "three";
 
+import { ObjrushError } from "./error.js";
+import { isNode, readFile, readLibrary, toPath } from "./files.js";
 import { loadBuffers } from "./index.js";
 import { partsWithinReach, refusalWarnings } from "./reach.js";
 import { Materials } from "./three-materials.js";
-import type { Buffers, Options, Range, Source } from "./types.js";
+import type { Buffers, Contents, Options, Range, Source } from "./types.js";
 
 /**
  * Loads any of objrush's formats as a group: a `Mesh` for each object and group, and `LineSegments` and `Points` where
- * the file has them. Material libraries and textures are fetched from beside the model.
+ * the file has them. Material libraries and textures are fetched from beside the model. In Node, a model can be a
+ * path, and textures are left out with a warning, because three.js cannot decode images there.
  */
 export class ObjrushLoader extends THREE.Loader<THREE.Group> {
   options: Options = {};
@@ -36,7 +39,7 @@ export class ObjrushLoader extends THREE.Loader<THREE.Group> {
       .finally(() => this.manager.itemEnd(url));
   }
 
-  /** With no `folder` and no resource path, nothing is fetched. */
+  /** Libraries and textures are fetched from `folder`, or else from the resource path. With neither, none is fetched. */
   async parseAsync(source: Source, folder = this.resourcePath || undefined, name?: string): Promise<THREE.Group> {
     const refused = new Set<string>();
     const address = (path: string) => {
@@ -44,7 +47,9 @@ export class ObjrushLoader extends THREE.Loader<THREE.Group> {
       if (!parts) refused.add(path);
       return parts && folder + parts.map(encodeURIComponent).join("/");
     };
+    const localFolder = await toPath(folder);
     const fetchLibrary = (path: string) => {
+      if (localFolder !== undefined) return readLibrary(localFolder, path, refused);
       const url = address(path);
       return url === undefined ? undefined : this.#fetch(url).catch(() => undefined);
     };
@@ -60,10 +65,20 @@ export class ObjrushLoader extends THREE.Loader<THREE.Group> {
     return group;
   }
 
-  #fetch(url: string, onProgress?: (event: ProgressEvent) => void): Promise<ArrayBuffer> {
+  #fetch(url: string, onProgress?: (event: ProgressEvent) => void): Promise<Contents> {
+    if (isNode()) return this.#fetchInNode(this.manager.resolveURL(url));
     const loader = new THREE.FileLoader(this.manager);
     loader.setResponseType("arraybuffer").setRequestHeader(this.requestHeader).setWithCredentials(this.withCredentials);
     return loader.loadAsync(url, onProgress) as Promise<ArrayBuffer>;
+  }
+
+  /** The `FileLoader` of three.js reads no paths, and needs `ProgressEvent`, which Node lacks. */
+  async #fetchInNode(url: string): Promise<Contents> {
+    const path = await toPath(url);
+    if (path !== undefined) return readFile(path);
+    const response = await fetch(url, { headers: this.requestHeader });
+    if (!response.ok) throw new ObjrushError("io", `cannot fetch ${url}: status ${response.status}`);
+    return response.arrayBuffer();
   }
 }
 
@@ -144,7 +159,7 @@ function groupedBy(ranges: Range[], label: "object" | "group"): Map<string | nul
   return grouped;
 }
 
-/** The indices of the ranges end to end, with no copy if they are so already. */
+/** Joins the indices of the ranges. It makes no copy if they are adjacent already. */
 function indicesOf(ranges: Range[], all: Uint16Array | Uint32Array): Uint16Array | Uint32Array {
   const total = ranges.reduce((sum, range) => sum + range.count, 0);
   const first = ranges[0]!.start;

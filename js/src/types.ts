@@ -1,18 +1,23 @@
+/** A mesh's file: its contents or, in Node, its path or `file:` URL. */
+export type Source = Contents | string | URL;
 /** Bytes, or anything that yields them: a `File`, a `fetch` response, a web stream or a Node stream. */
-export type Source = Bytes | Blob | Response | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
+export type Contents = Bytes | Blob | Response | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 export type Bytes = ArrayBuffer | ArrayBufferView;
 
 export type Format = "wavefront" | "obj8" | "dump" | "ply" | "stl" | "off" | "points";
 export type Point = [x: number, y: number, z: number];
 
 export interface Options {
-  /** The file's name, for messages and for formats that only an extension tells. Default: that of a `File`. */
+  /** The file's name, for messages and for formats that only an extension tells. Default: the path, or the name of a `File`. */
   name?: string;
   /** Material libraries and textures, under the names that the model uses. */
   assetFiles?: Record<string, Bytes | string>;
-  /** Gets a material library that is not among `assetFiles`, or gives `undefined` if there is none. */
-  fetchLibrary?: (name: string) => Promise<Source | undefined> | Source | undefined;
-  /** Of a mesh's positions. Default: `auto`, which is f64 for a mesh far from 0, and otherwise f32. */
+  /**
+   * Gets a material library that is not among `assetFiles`, or gives `undefined` if there is none. By default, the
+   * libraries of a path are read from its folder.
+   */
+  fetchLibrary?: (name: string) => Promise<Contents | undefined> | Contents | undefined;
+  /** The type of a mesh's positions. Default: `auto`, which is f64 for a mesh far from 0, and otherwise f32. */
   precision?: "auto" | "f32" | "f64";
   /** Subtracted from the positions. Tiles that are loaded with the same point line up. */
   origin?: "auto" | Point;
@@ -31,7 +36,7 @@ export interface Options {
   entry?: string;
   /** The names of the columns of point text. */
   columns?: string[];
-  /** Of names and paths, as a WHATWG label such as `shift_jis`. */
+  /** The encoding of names and paths, as a WHATWG label such as `shift_jis`. */
   encoding?: string;
   /** Keeps what lies in this box. */
   crop?: [least: Point, greatest: Point];
@@ -87,7 +92,7 @@ export interface Material {
 export interface Texture {
   material: number;
   keyword: string;
-  /** From the model's folder. */
+  /** The image's path, relative to the model's folder. */
   path: string;
   /** The image file, if it is in the archive or among `assetFiles`. */
   bytes: Uint8Array | null;
@@ -127,12 +132,12 @@ export interface Mesh extends Description {
   /** Three a position, from 0 to 1. */
   colors: Float32Array;
   alphas: Float32Array;
-  /** One a corner. */
+  /** The position of each corner of the faces. */
   positionIndices: Uint32Array;
-  /** One a corner, `NO_INDEX` where it has none. */
+  /** The texture coordinate of each corner, or `NO_INDEX` where it has none. */
   texcoordIndices: Uint32Array;
   normalIndices: Uint32Array;
-  /** Empty if every face is a triangle. */
+  /** The number of corners of each face. Empty if every face is a triangle. */
   faceSizes: Uint32Array;
   positionProperties: Map<string, TypedArray>;
   faceProperties: Map<string, TypedArray>;
@@ -149,7 +154,7 @@ export interface Range {
   group: string | null;
   /** An index into `materials`. */
   material: number | null;
-  /** Of the vertices that it uses, or null if none is finite. */
+  /** The bounds of the vertices that it uses, or null if none is finite. */
   bounds: [least: Point, greatest: Point] | null;
 }
 

@@ -1,7 +1,11 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { createReadStream, readFileSync } from "node:fs";
+import { createReadStream, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 
 import { NO_INDEX, ObjrushError, load, loadBuffers } from "objrush";
@@ -50,6 +54,9 @@ test("every kind of source gives the same mesh", async () => {
     new Blob([gzipSync(cube)]).stream(),
     createReadStream(cubePath, { highWaterMark: 7 }),
     reusingItsMemory(),
+    cubePath,
+    cubePath.href,
+    fileURLToPath(cubePath),
   ];
   assert.equal(positions.length, 24);
   for (const source of sources) assert.deepEqual((await load(source)).positions, positions);
@@ -79,7 +86,47 @@ test("options reach the reader, and are checked", async () => {
   assert.deepEqual(welded.positions, Float32Array.of(0, 0, 0, 2, 0, 0, 0, 2, 0));
   await assert.rejects(load(text, { skipInvalid: 1 }), { name: "TypeError", message: /^skipInvalid must be/ });
   await assert.rejects(load(text, { skip: true }), { name: "TypeError", message: /no option skip/ });
-  await assert.rejects(load("cube.obj"), { name: "TypeError", message: /^source must be/ });
+  await assert.rejects(load("https://example.invalid/cube.obj"), { name: "TypeError", message: /^source must be/ });
+});
+
+test("a path brings its name, and the libraries within its reach", async (context) => {
+  const root = mkdtempSync(join(tmpdir(), "objrush-"));
+  context.after(() => rmSync(root, { recursive: true }));
+  const folder = join(root, "delivery", "a model");
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "near.mtl"), "newmtl near\nNs 7");
+  writeFileSync(join(root, "far.mtl"), "newmtl far\nNs 8");
+  symlinkSync(join(root, "far.mtl"), join(folder, "link.mtl"));
+  const path = join(folder, "a.obj");
+  writeFileSync(path, `mtllib near.mtl\nmtllib ../../far.mtl\nmtllib link.mtl\n${TRIANGLE}usemtl near\nf 1 2 3\nusemtl far\nf 1 2 3\n`);
+
+  const mesh = await load(path);
+  assert.deepEqual(mesh.materials.map((material) => material.Ns), [7, undefined]);
+  assert.equal(mesh.warnings.at(-1).kind, "outside-asset");
+  assert.ok(mesh.warnings.at(-1).count >= 2);
+  const group = await new ObjrushLoader().loadAsync(path);
+  assert.deepEqual(group.children[0].material.map((material) => material.shininess), [7, 30]);
+
+  writeFileSync(path, "v 1 x 3\n");
+  await assert.rejects(loadBuffers(path), { kind: "syntax", file: path, line: 1 });
+  await assert.rejects(load(join(folder, "gone.obj")), { name: "ObjrushError", kind: "io", message: /gone.obj.*ENOENT/ });
+});
+
+test("the three.js loader takes paths and addresses in Node", async (context) => {
+  const fixtures = new URL("fixtures/", import.meta.url);
+  const server = createServer((request, response) => {
+    const body = { "/quad.obj": "quad.obj", "/m/quad.mtl": "m/quad.mtl" }[request.url];
+    response.writeHead(body ? 200 : 404, { connection: "close" }).end(body && readFileSync(new URL(body, fixtures)));
+  });
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  context.after(() => server.close());
+  for (const folder of [fileURLToPath(fixtures), fixtures.href, `http://127.0.0.1:${server.address().port}/`]) {
+    const group = await new ObjrushLoader().setPath(folder).loadAsync("quad.obj");
+    assert.ok(group.children[0].geometry.index.count >= 6);
+    // Only the library names the texture.
+    assert.match(group.userData.warnings.at(-1).message, /top red.png.*no images in Node/);
+    await assert.rejects(new ObjrushLoader().loadAsync(`${folder}gone.obj`), { kind: "io" });
+  }
 });
 
 test("a library is fetched once, wherever it is named", async () => {

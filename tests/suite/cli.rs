@@ -305,3 +305,32 @@ fn a_folder_is_searched_for_every_mesh_format() {
     assert!(errors.contains("--include csv"), "{errors}");
     assert!(run(&folder, "check in --include csv").1.contains("prices.csv: failed"));
 }
+
+#[test]
+fn every_command_that_may_spill_takes_a_budget_and_a_scratch_folder() {
+    let folder = Folder::new();
+    // More than an input that a budget of 16 MB lets into memory.
+    folder.write("a.obj", format!("{TRIANGLE}f 1 2 3\n{}", "v 0 0 0\n".repeat(100_000)));
+    let commands = [
+        "check a.obj",
+        "info a.obj --measure",
+        "preview a.obj a.png --size 8x8",
+        "convert a.obj a.ply",
+        "merge a.obj -o b.ply",
+    ];
+    for arguments in commands {
+        let (status, _, err) = run(&folder, &format!("{arguments} --memory 16M --scratch ."));
+        assert_eq!(status, 0, "{arguments}: {err}");
+        let (status, _, err) = run(&folder, &format!("{arguments} --memory 16M --scratch missing"));
+        assert!(status == 1 && err.contains("missing"), "{arguments}: {err}");
+        assert_eq!(run(&folder, &format!("{arguments} --memory 1M")).0, 2, "{arguments}");
+    }
+}
+
+#[test]
+fn the_help_names_every_format() {
+    let (_, help, _) = run(&Folder::new(), "convert --help");
+    let line_with = |start: &str| help.lines().find(|line| line.contains(start)).unwrap();
+    assert!(objrush::Format::ALL.iter().all(|format| line_with("possible values: dump").contains(format.name())));
+    assert!(objrush::InputFormat::ALL.iter().all(|format| line_with("The input's format").contains(format.name())));
+}

@@ -152,18 +152,24 @@ fn a_table_of_300_columns_is_welded_with_256_open_files() {
     assert_eq!((mesh.positions().len(), mesh.position_properties().count()), (15_000, 297));
 }
 
+/// Starts a conversion, and returns once a copy of a texture has a temporary name.
+fn start_copying_textures(folder: &Folder) -> Child {
+    // So few descriptors make the copies take names, and shrinking makes them slow.
+    let line = "ulimit -n 32; exec $0 convert in/a.obj out/a.obj --copy-textures --max-texture 64";
+    let mut shell = Command::new("bash");
+    let mut child =
+        shell.current_dir(folder.path("")).args(["-c", line, BINARY]).stderr(Stdio::null()).spawn().unwrap();
+    while !names_in(folder, "out").iter().any(|name| name.ends_with(".tmp")) {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before any copy had a name");
+    }
+    child
+}
+
 #[test]
 fn a_signal_while_textures_are_copied_leaves_no_temporary_file() {
     for name in ["INT", "TERM", "XCPU"] {
         let folder = with_textures(60);
-        // So few descriptors make the copies take names, and shrinking makes them slow.
-        let line = "ulimit -n 32; exec $0 convert in/a.obj out/a.obj --copy-textures --max-texture 64";
-        let mut shell = Command::new("bash");
-        let mut child =
-            shell.current_dir(folder.path("")).args(["-c", line, BINARY]).stderr(Stdio::null()).spawn().unwrap();
-        while !names_in(&folder, "out").iter().any(|name| name.ends_with(".tmp")) {
-            assert!(child.try_wait().unwrap().is_none(), "it ended before any copy had a name");
-        }
+        let mut child = start_copying_textures(&folder);
         signal(&child, name);
         child.wait().unwrap();
         let left = names_in(&folder, "out");
@@ -201,25 +207,26 @@ fn a_closed_pipe_is_an_error_and_not_a_panic() {
     assert!(status == 1 && err.contains("cannot write to standard output"), "{err}");
 }
 
+/// A temporary file with contents shows that parsing has begun. The one that only proves the folder writable is empty.
+fn wait_until_parsing(child: &mut Child) {
+    let descriptors = format!("/proc/{}/fd", child.id());
+    let open_files =
+        || std::fs::read_dir(&descriptors).unwrap().flatten().filter_map(|entry| entry.path().metadata().ok());
+    while !open_files().any(|file| std::os::unix::fs::MetadataExt::nlink(&file) == 0 && file.len() > 0) {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before it had a temporary file");
+    }
+}
+
 #[test]
 fn an_input_truncated_during_the_run_is_reported() {
     for io in ["mmap", "read"] {
         let folder = with_old_output();
         let input = folder.write("in.obj", TRIANGLE.repeat(2_000_000));
-        let child = command(&folder, &format!("convert in.obj out.rush --io {io} --backend scalar --threads 1"))
+        let mut child = command(&folder, &format!("convert in.obj out.rush --io {io} --backend scalar --threads 1"))
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        // A spool file shows that parsing has begun; the file that only proves the folder writable stays empty.
-        let open_files = || {
-            std::fs::read_dir(format!("/proc/{}/fd", child.id()))
-                .unwrap()
-                .flatten()
-                .filter_map(|entry| entry.path().metadata().ok())
-        };
-        while !open_files().any(|file| std::os::unix::fs::MetadataExt::nlink(&file) == 0 && file.len() > 0) {
-            std::thread::yield_now();
-        }
+        wait_until_parsing(&mut child);
         std::fs::File::options().write(true).open(input).unwrap().set_len(100).unwrap();
         let output = child.wait_with_output().unwrap();
         assert!(
@@ -243,23 +250,45 @@ fn truncate_while_mapped(folder: &Folder, arguments: &str, names: &[&str]) -> (O
 }
 
 #[test]
-fn an_input_truncated_during_a_batch_fails_alone() {
+fn a_mapped_input_that_is_truncated_is_named_and_ends_its_batch() {
     let folder = Folder::new();
     let text = TRIANGLE.repeat(700_000);
     folder.write("in/b.obj", &text);
-    folder.write("in/c.obj", TRIANGLE);
     let slowly = "--io mmap --backend scalar --threads 2";
     for arguments in ["convert in --out-dir out --to rush", "check in", "check in --json"] {
         folder.write("in/a.obj", &text);
         let (status, out, err) =
             truncate_while_mapped(&folder, &format!("{arguments} {slowly}"), &["in/a.obj", "in/b.obj"]);
-        let passed: Vec<bool> =
-            out.lines().map(|line| line.contains(": ok") || line.contains(r#""ok":true"#)).collect();
-        assert_eq!((status, passed), (Some(1), vec![false, true, true]), "{out}{err}");
-        assert!(err.starts_with("error: in/a.obj: the file was truncated") && err.contains("1 of 3"), "{err}");
+        assert_eq!((status, &*out), (Some(1), ""), "{err}");
+        assert_eq!(err, "error: in/a.obj: the file was truncated while it was being read\n");
     }
-    assert!(!folder.path("out/a.rush").exists());
-    assert_eq!(objrush::load(folder.path("out/b.rush")).unwrap(), objrush::load(folder.path("in/b.obj")).unwrap());
+    let left = if folder.path("out").exists() { names_in(&folder, "out") } else { Vec::new() };
+    assert!(left.iter().all(|name| name == "b.rush"), "{left:?}");
+}
+
+#[test]
+fn an_input_that_is_truncated_fails_alone_if_nothing_is_mapped() {
+    let folder = Folder::new();
+    let input = folder.write("in/a.obj", TRIANGLE.repeat(2_000_000));
+    folder.write("in/b.obj", TRIANGLE);
+    let arguments = "convert in --out-dir out --to rush --io read --backend scalar --threads 1";
+    let mut child = command(&folder, arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    wait_until_parsing(&mut child);
+    std::fs::File::options().write(true).open(input).unwrap().set_len(100).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let (out, err) = (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
+    assert_eq!((output.status.code(), &*out), (Some(1), "in/a.obj: failed\nin/b.obj: ok (out/b.rush)\n"));
+    assert!(err.starts_with("error: in/a.obj: the file was truncated") && err.contains("1 of 2"), "{err}");
+    assert_eq!(names_in(&folder, "out"), ["b.rush"]);
+}
+
+#[test]
+fn a_bus_error_while_textures_are_copied_leaves_no_temporary_file() {
+    let folder = with_textures(60);
+    let mut child = start_copying_textures(&folder);
+    // `kill` can deliver the signal to any thread. Linux prefers the main one, which is the one at work.
+    signal(&child, "BUS");
+    assert_eq!((child.wait().unwrap().code(), names_in(&folder, "out")), (Some(1), Vec::new()));
 }
 
 #[test]

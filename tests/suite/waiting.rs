@@ -45,19 +45,21 @@ fn a_stream_can_feed_its_own_pool() {
 #[test]
 fn every_call_finishes_when_no_pool_thread_is_ever_free() {
     let pool = pool(2);
-    let gate = Arc::new(Barrier::new(3));
+    let barrier = Arc::new(Barrier::new(3));
     for _ in 0..2 {
-        let gate = gate.clone();
-        pool.spawn(move || [gate.wait(), gate.wait()].into_iter().for_each(drop));
+        let barrier = barrier.clone();
+        pool.spawn(move || {
+            barrier.wait();
+            barrier.wait();
+        });
     }
-    gate.wait();
+    barrier.wait();
     let options = Options::new().pool(pool);
     finishes(move || {
         let folder = Folder::new();
         for style in [Style::Scene, Style::Obj8] {
             let input = folder.write("in", generate_in_memory(style, 3_000_000, 1).0);
-            for format in [Format::Ply, Format::Stl, Format::Glb, Format::Gltf, Format::Obj, Format::Obj8, Format::Dump]
-            {
+            for format in Format::ALL.iter().copied() {
                 options.convert(&input, folder.path("out"), format).unwrap();
             }
             assert!(options.check(folder.path("out")).unwrap().counts().faces > 0);
@@ -66,7 +68,7 @@ fn every_call_finishes_when_no_pool_thread_is_ever_free() {
             options.preview(&input, folder.path("out.png"), &objrush::Preview::new().size(64, 64)).unwrap();
         }
     });
-    gate.wait();
+    barrier.wait();
 }
 
 #[test]

@@ -3,32 +3,32 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-struct Watched;
+struct RecordingAllocator;
 
 #[global_allocator]
-static ALLOCATOR: Watched = Watched;
+static ALLOCATOR: RecordingAllocator = RecordingAllocator;
 static HAS_FAILED: AtomicBool = AtomicBool::new(false);
 
-fn noted(pointer: *mut u8) -> *mut u8 {
+fn record_failure(pointer: *mut u8) -> *mut u8 {
     HAS_FAILED.fetch_or(pointer.is_null(), Relaxed);
     pointer
 }
 
 // SAFETY: each call goes to the system's allocator unchanged, and its result comes back unchanged.
-unsafe impl GlobalAlloc for Watched {
+unsafe impl GlobalAlloc for RecordingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller keeps the same contract.
-        noted(unsafe { System.alloc(layout) })
+        record_failure(unsafe { System.alloc(layout) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller keeps the same contract.
-        noted(unsafe { System.alloc_zeroed(layout) })
+        record_failure(unsafe { System.alloc_zeroed(layout) })
     }
 
     unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: the caller keeps the same contract.
-        noted(unsafe { System.realloc(pointer, layout, size) })
+        record_failure(unsafe { System.realloc(pointer, layout, size) })
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {

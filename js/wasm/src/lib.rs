@@ -17,7 +17,7 @@ thread_local! {
     static REPLY: RefCell<(String, Reply)> = RefCell::default();
 }
 
-/// Room for the next blob, or null.
+/// Allocates the next blob for JavaScript to fill. It returns null if there is no memory for it.
 #[unsafe(no_mangle)]
 pub extern "C" fn add_blob(length: usize) -> *mut u8 {
     let Ok(blob) = bytemuck::allocation::try_zeroed_vec(length) else { return std::ptr::null_mut() };

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use objrush::internals::{self, dump_arrays, materials_json, related_keywords};
+use objrush_bindings::{dump_arrays, related_keywords};
 use objrush::{DataType, Error, Label, Mesh, Property, Result, Warning};
 use serde_json::{Map, Value, json};
 
@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 #[derive(Default)]
 pub struct Reply(Vec<Box<dyn Any>>);
 
-/// An array's type, address and length in bytes.
+/// Tells JavaScript where an array is: its type, its address and its length in bytes.
 pub fn place(data_type: DataType, bytes: &[u8]) -> Value {
     json!([data_type.name(), bytes.as_ptr().expose_provenance(), bytes.len()])
 }
@@ -19,20 +19,24 @@ pub fn text(bytes: &[u8]) -> Value {
     String::from_utf8_lossy(bytes).into()
 }
 
+pub fn texts(all: Vec<&[u8]>) -> Value {
+    all.into_iter().map(text).collect()
+}
+
 impl Reply {
     pub fn keep(&mut self, owner: impl Any) {
         self.0.push(Box::new(owner));
     }
 
-    /// What a mesh and its buffers both tell.
+    /// The part of a reply that is the same for a mesh and for its buffers.
     pub fn description(&mut self, mesh: &Mesh) -> Result<Value> {
         Ok(json!({
             "format": mesh.format().map(|format| format.name()),
             "origin": mesh.origin(),
-            "materials": materials_json(mesh),
+            "materials": mesh.materials_json(),
             "warnings": mesh.warnings().iter().map(warning).collect::<Value>(),
             "textures": self.textures(mesh)?,
-            "missingLibraries": internals::missing_libraries(mesh),
+            "missingLibraries": texts(mesh.missing_libraries()),
         }))
     }
 
@@ -43,7 +47,7 @@ impl Reply {
         for (index, material) in mesh.materials().iter().enumerate() {
             for (keyword, property) in material.properties() {
                 let Property::Map(map) = property else { continue };
-                let path = internals::texture_path(material, map);
+                let path = String::from_utf8_lossy(&material.texture_path(map)).into_owned();
                 if !places.contains_key(&path) {
                     let bytes = mesh.read_texture(material, map)?;
                     places.insert(path.clone(), bytes.as_deref().map(|bytes| place(DataType::U8, bytes)).into());
@@ -77,7 +81,7 @@ impl Reply {
     }
 }
 
-/// ` (see the option skipInvalid)`, or nothing.
+/// Names the options that bear on a message, as in ` (see the option skipInvalid)`. It is empty if there are none.
 fn hint(methods: &[&'static str]) -> String {
     let camel_case = |keyword: &str| {
         let mut words = keyword.split('_');

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use objrush::internals::{self, Argument, Call, Refusal, set_keyword};
+use objrush_bindings::{Argument, Call, Refusal, set_keyword};
 use objrush::{Options, Result, Source};
 use serde_json::{Value, json};
 
@@ -22,12 +22,9 @@ pub fn answer(blobs: &[Vec<u8>], reply: &mut Reply) -> Value {
 fn options(request: &Value, blobs: &[Vec<u8>]) -> std::result::Result<Options, Refusal> {
     let mut options = Options::new();
     for (name, value) in request["options"].as_object().into_iter().flatten() {
-        let keyword = name.chars().fold(String::new(), |keyword, letter| match letter.is_ascii_uppercase() {
-            true => format!("{keyword}_{}", letter.to_ascii_lowercase()),
-            false => format!("{keyword}{letter}"),
-        });
+        let keyword = snake_case(name);
         Call::Load.check(&keyword, name)?;
-        if ["threads", "io", "assets", "confine_assets", "memory"].contains(&keyword.as_str()) {
+        if ["threads", "io", "assets", "confine_assets", "memory", "scratch"].contains(&keyword.as_str()) {
             return Err(Refusal::Type(format!("there is no option {name} here: WebAssembly has no files or threads")));
         }
         let unknown = || Refusal::Type(format!("there is no option {name}"));
@@ -39,15 +36,26 @@ fn options(request: &Value, blobs: &[Vec<u8>]) -> std::result::Result<Options, R
     Ok(options.threads(1))
 }
 
+fn snake_case(camel_case: &str) -> String {
+    let mut name = String::new();
+    for letter in camel_case.chars() {
+        if letter.is_ascii_uppercase() {
+            name.push('_');
+        }
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
+}
+
 fn run(request: &Value, options: &Options, input: &[u8], reply: &mut Reply) -> Result<Value> {
     let source = Source::bytes(input).named(request["name"].as_str().unwrap_or("<bytes>"));
     if request["task"] == "libraries" {
-        // Only the first batch: exporters name their libraries at the top.
+        // Exporters name their libraries at the top of the file, so the first batch is enough.
         let summary = options.clone().strict(false).stream(source, |_| ControlFlow::Break(()));
-        let names = summary.map(|summary| internals::missing_libraries(internals::mesh_of(&summary)));
-        return Ok(json!({"missingLibraries": names.unwrap_or_default()}));
+        let names = summary.map(|summary| reply::texts(summary.missing_libraries()));
+        return Ok(json!({"missingLibraries": names.unwrap_or(json!([]))}));
     }
-    let mesh = internals::load(options, source)?;
+    let mesh = options.load_reshaped(source)?;
     options.verify(&mesh)?;
     if request["task"] == "buffers" { buffers::describe(options, &mesh, reply) } else { reply.mesh(mesh) }
 }

@@ -1,4 +1,4 @@
-//! The library's errors and warnings, with the flags that bear on them.
+//! Adds to the library's errors and warnings the flags that could help.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -30,7 +30,7 @@ fn flag(method: &str) -> Option<String> {
 
 fn flags(methods: &[&str]) -> Option<String> {
     let flags: Vec<String> = methods.iter().copied().filter_map(flag).collect();
-    (!flags.is_empty()).then(|| flags.join(" or "))
+    if flags.is_empty() { None } else { Some(flags.join(" or ")) }
 }
 
 /// What the command adds to the library's help.
@@ -47,11 +47,11 @@ fn addition(error: &Error) -> Option<String> {
 
 pub fn help(error: &Error) -> Option<String> {
     let help = error.help().unwrap_or_default().to_owned() + &addition(error).unwrap_or_default();
-    (!help.is_empty()).then_some(help)
+    if help.is_empty() { None } else { Some(help) }
 }
 
 pub fn error(error: &Error) -> String {
-    // The library's help is the last thing that it displays.
+    // An error displays its help last, so the addition can continue that line.
     match (addition(error), error.help()) {
         (Some(addition), Some(_)) => format!("{error}{addition}"),
         (Some(addition), None) => format!("{error}\n  help: {addition}"),

@@ -1,43 +1,40 @@
-//! Work on many files at once.
+//! Works on many files at once, and reports on them in order.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 
-use objrush::Options;
+use objrush::{BatchInput, Options};
 
 use crate::progress::Bar;
-use crate::search::Entry;
 use crate::terminal::{Failure, Outcome, counted};
 use crate::truncation;
 
 /// Runs `work` on the files in parallel, and `report` on each result in order. An interruption ends the batch.
 pub fn for_each<R: Send>(
-    entries: &[Entry],
+    inputs: &[BatchInput],
     options: &Options,
     work: impl Fn(usize, &Options) -> Result<R, Failure> + Sync,
     mut report: impl FnMut(usize, Result<R, Failure>) -> Outcome,
 ) -> Outcome {
-    let work = |index: usize, options: &Options| {
-        truncation::isolate(&entries[index].path, options, |options| work(index, options))
-    };
+    let work = |index: usize, options: &Options| truncation::watch([&inputs[index].path], || work(index, options));
     let mut report = |index: usize, result: Result<R, Failure>| match result {
         Err(failure) if failure.is_interruption() => Err(failure),
         result => report(index, result),
     };
     let bar = Bar::new();
-    if let [_] = entries {
+    if let [_] = inputs {
         let result = work(0, &bar.follow(options.clone()));
         drop(bar);
         return report(0, result);
     }
-    bar.count_files(entries.len());
+    bar.count_files(inputs.len());
     let next = AtomicUsize::new(0);
-    let claim = || Some(next.fetch_add(1, Relaxed)).filter(|&index| index < entries.len());
+    let claim = || Some(next.fetch_add(1, Relaxed)).filter(|&index| index < inputs.len());
     let (sender, results) = mpsc::channel();
-    // Plain threads take the files, so the pool stays free to help with a large one.
+    // These threads are not rayon's, so that its pool stays free to help with a large file.
     std::thread::scope(|scope| {
-        for _ in 0..rayon::current_num_threads().min(entries.len()) {
+        for _ in 0..rayon::current_num_threads().min(inputs.len()) {
             let sender = sender.clone();
             let worker = move || {
                 std::iter::from_fn(claim).try_for_each(|index| sender.send((index, work(index, options)))).is_ok()
@@ -48,23 +45,23 @@ pub fn for_each<R: Send>(
         }
         drop(sender);
         let mut waiting = BTreeMap::new();
-        let mut turn = 0;
+        let mut next_to_report = 0;
         for (index, result) in results {
             waiting.insert(index, result);
             bar.file_done();
-            while let Some(result) = waiting.remove(&turn) {
-                bar.suspend(|| report(turn, result))?;
-                turn += 1;
+            while let Some(result) = waiting.remove(&next_to_report) {
+                bar.suspend(|| report(next_to_report, result))?;
+                next_to_report += 1;
             }
         }
         Ok(())
     })
 }
 
-/// The closing verdict of work on many files.
+/// Fails the command if any of its files failed.
 pub fn conclude(failed: usize, total: usize) -> Outcome {
-    match failed {
-        0 => Ok(()),
-        _ => Err(Failure::Other(format!("{failed} of {} failed", counted(total as u64, "file")))),
+    if failed > 0 {
+        return Err(Failure::Other(format!("{failed} of {} failed", counted(total as u64, "file"))));
     }
+    Ok(())
 }

@@ -41,26 +41,27 @@ pub fn run(arguments: &BenchArguments) -> Outcome {
     let median = (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0;
     let backend = arguments.reading.backend.resolve().unwrap_or_default();
     let (threads, peak, [positions, faces, array_bytes]) = (rayon::current_num_threads(), peak_memory(), found);
-    terminal::print(&match arguments.json {
-        true => format!(
+    terminal::print(&if arguments.json {
+        format!(
             "{}\n",
             json!({
                 "bytes": bytes, "seconds": times, "best_seconds": best, "median_seconds": median, "gb_per_second": rate(best),
                 "backend": backend.to_string(), "threads": threads, "peak_memory_bytes": peak,
                 "positions": positions, "faces": faces, "array_bytes": array_bytes,
             })
-        ),
-        false => format!(
+        )
+    } else {
+        format!(
             "best {best:.6} s, {:.2} GB/s; median {median:.6} s\nback end {backend}, {}\npeak memory {}, arrays {:.1} MB\n{positions} positions, {faces} faces\n",
             rate(best),
             counted(threads as u64, "thread"),
             peak.map_or("unknown".to_owned(), |peak| format!("{:.1} MB", peak as f64 / 1e6)),
             array_bytes as f64 / 1e6,
-        ),
+        )
     })
 }
 
-/// The most that has been resident, where the system says.
+/// The peak resident memory of this process, on systems that report it.
 fn peak_memory() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.trim().strip_suffix("kB")?;

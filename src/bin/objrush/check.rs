@@ -10,17 +10,17 @@ use crate::terminal::{self, Failure, Outcome, counted, shown, shown_path};
 use crate::{advice, batch, files, search};
 
 pub fn run(arguments: &CheckArguments) -> Outcome {
-    let options = arguments.reading.start()?;
-    let entries = search::expand(&arguments.files, &arguments.search.include, None)?;
-    // Only the verdict waits for its turn to be printed, not the summary and what it holds.
+    let options = arguments.memory.apply(arguments.reading.start()?)?;
+    let inputs = search::expand(&arguments.files, &arguments.search.include, None)?;
+    // A summary can be large, so it becomes text before it waits for the earlier files to be printed.
     let check = |index: usize, options: &Options| {
-        let path = &entries[index].path;
+        let path = &inputs[index].path;
         let summary = options.check(files::source(path))?;
         let verdict = if arguments.json { json_verdict(path, &summary) } else { verdict(path, &summary) };
         Ok((verdict, summary.warnings().to_vec()))
     };
     let mut failed = 0;
-    batch::for_each(&entries, &options, check, |index, result| {
+    batch::for_each(&inputs, &options, check, |index, result| {
         let verdict = match result {
             Ok((verdict, warnings)) => {
                 terminal::warn(&warnings);
@@ -28,14 +28,14 @@ pub fn run(arguments: &CheckArguments) -> Outcome {
             }
             Err(failure) => {
                 failed += 1;
-                let verdict = refusal(&entries[index].path, &failure, arguments.json);
+                let verdict = failure_verdict(&inputs[index].path, &failure, arguments.json);
                 failure.report();
                 verdict
             }
         };
         terminal::print(&(verdict + "\n"))
     })?;
-    batch::conclude(failed, entries.len())
+    batch::conclude(failed, inputs.len())
 }
 
 fn verdict(path: &Path, summary: &Summary) -> String {
@@ -54,7 +54,9 @@ fn verdict(path: &Path, summary: &Summary) -> String {
 
 /// JSON allows some control characters raw, but a terminal would act on them.
 fn one_line(object: &Value) -> String {
-    let escaped = |own: char| if own.is_control() { format!("\\u{:04x}", own as u32) } else { own.into() };
+    let escaped = |character: char| {
+        if character.is_control() { format!("\\u{:04x}", character as u32) } else { character.into() }
+    };
     object.to_string().chars().map(escaped).collect()
 }
 
@@ -64,7 +66,7 @@ fn json_verdict(path: &Path, summary: &Summary) -> String {
     format!("{},{}", &verdict[..verdict.len() - 1], &summary.to_json()[1..])
 }
 
-fn refusal(path: &Path, failure: &Failure, as_json: bool) -> String {
+fn failure_verdict(path: &Path, failure: &Failure, as_json: bool) -> String {
     let of_input = |message: &str| {
         json!({
             "kind": "io", "message": message, "file": shown_path(path), "line": null, "column": null, "excerpt": null,
@@ -79,8 +81,8 @@ fn refusal(path: &Path, failure: &Failure, as_json: bool) -> String {
         Failure::Input { message, .. } => of_input(message),
         Failure::Usage(message) | Failure::Other(message) => of_input(message),
     };
-    match as_json {
-        true => one_line(&json!({"file": path.to_string_lossy(), "ok": false, "error": error})),
-        false => format!("{}: failed ({})", shown_path(path), error["message"].as_str().unwrap_or_default()),
+    if as_json {
+        return one_line(&json!({"file": path.to_string_lossy(), "ok": false, "error": error}));
     }
+    format!("{}: failed ({})", shown_path(path), error["message"].as_str().unwrap_or_default())
 }

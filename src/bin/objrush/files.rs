@@ -28,8 +28,9 @@ pub fn write_to(
         let bar = Bar::new();
         let written = write(bar.follow(options), path);
         drop(bar);
-        let simplification = written.as_ref().ok().and_then(Summary::simplification);
-        simplification.into_iter().for_each(|done| terminal::note(&crate::info::describe_simplification(done)));
+        if let Some(done) = written.as_ref().ok().and_then(Summary::simplification) {
+            terminal::note(&crate::info::describe_simplification(done));
+        }
         written
     };
     if !is_stream(output) {

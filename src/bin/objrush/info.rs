@@ -14,7 +14,7 @@ use crate::terminal::{self, Outcome, counted, shown};
 const LONGEST_LIST: usize = 40;
 
 pub fn run(arguments: &InfoArguments) -> Outcome {
-    let options = arguments.measuring.apply(arguments.reading.start()?)?;
+    let options = arguments.memory.apply(arguments.measuring.apply(arguments.reading.start()?))?;
     let bar = Bar::new();
     let options = bar.follow(options);
     let source = files::source(&arguments.file);
@@ -70,9 +70,9 @@ fn list(name: &str, entries: impl ExactSizeIterator<Item = String>) -> String {
 
 fn describe(summary: &Summary) -> String {
     let counts = summary.counts();
-    let is_wide = summary.precision() == Precision::F64;
+    let is_f64 = summary.precision() == Precision::F64;
     let mut text = row("format", summary.format().name());
-    text += &row("positions", format!("{} ({})", counts.positions, if is_wide { "f64" } else { "f32" }));
+    text += &row("positions", format!("{} ({})", counts.positions, if is_f64 { "f64" } else { "f32" }));
     text += &row("faces", format!("{} ({})", counts.faces, counted(counts.corners, "corner")));
     let names = |label: Label| summary.names(label).len() as u64;
     let optional = [
@@ -87,7 +87,7 @@ fn describe(summary: &Summary) -> String {
         text += &row("colors", format!("{} (written 0–{})", counts.colors, summary.color_scale().maximum()));
     }
     let point =
-        |point: [f64; 3]| if is_wide { format!("{point:?}") } else { format!("{:?}", point.map(|value| value as f32)) };
+        |point: [f64; 3]| if is_f64 { format!("{point:?}") } else { format!("{:?}", point.map(|value| value as f32)) };
     text += &row(
         "bounds",
         summary.bounds().map_or("none".to_owned(), |[low, high]| format!("{} to {}", point(low), point(high))),

@@ -9,11 +9,11 @@ mod convert;
 mod files;
 mod info;
 mod merge;
+mod origins;
 mod preview;
 mod progress;
 mod search;
 mod signals;
-mod survey;
 mod terminal;
 mod truncation;
 
@@ -36,12 +36,12 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Outcome {
     match command {
-        Command::Info(arguments) => watch(&[&arguments.file], || info::run(&arguments)),
+        Command::Info(arguments) => watch([&arguments.file], || info::run(&arguments)),
         Command::Check(arguments) => check::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Merge(arguments) => merge::run(&arguments),
-        Command::Preview(arguments) => watch(&[&arguments.input], || preview::run(&arguments)),
-        Command::Bench(arguments) => watch(&[&arguments.file], || bench::run(&arguments)).map_err(with_load_advice),
+        Command::Preview(arguments) => watch([&arguments.input], || preview::run(&arguments)),
+        Command::Bench(arguments) => watch([&arguments.file], || bench::run(&arguments)).map_err(with_load_advice),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "objrush", &mut script);

@@ -14,8 +14,9 @@ pub fn run(arguments: &MergeArguments) -> Outcome {
     if inputs.iter().filter(|input| files::is_stream(input)).count() > 1 {
         return Err(Failure::Usage("standard input can be read only once".into()));
     }
-    let format = convert::output_format(arguments.to, output)?;
-    let options = arguments.writing.apply(arguments.reshaping.apply(arguments.reading.start()?)?)?;
+    let format = convert::output_format(arguments.to.as_ref(), output)?;
+    let options =
+        arguments.memory.apply(arguments.writing.apply(arguments.reshaping.apply(arguments.reading.start()?)))?;
     truncation::watch(inputs, || {
         files::write_to(output, options, |options, output| {
             options.merge(inputs.iter().map(|input| files::source(input)), output, format)
@@ -39,6 +40,6 @@ fn output_and_inputs(arguments: &MergeArguments) -> Result<(&PathBuf, &[PathBuf]
 fn is_existing_file(path: &Path) -> bool {
     // These lead to a regular file when the shell redirects a stream.
     let is_descriptor =
-        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|own| path.starts_with(own));
+        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|stream| path.starts_with(stream));
     !files::is_stream(path) && !is_descriptor && path.is_file()
 }

@@ -13,13 +13,13 @@ pub fn run(arguments: &PreviewArguments) -> Outcome {
     let mut options = arguments.reading.start()?;
     let (width, height) = arguments.size;
     let mut preview = Preview::new().size(width, height).view(arguments.view);
-    if let Some(up) = &arguments.up {
-        options = options.up(up.parse()?);
+    if let Some(up) = arguments.up {
+        options = options.up(up);
     }
     if let Some(property) = &arguments.color_by {
         preview = preview.color_by(property);
     }
-    files::write_to(&arguments.output, options, |options, output| {
+    files::write_to(&arguments.output, arguments.memory.apply(options)?, |options, output| {
         options.preview(files::source(&arguments.input), output, &preview)
     })
 }

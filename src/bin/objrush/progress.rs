@@ -7,10 +7,10 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use objrush::{Options, Progress, Stage};
 
-/// Work that ends sooner shows nothing.
+/// The bar appears only after this long, so that quick commands do not flicker.
 const DELAY: Duration = Duration::from_millis(250);
 
-/// Clears itself when dropped.
+/// A progress bar, which is erased when it is dropped.
 pub struct Bar(Option<ProgressBar>);
 
 fn advance(bar: &ProgressBar, done: u64) {
@@ -53,13 +53,15 @@ impl Bar {
     }
 
     pub fn count_files(&self, total: usize) {
-        self.0.iter().for_each(|bar| {
-            restart(bar, "{wide_bar} {human_pos}/{human_len} files, {per_sec}, {eta} left", Some(total as u64))
-        });
+        if let Some(bar) = &self.0 {
+            restart(bar, "{wide_bar} {human_pos}/{human_len} files, {per_sec}, {eta} left", Some(total as u64));
+        }
     }
 
     pub fn file_done(&self) {
-        self.0.iter().for_each(|bar| advance(bar, bar.position() + 1));
+        if let Some(bar) = &self.0 {
+            advance(bar, bar.position() + 1);
+        }
     }
 
     /// Runs `print` with the bar out of the way.
@@ -73,6 +75,8 @@ impl Bar {
 
 impl Drop for Bar {
     fn drop(&mut self) {
-        self.0.iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = &self.0 {
+            bar.finish_and_clear();
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Turns Ctrl-C, a closed terminal, a file size limit and a truncated mapping into cancelled or failed work.
+//! Ends the command tidily after Ctrl-C, a closed terminal, or the truncation of a mapped file.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
@@ -7,56 +7,22 @@ pub const INTERRUPTED: &str = "interrupted; unfinished outputs were not written"
 
 /// The signal that asked the command to end, or zero.
 static INTERRUPTION: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
-static HAS_FAULTED: AtomicBool = AtomicBool::new(false);
 
-pub fn is_interrupted() -> bool {
-    INTERRUPTION.load(SeqCst) != 0
-}
-
-/// Whether a page of some mapped file could not be read, and reads as zeros instead.
-pub fn has_faulted() -> bool {
-    HAS_FAULTED.load(SeqCst)
-}
-
-/// The shell's convention for a command that a signal ended.
+/// The exit status that shells give a command that this signal ended.
 pub fn status() -> u8 {
     128 + INTERRUPTION.load(SeqCst) as u8
 }
 
-/// Sets up the handlers, and returns the flag of an [`Alarm`] that lasts for good.
+/// Sets up the handlers, and returns the cancel flag that an interruption sets.
 pub fn install() -> Arc<AtomicBool> {
+    let cancel = Arc::new(AtomicBool::new(false));
     #[cfg(unix)]
-    if let Err(error) = unix::install() {
+    if let Err(error) = unix::install(&cancel) {
         crate::terminal::note(&format!("warning: cannot handle signals: {error}"));
     }
     #[cfg(windows)]
     windows::install();
-    std::mem::ManuallyDrop::new(Alarm::new()).flag.clone()
-}
-
-/// A flag that an interruption or a fault in any mapped file sets, for as long as this lives. The faulting thread sets
-/// it before it goes on, so work that read zeros in place of its input never commits an output.
-pub struct Alarm {
-    pub flag: Arc<AtomicBool>,
-    #[cfg(unix)]
-    _handlers: unix::Handlers,
-}
-
-impl Alarm {
-    pub fn new() -> Self {
-        let flag = Arc::new(AtomicBool::new(false));
-        let alarm = Self {
-            #[cfg(unix)]
-            _handlers: unix::Handlers::setting(&flag),
-            flag,
-        };
-        alarm.flag.fetch_or(is_interrupted(), SeqCst);
-        alarm
-    }
-
-    pub fn has_rung(&self) -> bool {
-        self.flag.load(SeqCst)
-    }
+    cancel
 }
 
 #[cfg(windows)]
@@ -81,22 +47,54 @@ mod windows {
 
 #[cfg(unix)]
 mod unix {
-    use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-    use std::sync::{Arc, LazyLock};
+    use std::io;
+    use std::sync::Arc;
+    use std::sync::atomic::AtomicBool;
     use std::time::Duration;
 
     use signal_hook::consts::{SIGBUS, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ};
     use signal_hook::iterator::Signals;
-    use signal_hook::{SigId, flag, low_level};
+    use signal_hook::{flag, low_level};
 
-    /// How long the work has to notice the flag and tidy up. It cannot while it waits on a pipe.
+    use crate::{terminal, truncation};
+
+    /// How long the work has to notice the cancel flag and tidy up. It cannot notice while it waits on a pipe.
     const GRACE: Duration = Duration::from_millis(500);
+    /// How long a thread that got `SIGBUS` waits for the report, in case the report needs a lock that this thread holds.
+    const MOST_SECONDS_TO_REPORT: u32 = 30;
 
-    /// The signals that end the command. Those that its parent has it ignore, as `nohup` does, stay ignored.
-    static ENDING: LazyLock<Vec<i32>> = LazyLock::new(|| {
+    pub fn install(cancel: &Arc<AtomicBool>) -> io::Result<()> {
+        // With a handler, passing `ulimit -f` is a failed write and does not kill the process.
+        flag::register(SIGXFSZ, Arc::default())?;
+        // A signal that the parent process has set to be ignored, as `nohup` does, stays ignored.
         let others = [SIGHUP, SIGQUIT, SIGXCPU].into_iter().filter(|&signal| !is_ignored(signal));
-        [SIGINT, SIGTERM].into_iter().chain(others).collect()
-    });
+        let ending: Vec<i32> = [SIGINT, SIGTERM].into_iter().chain(others).collect();
+        for &signal in &ending {
+            flag::register_usize(signal, super::INTERRUPTION.clone(), signal as usize)?;
+            flag::register(signal, cancel.clone())?;
+        }
+        let mut signals = Signals::new(ending)?;
+        let handle = signals.handle();
+        std::thread::Builder::new().stack_size(64 << 10).spawn(move || {
+            if let Some(signal) = signals.forever().next() {
+                end_process(signal);
+            }
+        })?;
+        stop_at_lost_pages(&handle)
+    }
+
+    /// Runs on a thread of its own and not in a handler, so it may allocate and take locks.
+    fn end_process(signal: i32) -> ! {
+        if signal == SIGBUS {
+            objrush::abandon_outputs();
+            truncation::explain_lost_page().report();
+            low_level::exit(1);
+        }
+        std::thread::sleep(GRACE);
+        objrush::abandon_outputs();
+        terminal::note(&format!("error: {}", super::INTERRUPTED));
+        low_level::exit(super::status().into())
+    }
 
     #[allow(unsafe_code)]
     fn is_ignored(signal: i32) -> bool {
@@ -107,64 +105,23 @@ mod unix {
         }
     }
 
-    pub struct Handlers(Vec<SigId>);
-
-    impl Handlers {
-        pub fn setting(flag: &Arc<AtomicBool>) -> Self {
-            // This can fail only where `install` has failed and said so.
-            let register = |signal| flag::register(signal, flag.clone()).ok();
-            Self(ENDING.iter().copied().chain([SIGBUS]).filter_map(register).collect())
-        }
-    }
-
-    impl Drop for Handlers {
-        fn drop(&mut self) {
-            for &handler in &self.0 {
-                low_level::unregister(handler);
-            }
-        }
-    }
-
-    pub fn install() -> std::io::Result<()> {
-        replace_lost_pages()?;
-        // With a handler, passing `ulimit -f` is a failed write instead of sudden death.
-        flag::register(SIGXFSZ, Arc::default())?;
-        for &signal in ENDING.iter() {
-            flag::register_usize(signal, super::INTERRUPTION.clone(), signal as usize)?;
-        }
-        let mut signals = Signals::new(ENDING.iter())?;
-        let watch = move || {
-            if signals.forever().next().is_some() {
-                std::thread::sleep(GRACE);
-                objrush::abandon_outputs();
-                crate::terminal::note(&format!("error: {}", super::INTERRUPTED));
-                low_level::exit(super::status().into());
-            }
-        };
-        std::thread::Builder::new().stack_size(64 << 10).spawn(watch).map(drop)
-    }
-
-    /// Puts zeros where a mapped file has lost a page, so that the thread can go on until it sees its alarm.
+    /// A thread gets `SIGBUS` when it reads a page that a mapped file no longer has. It must never go on, so its handler
+    /// wakes the thread that runs [`end_process`], and then sleeps until the process ends.
     #[allow(unsafe_code)]
-    fn replace_lost_pages() -> std::io::Result<()> {
-        // SAFETY: `sysconf` has no preconditions.
-        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-        let replace = move |fault: &libc::siginfo_t| {
-            super::HAS_FAULTED.store(true, SeqCst);
-            let access = libc::PROT_READ | libc::PROT_WRITE;
-            let kind = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-            // SAFETY: with this code the signal carries an address in a page of a mapped file that has no contents any
-            // more. The new page takes only its place, and goes when the mapping is unmapped.
-            let is_replaced = fault.si_code == libc::BUS_ADRERR
-                && unsafe { libc::mmap(fault.si_addr().map_addr(|at| at & !(page - 1)), page, access, kind, -1, 0) }
-                    != libc::MAP_FAILED;
-            if !is_replaced {
-                low_level::exit(128 + SIGBUS);
-            }
-        };
-        // SAFETY: the default is a valid disposition. The runtime's own handler would uninstall ours when it first ran.
+    fn stop_at_lost_pages(signals: &signal_hook::iterator::Handle) -> io::Result<()> {
+        // SAFETY: the default is a valid disposition. Rust's own handler would uninstall ours when it first ran.
         unsafe { libc::signal(SIGBUS, libc::SIG_DFL) };
-        // SAFETY: the handler uses only an atomic and two bare system calls, which take no lock.
-        unsafe { signal_hook_registry::register_sigaction(SIGBUS, replace) }.map(drop)
+        // The actions for a signal run in the order of their registration, so the waking comes first.
+        signals.add_signal(SIGBUS)?;
+        let sleep_until_the_end = || {
+            let mut seconds = MOST_SECONDS_TO_REPORT;
+            while seconds > 0 {
+                // SAFETY: `sleep` has no preconditions. Another signal ends it early, and it returns the time left.
+                seconds = unsafe { libc::sleep(seconds) };
+            }
+            low_level::exit(128 + SIGBUS);
+        };
+        // SAFETY: the action calls only `sleep` and `_exit`, which are both async-signal-safe.
+        unsafe { low_level::register(SIGBUS, sleep_until_the_end) }.map(drop)
     }
 }

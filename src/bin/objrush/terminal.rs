@@ -10,7 +10,7 @@ use crate::{advice, signals};
 
 pub enum Failure {
     Library(objrush::Error),
-    /// An input that failed under the library's hands.
+    /// An input that changed while the library was reading it.
     Input {
         file: String,
         message: &'static str,
@@ -55,13 +55,15 @@ pub fn output_failure(error: io::Error) -> Failure {
     Failure::Other(format!("cannot write to standard output: {error}"))
 }
 
-/// There is nowhere to report a failure to write this.
+/// Prints a line to standard error. A failure is ignored, since there is nowhere left to report it.
 pub fn note(line: &str) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 pub fn warn(warnings: &[Warning]) {
-    warnings.iter().for_each(|warning| note(&advice::warning(warning)));
+    for warning in warnings {
+        note(&advice::warning(warning));
+    }
 }
 
 /// A name from a file, with whatever could act on a terminal escaped.
@@ -79,7 +81,7 @@ pub fn shown_path(path: &Path) -> String {
     shown(path.as_os_str().as_encoded_bytes())
 }
 
-/// `1 face`, `2 faces`.
+/// A count with its noun in the right number: `1 face`, `2 faces`, `2 vertices`.
 pub fn counted(count: u64, noun: &str) -> String {
     match (count, noun.strip_suffix("ex")) {
         (1, _) => format!("1 {noun}"),

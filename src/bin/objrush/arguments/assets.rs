@@ -9,7 +9,7 @@ use crate::terminal::Failure;
 
 #[derive(Args)]
 #[command(next_help_heading = "Libraries and textures")]
-pub struct Assets {
+pub struct AssetArguments {
     /// One more folder in which material libraries and textures are looked for and may be opened
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     assets: Option<PathBuf>,
@@ -26,9 +26,14 @@ fn label(text: &str) -> Result<String, &'static str> {
     known.map_err(|_| "expected a WHATWG label, such as gbk, shift_jis or windows-1252")
 }
 
-impl Assets {
-    pub fn apply(&self, options: Options) -> Result<Options, Failure> {
-        let options = self.assets.iter().fold(options, Options::assets).confine_assets(self.confine_assets);
-        Ok(self.encoding.iter().try_fold(options, |options, label| options.encoding(label))?)
+impl AssetArguments {
+    pub fn apply(&self, mut options: Options) -> Result<Options, Failure> {
+        if let Some(folder) = &self.assets {
+            options = options.assets(folder);
+        }
+        if let Some(label) = &self.encoding {
+            options = options.encoding(label)?;
+        }
+        Ok(options.confine_assets(self.confine_assets))
     }
 }

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod assets;
+mod memory;
 mod preview;
 mod reading;
 mod reshaping;
@@ -9,25 +10,34 @@ mod writing;
 
 use std::path::PathBuf;
 
-use clap::builder::TypedValueParser;
 use clap::{Args, Parser, Subcommand, ValueHint};
-use objrush::Format;
+use objrush::{Format, InputFormat};
 
+use self::memory::MemoryArguments;
 pub use self::preview::PreviewArguments;
-use self::reading::Reading;
-use self::reshaping::{Measuring, Reshaping};
-use self::values::choice;
-use self::writing::Writing;
+use self::reading::ReadingArguments;
+use self::reshaping::{MeasuringArguments, ReshapingArguments};
+pub use self::values::{NamedFormat, joined_with_or, output_extensions};
+use self::values::{listed, output_format};
+use self::writing::WritingArguments;
 
-/// Reads huge meshes at gigabytes a second, and converts and simplifies them
-///
-/// Input is recognised by content: OBJ, PLY, STL, OFF, point text, OBJ8 or a dump; plain, gzip, zstd or zip.
-/// `-` is standard input.
-/// The exit status is 0 on success, 1 for bad input or failed I/O, and 2 for bad usage.
+const ABOUT: &str = "Reads huge meshes at gigabytes a second, and converts and simplifies them";
+
+fn long_about() -> String {
+    format!(
+        "{ABOUT}\n\nAn input is recognised by its content. Its format is {}, and it may be compressed with gzip, zstd \
+         or zip. `-` is standard input. The exit status is 0 on success, 1 for bad input or failed I/O, and 2 for bad \
+         usage.",
+        listed::<InputFormat>()
+    )
+}
+
 #[derive(Parser)]
 #[command(
     name = "objrush",
     version,
+    about = ABOUT,
+    long_about = long_about(),
     after_help = "Examples:
   objrush info scan.obj
   objrush convert scan.obj.gz scan.glb
@@ -47,8 +57,8 @@ pub enum Command {
     /// Validate files, with one verdict for each
     #[command(after_help = "Examples:\n  objrush check scan.obj scan.rush\n  objrush check models/ --strict --json")]
     Check(CheckArguments),
-    /// Convert to a dump, PLY, STL, glTF, OBJ or OBJ8
     #[command(
+        about = format!("Convert to {}", listed::<Format>()),
         override_usage = "objrush convert [OPTIONS] IN OUT\n       objrush convert [OPTIONS] IN... --out-dir DIR --to FORMAT",
         after_help = "Examples:
   objrush convert scan.obj scan.rush
@@ -82,13 +92,15 @@ pub struct InfoArguments {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub measuring: Measuring,
+    pub measuring: MeasuringArguments,
     #[command(flatten)]
-    pub reading: Reading,
+    pub memory: MemoryArguments,
+    #[command(flatten)]
+    pub reading: ReadingArguments,
 }
 
 #[derive(Args)]
-pub struct Search {
+pub struct SearchArguments {
     /// Search folders for these extensions too, such as zip,csv,txt; `all` is every one that can be a mesh
     #[arg(long, value_name = "EXTENSIONS", value_delimiter = ',', value_parser = extension)]
     pub include: Vec<String>,
@@ -103,9 +115,11 @@ pub struct CheckArguments {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub search: Search,
+    pub search: SearchArguments,
     #[command(flatten)]
-    pub reading: Reading,
+    pub memory: MemoryArguments,
+    #[command(flatten)]
+    pub reading: ReadingArguments,
 }
 
 #[derive(Args)]
@@ -117,19 +131,21 @@ pub struct ConvertArguments {
     #[arg(short, long, value_name = "OUT", conflicts_with = "out_dir")]
     pub output: Option<PathBuf>,
     /// The output format [default: from the output's extension]
-    #[arg(long, value_name = "FORMAT", value_parser = format_word())]
-    pub to: Option<(&'static str, Format)>,
+    #[arg(long, value_name = "FORMAT", value_parser = output_format())]
+    pub to: Option<NamedFormat>,
     /// Convert every input into this folder, keeping the layout of input folders
     #[arg(long, value_name = "DIR", requires = "to", value_hint = ValueHint::DirPath)]
     pub out_dir: Option<PathBuf>,
     #[command(flatten)]
-    pub search: Search,
+    pub search: SearchArguments,
     #[command(flatten)]
-    pub reshaping: Reshaping,
+    pub reshaping: ReshapingArguments,
     #[command(flatten)]
-    pub writing: Writing,
+    pub writing: WritingArguments,
     #[command(flatten)]
-    pub reading: Reading,
+    pub memory: MemoryArguments,
+    #[command(flatten)]
+    pub reading: ReadingArguments,
 }
 
 #[derive(Args)]
@@ -141,14 +157,16 @@ pub struct MergeArguments {
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
     /// The output format [default: from the output's extension]
-    #[arg(long, value_name = "FORMAT", value_parser = format_word())]
-    pub to: Option<(&'static str, Format)>,
+    #[arg(long, value_name = "FORMAT", value_parser = output_format())]
+    pub to: Option<NamedFormat>,
     #[command(flatten)]
-    pub reshaping: Reshaping,
+    pub reshaping: ReshapingArguments,
     #[command(flatten)]
-    pub writing: Writing,
+    pub writing: WritingArguments,
     #[command(flatten)]
-    pub reading: Reading,
+    pub memory: MemoryArguments,
+    #[command(flatten)]
+    pub reading: ReadingArguments,
 }
 
 #[derive(Args)]
@@ -162,26 +180,13 @@ pub struct BenchArguments {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub reading: Reading,
-}
-
-/// An output format, with the word that named it.
-fn format_word() -> impl TypedValueParser<Value = (&'static str, Format)> {
-    choice(&[
-        ("dump", Format::Dump),
-        ("rush", Format::Dump),
-        ("safetensors", Format::Dump),
-        ("ply", Format::Ply),
-        ("stl", Format::Stl),
-        ("glb", Format::Glb),
-        ("gltf", Format::Gltf),
-        ("obj", Format::Obj),
-        ("obj8", Format::Obj8),
-    ])
+    pub reading: ReadingArguments,
 }
 
 fn extension(text: &str) -> Result<String, &'static str> {
     let word = text.trim().trim_start_matches('.');
-    let is_extension = !word.is_empty() && word.chars().all(|own| own.is_ascii_alphanumeric());
-    is_extension.then(|| word.to_ascii_lowercase()).ok_or("expected `all`, or extensions such as zip,csv")
+    if word.is_empty() || !word.chars().all(|character| character.is_ascii_alphanumeric()) {
+        return Err("expected `all`, or extensions such as zip,csv");
+    }
+    Ok(word.to_ascii_lowercase())
 }

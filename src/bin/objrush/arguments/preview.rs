@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use objrush::View;
+use objrush::{Up, View};
 
-use super::reading::Reading;
-use super::values::value;
+use super::memory::MemoryArguments;
+use super::reading::ReadingArguments;
+use super::values::choice;
 
 #[derive(Args)]
 pub struct PreviewArguments {
@@ -17,22 +18,21 @@ pub struct PreviewArguments {
     #[arg(value_name = "OUT.png")]
     pub output: PathBuf,
     /// The side to look from
-    #[arg(long, default_value = "corner", value_parser = value(&[
-        ("corner", View::Corner), ("front", View::Front), ("back", View::Back), ("left", View::Left),
-        ("right", View::Right), ("top", View::Top), ("bottom", View::Bottom),
-    ]))]
+    #[arg(long, default_value = "corner", value_parser = choice::<View>())]
     pub view: View,
     /// The axis that points up [default: z for map coordinates, else y]
-    #[arg(long, value_parser = ["y", "z"])]
-    pub up: Option<String>,
+    #[arg(long, value_parser = choice::<Up>())]
+    pub up: Option<Up>,
     /// Colour by a property of the positions or faces, such as intensity, or by x, y or z
     #[arg(long, value_name = "PROPERTY")]
     pub color_by: Option<String>,
-    /// In pixels, up to 4096 a side
+    /// The size in pixels, up to 4096 a side
     #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1024x768", value_parser = size)]
     pub size: (u32, u32),
     #[command(flatten)]
-    pub reading: Reading,
+    pub memory: MemoryArguments,
+    #[command(flatten)]
+    pub reading: ReadingArguments,
 }
 
 fn size(text: &str) -> Result<(u32, u32), &'static str> {

@@ -4,28 +4,27 @@ use clap::Args;
 use objrush::obj8::Pose;
 use objrush::{Backend, ColorScale, InputFormat, Io, Options, Origin, Precision};
 
-use super::assets::Assets;
-use super::values::{finite, value};
+use super::assets::AssetArguments;
+use super::values::{choice, choice_or_auto, finite, listed};
 use crate::signals;
 use crate::terminal::Failure;
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
-pub struct Reading {
+pub struct ReadingArguments {
     /// How many threads to work on [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub threads: Option<u16>,
     /// The instruction set; an error if this CPU lacks it
-    #[arg(long, default_value = "auto", value_parser = value(&[
-        ("auto", Backend::Auto), ("scalar", Backend::Scalar), ("avx2", Backend::Avx2), ("avx512", Backend::Avx512),
-        ("neon", Backend::Neon),
-    ]))]
+    #[arg(long, default_value = "auto", value_parser = choice::<Backend>())]
     pub backend: Backend,
     /// How a regular file is read
-    #[arg(long, default_value = "auto", value_parser = value(&[("auto", Io::Auto), ("mmap", Io::Mmap), ("read", Io::Read)]))]
+    #[arg(long, default_value = "auto", value_parser = choice::<Io>())]
     io: Io,
-    /// The input's format, where its content does not show it [default: by its extension]
-    #[arg(long, value_name = "FORMAT")]
+    #[arg(long, value_name = "FORMAT", help = format!(
+        "The input's format, where its content does not show it: {} [default: by its extension]",
+        listed::<InputFormat>()
+    ))]
     from: Option<InputFormat>,
     /// The mesh to read from a zip archive that holds several
     #[arg(long, value_name = "NAME")]
@@ -33,18 +32,16 @@ pub struct Reading {
     /// Point text: the columns' names, such as x,y,z,r,g,b,intensity; `_` passes one over
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     columns: Vec<String>,
-    /// Of the positions; `auto` is f64 for a mesh far from 0, such as a survey, and f32 for any other
-    #[arg(long, default_value = "auto", value_parser = value(&[
-        ("auto", None), ("f32", Some(Precision::F32)), ("f64", Some(Precision::F64)),
-    ]))]
-    // Spelled in full, so that clap takes the whole `Option` from the parser.
+    /// The type of the positions; `auto` is f64 for a mesh far from 0, such as a survey, and f32 for any other
+    #[arg(long, default_value = "auto", value_parser = choice_or_auto::<Precision>())]
+    // With the full path of `Option`, clap takes the whole value from the parser, and does not make the flag optional.
     precision: std::option::Option<Precision>,
     /// Subtract a point from the positions, in f64, and record it in the output; `shared` is one `auto` for all inputs
     #[arg(long, value_name = "auto|shared|X,Y,Z", value_parser = origin, allow_hyphen_values = true)]
     origin: Option<OriginChoice>,
     /// The scale on which vertex colours are written
-    #[arg(long, default_value = "auto", value_parser = ["auto", "1", "255", "65535"])]
-    color_scale: String,
+    #[arg(long, default_value = "auto", value_parser = choice_or_auto::<ColorScale>())]
+    color_scale: std::option::Option<ColorScale>,
     /// Make a warning an error
     #[arg(long)]
     strict: bool,
@@ -58,7 +55,7 @@ pub struct Reading {
     #[arg(long, value_name = "NAME=VALUE", value_parser = dataref)]
     dataref: Vec<(String, f64)>,
     #[command(flatten)]
-    assets: Assets,
+    assets: AssetArguments,
 }
 
 #[derive(Clone, Copy)]
@@ -67,39 +64,58 @@ struct OriginChoice {
     is_shared: bool,
 }
 
-impl Reading {
-    /// Whether all inputs are to have one origin. The options then have [`Origin::Auto`], by which to find it.
+impl ReadingArguments {
+    /// Whether all inputs are to have one origin.
     pub fn shares_origin(&self) -> bool {
         self.origin.is_some_and(|choice| choice.is_shared)
     }
 
     /// Sets up the threads and the signal handlers, and gives the library's options.
     pub fn start(&self) -> Result<Options, Failure> {
-        let pose = self
-            .dataref
-            .iter()
-            .fold(self.lod.into_iter().fold(Pose::new(), Pose::lod), |pose, (name, value)| pose.dataref(name, *value));
-        let mut options = Options::new().backend(self.backend).io(self.io).pose(pose).cancel_flag(signals::install());
-        options = options.strict(self.strict).skip_invalid(self.skip_invalid);
-        options = self.precision.into_iter().fold(options, Options::precision);
-        options = self.origin.into_iter().fold(options, |options, choice| options.origin(choice.origin));
-        options = self.from.into_iter().fold(options, Options::input_format);
-        options = self.entry.iter().fold(options, Options::entry);
-        options = if self.columns.is_empty() { options } else { options.columns(&self.columns) };
+        let mut options = Options::new()
+            .backend(self.backend)
+            .io(self.io)
+            .pose(self.pose())
+            .strict(self.strict)
+            .skip_invalid(self.skip_invalid)
+            .cancel_flag(signals::install());
+        if let Some(precision) = self.precision {
+            options = options.precision(precision);
+        }
+        if let Some(choice) = self.origin {
+            options = options.origin(choice.origin);
+        }
+        if let Some(scale) = self.color_scale {
+            options = options.color_scale(scale);
+        }
+        if let Some(format) = self.from {
+            options = options.input_format(format);
+        }
+        if let Some(name) = &self.entry {
+            options = options.entry(name);
+        }
+        if !self.columns.is_empty() {
+            options = options.columns(&self.columns);
+        }
         options = self.assets.apply(options)?;
-        options = match self.color_scale.as_str() {
-            "1" => options.color_scale(ColorScale::Unit),
-            "255" => options.color_scale(ColorScale::Byte),
-            "65535" => options.color_scale(ColorScale::Short),
-            _ => options,
-        };
-        // Left to start on first use, the pool would panic where threads or address space are short.
+        // The pool is started here because one that starts on first use panics if the system refuses it a thread.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into());
         // This thread works too, so one fewer is started.
         pool.use_current_thread()
             .build_global()
             .map_err(|error| Failure::Other(format!("cannot start threads: {error}")))?;
         Ok(options)
+    }
+
+    fn pose(&self) -> Pose {
+        let mut pose = Pose::new();
+        if let Some(level) = self.lod {
+            pose = pose.lod(level);
+        }
+        for (name, value) in &self.dataref {
+            pose = pose.dataref(name, *value);
+        }
+        pose
     }
 }
 

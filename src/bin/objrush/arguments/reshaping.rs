@@ -1,20 +1,15 @@
 //! The options that change a mesh between reading and writing, and those that measure it.
 
-use std::path::PathBuf;
 use std::str::FromStr;
 
-use bytesize::ByteSize;
-use clap::{Args, ValueHint};
+use clap::Args;
 use objrush::{Bounds, Options, Target, Up};
 
-use super::values::{finite, value};
-use crate::terminal::Failure;
-
-const AXES: &[(&str, Up)] = &[("y", Up::Y), ("z", Up::Z)];
+use super::values::{choice, finite};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reshaping, in this order")]
-pub struct Reshaping {
+pub struct ReshapingArguments {
     /// Keep what lies in a box, in the file's own coordinates
     #[arg(long, value_name = "X0,Y0,Z0,X1,Y1,Z1", value_parser = bounds, allow_hyphen_values = true)]
     crop: Option<Bounds>,
@@ -31,18 +26,16 @@ pub struct Reshaping {
     #[arg(long, value_name = "S", value_parser = factor, allow_hyphen_values = true)]
     scale: Option<f64>,
     /// The input's up axis [default: y]
-    #[arg(long, value_name = "AXIS", value_parser = value(AXES))]
+    #[arg(long, value_name = "AXIS", value_parser = choice::<Up>())]
     up: Option<Up>,
     /// The output's up axis [default: y for glTF and OBJ8, else the input's]
-    #[arg(long, value_name = "AXIS", value_parser = value(AXES))]
+    #[arg(long, value_name = "AXIS", value_parser = choice::<Up>())]
     to_up: Option<Up>,
-    #[command(flatten)]
-    room: Room,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Measuring")]
-pub struct Measuring {
+pub struct MeasuringArguments {
     /// Also give the area, the volume, the components and the open edges
     #[arg(long)]
     measure: bool,
@@ -50,60 +43,50 @@ pub struct Measuring {
     #[arg(long, value_name = "HEIGHT", value_parser = height, allow_hyphen_values = true)]
     base: Option<f64>,
     /// The axis of that height [default: the one that the surface faces along]
-    #[arg(long, value_name = "AXIS", value_parser = value(AXES), requires = "base")]
+    #[arg(long, value_name = "AXIS", value_parser = choice::<Up>(), requires = "base")]
     up: Option<Up>,
     /// Join equal positions first, which measuring does anyway
     #[arg(long, requires = "measure", hide = true)]
     weld: bool,
-    #[command(flatten)]
-    room: Room,
 }
 
-#[derive(Args)]
-struct Room {
-    /// The memory to work in, for all threads together [default: 1G]
-    #[arg(long, value_name = "SIZE")]
-    memory: Option<ByteSize>,
-    /// The folder for what does not fit in it [default: the output's, else the temporary one]
-    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
-    scratch: Option<PathBuf>,
-}
-
-impl Reshaping {
-    pub fn apply(&self, mut options: Options) -> Result<Options, Failure> {
-        options = self.crop.into_iter().fold(options, Options::crop).weld(self.weld);
-        options = self.simplify.into_iter().fold(options, Options::simplify);
-        options = self.max_error.into_iter().fold(options, Options::max_error);
-        options = self.scale.into_iter().fold(options, Options::scale);
-        options = self.up.into_iter().fold(options, Options::up);
-        options = self.to_up.into_iter().fold(options, Options::to_up);
-        self.room.apply(options)
+impl ReshapingArguments {
+    pub fn apply(&self, mut options: Options) -> Options {
+        if let Some(bounds) = self.crop {
+            options = options.crop(bounds);
+        }
+        if let Some(target) = self.simplify {
+            options = options.simplify(target);
+        }
+        if let Some(distance) = self.max_error {
+            options = options.max_error(distance);
+        }
+        if let Some(factor) = self.scale {
+            options = options.scale(factor);
+        }
+        if let Some(axis) = self.up {
+            options = options.up(axis);
+        }
+        if let Some(axis) = self.to_up {
+            options = options.to_up(axis);
+        }
+        options.weld(self.weld)
     }
 }
 
-impl Measuring {
+impl MeasuringArguments {
     pub fn is_wanted(&self) -> bool {
         self.measure || self.base.is_some()
     }
 
-    pub fn apply(&self, mut options: Options) -> Result<Options, Failure> {
+    pub fn apply(&self, mut options: Options) -> Options {
         if let Some(height) = self.base {
             options = options.base(height);
         }
         if let Some(axis) = self.up {
             options = options.up(axis);
         }
-        self.room.apply(options.weld(self.weld))
-    }
-}
-
-impl Room {
-    /// Comes last, and makes a bad value a fault of usage, before any input is read.
-    fn apply(&self, mut options: Options) -> Result<Options, Failure> {
-        options = self.memory.iter().map(ByteSize::as_u64).fold(options, Options::memory);
-        options = self.scratch.iter().fold(options, Options::scratch);
-        options.check_steps().map_err(|error| Failure::Usage(crate::advice::error(&error)))?;
-        Ok(options)
+        options.weld(self.weld)
     }
 }
 

@@ -3,12 +3,11 @@
 use clap::Args;
 use objrush::{Nodes, Options};
 
-use super::values::value;
-use crate::terminal::Failure;
+use super::values::choice;
 
 #[derive(Args)]
 #[command(next_help_heading = "Writing")]
-pub struct Writing {
+pub struct WritingArguments {
     /// Put copies of the textures beside an output that only names them
     #[arg(long)]
     copy_textures: bool,
@@ -25,9 +24,7 @@ pub struct Writing {
     #[arg(long)]
     double_sided: bool,
     /// What gets a node of its own in glTF
-    #[arg(long, default_value = "group", value_parser = value(&[
-        ("group", Nodes::Group), ("object", Nodes::Object), ("none", Nodes::None),
-    ]))]
+    #[arg(long, default_value = "group", value_parser = choice::<Nodes>())]
     nodes: Nodes,
     /// From OBJ8 to glTF: keep the animation, as one for each dataref
     #[arg(long)]
@@ -37,9 +34,9 @@ pub struct Writing {
     split_textures: bool,
 }
 
-impl Writing {
-    pub fn apply(&self, options: Options) -> Result<Options, Failure> {
-        Ok(options
+impl WritingArguments {
+    pub fn apply(&self, options: Options) -> Options {
+        options
             .copy_textures(self.copy_textures)
             .keep_texture_paths(self.keep_texture_paths)
             .max_texture(self.max_texture.unwrap_or(0))
@@ -47,6 +44,6 @@ impl Writing {
             .double_sided(self.double_sided)
             .nodes(self.nodes)
             .animate(self.animate)
-            .split_textures(self.split_textures))
+            .split_textures(self.split_textures)
     }
 }
