@@ -26,8 +26,6 @@ pub(crate) mod vector;
 pub use normals::Shading;
 pub use pack::{DrawRange, Layout, Packed, Placement, VertexAttribute};
 pub use render::RenderBuffers;
-#[cfg(feature = "internals")]
-pub(crate) use render::automatic_origin;
 pub use reshape::Reshaped;
 pub(crate) use settings::{Findings, Settings};
 pub use settings::{Measures, Simplification, Target, Up};

@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 pub use self::part::MeshPart;
 use self::spooled::SpooledMesh;
 use super::options::Options;
+use super::write::PendingOutput;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::Warning;
 use crate::encode::Format;
 use crate::mesh::properties::Owner;
 use crate::mesh::{Label, Material, MeshBuilder};
-use crate::publish::output::{Output, scratch_folder};
 
 impl Options {
     /// Starts an output that takes its mesh batch by batch; see [`MeshWriter`]. Every option that
@@ -30,8 +30,7 @@ impl Options {
         let output = output.as_ref();
         self.check_steps()?;
         // Nobody should compute for hours and only then learn that the path is wrong.
-        Output::create(output)?;
-        let scratch = self.context.scratch.clone().unwrap_or_else(|| scratch_folder(output));
+        let scratch = PendingOutput::file(self, output, None)?.scratch_folder();
         Ok(MeshWriter {
             options: self.clone(),
             output: output.to_owned(),
