@@ -46,15 +46,16 @@ mod publish;
 mod read;
 mod text;
 
+pub use api::batch::{BatchInput, BatchOutput, FileSelection, OutputConflict, plan_outputs};
 pub use api::cache::Cached;
+pub use api::derive::{PropertyKind, UnitShape};
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub use api::internals;
 pub use api::options::Options;
 pub use api::read::load;
 pub use api::summary::{Counts, Defects, Summary};
-#[allow(unused_imports)]
-pub use api::{batch::*, derive::*, writer::*};
+pub use api::writer::{MeshPart, MeshWriter};
 pub use assets::AssetSource;
 pub use diagnostics::error::{Error, ErrorKind, Result};
 pub use diagnostics::warning::{Warning, WarningKind};
@@ -64,8 +65,8 @@ pub use encode::{Format, Nodes};
 pub use exec::{Progress, Stage};
 pub use mesh::InputFormat;
 pub use mesh::{
-    Batch, Bounds, ColorScale, DataType, Elements, Label, Material, Mesh, MeshBuilder, NO_INDEX, NamedArray, Names,
-    Origin, Positions, Precision, Property, Run, Scalar, TextureMap,
+    Batch, Bounds, ColorScale, Crs, DataType, Elements, Label, Material, Mesh, MeshBuilder, NO_INDEX, NamedArray,
+    Names, Origin, Positions, Precision, Property, Run, Scalar, TextureMap,
 };
 pub use ops::{
     DrawRange, Layout, Measures, Packed, Placement, RenderBuffers, Reshaped, Shading, Simplification, Target, Up,
@@ -76,3 +77,10 @@ pub use read::ingest::Attribute;
 pub use read::input::{Io, Source};
 pub use read::kernel::Backend;
 pub use text::choice::Choice;
+
+/// Makes the manual's Rust examples doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/rust.md")]
+#[doc = include_str!("../docs/guide.md")]
+struct Manual;

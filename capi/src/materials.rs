@@ -43,7 +43,10 @@ impl objrush_materials {
     pub fn new(materials: &[Material]) -> Self {
         let described = |material: &Material| OwnedMaterial {
             name: c_string(material.name()),
-            properties: material.properties().map(|(keyword, property)| OwnedProperty::new(keyword, property)).collect(),
+            properties: material
+                .properties()
+                .map(|(keyword, property)| OwnedProperty::new(keyword, property))
+                .collect(),
         };
         Self(materials.iter().map(described).collect())
     }

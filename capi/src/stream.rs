@@ -7,8 +7,8 @@ use std::mem::MaybeUninit;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
-use objrush_bindings::batch_arrays;
 use objrush::{Batch, Source, Summary};
+use objrush_bindings::batch_arrays;
 
 use crate::arrays::{ArrayList, objrush_array};
 use crate::error::{Result, guarded, objrush_error};

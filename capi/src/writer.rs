@@ -100,8 +100,14 @@ impl objrush_part {
     unsafe fn borrow(&self) -> Result<MeshPart<'_>> {
         let rivals = [
             ("positions or positions_f64", !self.positions.is_null() && !self.positions_f64.is_null()),
-            ("texcoords or vertex_texcoords", !self.vertex_texcoords.is_null() && (self.texcoord_count > 0 || !self.texcoord_indices.is_null())),
-            ("normals or vertex_normals", !self.vertex_normals.is_null() && (self.normal_count > 0 || !self.normal_indices.is_null())),
+            (
+                "texcoords or vertex_texcoords",
+                !self.vertex_texcoords.is_null() && (self.texcoord_count > 0 || !self.texcoord_indices.is_null()),
+            ),
+            (
+                "normals or vertex_normals",
+                !self.vertex_normals.is_null() && (self.normal_count > 0 || !self.normal_indices.is_null()),
+            ),
         ];
         if let Some((names, _)) = rivals.into_iter().find(|&(_, has_both)| has_both) {
             return Err(objrush_error::invalid(format!("a part has either {names}, not both")));
@@ -132,8 +138,17 @@ impl objrush_part {
             // Without its count, such an array would be dropped unnoticed.
             let uncounted = [
                 ("face_sizes", !self.face_sizes.is_null() && self.face_size_count == 0 && corners > 0),
-                ("texcoords", !self.texcoords.is_null() && self.texcoord_count == 0 && self.texcoord_indices.is_null() && positions > 0),
-                ("normals", !self.normals.is_null() && self.normal_count == 0 && self.normal_indices.is_null() && positions > 0),
+                (
+                    "texcoords",
+                    !self.texcoords.is_null()
+                        && self.texcoord_count == 0
+                        && self.texcoord_indices.is_null()
+                        && positions > 0,
+                ),
+                (
+                    "normals",
+                    !self.normals.is_null() && self.normal_count == 0 && self.normal_indices.is_null() && positions > 0,
+                ),
             ];
             if let Some((name, _)) = uncounted.into_iter().find(|&(_, is_uncounted)| is_uncounted) {
                 return Err(objrush_error::invalid(format!("{name} is not NULL, but its count is 0")));

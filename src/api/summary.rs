@@ -5,10 +5,10 @@ use crate::diagnostics::warning::Warning;
 use crate::exec::Context;
 use crate::mesh::InputFormat;
 use crate::mesh::schema::{ArrayId, Shape};
-use crate::mesh::{Bounds, ColorScale, Label, Material, Mesh, NamedArray, Names, Precision};
+use crate::mesh::{Bounds, ColorScale, Crs, Label, Material, Mesh, NamedArray, Names, Precision};
 use crate::obj8::Document;
 use crate::ops::Findings;
-use crate::read::kernel::scan::Tally;
+use crate::read::kernel::scan::LineCounts;
 
 /// How much an input holds. For OBJ8, vertex data counts `VT` records, and elements those of the pose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,7 +58,7 @@ pub struct Summary {
     pub(crate) defects: Option<Defects>,
     pub(crate) is_complete: bool,
     #[cfg_attr(not(feature = "internals"), allow(dead_code))]
-    pub(crate) tally: Tally,
+    pub(crate) tally: LineCounts,
     pub(crate) findings: Findings,
 }
 
@@ -75,7 +75,7 @@ impl Summary {
             document: None,
             defects: None,
             is_complete: true,
-            tally: Tally::default(),
+            tally: LineCounts::default(),
             findings: Findings::default(),
         }
     }
@@ -133,6 +133,11 @@ impl Summary {
     /// What was subtracted from every finite position, if anything.
     pub fn origin(&self) -> Option<[f64; 3]> {
         self.mesh.origin()
+    }
+
+    /// The coordinate system, if it is known.
+    pub fn crs(&self) -> Option<&Crs> {
+        self.mesh.crs()
     }
 
     /// The scale on which the vertex colours are written.

@@ -203,7 +203,7 @@ impl Options {
         format: Format,
     ) -> Result<(Vec<Warning>, Findings)> {
         self.check_steps()?;
-        output.protect(mesh.assets.clone(), mesh.materials.clone())?;
+        output.protect(mesh.resolver().clone(), mesh.materials.clone())?;
         let encoder = &mut output.encoder();
         self.writing.warn_of_unused(format, encoder.warnings);
         self.warn_unless_animated(encoder);
@@ -301,7 +301,7 @@ impl Summary {
     }
 
     pub(super) fn resolver(&self) -> crate::assets::Resolver {
-        self.mesh.assets.clone().naming(self.obj8().into_iter().flat_map(Document::textures).map(|(_, path)| path))
+        self.mesh.resolver().clone().naming(self.obj8().into_iter().flat_map(Document::textures).map(|(_, path)| path))
     }
 }
 

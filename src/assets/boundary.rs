@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Settings;
+use super::AssetSettings;
 use super::listing::folded;
 
 pub(super) const TEXTURE_FOLDERS: [&str; 4] = ["textures", "tex", "maps", "images"];
@@ -21,7 +21,7 @@ pub(crate) struct Boundary {
 
 impl Boundary {
     /// For a model in `folder`. A model in an archive or in memory has none.
-    pub fn new(settings: &Settings, folder: Option<&Path>) -> Self {
+    pub fn new(settings: &AssetSettings, folder: Option<&Path>) -> Self {
         let real = |folder: Option<&Path>| here_if_empty(folder?).canonicalize().ok();
         let own = real(folder);
         let parent = own.as_deref().and_then(Path::parent).filter(|_| !settings.is_confined).map(Path::to_owned);

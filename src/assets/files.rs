@@ -26,7 +26,7 @@ impl Mesh {
     /// material's library and in the [asset folder](crate::Options::assets), by its path, then by guesses. A file that the
     /// model [may not open](crate::Options::assets) is not found.
     pub fn find_texture(&self, material: &Material, map: TextureMap) -> Option<PathBuf> {
-        let found = Finder::new(&self.assets).find(Sought::texture_of(material), material.folder(), map.path())?;
+        let found = Finder::new(self.resolver()).find(Sought::texture_of(material), material.folder(), map.path())?;
         found.asset.on_disk().map(PathBuf::from)
     }
 
@@ -37,7 +37,7 @@ impl Mesh {
     ///
     /// [`Io`](crate::ErrorKind::Io) if the file is found but cannot be read, or is larger than 2 GiB.
     pub fn read_texture(&self, material: &Material, map: TextureMap) -> Result<Option<Vec<u8>>> {
-        let found = Finder::new(&self.assets).find(Sought::texture_of(material), material.folder(), map.path());
+        let found = Finder::new(self.resolver()).find(Sought::texture_of(material), material.folder(), map.path());
         let read = |asset: super::Asset| {
             asset.read(LARGEST_FILE).map_err(|error| Error::io("read the texture", error).in_path(asset.path()))
         };
@@ -88,9 +88,9 @@ pub(crate) fn check_textures(
 ) -> Vec<Vec<u8>> {
     let named: Vec<Named> = match x_plane_textures {
         Some(paths) => paths.into_iter().map(|path| (Sought::XPlaneTexture, &b""[..], path)).collect(),
-        None => named_textures(mesh.materials().iter().chain(mesh.assets.implied_material())).collect(),
+        None => named_textures(mesh.materials().iter().chain(mesh.resolver().implied_material())).collect(),
     };
-    let mut finder = Finder::new(&mesh.assets);
+    let mut finder = Finder::new(mesh.resolver());
     let mut missing = BTreeSet::new();
     for (sought, folder, path) in named {
         let tiles = finder.find_tiles(sought, folder, path);

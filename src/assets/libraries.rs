@@ -79,15 +79,20 @@ struct LibraryLoader<'a> {
 }
 
 /// Defines the materials that `mesh` has names for. `first_uses` has the line on which each is first named.
-pub(crate) fn furnish(mesh: &mut Mesh, requests: &Requests, first_uses: &[u64], warnings: &mut Warnings) -> Result<()> {
-    if mesh.assets.settings.encoding.is_some() {
+pub(crate) fn define_materials(
+    mesh: &mut Mesh,
+    requests: &Requests,
+    first_uses: &[u64],
+    warnings: &mut Warnings,
+) -> Result<()> {
+    if mesh.resolver().settings.encoding.is_some() {
         Label::ALL.into_iter().try_for_each(|label| decode_names(mesh, label))?;
     }
     if first_uses.is_empty() && requests.lines.is_empty() && requests.inline.is_empty() {
         return Ok(());
     }
     let named = mesh.clone();
-    let resolver = mesh.assets.clone();
+    let resolver = mesh.resolver().clone();
     let mut loader = LibraryLoader {
         resolver: &resolver,
         finder: Finder::new(&resolver),
@@ -130,7 +135,7 @@ pub(crate) fn furnish(mesh: &mut Mesh, requests: &Requests, first_uses: &[u64], 
 fn decode_names(mesh: &mut Mesh, label: Label) -> Result<()> {
     let mut decoded = Interner::default();
     for (index, name) in mesh.names(label).iter().enumerate() {
-        let mut name = mesh.assets.decoded(name);
+        let mut name = mesh.resolver().decoded(name);
         while decoded.intern(&name)? != index {
             name.to_mut().extend(format!(".{index}").bytes());
         }
@@ -228,7 +233,7 @@ impl<'a> Definitions<'a> {
         drop(lookup);
         let is_lone = count == 1 && defined.is_empty();
         record.implied = record.implied.or(first.filter(|only| is_lone && only.map("map_Kd").is_some()));
-        mesh.assets.record = Arc::new(record);
+        mesh.set_resolver(Resolver { record: Arc::new(record), ..mesh.resolver().clone() });
         warnings.absorb(&mut own_warnings, 0);
         mesh.define_materials(|index| {
             let strings = defined[index].map(|Definition { start, length, folder }| {

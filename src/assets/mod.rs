@@ -1,6 +1,7 @@
 //! Finds and decodes the files that a model names: material libraries and images.
 
 pub(crate) mod archive;
+mod attached;
 mod boundary;
 pub(crate) mod clean;
 #[cfg(feature = "images")]
@@ -23,6 +24,6 @@ mod tiff;
 
 pub(crate) use boundary::Boundary;
 pub(crate) use finder::{Finder, Found, Sought};
-pub(crate) use resolver::{Home, Resolver, Settings};
+pub(crate) use resolver::{AssetSettings, Home, Resolver};
 pub(crate) use store::Asset;
 pub use store::AssetSource;

@@ -18,7 +18,7 @@ use crate::mesh::names::Interner;
 
 /// The caller's choices about libraries and textures.
 #[derive(Clone, Default)]
-pub(crate) struct Settings {
+pub(crate) struct AssetSettings {
     pub folder: Option<PathBuf>,
     /// The model's own folder, for a source that has no path but is known to lie there.
     pub model_folder: Option<PathBuf>,
@@ -32,16 +32,16 @@ pub(crate) struct Settings {
     pub listings: Listings,
 }
 
-impl Settings {
+impl AssetSettings {
     /// Whether any file comes from the caller.
     pub fn has_supplied(&self) -> bool {
         !self.files.is_empty() || self.source.is_some()
     }
 }
 
-impl fmt::Debug for Settings {
+impl fmt::Debug for AssetSettings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Settings")
+        f.debug_struct("AssetSettings")
             .field("folder", &self.folder)
             .field("model_folder", &self.model_folder)
             .field("ignore_libraries", &self.ignore_libraries)
@@ -91,20 +91,20 @@ pub(super) struct Record {
 /// searches with it.
 #[derive(Clone, Default)]
 pub(crate) struct Resolver {
-    pub settings: Settings,
+    pub settings: AssetSettings,
     pub home: Home,
     pub(super) record: Arc<Record>,
 }
 
 impl Resolver {
-    pub fn new(settings: &Settings, home: Home) -> Self {
+    pub fn new(settings: &AssetSettings, home: Home) -> Self {
         let home = Home { folder: home.folder.or_else(|| settings.model_folder.clone()), ..home };
         Self { settings: settings.clone(), home, record: Arc::default() }
     }
 
     /// For a model in `folder` that is read with no options.
     pub fn in_folder(folder: PathBuf) -> Self {
-        Self::new(&Settings::default(), Home { folder: Some(folder), ..Home::default() })
+        Self::new(&AssetSettings::default(), Home { folder: Some(folder), ..Home::default() })
     }
 
     pub fn folder(&self) -> Option<&Path> {

@@ -2,17 +2,19 @@
 
 use std::borrow::Cow;
 
-use super::{IMPLIED_ENDS, IMPLIED_TEXT};
+use super::{IMPLIED_ENDS, IMPLIED_TEXT, RECORD_PREFIX};
 use crate::exec::storage::bytes::Bytes;
 use crate::exec::storage::column::Stored;
 use crate::mesh::properties::PropertyArray;
 use crate::mesh::schema::PerArray;
-use crate::mesh::{DataType, Encoding, Label, Mesh, material_text};
+use crate::mesh::{DataType, Encoding, Label, Mesh, Metadata, material_text};
 
 pub(crate) struct Contents {
     /// Those of the mesh that have entries, then its properties.
     pub(crate) arrays: Vec<Array>,
     pub(crate) encoding: Encoding,
+    /// Its records are among the arrays too.
+    pub(crate) metadata: Metadata,
     /// The properties' names in the dump, in their order.
     pub(crate) property_order: Vec<String>,
     /// Whether the source turned smoothing off and has no smoothing group to show it.
@@ -57,7 +59,7 @@ impl Contents {
             width: 1,
             stored,
         });
-        let implied = mesh.assets.implied_material().map(material_text::encode_one).unwrap_or_default();
+        let implied = mesh.resolver().implied_material().map(material_text::encode_one).unwrap_or_default();
         let implied = [
             (IMPLIED_TEXT, DataType::U8, Bytes::new(implied.text)),
             (IMPLIED_ENDS, DataType::U64, Bytes::new(implied.ends)),
@@ -68,9 +70,16 @@ impl Contents {
             width: 1,
             stored: Stored::Bytes(bytes),
         });
+        let records = mesh.metadata.records.iter().map(|(name, bytes)| Array {
+            name: format!("{RECORD_PREFIX}{name}").into(),
+            data_type: DataType::U8,
+            width: 1,
+            stored: Stored::Bytes(Bytes::new(bytes.to_vec())),
+        });
         Self {
+            metadata: mesh.metadata.clone(),
             is_flat: mesh.states_smoothing && mesh.names(Label::Smoothing).is_empty(),
-            arrays: usual.chain(named).chain(implied).filter(|array| array.stored.len() > 0).collect(),
+            arrays: usual.chain(named).chain(implied).chain(records).filter(|array| array.stored.len() > 0).collect(),
             encoding: mesh.encoding,
             property_order: mesh.properties.iter().map(PropertyArray::name_in_dump).collect(),
             extras: Extras::default(),

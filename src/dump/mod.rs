@@ -16,6 +16,15 @@ pub(crate) const PROPERTY_ORDER: &str = "property_order";
 /// The metadata key that has the value `off` if faces are flat though the mesh has no smoothing groups.
 pub(crate) const SMOOTHING: &str = "smoothing";
 
+/// The metadata key of the coordinate system's definition.
+pub(crate) const CRS: &str = "crs";
+
+/// The metadata key that has the value `z` if the source's format says that z is up.
+pub(crate) const UP: &str = "up";
+
+/// The array of one of the source's records is named by this and the record's name.
+pub(crate) const RECORD_PREFIX: &str = "source_record.";
+
 /// The arrays of the material that faces show without naming it: its strings end to end, and where each ends.
 pub(crate) const IMPLIED_TEXT: &str = "implied_material_text";
 pub(crate) const IMPLIED_ENDS: &str = "implied_material_text_ends";

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use super::{Encoder, Settings};
+use super::{Encoder, WriteSettings};
 use crate::assets::Found;
 use crate::assets::clean::{ImageFormat, clean};
 use crate::assets::images::{self, Kind, LARGEST_FILE};
@@ -16,13 +16,13 @@ use crate::publish::FileCopy;
 const LONGEST_STEM: usize = 200;
 
 /// Whether the texture must be shrunk.
-pub(super) fn is_too_large(file: &Found, settings: &Settings) -> bool {
+pub(super) fn is_too_large(file: &Found, settings: &WriteSettings) -> bool {
     let Some(most) = settings.max_texture else { return false };
     images::inspect(&file.asset).is_ok_and(|header| header.size.iter().any(|&side| side > most.get() as usize))
 }
 
 /// Fails for a file that is no image, so that a path cannot pull any other file into the output's folder.
-fn copy_of(file: &Found, light: Light, settings: &Settings) -> io::Result<FileCopy> {
+fn copy_of(file: &Found, light: Light, settings: &WriteSettings) -> io::Result<FileCopy> {
     let header = images::inspect(&file.asset)?;
     let (bytes, format, original) = match settings.max_texture {
         Some(most) if is_too_large(file, settings) => {

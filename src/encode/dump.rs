@@ -11,7 +11,7 @@ use super::Encoder;
 use super::format::{FormatSpec, Implied, TextureStorage, TwoSided};
 pub(crate) use super::references::with_paths_for_dump;
 use crate::diagnostics::error::Result;
-use crate::dump::{Array, CHECKSUM_PREFIX, Contents, PROPERTY_ORDER, SMOOTHING, VERSION};
+use crate::dump::{Array, CHECKSUM_PREFIX, CRS, Contents, PROPERTY_ORDER, SMOOTHING, UP, VERSION};
 use crate::exec::Stage;
 use crate::exec::storage::bytes::blocks;
 use crate::exec::storage::column::Stored;
@@ -135,7 +135,9 @@ fn header(contents: &Contents, entries: &[Entry]) -> Vec<u8> {
     ];
     let origin = contents.encoding.origin.map(|[x, y, z]| ("origin", format!("{x},{y},{z}")));
     let smoothing = contents.is_flat.then(|| (SMOOTHING, "off".to_owned()));
-    for (key, text) in origin.into_iter().chain(smoothing) {
+    let crs = contents.metadata.crs.as_ref().map(|crs| (CRS, crs.to_string()));
+    let up = contents.metadata.is_z_up.then(|| (UP, "z".to_owned()));
+    for (key, text) in [origin, smoothing, crs, up].into_iter().flatten() {
         metadata.extend([member(key, text.as_str().into()), checksum(key, crc32fast::hash(text.as_bytes()))]);
     }
     if !contents.property_order.is_empty() {

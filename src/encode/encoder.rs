@@ -6,7 +6,7 @@ use super::double_sided::with_double_sided_materials;
 use super::format::{Implied, TwoSided};
 use super::sections::{Section, write_sections};
 use super::sink::needs_several_files;
-use super::{Format, Settings, Sink};
+use super::{Format, Sink, WriteSettings};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::exec::Context;
@@ -16,7 +16,7 @@ use crate::publish::OutputFile;
 /// The settings, context, warnings and sink of one output. It is cheap to make, so a writer of many files makes one
 /// for each.
 pub(crate) struct Encoder<'a> {
-    pub settings: &'a Settings,
+    pub settings: &'a WriteSettings,
     pub context: Context,
     pub warnings: &'a mut Warnings,
     pub sink: &'a mut dyn Sink,
@@ -31,7 +31,7 @@ impl Encoder<'_> {
         let must_resolve = match spec.implied {
             Implied::Ignored => false,
             // Faces that are made two-sided get a material, which must be the implied one if there is any.
-            Implied::Kept => marks_materials && mesh.assets.implied_material().is_some(),
+            Implied::Kept => marks_materials && mesh.resolver().implied_material().is_some(),
             Implied::Resolved => true,
         };
         let mut mesh = mesh.clone();

@@ -25,5 +25,5 @@ pub(crate) use self::encoder::Encoder;
 pub use self::format::Format;
 pub(crate) use self::format::TextureStorage;
 pub use self::settings::Nodes;
-pub(crate) use self::settings::Settings;
+pub(crate) use self::settings::WriteSettings;
 pub(crate) use self::sink::{BufferSink, SideFiles, Sink};

@@ -35,7 +35,7 @@ fn write(encoder: &mut Encoder, mesh: &Mesh) -> Result<()> {
     if let Some([x, y, z]) = mesh.origin() {
         head.extend(format!("# origin {x},{y},{z}\n").bytes());
     }
-    let has_library = !mesh.materials().is_empty() || mesh.assets.implied_material().is_some();
+    let has_library = !mesh.materials().is_empty() || mesh.resolver().implied_material().is_some();
     if has_library && encoder.is_stream() {
         encoder.warn_lost("OBJ stream", &["the material library"]);
     } else if has_library {
@@ -90,7 +90,7 @@ fn write(encoder: &mut Encoder, mesh: &Mesh) -> Result<()> {
 fn library(encoder: &mut Encoder, mesh: &Mesh) -> Result<Vec<u8>> {
     let mut out = b"# written by objrush\n".to_vec();
     let mut references = TextureReferences::default();
-    for material in mesh.materials().iter().chain(mesh.assets.implied_material()) {
+    for material in mesh.materials().iter().chain(mesh.resolver().implied_material()) {
         statement(&mut out, "\nnewmtl", material.name());
         for entry in material.entries() {
             let Property::Map(map) = entry.property() else {

@@ -31,7 +31,7 @@ impl TextureReferences {
     ) -> Result<Vec<u8>> {
         let shows = |keyword: &&str| material.map(keyword).is_some_and(|own| own.path() == map.path());
         let light = if ["map_Kd", "map_Ke", "map_Ka", "map_Ks"].iter().any(shows) { Light::Srgb } else { Light::Data };
-        self.reference(encoder, &mesh.assets, Sought::texture_of(material), material.folder(), map.path(), light)
+        self.reference(encoder, mesh.resolver(), Sought::texture_of(material), material.folder(), map.path(), light)
     }
 
     /// The path by which the output should name the texture of an OBJ8 statement.
@@ -109,12 +109,12 @@ pub(super) fn path_or_copy(encoder: &mut Encoder, files: &[Found], light: Light)
 pub(crate) fn with_paths_for_dump(encoder: &mut Encoder, mesh: &Mesh) -> Result<Mesh> {
     encoder.settings.check_texture_choices()?;
     let mut mesh = mesh.clone();
-    let implied = mesh.assets.implied_material();
+    let implied = mesh.resolver().implied_material();
     let has_textures = mesh.materials().iter().chain(implied).any(|material| material.maps().next().is_some());
     let Some(sides) = encoder.sink.side_files().filter(|_| has_textures) else { return Ok(mesh) };
     let mut references = TextureReferences::default();
     let mut check = PathCheck {
-        from_input: Finder::new(&mesh.assets),
+        from_input: Finder::new(mesh.resolver()),
         from_dump: Finder::new(&sides.resolver()),
         known: HashMap::new(),
     };
@@ -129,7 +129,7 @@ pub(crate) fn with_paths_for_dump(encoder: &mut Encoder, mesh: &Mesh) -> Result<
         materials.push(material.with_paths(&paths.collect::<Result<Vec<_>>>()?).in_folder(b""));
     }
     if implied.is_some() {
-        mesh.assets.set_implied_material(materials.pop());
+        mesh.set_implied_material(materials.pop());
     }
     if materials != mesh.materials() {
         mesh.set_materials(materials)?;

@@ -27,7 +27,7 @@ pub enum Nodes {
 choices!(Nodes { Group = "group", Object = "object", None = "none" });
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Settings {
+pub(crate) struct WriteSettings {
     pub copy_textures: bool,
     pub keep_texture_paths: bool,
     pub bake_colors: bool,
@@ -40,7 +40,7 @@ pub(crate) struct Settings {
     pub spared: Arc<HashSet<PathBuf>>,
 }
 
-impl Settings {
+impl WriteSettings {
     /// Says which of the caller's choices mean nothing for this format.
     pub fn warn_of_unused(&self, format: Format, warnings: &mut Warnings) {
         let spec = format.spec();

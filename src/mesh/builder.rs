@@ -1,12 +1,9 @@
 //! Makes a mesh from the caller's own arrays.
 
-use std::path::PathBuf;
-
 use super::names::Interner;
 use super::properties::{Owner, PropertyArray, Scalar};
 use super::schema::{ArrayId, Label, List, NO_INDEX, NO_NAME, Precision, Shape};
-use super::{Material, Mesh};
-use crate::assets::Resolver;
+use super::{Crs, Material, Mesh};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::printable::quoted;
 use crate::exec::Context;
@@ -27,7 +24,7 @@ use crate::exec::storage::bytes::{Backing, Bytes};
 /// ```
 #[derive(Clone, Debug)]
 pub struct MeshBuilder {
-    mesh: Mesh,
+    pub(crate) mesh: Mesh,
     materials: Vec<Material>,
     labels: Vec<(Shape, Label, usize, Vec<u8>)>,
 }
@@ -105,10 +102,9 @@ impl MeshBuilder {
         self
     }
 
-    /// The folder that texture paths are relative to. It counts as the model's own, which
-    /// [limits](crate::Options::assets) where they may lead.
-    pub fn assets(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.mesh.assets = Resolver::in_folder(folder.into());
+    /// Records the coordinate system of the positions. It applies to them with the origin added.
+    pub fn crs(mut self, crs: Crs) -> Self {
+        self.mesh.metadata.crs = Some(crs);
         self
     }
 

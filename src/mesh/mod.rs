@@ -2,11 +2,13 @@
 
 mod batch;
 mod builder;
+mod crs;
 mod elements;
 pub(crate) mod far;
 pub(crate) mod format;
 pub(crate) mod material;
 pub(crate) mod material_text;
+mod metadata;
 pub(crate) mod names;
 pub(crate) mod origin;
 pub(crate) mod positions;
@@ -14,21 +16,24 @@ pub(crate) mod properties;
 pub(crate) mod schema;
 mod verify;
 
+use std::any::Any;
 use std::fmt;
+use std::panic::RefUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use self::properties::PropertyArray;
 pub use self::properties::{NamedArray, Scalar};
-use crate::assets::Resolver;
 use crate::exec::Context;
 use crate::text::choice::choices;
 
 pub use self::batch::Batch;
 pub use self::builder::MeshBuilder;
+pub use self::crs::Crs;
 pub(crate) use self::elements::Span;
 pub use self::elements::{Elements, Run};
 pub use self::format::InputFormat;
 pub use self::material::{Material, Property, TextureMap};
+pub(crate) use self::metadata::Metadata;
 pub use self::names::Names;
 use self::names::Strings;
 pub use self::origin::Origin;
@@ -93,7 +98,9 @@ pub struct Mesh {
     pub(crate) encoding: Encoding,
     pub(crate) materials: Arc<Vec<Material>>,
     pub(crate) warnings: Vec<Warning>,
-    pub(crate) assets: Resolver,
+    pub(crate) metadata: Metadata,
+    /// The means to find its textures, which only `assets` can use.
+    pub(crate) attachment: Option<Arc<dyn Any + Send + Sync + RefUnwindSafe>>,
     pub(crate) properties: Vec<PropertyArray>,
     pub(crate) format: Option<InputFormat>,
     /// Whether the file has a smoothing statement, even if that is only `s off`.
@@ -174,6 +181,11 @@ impl Mesh {
     /// What was subtracted from every finite position, if anything.
     pub fn origin(&self) -> Option<[f64; 3]> {
         self.encoding.origin
+    }
+
+    /// The coordinate system of the positions with the [origin](Self::origin) added, if it is known.
+    pub fn crs(&self) -> Option<&Crs> {
+        self.metadata.crs.as_ref()
     }
 
     /// The scale on which the source wrote its colours.
@@ -285,6 +297,7 @@ impl Mesh {
 impl PartialEq for Mesh {
     fn eq(&self, other: &Self) -> bool {
         self.encoding == other.encoding
+            && self.metadata == other.metadata
             && self.properties == other.properties
             && self.arrays.iter().all(|(id, bytes)| **bytes == *other.arrays[id])
     }

@@ -27,5 +27,5 @@ pub use normals::Shading;
 pub use pack::{DrawRange, Layout, Packed, Placement, VertexAttribute};
 pub use render::RenderBuffers;
 pub use reshape::Reshaped;
-pub(crate) use settings::{Findings, Settings};
+pub(crate) use settings::{Findings, ReshapeSettings};
 pub use settings::{Measures, Simplification, Target, Up};

@@ -122,7 +122,7 @@ pub(crate) struct Findings {
 
 /// The steps that change a mesh between reading and writing.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Settings {
+pub(crate) struct ReshapeSettings {
     pub crop: Option<Bounds>,
     pub weld: bool,
     pub target: Option<Target>,
@@ -137,7 +137,7 @@ fn invalid(message: String, options: &'static [&'static str]) -> Error {
     Error::invalid(message).suggesting(options)
 }
 
-impl Settings {
+impl ReshapeSettings {
     pub fn check(&self) -> Result<()> {
         self.target.map(Target::checked).transpose()?;
         let is_empty_along = |&axis: &usize| self.crop.is_some_and(|[low, high]| !low[axis].lt(&high[axis]));

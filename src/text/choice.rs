@@ -31,15 +31,15 @@ pub(crate) fn parse<T: Choice>(name: &str) -> Result<T> {
 /// Makes an enum a [`Choice`]: `choices!(Up { Y = "y", Z = "z" })`. After `else` comes a function that finds the value
 /// of any other word that is accepted.
 macro_rules! choices {
-    ($enum:ident { $($variant:ident = $name:literal),* $(,)? } $(else $other_word:expr)?) => {
+    ($enum:ident { $($(#[$condition:meta])* $variant:ident = $name:literal),* $(,)? } $(else $other_word:expr)?) => {
         impl $enum {
             /// Every value.
-            pub const ALL: &'static [Self] = &[$(Self::$variant),*];
+            pub const ALL: &'static [Self] = &[$($(#[$condition])* Self::$variant),*];
 
             #[doc = concat!("Its name, which is one of these:", $(" `", $name, "`",)* ".")]
             pub fn name(self) -> &'static str {
                 match self {
-                    $(Self::$variant => $name,)*
+                    $($(#[$condition])* Self::$variant => $name,)*
                 }
             }
         }

@@ -2,8 +2,8 @@
 
 use std::any::Any;
 
-use objrush_bindings::{dump_arrays, related_keywords};
 use objrush::{DataType, Error, Label, Mesh, Property, Result, Warning};
+use objrush_bindings::{dump_arrays, related_keywords};
 use serde_json::{Map, Value, json};
 
 /// Owns the memory that a reply points to.

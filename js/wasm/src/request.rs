@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use objrush_bindings::{Argument, Call, Refusal, set_keyword};
 use objrush::{Options, Result, Source};
+use objrush_bindings::{Argument, Call, Refusal, set_keyword};
 use serde_json::{Value, json};
 
 use crate::buffers;

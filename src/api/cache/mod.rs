@@ -79,7 +79,7 @@ impl Options {
             // The cache is no output of the caller's, so the options for writing do not apply to it.
             let options = Self { writing: Default::default(), ..self.clone() };
             let mut output = PendingOutput::file(&options, cache, source.identity())?;
-            output.protect(mesh.assets.clone(), mesh.materials.clone())?;
+            output.protect(mesh.resolver().clone(), mesh.materials.clone())?;
             let contents =
                 dump::Contents { extras: record::extras(&mesh, &buffers, &key), ..dump::Contents::of(&mesh) };
             write_contents(&mut output.encoder(), &contents)?;
@@ -94,7 +94,7 @@ impl Options {
     /// Everything but the libraries that a load's result depends on.
     fn cache_key(&self, source: &Source, stamp: &Stamp) -> String {
         let Self { reading, formats, input, assets, pose, strict, .. } = self;
-        let input = crate::read::input::Settings { io: Default::default(), chunk_bytes: 0, ..input.clone() };
+        let input = crate::read::input::InputSettings { io: Default::default(), chunk_bytes: 0, ..input.clone() };
         format!(
             "{:?}",
             (env!("OBJRUSH_SOURCE_HASH"), source.name(), stamp, reading, formats, input, assets, pose, strict)

@@ -38,10 +38,10 @@ pub(super) fn extras(mesh: &Mesh, buffers: &RenderBuffers, key: &str) -> Extras 
     let warning = |own: &Warning| json!([own.kind().name(), own.count(), own.file(), own.line(), own.message()]);
     let record = json!({
         "key": key,
-        "libraries": mesh.assets.lookups(),
+        "libraries": mesh.resolver().lookups(),
         "format": mesh.format().map(|format| format.name()),
         "warnings": mesh.warnings().iter().map(warning).collect::<Value>(),
-        "unshown_textures": mesh.assets.unshown_textures(),
+        "unshown_textures": mesh.resolver().unshown_textures(),
         "shared": shared,
     });
     let record = record.to_string().into_bytes();
@@ -61,13 +61,14 @@ pub(super) fn restore(
     let text = array(RECORD).filter(|text| extras.metadata.contains(&mark(text)))?;
     let record = serde_json::from_slice::<Value>(&text).ok().filter(|record| record["key"] == key)?;
 
-    let implied = mesh.assets.implied_material().cloned();
-    mesh.assets = resolver()?;
-    mesh.assets.set_implied_material(implied);
-    mesh.assets.restore_unshown_textures(member(&record, "unshown_textures")?).ok()?;
-    if !mesh.assets.restore_lookups(member(&record, "libraries")?) {
+    let implied = mesh.resolver().implied_material().cloned();
+    let mut assets = resolver()?;
+    assets.set_implied_material(implied);
+    assets.restore_unshown_textures(member(&record, "unshown_textures")?).ok()?;
+    if !assets.restore_lookups(member(&record, "libraries")?) {
         return None;
     }
+    mesh.set_resolver(assets);
     mesh.format = record["format"].as_str()?.parse().ok();
     mesh.warnings = warnings(&record)?;
 

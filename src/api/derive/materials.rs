@@ -62,19 +62,19 @@ impl Mesh {
 
     /// The material that faces show although the file assigns it to none, such as the only one in its library.
     pub fn implied_material(&self) -> Option<&Material> {
-        self.assets.implied_material()
+        self.resolver().implied_material()
     }
 
     /// The names of the material libraries that were looked for and not found.
     pub fn missing_libraries(&self) -> Vec<&[u8]> {
-        let missing = self.assets.lookups().iter().filter(|(_, fingerprint)| fingerprint.is_none());
+        let missing = self.resolver().lookups().iter().filter(|(_, fingerprint)| fingerprint.is_none());
         missing.map(|(name, _)| name.as_slice()).collect()
     }
 
     /// The folder in which textures are looked for first. A copy of the mesh that is read from bytes finds the same
     /// textures if it is given this folder as its [`assets`](crate::Options::assets).
     pub fn texture_folder(&self) -> Option<&Path> {
-        self.assets.folder()
+        self.resolver().folder()
     }
 }
 

@@ -38,12 +38,12 @@ use crate::read::kernel::Backend;
 #[must_use]
 pub struct Options {
     pub(crate) context: Context,
-    pub(crate) input: input::Settings,
-    pub(crate) reading: ingest::Settings,
-    pub(crate) assets: crate::assets::Settings,
-    pub(crate) reshaping: crate::ops::Settings,
-    pub(crate) writing: crate::encode::Settings,
-    pub(crate) formats: crate::read::formats::Settings,
+    pub(crate) input: input::InputSettings,
+    pub(crate) reading: ingest::ReadSettings,
+    pub(crate) assets: crate::assets::AssetSettings,
+    pub(crate) reshaping: crate::ops::ReshapeSettings,
+    pub(crate) writing: crate::encode::WriteSettings,
+    pub(crate) formats: crate::read::formats::FormatSettings,
     pub(crate) backend: Backend,
     pub(crate) pose: Pose,
     pub(crate) strict: bool,

@@ -82,7 +82,7 @@ fn write(encoder: &mut Encoder, mesh: &Mesh, rig: Option<&Rig>, format: Format) 
         encoder.context = encoder.context.spilling(true);
     }
     let context = &encoder.context.clone();
-    let mut texture_cache = TextureCache::new(&mesh.assets);
+    let mut texture_cache = TextureCache::new(mesh.resolver());
     let textured = interpret_materials(encoder, mesh, &mut texture_cache);
     // Normals are computed from the polygons as written, so that the cutting does not show.
     let mesh = mesh.with_shading_normals(context)?;
@@ -253,6 +253,6 @@ fn warn(encoder: &mut Encoder, mesh: &Mesh, shows_face_colors: bool, palette: &P
     encoder.warn_replaced(tally.replaced, "normals and texture coordinates replaced as invalid");
     encoder.warn_replaced(tally.clamped, "colour and alpha values clamped to 0–1");
     let names = [Label::Object, Label::Group, Label::Material].into_iter().flat_map(|label| mesh.names(label).iter());
-    names.for_each(|name| mesh.assets.warn_unless_utf8(name, encoder.warnings));
+    names.for_each(|name| mesh.resolver().warn_unless_utf8(name, encoder.warnings));
     Ok(())
 }

@@ -153,7 +153,7 @@ pub(super) fn colored(mesh: &Mesh, name: &str, context: &Context) -> Result<Mesh
         colored.arrays[ArrayId::Runs(shape, Label::Material)] = Bytes::default();
     }
     colored.set_materials(Vec::new())?;
-    colored.assets.set_implied_material(None);
+    colored.set_implied_material(None);
     match owner {
         Owner::Position => colored.arrays[ArrayId::Colors] = context.collect(count, color)?,
         Owner::Face => {

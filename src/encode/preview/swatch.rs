@@ -85,7 +85,7 @@ impl Swatches {
     pub fn new(mesh: &Mesh, context: &Context, warnings: &mut Warnings) -> Result<Self> {
         let runs = Shape::ALL.into_iter().flat_map(|shape| mesh.elements(shape).runs(Label::Material));
         let used: BTreeSet<usize> = runs.filter_map(|run| run.name).collect();
-        let mut texture_cache = TextureCache::new(&mesh.assets);
+        let mut texture_cache = TextureCache::new(mesh.resolver());
         let surface = |index: usize| (index, Surface::of(&mesh.materials()[index], &mut texture_cache, warnings));
         let surfaces: Vec<(usize, Surface)> = used.into_iter().map(surface).collect();
 

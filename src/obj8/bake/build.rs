@@ -77,7 +77,8 @@ impl MeshBuilder<'_> {
             Some(arrays) => take_prefix(&mut arrays.indices, faces.corners),
             None => self.gather_corners(faces, Shape::Face)?,
         };
-        let mut mesh = Mesh { assets: self.document.assets.clone(), ..Mesh::default() };
+        let mut mesh = Mesh::default();
+        mesh.set_resolver(self.document.assets.clone());
         mesh.encoding.origin = self.document.origin();
         let mut placed = <[Vec<Placed>; 3]>::default();
         let mut vertices = 0;

@@ -83,7 +83,7 @@ pub(crate) struct Sampler {
 #[cfg_attr(not(feature = "internals"), allow(dead_code))]
 impl Sampler {
     pub fn new(mesh: &Mesh, context: &Context, warnings: &mut Warnings) -> Result<Self> {
-        let mut cache = TextureCache::new(&mesh.assets);
+        let mut cache = TextureCache::new(mesh.resolver());
         let base_colors = BaseColor::of_all(mesh, &mut cache, warnings);
         let mut pictures = HashMap::new();
         let keep = |picture, pixels| {
@@ -139,7 +139,7 @@ impl Mesh {
             }
             return Ok(mesh);
         }
-        let mut cache = TextureCache::new(&self.assets);
+        let mut cache = TextureCache::new(self.resolver());
         let base_colors = BaseColor::of_all(self, &mut cache, warnings);
         let mut runs = HashMap::<Option<usize>, Vec<MaterialRun>>::new();
         for run in self.runs_to_bake() {

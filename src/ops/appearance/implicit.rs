@@ -28,8 +28,8 @@ impl Mesh {
                 mesh.arrays[ArrayId::Indices(Shape::Face, list)] = positions;
             }
         }
-        if let Some(implied) = self.assets.implied_material() {
-            mesh.assets.set_implied_material(None);
+        if let Some(implied) = self.resolver().implied_material() {
+            mesh.set_implied_material(None);
             mesh.assign_implied_material(implied, context, warnings)?;
         }
         mesh.split_tiles(context)?;

@@ -68,7 +68,7 @@ impl Mesh {
     pub(crate) fn with_solid_faces_apart(&self, context: &Context) -> Result<Mesh> {
         // These warnings are discarded, because the writer decodes the same pictures and reports them.
         let warnings = &mut Warnings::default();
-        let mut cache = TextureCache::new(&self.assets);
+        let mut cache = TextureCache::new(self.resolver());
         let mut picture_of = |material: &Material| {
             if !material.is_x_plane() || material.alpha_cutoff().is_some() {
                 return None;

@@ -250,7 +250,7 @@ impl Merger<'_> {
             let is_unnamed = label == Label::Object && runs().any(|(_, run)| run.name.is_none());
             let unnamed = if is_unnamed { Some(names.add_new(&input_names[input])?) } else { None };
             let numbers: Vec<usize> = if label == Label::Material {
-                let materials = assets.adopt(&source.assets, source.materials());
+                let materials = assets.adopt(source.resolver(), source.materials());
                 materials.into_iter().map(|material| names.add_material(material)).collect::<Result<_>>()?
             } else {
                 source.names(label).iter().map(|name| names.all.intern(name)).collect::<Result<_>>()?
@@ -264,7 +264,7 @@ impl Merger<'_> {
             mesh.arrays[ArrayId::Runs(shape, label)] = changes.into_bytes();
         }
         if label == Label::Material {
-            mesh.assets = assets;
+            mesh.set_resolver(assets);
             return mesh.set_materials(names.materials);
         }
         mesh.set_names(label, names.all.into_strings());

@@ -12,7 +12,7 @@ mod thin;
 mod transform;
 mod weld;
 
-use super::settings::{Settings, Simplification, Up};
+use super::settings::{ReshapeSettings, Simplification, Up};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{Warning, Warnings};
 use crate::exec::Context;
@@ -50,7 +50,7 @@ pub(crate) struct Dropped {
 /// output format requires, if any.
 pub(crate) fn reshaped(
     mesh: &Mesh,
-    settings: &Settings,
+    settings: &ReshapeSettings,
     demanded: Option<Up>,
     dropped: &Dropped,
     context: &Context,
@@ -78,6 +78,12 @@ pub(crate) fn reshaped(
 }
 
 #[cfg(not(feature = "simplify"))]
-fn simplified(_: Mesh, _: &Settings, _: &Dropped, _: &Context, _: &mut Warnings) -> Result<(Mesh, Simplification)> {
+fn simplified(
+    _: Mesh,
+    _: &ReshapeSettings,
+    _: &Dropped,
+    _: &Context,
+    _: &mut Warnings,
+) -> Result<(Mesh, Simplification)> {
     Err(crate::Error::new(crate::ErrorKind::Unsupported, "this build lacks the feature `simplify`"))
 }

@@ -18,7 +18,7 @@ use crate::ops::spill::{
     BinnedWords, Bins, BlockId, PIECE, SelectionBuilder, SpillStore, gathered, read_positions, sampled,
 };
 use crate::ops::vector::Vector;
-use crate::ops::{Settings, Simplification};
+use crate::ops::{ReshapeSettings, Simplification};
 
 /// At this level each point counts as a cube of its own. The level before it is the finest that a Morton key resolves.
 const LAST_LEVEL: usize = 33;
@@ -27,7 +27,7 @@ const SAMPLES_PER_BIN: usize = 32;
 /// Thins a mesh that has no faces or lines.
 pub(super) fn thinned(
     mut mesh: Mesh,
-    settings: &Settings,
+    settings: &ReshapeSettings,
     context: &Context,
     warnings: &mut Warnings,
 ) -> Result<(Mesh, Simplification)> {

@@ -10,7 +10,8 @@ use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::dump::{
-    CHECKSUM_PREFIX, Extras, IMPLIED_ENDS, IMPLIED_TEXT, LARGEST_HEADER, PROPERTY_ORDER, SMOOTHING, VERSION,
+    CHECKSUM_PREFIX, CRS, Extras, IMPLIED_ENDS, IMPLIED_TEXT, LARGEST_HEADER, PROPERTY_ORDER, RECORD_PREFIX, SMOOTHING,
+    UP, VERSION,
 };
 use crate::exec::storage::bytes::Bytes;
 use crate::exec::storage::column::Destination;
@@ -37,9 +38,9 @@ fn read(request: &ReadRequest, input: Input, _: Option<Consumer>) -> Result<Deco
     let copy_limit = settings.memory_limit.filter(|_| matches!(request.kept, Destination::Memory));
     let (mut mesh, _) =
         open_with_extras(input.into_bytes(request.kept, copy_limit, request.setup.context)?, request.name)?;
-    let implied = mesh.assets.implied_material().cloned();
-    mesh.assets = request.assets.clone();
-    mesh.assets.set_implied_material(implied);
+    let implied = mesh.resolver().implied_material().cloned();
+    mesh.set_resolver(request.assets.clone());
+    mesh.set_implied_material(implied);
     let mut warnings = Warnings::default();
     if settings.color_scale.is_some() {
         warnings.add_note(WarningKind::UnusedOption, "a dump's colours are on the 0–1 scale already".into());
@@ -55,7 +56,7 @@ pub(crate) fn open_with_extras(file: Bytes, name: &str) -> Result<(Mesh, Extras)
     let checksum = |name: &str| {
         metadata(&format!("{CHECKSUM_PREFIX}{name}")).and_then(|digits| u32::from_str_radix(digits, 16).ok())
     };
-    for key in ["origin", SMOOTHING] {
+    for key in ["origin", SMOOTHING, CRS, UP] {
         if checksum(key)
             .is_some_and(|stored| metadata(key).map(|text| crc32fast::hash(text.as_bytes())) != Some(stored))
         {
@@ -80,6 +81,9 @@ pub(crate) fn open_with_extras(file: Bytes, name: &str) -> Result<(Mesh, Extras)
 
     let mut mesh = Mesh { encoding, ..Mesh::default() };
     mesh.states_smoothing = metadata(SMOOTHING) == Some("off");
+    mesh.metadata.is_z_up = metadata(UP) == Some("z");
+    let crs = metadata(CRS).map(str::parse).transpose();
+    mesh.metadata.crs = crs.map_err(|error: Error| Error::corrupt(error.message()))?;
     let named_array = |name: &str, data_type: DataType, width: usize| match header.get(name) {
         Some(entry) => array(&data, name, entry, data_type, width),
         None if checksum(name).is_some() => Err(Error::corrupt(format!("`{name}` is missing"))),
@@ -92,7 +96,7 @@ pub(crate) fn open_with_extras(file: Bytes, name: &str) -> Result<(Mesh, Extras)
     let implied_ends = named_array(IMPLIED_ENDS, DataType::U64, 1)?;
     if !implied_ends.is_empty() {
         let strings = Names { text: &implied_text, ends: implied_ends.cast() };
-        mesh.assets.set_implied_material(material_text::decode_one(strings)?);
+        mesh.set_implied_material(material_text::decode_one(strings)?);
     }
     let order: Vec<String> =
         metadata(PROPERTY_ORDER).and_then(|names| serde_json::from_str(names).ok()).unwrap_or_default();
@@ -101,6 +105,12 @@ pub(crate) fn open_with_extras(file: Bytes, name: &str) -> Result<(Mesh, Extras)
     }
     let mut extras;
     (mesh.properties, extras) = further_arrays(&header, &data, &order)?;
+    for (name, _, _, bytes) in extras.arrays.extract_if(.., |extra| extra.0.starts_with(RECORD_PREFIX)) {
+        if checksum(&name) != Some(crc32fast::hash(&bytes)) {
+            return Err(Error::corrupt(format!("the checksum of {} does not match", quoted(name.as_bytes()))));
+        }
+        mesh.metadata.records.insert(name[RECORD_PREFIX.len()..].to_owned(), bytes[..].into());
+    }
     let all_metadata = header.get("__metadata__").and_then(Value::as_object).into_iter().flatten();
     extras.metadata = all_metadata.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned()))).collect();
     mesh.check_lengths().map_err(|fault| Error::corrupt(fault.message()))?;

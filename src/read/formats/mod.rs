@@ -20,8 +20,6 @@ pub(crate) use entries::choose_entry;
 pub(crate) use obj8::Obj8Request;
 pub(crate) use recognise::recognise;
 
-pub(crate) use self::FormatSettings as Settings;
-
 use crate::assets::Resolver;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::Warnings;
@@ -118,7 +116,7 @@ impl ReadRequest<'_> {
     /// Gives the mesh the means to find its textures. This is the last step for a format that has no material
     /// libraries.
     fn conclude(&self, mut merged: Merged) -> Decoded {
-        merged.mesh.assets = self.assets.clone();
+        merged.mesh.set_resolver(self.assets.clone());
         Decoded::Merged(merged.into())
     }
 }

@@ -1,6 +1,6 @@
 //! The trait by which a format decodes chunks, and the parameters that it gets.
 
-use super::{MeshPart, RunningTotals};
+use super::{ChunkMesh, RunningTotals};
 use crate::diagnostics::error::Result;
 use crate::mesh::Precision;
 use crate::read::input::Chunk;
@@ -37,16 +37,27 @@ impl DecodeParams {
 /// Turns the chunks of one format into parts of a mesh.
 pub(crate) trait Decoder: Sync {
     /// Decodes `chunk` into `part`. Line numbers and the byte offset of an error count from the start of the chunk.
-    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts>;
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut ChunkMesh) -> Result<LineCounts>;
 
     /// Whether a part that was decoded with `guessed` as the totals before it is also right for the `actual` ones. If
     /// not, its chunk is decoded again.
-    fn is_still_valid(&self, _part: &MeshPart, _guessed: &RunningTotals, _actual: &RunningTotals) -> bool {
+    fn is_still_valid(&self, _part: &ChunkMesh, _guessed: &RunningTotals, _actual: &RunningTotals) -> bool {
         true
     }
 }
 
-/// A statement that must be handled in file order, such as `mtllib`. See [`MeshPart::defer`].
+/// Decodes the task of this number into a part. An error's byte offset counts from the start of the file.
+pub(crate) type DecodeTask<'a> = &'a (dyn Fn(usize, &DecodeParams, &mut ChunkMesh) -> Result<()> + Sync);
+
+pub(super) struct TaskDecoder<'a>(pub DecodeTask<'a>);
+
+impl Decoder for TaskDecoder<'_> {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut ChunkMesh) -> Result<LineCounts> {
+        self.0(chunk.task_number, params, part).map(|()| LineCounts::default())
+    }
+}
+
+/// A statement that must be handled in file order, such as `mtllib`. See [`ChunkMesh::defer`].
 pub(crate) struct Deferred<'a> {
     pub text: &'a [u8],
     pub line: u64,

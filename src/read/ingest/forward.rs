@@ -1,6 +1,6 @@
 //! Remembers indices of vertices that have not been read yet, until the end of the file shows whether those exist.
 
-use super::part::MeshPart;
+use super::part::ChunkMesh;
 use crate::diagnostics::warning::WarningKind;
 use crate::mesh::NO_INDEX;
 use crate::mesh::schema::List;
@@ -48,7 +48,7 @@ pub(super) struct ForwardReferences {
 impl ForwardReferences {
     /// Records the indices of `part`, which must be absolute, that lie beyond the `available` entries. `lines` lines
     /// precede the part.
-    pub fn collect(&mut self, part: &MeshPart, list: usize, available: u64, lines: u64) {
+    pub fn collect(&mut self, part: &ChunkMesh, list: usize, available: u64, lines: u64) {
         self.overflow.take_if(|overflow| u64::from(overflow.greatest.index) < available);
         if self.overflow.is_none() && self.listed.len() >= self.prune_at {
             self.listed.retain(|reference| u64::from(reference.index) >= available);

@@ -1,14 +1,15 @@
 //! What a format knows from its header, before any chunk is read.
 
 use super::colors::NO_COLOR;
-use crate::mesh::DataType;
 use crate::mesh::properties::Owner;
+use crate::mesh::{DataType, Metadata};
 
 /// What an input holds and how it stores it.
 #[derive(Default)]
 pub(crate) struct InputLayout {
     /// What the file says was subtracted from its positions.
     pub origin: Option<[f64; 3]>,
+    pub metadata: Metadata,
     pub extra_columns: Vec<ExtraColumn>,
     /// For each [`List`](crate::mesh::schema::List), whether faces index it with their position indices, as in PLY.
     pub shares_position_indices: [bool; 3],
@@ -22,6 +23,8 @@ pub(crate) struct InputLayout {
     pub materials: Vec<Vec<u8>>,
     /// Whether the file holds its positions as binary f32, so that f64 could add nothing.
     pub stores_f32: bool,
+    /// Whether the positions are f64 wherever they lie, unless the caller chooses a precision.
+    pub needs_f64: bool,
     /// Whether the decoder warns of positions that are not finite, with their lines, so that the pass need not.
     pub warns_of_non_finite: bool,
 }

@@ -10,7 +10,7 @@ use super::aliased_indices::AliasedIndices;
 use super::colors::{self, ColorEvidence, NO_COLOR};
 use super::forward::{ForwardReferences, dropped_index_message, index_warning, out_of_range_message};
 use super::labels::FileLabels;
-use super::part::{MeshPart, filler};
+use super::part::{ChunkMesh, filler};
 use super::steps::FACE_POSITIONS;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::warning::{WarningKind, Warnings};
@@ -112,7 +112,7 @@ enum PartArray {
 }
 
 impl PartArray {
-    fn of(self, part: &MeshPart) -> &[u8] {
+    fn of(self, part: &ChunkMesh) -> &[u8] {
         match self {
             Self::Array(id) => part.array(id),
             Self::PackedColors => bytemuck::cast_slice(&part.packed_colors),
@@ -139,12 +139,12 @@ pub(super) struct PartPlacement<'a> {
 
 impl<'a> PartPlacement<'a> {
     /// Renumbers the part's indices and runs to count from the start of the file.
-    pub fn make_global(&self, part: &mut MeshPart) {
+    pub fn make_global(&self, part: &mut ChunkMesh) {
         part.rebase(self.before.lists);
         part.labels.make_global(self.before.elements);
     }
 
-    pub fn copy(&mut self, part: &MeshPart) -> Result<()> {
+    pub fn copy(&mut self, part: &ChunkMesh) -> Result<()> {
         self.copies.drain(..).try_for_each(|PendingCopy { array, gap, filler, mut slot }| {
             slot.repeat(filler, gap)?;
             slot.write(array.of(part))
@@ -190,7 +190,7 @@ pub(super) struct Merge {
 
 impl Merge {
     /// Adds a part of `lines` lines.
-    pub fn append(&mut self, part: &mut MeshPart, lines: u64) -> Result<()> {
+    pub fn append(&mut self, part: &mut ChunkMesh, lines: u64) -> Result<()> {
         let before = self.totals;
         let elements = part.element_counts().map(u64::from);
         self.totals = RunningTotals {
@@ -221,7 +221,7 @@ impl Merge {
     /// Reserves space in `columns` for the part that was appended last.
     pub fn claim<'a>(
         &mut self,
-        part: &MeshPart,
+        part: &ChunkMesh,
         columns: &'a MergedColumns,
         layout: &InputLayout,
         placement: &mut PartPlacement<'a>,

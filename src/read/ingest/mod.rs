@@ -1,6 +1,6 @@
 //! The chunk loop and the merge that all formats share.
 //!
-//! A format says where its bytes may be split, and decodes each chunk into a [`MeshPart`]. Everything else happens
+//! A format says where its bytes may be split, and decodes each chunk into a [`ChunkMesh`]. Everything else happens
 //! here: the parts are appended in file order, relative indices are made absolute, names become runs of elements, and
 //! the origin, the precision and the scale of the colours are chosen.
 
@@ -23,7 +23,7 @@ pub(crate) use elements::{MOST_CORNERS, too_many_corners_message};
 pub(crate) use forward::{dropped_index_message, index_warning, out_of_range_message};
 pub(crate) use layout::{ExtraColumn, InputLayout};
 pub(crate) use merge::{Merged, RunningTotals};
-pub(crate) use part::{IndexBounds, MeshPart};
+pub(crate) use part::{ChunkMesh, IndexBounds};
 pub(crate) use pass::{Consumer, Pass, PassSetup};
 pub use settings::Attribute;
-pub(crate) use settings::{ReadSettings, ReadSettings as Settings};
+pub(crate) use settings::ReadSettings;

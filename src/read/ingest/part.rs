@@ -16,7 +16,7 @@ use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, Shape};
 use crate::mesh::{NO_INDEX, Positions, Precision};
 
-pub(crate) struct MeshPart {
+pub(crate) struct ChunkMesh {
     /// Only one of these two is filled, depending on the precision.
     pub positions_f32: Growing<f32>,
     pub positions_f64: Growing<f64>,
@@ -79,7 +79,7 @@ pub(super) fn filler(id: ArrayId) -> u32 {
     }
 }
 
-impl Default for MeshPart {
+impl Default for ChunkMesh {
     fn default() -> Self {
         Self {
             positions_f32: Growing::default(),
@@ -107,7 +107,7 @@ impl Default for MeshPart {
     }
 }
 
-impl MeshPart {
+impl ChunkMesh {
     #[inline(always)]
     pub fn count(&self, list: List) -> usize {
         match list {

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::atomic::AtomicBool;
 
+use super::decoder::{DecodeTask, TaskDecoder};
 use super::merge::{Merge, Merged, MergedColumns};
 use super::precision::{PrecisionStrategy, request_rereading};
 use super::steps::{ChunkJob, ChunkSteps, FACE_POSITIONS, SerialState, lists_sharing_position_indices};
@@ -60,6 +61,7 @@ impl<'a, 'c> Pass<'a, 'c> {
         let recorded = layout.origin.unwrap_or_default();
         let strategy = match settings.precision {
             Some(precision) => PrecisionStrategy::Fixed(precision),
+            None if layout.needs_f64 => PrecisionStrategy::Fixed(Precision::F64),
             // Subtracting a point from f32 can need more digits than f32 has.
             None if layout.stores_f32 && !matches!(settings.origin, Some(Origin::At(_))) => {
                 PrecisionStrategy::Fixed(Precision::F32)
@@ -124,9 +126,15 @@ impl<'a, 'c> Pass<'a, 'c> {
         self.state.is_stopped
     }
 
-    /// Decodes and merges chunks until `chunking` has no more, or a part sets [`MeshPart::stop`].
+    /// Decodes and merges chunks until `chunking` has no more, or a part sets [`ChunkMesh::stop`].
     pub fn run(&mut self, chunking: Chunking, decoder: &dyn Decoder) -> Result<()> {
         self.run_deferring(chunking, decoder, &mut |_, _| Ok(()))
+    }
+
+    /// Decodes and merges `count` tasks that the format has planned itself, such as compressed blocks. `decode` gets a
+    /// task's number, and may be called for it more than once. The pass must have been given [`Input::for_tasks`].
+    pub fn run_tasks(&mut self, count: usize, decode: DecodeTask) -> Result<()> {
+        self.run(Chunking::Tasks { count, next: 0 }, &TaskDecoder(decode))
     }
 
     /// Like [`Self::run`], and hands `take` the deferred statements in order.
@@ -253,6 +261,7 @@ impl<'a, 'c> Pass<'a, 'c> {
         }
         let mut mesh =
             Mesh { encoding: Encoding { precision: params.precision, origin, color_scale }, ..Mesh::default() };
+        mesh.metadata = layout.metadata.clone();
         let mut properties = Vec::new();
         let mut extra_columns: Vec<_> =
             layout.extra_columns.iter().zip(std::mem::take(&mut columns.extra_columns)).collect();

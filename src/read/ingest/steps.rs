@@ -4,7 +4,9 @@ use std::ops::ControlFlow;
 
 use super::merge::{Merge, MergedColumns, PartPlacement};
 use super::precision::{PrecisionEvidence, PrecisionStrategy, may_round_twice, request_rereading};
-use super::{Consumer, DecodeParams, Decoder, Deferred, InputLayout, MeshPart, PassSetup, ReadSettings, RunningTotals};
+use super::{
+    ChunkMesh, Consumer, DecodeParams, Decoder, Deferred, InputLayout, PassSetup, ReadSettings, RunningTotals,
+};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::Warnings;
 use crate::exec::storage::column::Destination;
@@ -22,7 +24,7 @@ pub(super) struct ChunkJob<'a> {
     pub chunk: Chunk<'a>,
     /// The totals before the chunk that its decoder was given.
     pub guessed: RunningTotals,
-    pub part: MeshPart,
+    pub part: ChunkMesh,
     pub tally: LineCounts,
     /// The precision in which the part was decoded.
     pub precision: Precision,

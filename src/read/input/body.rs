@@ -61,6 +61,13 @@ impl<'a> Input<'a> {
         Self { body: Body::RandomAccess(random_access), head: Vec::new(), has_ended: false, total: length, length }
     }
 
+    /// Stands in for an input of `length` bytes that a format has taken [whole](Self::into_bytes), in a pass of
+    /// numbered tasks.
+    pub fn for_tasks(length: usize) -> Self {
+        let length = Some(length as u64);
+        Self { total: length, length, ..Self::of_random_access(RandomAccess::Memory(&[])) }
+    }
+
     /// `length` is the number of bytes that `reader` will give, where that is known.
     pub(super) fn of_stream(
         reader: BoxedReader<'a>,

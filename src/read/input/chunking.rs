@@ -14,6 +14,8 @@ pub(crate) enum Chunking<'a> {
     /// After records of varying size. `measure` gives the size of the record that some bytes start with, or `None` if
     /// they are too few to tell.
     VariableRecords { measure: &'a dyn Fn(&[u8]) -> Option<usize>, left: u64 },
+    /// Into `count` chunks that have a number and no bytes, for a format that finds its data itself.
+    Tasks { count: usize, next: usize },
 }
 
 /// The lines after which a chunk may end.
@@ -72,6 +74,7 @@ impl Chunking<'_> {
     pub fn left(&self) -> u64 {
         match *self {
             Self::Lines(_) => u64::MAX,
+            Self::Tasks { count, next } => (count - next) as u64,
             Self::Records { left, .. } | Self::VariableRecords { left, .. } => left,
         }
     }
@@ -79,7 +82,7 @@ impl Chunking<'_> {
     /// Takes the whole records that `bytes` starts with, and returns their length.
     pub(super) fn take_records(&mut self, bytes: &[u8]) -> usize {
         match self {
-            Self::Lines(_) => 0,
+            Self::Lines(_) | Self::Tasks { .. } => 0,
             Self::Records { size, left } => {
                 let count = (*left).min((bytes.len() / *size) as u64);
                 *left -= count;

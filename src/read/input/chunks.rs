@@ -44,6 +44,8 @@ pub(crate) struct Chunk<'a> {
     /// The range of the source, before any decompression, that this chunk accounts for.
     source_range: Range<u64>,
     pub ending: Ending,
+    /// Its number under [`Chunking::Tasks`].
+    pub task_number: usize,
 }
 
 impl Chunk<'_> {
@@ -72,6 +74,7 @@ impl Chunk<'_> {
             base,
             source_range: self.source_range.clone(),
             ending: Ending::Last,
+            task_number: 0,
         }
     }
 
@@ -96,6 +99,8 @@ impl Chunk<'_> {
 pub(crate) enum ChunkTask<'a> {
     Range(Range<u64>),
     Ready(Chunk<'a>),
+    /// A number under [`Chunking::Tasks`], and how much of the source counts as read after that task.
+    Numbered(usize, u64),
 }
 
 type Buffers = Arc<Mutex<Vec<Vec<u8>>>>;
@@ -232,6 +237,11 @@ impl<'a> Feed<'a> {
                 *left -= count;
                 count * *size as u64
             }
+            Chunking::Tasks { count, next } => {
+                *next += 1;
+                let consumed = u128::from(self.total().unwrap_or(0)) * *next as u128 / *count as u128;
+                return Ok(Next::Task(ChunkTask::Numbered(*next - 1, consumed as u64)));
+            }
             Chunking::VariableRecords { .. } => {
                 let mut reach = self.chunk_bytes;
                 loop {
@@ -303,7 +313,8 @@ impl<'a> Feed<'a> {
         }
         *has_ended |= ending == Ending::Overlong;
         let source_range = std::mem::replace(&mut self.consumed, counter.consumed())..self.consumed;
-        let chunk = Chunk { borrowed: None, buffer, base: self.position, range: 0..end, source_range, ending };
+        let chunk =
+            Chunk { borrowed: None, buffer, base: self.position, range: 0..end, source_range, ending, task_number: 0 };
         self.position += end as u64;
         Ok(Next::Task(ChunkTask::Ready(chunk)))
     }
@@ -332,6 +343,9 @@ impl<'a> Fetcher<'a> {
                 };
                 chunk.borrowed = random_access.slice().map(|bytes| &bytes[chunk.base as usize..]);
                 chunk.source_range = source_range;
+            }
+            (ChunkTask::Numbered(task_number, consumed), _) => {
+                *chunk = Chunk { task_number, source_range: consumed..consumed, ..Chunk::default() };
             }
             (ChunkTask::Range(_), None) => unreachable!("a stream's tasks hold their chunks"),
             (ChunkTask::Ready(ready), _) => {

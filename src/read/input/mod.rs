@@ -13,6 +13,6 @@ pub(crate) use body::{Head, Input};
 pub(crate) use chunking::{Chunking, LineRule};
 pub(crate) use chunks::{Chunk, Ending, Feed};
 pub(crate) use decode::has_length_of_stl;
-pub(crate) use open::{InputSettings, InputSettings as Settings, Raw};
+pub(crate) use open::{InputSettings, Raw};
 pub(crate) use sample::Sample;
 pub use source::{Io, Source};

@@ -5,7 +5,6 @@
 
 use std::cell::RefCell;
 
-pub(crate) use self::LineCounts as Tally;
 use super::simd::TextView;
 use super::{FastReader, Isa, IsaTask, Kernel, StencilCache};
 use crate::diagnostics::error::Result;

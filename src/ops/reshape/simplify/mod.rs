@@ -66,12 +66,12 @@ use crate::exec::Context;
 use crate::exec::storage::bytes::Bytes;
 use crate::mesh::Mesh;
 use crate::mesh::schema::ArrayId;
-use crate::ops::{Settings, Simplification};
+use crate::ops::{ReshapeSettings, Simplification};
 
 /// Simplifies the faces, or thins the points of a cloud. It warns if the target cannot be reached.
 pub(super) fn simplified(
     mut mesh: Mesh,
-    settings: &Settings,
+    settings: &ReshapeSettings,
     dropped: &Dropped,
     context: &Context,
     warnings: &mut Warnings,
@@ -107,7 +107,7 @@ pub(super) fn simplified(
 
 fn simplify_faces(
     mesh: &mut Mesh,
-    settings: &Settings,
+    settings: &ReshapeSettings,
     dropped: &Dropped,
     context: &Context,
     warnings: &mut Warnings,

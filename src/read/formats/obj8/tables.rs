@@ -4,7 +4,7 @@ use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::WarningKind;
 use crate::obj8::keywords::FLOAT_TABLES;
-use crate::read::ingest::{DecodeParams, Decoder, MeshPart};
+use crate::read::ingest::{ChunkMesh, DecodeParams, Decoder};
 use crate::read::input::Chunk;
 use crate::read::kernel::scan::{Grammar, LineCounts, scan};
 use crate::read::kernel::{
@@ -34,7 +34,7 @@ pub(super) struct TableDecoder {
 }
 
 impl Decoder for TableDecoder {
-    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts> {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut ChunkMesh) -> Result<LineCounts> {
         let text = chunk.bytes();
         let Self { splits_vertices } = *self;
         let mut vertices = NumberRows::default();
@@ -52,13 +52,13 @@ impl Decoder for TableDecoder {
     }
 }
 
-fn has_records(part: &MeshPart) -> bool {
+fn has_records(part: &ChunkMesh) -> bool {
     part.extra_columns.iter().any(|table| !table.bytes().is_empty())
 }
 
 struct TableParser<'a> {
     text: &'a [u8],
-    part: &'a mut MeshPart,
+    part: &'a mut ChunkMesh,
     vertices: NumberRows,
     indices: IndexRows,
     splits_vertices: bool,

@@ -12,7 +12,7 @@ use crate::diagnostics::error::{Error, ErrorKind, Result, reserve};
 use crate::diagnostics::warning::WarningKind;
 use crate::mesh::DataType;
 use crate::mesh::properties::with_scalar;
-use crate::read::ingest::{DecodeParams, Decoder, InputLayout, MeshPart, Pass, RunningTotals};
+use crate::read::ingest::{ChunkMesh, DecodeParams, Decoder, InputLayout, Pass, RunningTotals};
 use crate::read::input::{Chunk, Chunking};
 use crate::read::kernel::scan::LineCounts;
 
@@ -404,7 +404,7 @@ impl BinaryRows<'_> {
 }
 
 impl Decoder for BinaryRows<'_> {
-    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts> {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut ChunkMesh) -> Result<LineCounts> {
         let bytes = chunk.bytes();
         let mut sink = RowSink { layout: self.layout, params, part, row: RowValues::default() };
         let mut spans = Vec::new();
@@ -429,7 +429,7 @@ impl Decoder for BinaryRows<'_> {
     }
 
     /// The number of a row is used only in the warning that it was skipped.
-    fn is_still_valid(&self, part: &MeshPart, guessed: &RunningTotals, actual: &RunningTotals) -> bool {
+    fn is_still_valid(&self, part: &ChunkMesh, guessed: &RunningTotals, actual: &RunningTotals) -> bool {
         guessed.rows == actual.rows || part.warnings.get(WarningKind::SkippedInvalid).is_none()
     }
 }

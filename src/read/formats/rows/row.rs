@@ -7,7 +7,7 @@ use crate::diagnostics::warning::WarningKind;
 use crate::mesh::properties::with_scalar;
 use crate::mesh::schema::{List, Shape};
 use crate::mesh::{DataType, Label, NO_INDEX};
-use crate::read::ingest::{DecodeParams, InputLayout, MeshPart, too_many_corners_message};
+use crate::read::ingest::{ChunkMesh, DecodeParams, InputLayout, too_many_corners_message};
 
 /// A value, exactly as its type holds it.
 #[derive(Clone, Copy)]
@@ -84,7 +84,7 @@ pub(super) struct RowValues {
 pub(super) struct RowSink<'a> {
     pub layout: &'a InputLayout,
     pub params: &'a DecodeParams,
-    pub part: &'a mut MeshPart,
+    pub part: &'a mut ChunkMesh,
     pub row: RowValues,
 }
 

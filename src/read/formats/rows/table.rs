@@ -3,7 +3,7 @@
 use crate::exec::storage::growing::Growing;
 use crate::mesh::DataType;
 use crate::mesh::properties::Owner;
-use crate::read::ingest::{DecodeParams, ExtraColumn, InputLayout, MOST_CORNERS, MeshPart};
+use crate::read::ingest::{ChunkMesh, DecodeParams, ExtraColumn, InputLayout, MOST_CORNERS};
 
 /// A section of a file whose rows all have the same members, such as the vertices of a PLY.
 #[derive(Default)]
@@ -88,7 +88,7 @@ pub(crate) enum MemberTarget {
 
 impl MemberTarget {
     /// The part's array for this target, if that is an array of f32.
-    pub(super) fn floats<'p>(self, part: &'p mut MeshPart, params: &DecodeParams) -> Option<&'p mut Growing<f32>> {
+    pub(super) fn floats<'p>(self, part: &'p mut ChunkMesh, params: &DecodeParams) -> Option<&'p mut Growing<f32>> {
         match self {
             Self::Positions if !params.reads_f64() => Some(&mut part.positions_f32),
             Self::Normals => Some(&mut part.normals),
@@ -184,7 +184,7 @@ impl RowTable {
 
     /// How many values an extra column must hold before the next row's is added. Only a column of faces can have fallen
     /// behind.
-    pub(super) fn owned_rows(extra: &ExtraColumn, part: &MeshPart) -> usize {
+    pub(super) fn owned_rows(extra: &ExtraColumn, part: &ChunkMesh) -> usize {
         match extra.owner {
             Some(Owner::Face) => part.element_counts()[0] as usize,
             _ => 0,

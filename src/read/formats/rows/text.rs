@@ -12,7 +12,7 @@ use super::{Dialect, LineKind, MemberTarget, RowTable, Separator, cut_message};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::WarningKind;
-use crate::read::ingest::{DecodeParams, Decoder, InputLayout, MeshPart, RunningTotals};
+use crate::read::ingest::{ChunkMesh, DecodeParams, Decoder, InputLayout, RunningTotals};
 use crate::read::input::{Chunk, Ending};
 use crate::read::kernel::IndexRows;
 use crate::read::kernel::scan::{LineCounts, scan};
@@ -27,7 +27,7 @@ pub(crate) struct TextRows<'a> {
 }
 
 impl Decoder for TextRows<'_> {
-    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts> {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut ChunkMesh) -> Result<LineCounts> {
         let text = chunk.bytes();
         let sink = RowSink { layout: self.layout, params, part, row: RowValues::default() };
         let mut parser = RowParser {
@@ -47,7 +47,7 @@ impl Decoder for TextRows<'_> {
         scan(params.fast_path.filter(|_| !is_quoted), text, &mut parser)
     }
 
-    fn is_still_valid(&self, part: &MeshPart, guessed: &RunningTotals, actual: &RunningTotals) -> bool {
+    fn is_still_valid(&self, part: &ChunkMesh, guessed: &RunningTotals, actual: &RunningTotals) -> bool {
         let table_of = |row: u64| RowTable::at_row(self.tables, row).map(|(table, _)| std::ptr::from_ref(table));
         guessed.rows == actual.rows || table_of(guessed.rows) == table_of(actual.rows + part.rows.max(1) - 1)
     }

@@ -6,7 +6,7 @@ use crate::diagnostics::warning::WarningKind;
 use crate::mesh::origin;
 use crate::read::formats::ReadRequest;
 use crate::read::formats::rows::cut_message;
-use crate::read::ingest::{Attribute, Consumer, DecodeParams, Decoder, InputLayout, Merged, MeshPart, Pass};
+use crate::read::ingest::{Attribute, ChunkMesh, Consumer, DecodeParams, Decoder, InputLayout, Merged, Pass};
 use crate::read::input::{Chunk, Chunking, Head, Input, has_length_of_stl};
 use crate::read::kernel::scan::LineCounts;
 
@@ -55,7 +55,7 @@ struct Triangles {
 }
 
 impl Decoder for Triangles {
-    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts> {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut ChunkMesh) -> Result<LineCounts> {
         let triangles = chunk.bytes().as_chunks::<TRIANGLE_BYTES>().0;
         // Facet normals are often zero or wrong, and are dropped.
         let corners = |triangle: &[u8; TRIANGLE_BYTES]| bytemuck::pod_read_unaligned::<[f32; 9]>(&triangle[12..48]);

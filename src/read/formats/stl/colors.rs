@@ -2,7 +2,7 @@
 
 use crate::mesh::DataType;
 use crate::mesh::properties::Owner;
-use crate::read::ingest::{ExtraColumn, InputLayout, MeshPart};
+use crate::read::ingest::{ChunkMesh, ExtraColumn, InputLayout};
 
 const TOP_BIT: u16 = 0x8000;
 const WHITE: [f32; 3] = [1.0; 3];
@@ -50,7 +50,7 @@ impl ColorConvention {
     }
 
     /// Gives a part's triangles their colours. White ones need none, so a file that is all white has no colours.
-    pub fn apply(self, bits: impl ExactSizeIterator<Item = u16> + Clone, part: &mut MeshPart) {
+    pub fn apply(self, bits: impl ExactSizeIterator<Item = u16> + Clone, part: &mut ChunkMesh) {
         if bits.clone().all(|bits| self.color(bits) == WHITE) {
             return;
         }

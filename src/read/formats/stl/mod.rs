@@ -9,7 +9,7 @@ pub(super) use self::binary::{fits_its_length, has_binary_header};
 use super::{Decoded, FormatReader, ReadRequest};
 use crate::diagnostics::error::Result;
 use crate::mesh::schema::List;
-use crate::read::ingest::{Consumer, MeshPart};
+use crate::read::ingest::{ChunkMesh, Consumer};
 use crate::read::input::{Head, Input};
 
 pub(super) const READER: FormatReader = FormatReader { recognise, count_positions: None, read };
@@ -38,7 +38,7 @@ fn read(request: &ReadRequest, mut input: Input, consumer: Option<Consumer>) -> 
 
 /// Makes triangles of the last `3 * count` positions.
 #[inline(always)]
-fn add_triangles(part: &mut MeshPart, count: usize) {
+fn add_triangles(part: &mut ChunkMesh, count: usize) {
     let first = (part.count(List::Position) - 3 * count) as u32;
     let faces = part.faces();
     let start = faces.corners();

@@ -7,7 +7,7 @@ use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::WarningKind;
 use crate::mesh::{Label, Material};
 use crate::read::formats::ReadRequest;
-use crate::read::ingest::{Consumer, DecodeParams, Decoder, InputLayout, Merged, MeshPart, Pass};
+use crate::read::ingest::{ChunkMesh, Consumer, DecodeParams, Decoder, InputLayout, Merged, Pass};
 use crate::read::input::{Chunk, Chunking, Input, LineRule};
 use crate::read::kernel::scan::{Grammar, LineCounts, scan};
 use crate::read::kernel::{FastReader, GroupSyntax, Isa, MOST_ROWS, NumberRows};
@@ -62,7 +62,7 @@ struct Facets {
 }
 
 impl Decoder for Facets {
-    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts> {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut ChunkMesh) -> Result<LineCounts> {
         let text = chunk.bytes();
         let mut usual = NumberRows::default();
         for (keyword, count) in USUAL_LINES {
@@ -94,7 +94,7 @@ struct Facet {
 struct StlParser<'a> {
     text: &'a [u8],
     params: &'a DecodeParams,
-    part: &'a mut MeshPart,
+    part: &'a mut ChunkMesh,
     cuts: LineRule,
     /// The fast path's reader of facets that have the usual seven lines, in lower case.
     usual: NumberRows,

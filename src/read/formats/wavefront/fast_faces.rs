@@ -6,7 +6,7 @@ use super::fast::LABELS;
 use super::parser::ObjParser;
 use crate::mesh::NO_INDEX;
 use crate::mesh::schema::{List, MOST_VERTICES, Shape};
-use crate::read::ingest::MeshPart;
+use crate::read::ingest::ChunkMesh;
 use crate::read::kernel::{CornerCount, CornerForm, FastReader, IndexRows, IndexSyntax, Isa};
 use crate::text::fields::{offset_in, trim, words};
 use crate::text::lines::Cursor;
@@ -67,7 +67,7 @@ impl ObjParser<'_> {
 /// Records the labels among a run of faces that has been stored. The chunk has `faces` faces and `lines` lines before
 /// the run.
 #[inline(always)]
-fn note_labels(part: &mut MeshPart, rows: &IndexRows, reader: &FastReader<impl Isa>, (faces, lines): (usize, u32)) {
+fn note_labels(part: &mut ChunkMesh, rows: &IndexRows, reader: &FastReader<impl Isa>, (faces, lines): (usize, u32)) {
     let mut counts = part.element_counts();
     for (line, label) in (lines + 1..).zip(rows.labels()) {
         let (face, line) = (faces + usize::from(label.lines_before), line + u32::from(label.lines_before));
@@ -97,7 +97,7 @@ pub(super) fn list_at(form: CornerForm, place: usize) -> List {
 
 /// Makes room for `count` more indices into `list`, from the corner `start` on. Earlier corners that lack one get none.
 #[inline(always)]
-pub(super) fn add_index_slots(part: &mut MeshPart, list: usize, start: usize, count: usize) -> &mut [u32] {
+pub(super) fn add_index_slots(part: &mut ChunkMesh, list: usize, start: usize, count: usize) -> &mut [u32] {
     let indices = &mut part.faces().indices[list];
     indices.pad(start, NO_INDEX);
     indices.lengthen(count)
@@ -105,7 +105,7 @@ pub(super) fn add_index_slots(part: &mut MeshPart, list: usize, start: usize, co
 
 /// Stores indices that were written counting from 1. `greatest` is the greatest of them.
 #[inline(always)]
-pub(super) fn store_positive_indices(part: &mut MeshPart, list: usize, start: usize, written: &[u32], greatest: u64) {
+pub(super) fn store_positive_indices(part: &mut ChunkMesh, list: usize, start: usize, written: &[u32], greatest: u64) {
     for (slot, index) in add_index_slots(part, list, start, written.len()).iter_mut().zip(written) {
         *slot = index - 1;
     }
@@ -114,7 +114,7 @@ pub(super) fn store_positive_indices(part: &mut MeshPart, list: usize, start: us
 
 /// Records that `corners` have negative indices, which reach back to `earlier` entries before the chunk.
 #[inline(always)]
-pub(super) fn note_negative_indices(part: &mut MeshPart, list: usize, corners: Range<usize>, earlier: u64) {
+pub(super) fn note_negative_indices(part: &mut ChunkMesh, list: usize, corners: Range<usize>, earlier: u64) {
     part.index_bounds.earlier[list] = part.index_bounds.earlier[list].max(earlier);
     part.faces().note_relative(list, corners);
 }
@@ -122,7 +122,7 @@ pub(super) fn note_negative_indices(part: &mut MeshPart, list: usize, corners: R
 /// Adds the faces that start on `line`. Returns `None` if there are none, or one has an index that the grammar must
 /// report.
 #[inline(always)]
-fn store<const LISTS: usize>(part: &mut MeshPart, rows: &IndexRows, line: u32) -> Option<()> {
+fn store<const LISTS: usize>(part: &mut ChunkMesh, rows: &IndexRows, line: u32) -> Option<()> {
     if rows.sizes().is_empty() {
         return None;
     }

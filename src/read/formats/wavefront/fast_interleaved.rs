@@ -4,7 +4,7 @@
 //! run after the vertices.
 
 use super::fast_faces::{add_index_slots, greatest_index, list_at, note_negative_indices, store_positive_indices};
-use crate::read::ingest::MeshPart;
+use crate::read::ingest::ChunkMesh;
 use crate::read::kernel::{CornerForm, FastReader, IndexRows, Isa, NumberRows};
 use crate::text::lines::{Cursor, lf_or_crlf_length};
 
@@ -112,7 +112,7 @@ impl InterleavedFaces {
 
     /// Stores the faces that were read. The part had `counts` of each list before the batch, which starts on `line`.
     #[inline(always)]
-    pub fn store(&self, part: &mut MeshPart, rows: &IndexRows, counts: [usize; 3], line: u32) {
+    pub fn store(&self, part: &mut ChunkMesh, rows: &IndexRows, counts: [usize; 3], line: u32) {
         let sizes = &rows.sizes()[..self.faces.len()];
         let (first, start) = (part.faces().count(), part.faces().corners());
         let corners = sizes.iter().map(|&size| usize::from(size)).sum();

@@ -3,7 +3,7 @@
 use super::fast::FastPathState;
 use super::parser::ObjParser;
 use crate::mesh::schema::{ArrayId, List};
-use crate::read::ingest::{DecodeParams, MeshPart};
+use crate::read::ingest::{ChunkMesh, DecodeParams};
 use crate::read::kernel::{FastReader, GroupSyntax, Isa, NumberRows};
 use crate::text::fields::words;
 use crate::text::lines::Cursor;
@@ -51,7 +51,7 @@ impl VertexRows {
     /// Stores the positions. Returns `None`, and stores nothing, if one needs a warning, which only the grammar can
     /// give.
     #[inline(always)]
-    fn store_positions(&self, part: &mut MeshPart, params: &DecodeParams) -> Option<()> {
+    fn store_positions(&self, part: &mut ChunkMesh, params: &DecodeParams) -> Option<()> {
         let rows = &self.kinds[List::Position as usize];
         let (row, f32_start, f64_start) =
             (part.count(List::Position), part.positions_f32.len(), part.positions_f64.len());
@@ -82,7 +82,7 @@ impl VertexRows {
     }
 
     #[inline(always)]
-    fn store_texcoords(&self, part: &mut MeshPart) {
+    fn store_texcoords(&self, part: &mut ChunkMesh) {
         let values: &[f32] = self.kinds[List::Texcoord as usize].values(0);
         if self.widths[List::Texcoord as usize] == 2 {
             return part.texcoords.extend_from_slice(values);

@@ -10,7 +10,7 @@ use crate::mesh::Label;
 use crate::mesh::material::{Meaning, canonical};
 use crate::mesh::schema::{List, Shape};
 use crate::read::ingest::colors::NO_PACKED_COLOR;
-use crate::read::ingest::{DecodeParams, MeshPart};
+use crate::read::ingest::{ChunkMesh, DecodeParams};
 use crate::text::fields::{offset_in, split_word, trim_end, trim_padding, trim_start};
 use crate::text::lines::{BYTE_ORDER_MARK, Cursor};
 use crate::text::nul_runs::{NUL_RUN_MESSAGE, find_nul_run};
@@ -31,7 +31,7 @@ pub(super) struct ObjParser<'a> {
     pub params: DecodeParams,
     /// The file's number of positions, if it is known and indices are to be checked against it.
     pub total_positions: Option<u64>,
-    pub part: &'a mut MeshPart,
+    pub part: &'a mut ChunkMesh,
     pub fast_path: FastPathState,
     /// The line, within the chunk, on which the current statement starts.
     pub line: u32,
@@ -94,7 +94,7 @@ impl<'a> ObjParser<'a> {
         self.line = cursor.line;
         let start = offset_in(self.text, line);
         check_length(self.text, start, start + line.len())?;
-        let skipped = |part: &MeshPart| part.warnings.get(WarningKind::SkippedInvalid).map(|warning| warning.count());
+        let skipped = |part: &ChunkMesh| part.warnings.get(WarningKind::SkippedInvalid).map(|warning| warning.count());
         let skipped_before = skipped(self.part);
         self.dispatch(line, terminated, cursor)?;
         let whole = &self.text[start..cursor.offset];

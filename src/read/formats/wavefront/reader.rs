@@ -3,7 +3,7 @@
 use super::fast::FastPathState;
 use super::lookalike::{Likeness, refusal, resemblance};
 use super::parser::{Deferral, ObjParser, is_geometry};
-use crate::assets::libraries::{Requests, furnish};
+use crate::assets::libraries::{Requests, define_materials};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::{WarningKind, Warnings};
@@ -13,7 +13,7 @@ use crate::mesh::schema::List;
 use crate::read::formats::foreign::Foreign;
 use crate::read::formats::{Decoded, InputFormat, ReadRequest};
 use crate::read::ingest::{
-    Consumer, DecodeParams, Decoder, Deferred, InputLayout, MeshPart, Pass, PassSetup, RunningTotals,
+    ChunkMesh, Consumer, DecodeParams, Decoder, Deferred, InputLayout, Pass, PassSetup, RunningTotals,
 };
 use crate::read::input::{Chunk, Chunking, Head, Input, LineRule};
 use crate::read::kernel::scan::{LineCounts, scan};
@@ -65,7 +65,7 @@ struct ObjDecoder {
 }
 
 impl Decoder for ObjDecoder {
-    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut MeshPart) -> Result<LineCounts> {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut ChunkMesh) -> Result<LineCounts> {
         // A second try is made to find a bad index, and only the grammar checks each one.
         let kernel = params.fast_path.filter(|_| !params.is_second_try);
         let total_positions = self.total_positions.filter(|_| params.is_second_try);
@@ -74,7 +74,7 @@ impl Decoder for ObjDecoder {
         scan(kernel, text, &mut ObjParser { text, params: *params, total_positions, part, fast_path, line: 0 })
     }
 
-    fn is_still_valid(&self, part: &MeshPart, _: &RunningTotals, actual: &RunningTotals) -> bool {
+    fn is_still_valid(&self, part: &ChunkMesh, _: &RunningTotals, actual: &RunningTotals) -> bool {
         part.index_bounds.earlier.iter().zip(actual.lists).all(|(&needed, available)| needed <= available)
             && self.total_positions.is_none_or(|total| part.index_bounds.total[List::Position as usize] <= total)
     }
@@ -121,9 +121,9 @@ pub(super) fn read(request: &ReadRequest, mut input: Input, consumer: Option<Con
         return Err(foreign(request, looks_like, line));
     }
     let mut merged = outcome.and_then(|()| pass.finish())?;
-    merged.mesh.assets = request.assets.clone();
+    merged.mesh.set_resolver(request.assets.clone());
     let first_uses: Vec<u64> = merged.materials.iter().map(|&(line, _)| line).collect();
-    furnish(&mut merged.mesh, &libraries.requests, &first_uses, &mut merged.warnings)?;
+    define_materials(&mut merged.mesh, &libraries.requests, &first_uses, &mut merged.warnings)?;
     Ok(Decoded::Merged(merged.into()))
 }
 

@@ -1,0 +1,205 @@
+//! The coordinate reference system that places a mesh on the Earth.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::printable::quoted;
+
+/// Real definitions take a few kilobytes.
+const LONGEST_DEFINITION: usize = 64 << 10;
+
+/// A coordinate reference system, kept as the one line of text that defines it. x is always the easting or longitude.
+///
+/// | Form | Example |
+/// |---|---|
+/// | An EPSG code, and perhaps one for the heights | `EPSG:32632`, `EPSG:25832+7837` |
+/// | WKT, version 1 or 2 | `PROJCS["WGS 84 / UTM zone 32N",…]` |
+/// | A PROJ string | `+proj=utm +zone=32 +datum=WGS84` |
+/// | East, north and up from a latitude and a longitude | `ENU:48.1,11.6` |
+///
+/// ```
+/// let crs: objrush::Crs = "epsg:25832+7837".parse()?;
+/// assert_eq!((crs.as_str(), crs.epsg(), crs.vertical_epsg()), ("EPSG:25832+7837", Some(25832), Some(7837)));
+/// # Ok::<(), objrush::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Crs(Arc<str>);
+
+impl Crs {
+    /// The system that has this code in the EPSG registry.
+    pub fn from_epsg(code: u32) -> Self {
+        Self::from_codes(code, None)
+    }
+
+    pub(crate) fn from_codes(horizontal: u32, vertical: Option<u32>) -> Self {
+        let vertical = vertical.map(|code| format!("+{code}")).unwrap_or_default();
+        Self(format!("EPSG:{horizontal}{vertical}").into())
+    }
+
+    /// The definition.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The definition, if it is WKT.
+    pub fn wkt(&self) -> Option<&str> {
+        WktNode::parse(&self.0).map(|_| self.as_str())
+    }
+
+    /// The EPSG code of the horizontal system, if the definition states one.
+    pub fn epsg(&self) -> Option<u32> {
+        self.codes().0
+    }
+
+    /// The EPSG code of the system of heights, if the definition states one.
+    pub fn vertical_epsg(&self) -> Option<u32> {
+        self.codes().1
+    }
+
+    fn codes(&self) -> (Option<u32>, Option<u32>) {
+        if let Some((horizontal, vertical)) = parse_codes(&self.0) {
+            return (Some(horizontal), vertical);
+        }
+        let Some((horizontal, vertical)) = WktNode::parse(&self.0).map(WktNode::parts) else { return (None, None) };
+        (horizontal.epsg(), vertical.and_then(WktNode::epsg))
+    }
+
+    /// A short form for people, such as `WGS 84 / UTM zone 32N (EPSG:32632)`.
+    pub fn title(&self) -> String {
+        let Some(name) = WktNode::parse(&self.0).and_then(WktNode::name) else { return self.0.to_string() };
+        match self.codes() {
+            (Some(horizontal), vertical) => format!("{name} ({})", Self::from_codes(horizontal, vertical)),
+            (None, _) => name.to_owned(),
+        }
+    }
+
+    /// Whether both are known to be one system: by their codes, or else by their text. A definition that says nothing
+    /// of the heights agrees with one that does.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        match (self.codes(), other.codes()) {
+            ((Some(own), Some(own_heights)), (Some(theirs), Some(their_heights))) => {
+                own == theirs && own_heights == their_heights
+            }
+            ((Some(own), _), (Some(theirs), _)) => own == theirs,
+            _ => {
+                let letters = |crs: &Self| crs.0.replace(' ', "").to_ascii_lowercase();
+                letters(self) == letters(other)
+            }
+        }
+    }
+}
+
+impl FromStr for Crs {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        // One line can go into a comment of any format.
+        let words: Vec<&str> = text.split(|letter: char| letter == ' ' || letter.is_control()).collect();
+        let line = words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+        if let Some((horizontal, vertical)) = parse_codes(&line) {
+            return Ok(Self::from_codes(horizontal, vertical));
+        }
+        if let Some([latitude, longitude]) = parse_enu(&line) {
+            return Ok(Self(format!("ENU:{latitude},{longitude}").into()));
+        }
+        let is_proj = line.starts_with('+') && line.split(' ').any(|word| word.starts_with("+proj="));
+        if line.len() <= LONGEST_DEFINITION && (is_proj || WktNode::parse(&line).is_some()) {
+            return Ok(Self(line.into()));
+        }
+        let message = format!("{} is not a coordinate system", quoted(line.as_bytes()));
+        Err(Error::invalid(message).with_help("give a code such as EPSG:32632, WKT, or a PROJ string"))
+    }
+}
+
+impl fmt::Display for Crs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+fn after_prefix<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    let (start, rest) = text.split_at_checked(prefix.len())?;
+    start.eq_ignore_ascii_case(prefix).then_some(rest)
+}
+
+/// Reads `EPSG:25832`, `EPSG::25832`, `EPSG:25832+7837` or `EPSG:25832+EPSG:7837`.
+fn parse_codes(text: &str) -> Option<(u32, Option<u32>)> {
+    let code = |text: &str| {
+        let digits = after_prefix(text.trim(), "EPSG:").unwrap_or(text).trim_start_matches(':').trim();
+        digits.parse().ok().filter(|&code| code > 0)
+    };
+    let codes = after_prefix(text, "EPSG:")?;
+    match codes.split_once('+') {
+        Some((horizontal, vertical)) => Some((code(horizontal)?, Some(code(vertical)?))),
+        None => Some((code(codes)?, None)),
+    }
+}
+
+/// The latitude and the longitude of `ENU:48.1,11.6`.
+pub(crate) fn parse_enu(text: &str) -> Option<[f64; 2]> {
+    let (latitude, longitude) = after_prefix(text, "ENU:")?.split_once(',')?;
+    let [latitude, longitude]: [f64; 2] = [latitude.trim().parse().ok()?, longitude.trim().parse().ok()?];
+    (latitude.abs() <= 90.0 && longitude.abs() <= 360.0).then_some([latitude, longitude])
+}
+
+/// `KEYWORD[item,item,…]`. Only names and codes are ever taken from one.
+#[derive(Clone, Copy)]
+struct WktNode<'a> {
+    keyword: &'a str,
+    body: &'a str,
+}
+
+impl<'a> WktNode<'a> {
+    fn parse(text: &'a str) -> Option<Self> {
+        let (keyword, rest) = text.trim().split_once(['[', '('])?;
+        let keyword = keyword.trim_end();
+        let is_keyword =
+            !keyword.is_empty() && keyword.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let body = rest.strip_suffix([']', ')'])?;
+        is_keyword.then_some(Self { keyword, body })
+    }
+
+    /// The body, split at the commas that are in no bracket or string.
+    fn items(self) -> impl Iterator<Item = &'a str> {
+        let (mut depth, mut is_quoted) = (0, false);
+        let is_separator = move |letter: char| {
+            match letter {
+                '"' => is_quoted = !is_quoted,
+                '[' | '(' if !is_quoted => depth += 1,
+                ']' | ')' if !is_quoted => depth -= 1,
+                _ => {}
+            }
+            letter == ',' && depth <= 0 && !is_quoted
+        };
+        self.body.split(is_separator).map(str::trim)
+    }
+
+    fn children(self) -> impl Iterator<Item = Self> {
+        self.items().filter_map(Self::parse)
+    }
+
+    fn is_one_of(self, keywords: &[&str]) -> bool {
+        keywords.iter().any(|keyword| keyword.eq_ignore_ascii_case(self.keyword))
+    }
+
+    fn name(self) -> Option<&'a str> {
+        self.items().next()?.strip_prefix('"')?.strip_suffix('"').filter(|name| !name.is_empty())
+    }
+
+    /// The horizontal system and any vertical one.
+    fn parts(self) -> (Self, Option<Self>) {
+        if !self.is_one_of(&["COMPD_CS", "COMPOUNDCRS"]) {
+            return (self, None);
+        }
+        let vertical = self.children().find(|child| child.is_one_of(&["VERT_CS", "VERTCS", "VERTCRS"]));
+        (self.children().next().unwrap_or(self), vertical)
+    }
+
+    fn epsg(self) -> Option<u32> {
+        let is_epsg = |node: &Self| node.name().is_some_and(|name| name.eq_ignore_ascii_case("EPSG"));
+        let authority = self.children().filter(|child| child.is_one_of(&["AUTHORITY", "ID"])).find(is_epsg)?;
+        authority.items().nth(1)?.trim_matches('"').parse().ok()
+    }
+}
