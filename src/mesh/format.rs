@@ -41,6 +41,16 @@ formats! {
     Off = "off", &["off"];
     /// Point text: XYZ, PTS, ASC or CSV.
     Points = "points", &["xyz", "pts", "asc", "csv", "xyzrgb", "xyzn", "xyzi"];
+    /// LAS, and its compressed forms LAZ and COPC.
+    Las = "las", &["las", "laz"];
+    /// E57.
+    E57 = "e57", &["e57"];
+    /// Leica's PTX.
+    Ptx = "ptx", &["ptx"];
+    /// The Point Cloud Library's PCD.
+    Pcd = "pcd", &["pcd"];
+    /// glTF 2, as JSON or as GLB.
+    Gltf = "gltf", &["glb", "gltf"];
 }
 
 impl InputFormat {

@@ -4,12 +4,18 @@
 //! in [`recognise()`].
 
 pub(crate) mod dump;
+mod e57;
 mod entries;
 mod foreign;
+mod gltf;
+mod guarded;
+mod las;
 mod obj8;
 mod off;
+mod pcd;
 mod ply;
 mod points;
+mod ptx;
 mod recognise;
 mod rows;
 mod skipping;
@@ -40,6 +46,11 @@ pub(crate) fn reader_of(format: InputFormat) -> &'static FormatReader {
         InputFormat::Stl => &stl::READER,
         InputFormat::Off => &off::READER,
         InputFormat::Points => &points::READER,
+        InputFormat::Las => &las::READER,
+        InputFormat::E57 => &e57::READER,
+        InputFormat::Ptx => &ptx::READER,
+        InputFormat::Pcd => &pcd::READER,
+        InputFormat::Gltf => &gltf::READER,
     }
 }
 

@@ -14,7 +14,7 @@ const LONGEST_HEAD: usize = 256 << 10;
 /// The format of the input that is called `name`. The surest signs come first: a header or a statement, then an
 /// extension, and last a guess at rows of numbers.
 pub(crate) fn recognise(input: &mut Input, name: &str) -> Result<InputFormat> {
-    use InputFormat::{Dump, Obj8, Off, Ply, Points, Stl, Wavefront};
+    use InputFormat::{Dump, E57, Gltf, Las, Obj8, Off, Pcd, Ply, Points, Ptx, Stl, Wavefront};
     let by_name = InputFormat::from_path(name);
     input.examine(LONGEST_HEAD, |head| {
         // The title of binary STL may be anything, the start of another format too.
@@ -27,7 +27,7 @@ pub(crate) fn recognise(input: &mut Input, name: &str) -> Result<InputFormat> {
                 verdict => return Ok(verdict.map(|_| Stl)),
             }
         }
-        for format in [Obj8, Dump, Ply, Stl, Off, Wavefront] {
+        for format in [Las, E57, Gltf, Obj8, Dump, Ply, Pcd, Ptx, Stl, Off, Wavefront] {
             // An OFF without its keyword is only a guess from rows of numbers, so an extension of point text wins over
             // it.
             if format == Off && by_name == Some(Points) && starts_with_number(head) {

@@ -1,0 +1,8 @@
+//! Tests of the formats that scanners deliver. They make their files themselves.
+
+mod e57;
+mod gltf;
+mod las;
+mod pcd;
+mod point_text;
+mod ptx;
