@@ -1,5 +1,6 @@
 //! Opens an input, runs its format's reader, and turns the result into a mesh and a summary.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
@@ -102,10 +103,16 @@ impl Options {
         let kernel = Kernel::select(self.backend)?;
         self.context.check_cancelled()?;
         let mut opened = self.open(source, goal)?;
+        let offset_file = self.offset_file_of(&mut opened, kernel)?;
+        let mut reader = Cow::Borrowed(self);
+        if let Some((file, is_shifted)) = offset_file {
+            reader.to_mut().reading.offset = is_shifted.then_some(file.offset);
+            opened.offset_file = Some(file);
+        }
         let needs_rereading = AtomicBool::new(false);
-        let mut reading = self.read_opened(&mut opened, kernel, goal, consumer, Some(&needs_rereading));
+        let mut reading = reader.read_opened(&mut opened, kernel, goal, consumer, Some(&needs_rereading));
         if needs_rereading.into_inner() {
-            reading = self.read_opened(&mut opened, kernel, goal, None, None);
+            reading = reader.read_opened(&mut opened, kernel, goal, None, None);
         }
         opened.raw.check_unchanged().and(reading).map_err(|error| {
             let error = error.in_file(&opened.name);
@@ -118,7 +125,7 @@ impl Options {
         })
     }
 
-    fn read_opened(
+    pub(super) fn read_opened(
         &self,
         opened: &mut Opened,
         kernel: Kernel,
@@ -167,7 +174,12 @@ impl Options {
             Decoded::Whole(whole) => self.conclude_whole(format, *whole, &request, goal, consumer)?,
         };
         self.warn_of_unused(format, assets, &mut warnings);
-        warnings.absorb(&mut opened.take_warnings(), 0);
+        if let Some(file) = &opened.offset_file {
+            reading.summary.mesh.metadata.crs = file.crs.clone();
+            reading.summary.offset_file = Some(file.name.clone());
+        }
+        self.assign_crs(&mut reading.summary.mesh, &mut warnings);
+        warnings.absorb(&mut opened.warnings(), 0);
         warnings.in_file(&opened.name);
         if self.strict {
             warnings.deny()?;
@@ -193,7 +205,7 @@ impl Options {
         }
     }
 
-    /// Applies the precision, the origin and the attributes to leave out to a mesh that is already whole.
+    /// Applies the precision, the origin, the coordinate system and the attributes to leave out to a mesh that is already whole.
     pub(super) fn as_if_read(&self, mut mesh: Mesh, context: &Context, warnings: &mut Warnings) -> Result<Mesh> {
         let settings = &self.reading;
         if matches!(settings.origin, Some(Origin::At(point)) if !is_finite(point)) {
@@ -202,6 +214,7 @@ impl Options {
         for id in settings.skipped.iter().flat_map(|&attribute| arrays_of(attribute)) {
             mesh.arrays[id] = Bytes::default();
         }
+        self.assign_crs(&mut mesh, warnings);
         mesh.repositioned(settings.precision, settings.origin, context, warnings)
     }
 

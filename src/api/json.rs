@@ -25,6 +25,13 @@ impl Summary {
             "precision": self.precision().name(),
             "warnings": self.warnings.iter().map(warning_json).collect::<Value>(),
         });
+        if let Some(crs) = self.crs() {
+            members["crs"] = crs.as_str().into();
+            members["epsg"] = crs.epsg().into();
+        }
+        if let Some(name) = self.offset_file() {
+            members["offset_file"] = name.into();
+        }
         let of_positions: Vec<Value> = self.position_properties().map(property_json).collect();
         let of_faces: Vec<Value> = self.face_properties().map(property_json).collect();
         for (key, properties) in [("position_properties", of_positions), ("face_properties", of_faces)] {

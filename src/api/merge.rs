@@ -6,12 +6,12 @@ use std::path::Path;
 use super::dispatch::Goal;
 use super::options::Options;
 use super::summary::Summary;
+use super::tile_sets::MergeInput;
 use super::write::PendingOutput;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::warning::{Warning, Warnings};
 use crate::encode::Format;
 use crate::exec::Context;
-use crate::mesh::format::without_compression;
 use crate::mesh::{Mesh, Origin, Precision};
 use crate::ops::Findings;
 use crate::ops::reshape::merge::merged;
@@ -19,12 +19,6 @@ use crate::publish::default_scratch_folder;
 use crate::read::input::Source;
 
 type SaveMesh<'a> = dyn FnMut(&Mesh) -> Result<(Vec<Warning>, Findings)> + 'a;
-
-/// `tiles/a.obj.gz` gives `a`.
-fn object_name(source: &Source) -> Vec<u8> {
-    let path = without_compression(Path::new(source.name()));
-    path.file_stem().unwrap_or(path.as_os_str()).as_encoded_bytes().to_vec()
-}
 
 impl Options {
     /// Joins meshes end to end, under the first origin that one of them has. The other steps are not applied.
@@ -42,8 +36,8 @@ impl Options {
     ///
     /// # Errors
     ///
-    /// Fails if a name is empty, a mesh is invalid or the result is too large for 32-bit indices, and at any warning
-    /// if [`strict`](Self::strict) is set.
+    /// Fails if a name is empty, a mesh is invalid, two meshes have different coordinate systems or the result is too
+    /// large for 32-bit indices, and at any warning if [`strict`](Self::strict) is set.
     pub fn merge_meshes<'a>(&self, inputs: impl IntoIterator<Item = (impl Into<Vec<u8>>, &'a Mesh)>) -> Result<Mesh> {
         self.merged(inputs.into_iter().map(|(name, mesh)| (name.into(), mesh.clone())).collect(), &self.context)
     }
@@ -71,6 +65,8 @@ impl Options {
     /// [`convert`](Self::convert) does. The summary is that of the merged mesh before the other steps, with the first
     /// input's format and the warnings of all.
     ///
+    /// A source may be a folder or a zip archive of tiles, and then stands for all the meshes in it.
+    ///
     /// # Errors
     ///
     /// Fails as [`convert`](Self::convert) and [`merge_meshes`](Self::merge_meshes) do, or if there is no source.
@@ -81,7 +77,7 @@ impl Options {
         format: Format,
     ) -> Result<Summary> {
         let output = output.as_ref();
-        let sources = sources.into_iter().map(Into::into).collect();
+        let sources = self.merge_inputs(sources.into_iter().map(Into::into).collect(), Some(output))?;
         let context = self.context.or_scratch(&default_scratch_folder(output));
         self.merge_and_save(sources, &context, &mut |mesh| self.save_mesh(mesh, output, format))
     }
@@ -97,13 +93,13 @@ impl Options {
         mut writer: impl Write,
         format: Format,
     ) -> Result<Summary> {
-        let sources = sources.into_iter().map(Into::into).collect();
+        let sources = self.merge_inputs(sources.into_iter().map(Into::into).collect(), None)?;
         self.merge_and_save(sources, &self.context, &mut |mesh| {
             self.save_into(mesh, PendingOutput::writer(self, &mut writer), format)
         })
     }
 
-    fn merge_and_save(&self, sources: Vec<Source>, context: &Context, save: &mut SaveMesh) -> Result<Summary> {
+    fn merge_and_save(&self, sources: Vec<MergeInput>, context: &Context, save: &mut SaveMesh) -> Result<Summary> {
         self.check_steps()?;
         let folder = &context.scratch_folder().unwrap_or_default();
         let goal = Goal::Both { largest: self.context.budget.largest_input() / sources.len().max(1) as u64, folder };
@@ -112,8 +108,10 @@ impl Options {
         let mut warnings = Vec::new();
         let mut inputs = Vec::new();
         let mut repeats = Vec::new();
-        for source in sources {
-            let name = object_name(&source);
+        for input in sources {
+            let name = input.object_name();
+            let MergeInput { source, entry } = input;
+            reader.input.entry = entry.or_else(|| self.input.entry.clone());
             repeats.push(source.twin().map(|twin| (twin, reader.clone())));
             let (mesh, summary) = reader.read(source, goal, None)?.into_mesh()?;
             // The later inputs are shifted as they are read, and so are rounded only once.

@@ -6,6 +6,7 @@ mod check;
 pub(crate) mod derive;
 mod dispatch;
 mod geometry;
+mod georeference;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
@@ -18,6 +19,7 @@ mod placement;
 mod preview;
 pub(crate) mod read;
 pub(crate) mod summary;
+mod tile_sets;
 mod transform;
 mod write;
 pub(crate) mod writer;

@@ -9,6 +9,7 @@ use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::mesh::InputFormat;
 use crate::read::formats::{choose_entry, recognise};
 use crate::read::input::{Input, Raw, Source};
+use crate::read::offset::OffsetFile;
 
 /// A source that is open, and within its archive if it has one.
 pub(super) struct Opened<'a> {
@@ -16,13 +17,15 @@ pub(super) struct Opened<'a> {
     /// What messages call it.
     pub name: String,
     pub assets: Resolver,
+    /// The offset file that applies to it, once that is known.
+    pub offset_file: Option<OffsetFile>,
     warnings: Warnings,
 }
 
 impl Opened<'_> {
     /// The warnings about the archive or the compression around the mesh. Call it once the mesh has been read.
-    pub fn take_warnings(&mut self) -> Warnings {
-        let mut warnings = std::mem::take(&mut self.warnings);
+    pub fn warnings(&self) -> Warnings {
+        let mut warnings = self.warnings.clone();
         if self.raw.has_trailing_bytes() {
             warnings
                 .add(WarningKind::SurplusData, None, || "passed over bytes after the end of the gzip stream".into());
@@ -56,7 +59,7 @@ impl Options {
             name = format!("{name}/{}", printable(entry.as_bytes()));
             home.archive = Some((archive, entry));
         }
-        Ok(Opened { raw, name, assets: Resolver::new(&self.assets, home), warnings })
+        Ok(Opened { raw, name, assets: Resolver::new(&self.assets, home), offset_file: None, warnings })
     }
 
     /// The format of the input that is called `name`.

@@ -7,29 +7,39 @@ use super::summary::Summary;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::encode::{Encoder, Format};
-use crate::mesh::InputFormat;
 use crate::mesh::far::{
     COARSE_COORDINATE, bounds_of_bulk, can_share_origin, is_z_up_map, largest_coordinate, origin_for_f32, origin_near,
 };
-use crate::mesh::{Mesh, Origin, Precision};
+use crate::mesh::{Bounds, Mesh, Metadata, Origin, Precision};
 use crate::ops::Up;
 
 fn sum(point: [f64; 3], origin: Option<[f64; 3]>) -> [f64; 3] {
     [0, 1, 2].map(|axis| point[axis] + origin.unwrap_or_default()[axis])
 }
 
+/// Whether the mesh is z up by its format, by its coordinate system, or because it looks like map coordinates.
+fn is_z_up(mesh: &Mesh) -> bool {
+    let is_map = |bounds: Bounds| is_z_up_map(bounds.map(|corner| sum(corner, mesh.origin())));
+    mesh.states_z_up().unwrap_or_else(|| bounds_of_bulk(mesh.positions()).is_some_and(is_map))
+}
+
 impl Options {
-    /// These options, with z as the input's up axis if none is given and the mesh is in map coordinates.
+    /// These options, with z as the input's up axis if none is given and the mesh [shows that](is_z_up).
     pub(super) fn with_up_axis_of(&self, mesh: &Mesh) -> Cow<'_, Self> {
-        if self.reshaping.up.is_some() || mesh.format() == Some(InputFormat::Obj8) {
-            return Cow::Borrowed(self);
+        if self.reshaping.up.is_none() && is_z_up(mesh) {
+            return Cow::Owned(self.clone().up(Up::Z));
         }
-        match bounds_of_bulk(mesh.positions()) {
-            Some(bounds) if is_z_up_map(bounds.map(|corner| sum(corner, mesh.origin()))) => {
-                Cow::Owned(self.clone().up(Up::Z))
-            }
-            _ => Cow::Borrowed(self),
-        }
+        Cow::Borrowed(self)
+    }
+
+    /// The metadata for a mesh that is about to be turned from z up only because `format` is y up. glTF records the
+    /// turn, so that the mesh reads back in its own coordinates and keeps its coordinate system.
+    pub(super) fn metadata_after_turn(&self, mesh: &Mesh, format: Format) -> Option<Metadata> {
+        let is_turned = matches!(format, Format::Glb | Format::Gltf | Format::Obj8)
+            && self.reshaping.turn_to(Some(Up::Y)) == Some(Up::Y)
+            && is_z_up(mesh);
+        let crs = mesh.crs().filter(|_| self.reshaping.scale.is_none_or(|scale| scale == 1.0)).cloned();
+        is_turned.then(|| Metadata { crs, is_turned_from_z: true, ..Metadata::default() })
     }
 
     /// The point that the positions lose on their way to f32, unless the caller has chosen the origin.

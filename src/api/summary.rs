@@ -56,6 +56,7 @@ pub struct Summary {
     pub(crate) warnings: Vec<Warning>,
     pub(crate) document: Option<Document>,
     pub(crate) defects: Option<Defects>,
+    pub(crate) offset_file: Option<String>,
     pub(crate) is_complete: bool,
     #[cfg_attr(not(feature = "internals"), allow(dead_code))]
     pub(crate) tally: LineCounts,
@@ -74,6 +75,7 @@ impl Summary {
             warnings: Vec::new(),
             document: None,
             defects: None,
+            offset_file: None,
             is_complete: true,
             tally: LineCounts::default(),
             findings: Findings::default(),
@@ -138,6 +140,12 @@ impl Summary {
     /// The coordinate system, if it is known.
     pub fn crs(&self) -> Option<&Crs> {
         self.mesh.crs()
+    }
+
+    /// The [offset file](crate::Options::ignore_offset_file) that gave the origin or the coordinate system. For an
+    /// archive, it is the name of an entry.
+    pub fn offset_file(&self) -> Option<&str> {
+        self.offset_file.as_deref()
     }
 
     /// The scale on which the vertex colours are written.

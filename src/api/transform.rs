@@ -12,6 +12,7 @@ impl Mesh {
     /// - Normals stay at right angles to the surface, and keep their lengths.
     /// - Under a matrix that mirrors, the corners of each face are reversed, so that the outside stays the outside.
     /// - Gaussian splats get their new sizes, rotations and spherical harmonics.
+    /// - The result has no [coordinate system](Self::crs).
     ///
     /// ```
     /// let cube = objrush::load("samples/cube.obj")?;

@@ -190,7 +190,11 @@ impl Options {
             }
         }
         if options.reshapes(Some(format)) {
+            let after_turn = options.metadata_after_turn(&mesh, format);
             (mesh, findings) = options.reshaped(&mesh, Some(format), &encoder.context_for(&mesh), encoder.warnings)?;
+            if let Some(metadata) = after_turn {
+                mesh.metadata = metadata;
+            }
         }
         let mesh = self.narrowed_for(mesh, format, is_shared, encoder)?;
         encoder.encode(&mesh, format).map(|()| findings)

@@ -97,6 +97,8 @@ warning_kinds! {
     Invisible = "invisible",
     /// The program that the output is for may not load one of its textures.
     UnusableTexture = "unusable-texture",
+    /// The caller named another coordinate system than the file has.
+    ReplacedCrs = "replaced-crs",
     /// A crop left nothing.
     EmptyCrop = "empty-crop",
     /// Simplifying stopped short of its target.

@@ -41,6 +41,9 @@ impl Encoder<'_> {
         if marks_materials {
             mesh = with_double_sided_materials(mesh)?;
         }
+        if mesh.crs().is_some() && matches!(format, Format::Stl | Format::Obj8) {
+            self.warn_lost(spec.title, &["the coordinate system"]);
+        }
         (spec.write)(self, &mesh)
     }
 

@@ -13,7 +13,7 @@ use super::sections::Section;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::WarningKind;
 use crate::mesh::schema::Shape;
-use crate::mesh::{Elements, Label, Mesh, NO_INDEX, Positions, Property, Span};
+use crate::mesh::{Crs, Elements, Label, Mesh, NO_INDEX, Positions, Property, Span};
 use crate::text::fields::{split_word, trim, words};
 use crate::text::numbers::{push_floats, push_integer};
 use crate::text::spelling;
@@ -34,6 +34,9 @@ fn write(encoder: &mut Encoder, mesh: &Mesh) -> Result<()> {
     let mut head = b"# written by objrush\n".to_vec();
     if let Some([x, y, z]) = mesh.origin() {
         head.extend(format!("# origin {x},{y},{z}\n").bytes());
+    }
+    for comment in mesh.crs().into_iter().flat_map(Crs::to_comments) {
+        head.extend(format!("# {comment}\n").bytes());
     }
     let has_library = !mesh.materials().is_empty() || mesh.resolver().implied_material().is_some();
     if has_library && encoder.is_stream() {

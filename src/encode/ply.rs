@@ -18,7 +18,7 @@ use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::WarningKind;
 use crate::exec::storage::bytes::Bytes;
 use crate::mesh::schema::{ArrayId, List, Shape};
-use crate::mesh::{Label, Material, Mesh, NO_INDEX, NamedArray, Positions};
+use crate::mesh::{Crs, Label, Material, Mesh, NO_INDEX, NamedArray, Positions};
 use crate::ops::appearance::is_boilerplate;
 use crate::ops::single_index::SingleIndex;
 
@@ -187,6 +187,7 @@ impl<'a> Layout<'a> {
         let mut lines: Vec<Vec<u8>> =
             ["ply", "format binary_little_endian 1.0", "comment written by objrush"].map(Into::into).into();
         lines.extend(mesh.origin().map(|[x, y, z]| format!("comment origin {x},{y},{z}").into()));
+        lines.extend(mesh.crs().into_iter().flat_map(Crs::to_comments).map(|own| format!("comment {own}").into()));
         lines.extend(self.textures.paths.iter().map(|path| [b"comment TextureFile ", &path[..]].concat()));
         let mut renamed = 0;
         let mut element = |name: &str, count: usize, own: &[(bool, &str, &str)], properties: &[NamedArray]| {

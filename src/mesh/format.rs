@@ -4,6 +4,9 @@ use std::path::Path;
 
 use crate::text::choice::choices;
 
+/// How the name of Pix4D's offset file ends. It has the extension of point text, and is no mesh.
+pub(crate) const PIX4D_SUFFIX: &str = "_offset.xyz";
+
 macro_rules! formats {
     ($($(#[$doc:meta])* $variant:ident = $name:literal, $extensions:expr;)*) => {
         /// What an input turned out to be. It parses from its name, or from one of its extensions.
@@ -56,6 +59,9 @@ formats! {
 impl InputFormat {
     /// The format that a file name stands for, behind any `.gz` or `.zst`. `.obj` is Wavefront.
     pub fn from_path(path: impl AsRef<Path>) -> Option<Self> {
+        if plain_name(&path).ends_with(PIX4D_SUFFIX) {
+            return None;
+        }
         Self::from_extension(without_compression(path.as_ref()).extension()?.to_str()?)
     }
 

@@ -198,6 +198,15 @@ impl Mesh {
         self.format
     }
 
+    /// Whether z is up, if its format or its coordinate system says which axis is.
+    pub(crate) fn states_z_up(&self) -> Option<bool> {
+        match self.format {
+            _ if self.metadata.is_z_up => Some(true),
+            Some(InputFormat::Obj8 | InputFormat::Gltf) => Some(false),
+            _ => self.crs().map(|_| true),
+        }
+    }
+
     /// Whether its faces are meant to be flat where they have no smoothing group.
     pub(crate) fn states_smoothing(&self) -> bool {
         self.states_smoothing || !self.names(Label::Smoothing).is_empty()

@@ -7,3 +7,4 @@ pub(crate) mod formats;
 pub(crate) mod ingest;
 pub(crate) mod input;
 pub(crate) mod kernel;
+pub(crate) mod offset;

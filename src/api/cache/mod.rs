@@ -95,9 +95,22 @@ impl Options {
     fn cache_key(&self, source: &Source, stamp: &Stamp) -> String {
         let Self { reading, formats, input, assets, pose, strict, .. } = self;
         let input = crate::read::input::InputSettings { io: Default::default(), chunk_bytes: 0, ..input.clone() };
+        let home = crate::assets::Home { path: source.as_path().map(Into::into), ..Default::default() };
+        let offset_file = crate::read::offset::find(&home, assets.is_confined).ok();
         format!(
             "{:?}",
-            (env!("OBJRUSH_SOURCE_HASH"), source.name(), stamp, reading, formats, input, assets, pose, strict)
+            (
+                env!("OBJRUSH_SOURCE_HASH"),
+                offset_file,
+                source.name(),
+                stamp,
+                reading,
+                formats,
+                input,
+                assets,
+                pose,
+                strict
+            )
         )
     }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use crate::exec::{Context, Progress};
-use crate::mesh::{ColorScale, Origin, Precision};
+use crate::mesh::{ColorScale, Crs, Origin, Precision};
 use crate::obj8::Pose;
 use crate::read::ingest::{self, Attribute};
 use crate::read::input::{self, Io};
@@ -139,6 +139,27 @@ impl Options {
     /// Reading, reshaping and writing obey it.
     pub fn origin(mut self, origin: Origin) -> Self {
         self.reading.origin = Some(origin);
+        self
+    }
+
+    /// Names the coordinate system that the positions are in. It replaces the input's own, with a warning if the two
+    /// differ. Nothing is reprojected.
+    ///
+    /// Reading, reshaping and writing obey it.
+    pub fn crs(mut self, crs: Crs) -> Self {
+        self.reading.crs = Some(crs);
+        self
+    }
+
+    /// Reads a mesh without the origin and the coordinate system of its delivery's offset file.
+    ///
+    /// By default, `metadata.xml`, OpenDroneMap's `coords.txt` and Pix4D's `NAME_offset.xyz` are looked for beside an
+    /// OBJ, PLY, STL or OFF and up to three folders above it. The offset becomes the mesh's origin, unless the
+    /// coordinates have it already.
+    ///
+    /// Reading obeys it.
+    pub fn ignore_offset_file(mut self, ignore: bool) -> Self {
+        self.reading.ignores_offset_file = ignore;
         self
     }
 

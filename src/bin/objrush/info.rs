@@ -95,6 +95,8 @@ fn describe(summary: &Summary) -> String {
     text.extend(
         summary.origin().map(|[x, y, z]| row("origin", format!("{x},{y},{z} (subtracted from the positions)"))),
     );
+    text.extend(summary.crs().map(|crs| row("system", shown(crs.title()))));
+    text.extend(summary.offset_file().map(|name| row("placed by", name)));
     text.extend(summary.measures().map(describe_measures));
     let of_positions = summary.position_properties().map(|property| describe_property(property, "position"));
     let of_faces = summary.face_properties().map(|property| describe_property(property, "face"));

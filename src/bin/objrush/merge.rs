@@ -8,9 +8,6 @@ use crate::{convert, files, truncation};
 
 pub fn run(arguments: &MergeArguments) -> Outcome {
     let (output, inputs) = output_and_inputs(arguments)?;
-    if let Some(folder) = inputs.iter().find(|input| input.is_dir()) {
-        return Err(Failure::Usage(format!("{} is a folder: name the files in it", shown_path(folder))));
-    }
     if inputs.iter().filter(|input| files::is_stream(input)).count() > 1 {
         return Err(Failure::Usage("standard input can be read only once".into()));
     }

@@ -13,7 +13,7 @@ use super::plan::Name;
 use super::record::{Array, Packed, Record};
 use crate::diagnostics::error::{Result, reserve};
 use crate::encode::Encoder;
-use crate::mesh::{Label, Mesh};
+use crate::mesh::{Crs, Label, Mesh};
 use crate::obj8::rig::Rig;
 
 const VERTEX_TARGET: u32 = 34962;
@@ -203,8 +203,14 @@ impl<'a> Document<'a> {
             let own = (0..self.nodes.len()).filter(|&node| self.rig.is_none() && self.nodes[node].is_root());
             own.chain(self.rig.as_ref().map(|rig| rig.root))
         };
+        let metadata = &self.mesh.metadata;
+        // A mesh that was asked to stay z up was not turned, and reads back as it stands.
+        let extras = object()
+            .maybe("crs", self.mesh.crs().map(Crs::as_str))
+            .maybe("source_up", metadata.is_turned_from_z.then_some("z"));
+        let extras = (metadata.crs.is_some() || metadata.is_turned_from_z).then_some(extras);
         object()
-            .with("asset", object().with("version", "2.0").with("generator", "objrush"))
+            .with("asset", object().with("version", "2.0").with("generator", "objrush").maybe("extras", extras))
             .list("extensionsUsed", move || palette.extensions())
             .with("scene", 0)
             .with("scenes", [object().with("name", "scene").list("nodes", roots)])

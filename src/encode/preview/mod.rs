@@ -96,7 +96,7 @@ impl Preview {
         let framed = Framed::of(mesh, context, warnings)?;
         let origin = mesh.origin().unwrap_or_default();
         let is_map = framed.bounds.is_some_and(|bounds| is_z_up_map(bounds.map(|corner| add(corner, origin))));
-        Camera::framing(&framed, self.view, self.z_up.unwrap_or(is_map), size)
+        Camera::framing(&framed, self.view, self.z_up.or(mesh.states_z_up()).unwrap_or(is_map), size)
     }
 
     /// The PNG of a verified mesh.

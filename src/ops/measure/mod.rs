@@ -60,6 +60,8 @@ fn likely_up(mesh: &Mesh, bounds: Bounds, sums: &FaceSums, edges: &EdgeCounts) -
     let [_, along_y, along_z] = if edges.misoriented == 0 { sums.facing.map(f64::abs) } else { sums.projected };
     let is_z = if along_y.max(along_z) > sums.area / 10.0 {
         along_z > along_y
+    } else if let Some(is_z) = mesh.states_z_up() {
+        is_z
     } else {
         let [low, high] = bounds.map(|corner| add(corner, mesh.origin().unwrap_or_default()));
         let distance = |axis: usize| 0f64.clamp(low[axis], high[axis]).abs();

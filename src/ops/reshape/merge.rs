@@ -5,6 +5,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use hashbrown::{HashMap, HashSet};
 
+use super::merge_metadata::common_metadata;
 use super::merge_properties::{common_type, converted};
 use crate::assets::Resolver;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
@@ -32,10 +33,11 @@ pub(crate) fn merged(
     warnings: &mut Warnings,
 ) -> Result<Mesh> {
     let (names, mut meshes): (Vec<_>, Vec<_>) = inputs.into_iter().unzip();
+    let metadata = common_metadata(&names, &meshes)?;
     let by_position = make_indices_explicit(&mut meshes, context)?;
     make_smoothing_explicit(&mut meshes)?;
     let merger = Merger { meshes: &meshes, context };
-    let mut mesh = Mesh { states_smoothing: meshes.iter().any(Mesh::states_smoothing), ..Mesh::default() };
+    let mut mesh = Mesh { metadata, states_smoothing: meshes.iter().any(Mesh::states_smoothing), ..Mesh::default() };
     merger.join_vertices(&mut mesh, &by_position, may_round)?;
     for shape in Shape::ALL {
         merger.join_elements(&mut mesh, shape)?;

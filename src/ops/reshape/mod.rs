@@ -4,6 +4,7 @@
 mod crop;
 mod keep;
 pub(crate) mod merge;
+mod merge_metadata;
 mod merge_properties;
 #[cfg(feature = "simplify")]
 mod simplify;
@@ -14,7 +15,7 @@ mod weld;
 
 use super::settings::{ReshapeSettings, Simplification, Up};
 use crate::diagnostics::error::Result;
-use crate::diagnostics::warning::{Warning, Warnings};
+use crate::diagnostics::warning::{Warning, WarningKind, Warnings};
 use crate::exec::Context;
 use crate::mesh::{Label, Mesh};
 
@@ -72,8 +73,14 @@ pub(crate) fn reshaped(
         (mesh, report) = simplified(mesh, settings, dropped, context, warnings)?;
         simplification = Some(report);
     }
-    let mesh =
-        transform::transformed(mesh, settings.scale.unwrap_or(1.0), settings.turn_to(demanded), context, warnings)?;
+    let had_crs = mesh.crs().is_some();
+    let (scale, turn) = (settings.scale.unwrap_or(1.0), settings.turn_to(demanded));
+    let mesh = transform::transformed(mesh, scale, turn, context, warnings)?;
+    // A format that demands its own up axis reports the loss itself, or records the turn.
+    if had_crs && mesh.crs().is_none() && (scale != 1.0 || turn != demanded) {
+        let note = "the coordinate system is left out, since the mesh was scaled or turned out of it";
+        warnings.add_note(WarningKind::NotWritten, note.into());
+    }
     Ok((mesh, simplification))
 }
 

@@ -12,7 +12,7 @@ use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::exec::Context;
 use crate::mesh::origin::is_finite;
 use crate::mesh::schema::{ArrayId, List, Shape};
-use crate::mesh::{Mesh, Precision, Span, far, positions};
+use crate::mesh::{Mesh, Metadata, Precision, Span, far, positions};
 use crate::ops::Up;
 use crate::ops::spill::{corners_in, map_rows, read, spans};
 use crate::ops::vector::{Vector, add, dot, narrow, unit};
@@ -38,6 +38,12 @@ pub(super) fn transformed(
     }
     let affine = Affine { linear: turn.map(|row| row.map(|entry| entry * scale)), translation: [0.0; 3] };
     let out_of_range = apply(&mut mesh, &affine, context)?;
+    // Turning to z up brings a mesh into the axes of its coordinate system, and not out of them.
+    let crs = mesh.metadata.crs.clone().filter(|_| scale == 1.0 && to == Some(Up::Z));
+    mesh.metadata = Metadata { crs, ..mesh.metadata.moved() };
+    if let Some(to) = to {
+        mesh.metadata.is_z_up = to == Up::Z && mesh.crs().is_some();
+    }
     warnings.add_many(WarningKind::ValueReplaced, out_of_range, None, || {
         format!("a scale of {scale:e} takes positions out of the range of their type")
     });
@@ -49,7 +55,7 @@ impl Mesh {
         let affine = Affine::new(matrix)?;
         context.check_cancelled()?;
         self.verify_with(context)?;
-        let mut mesh = Mesh { unverified: None, ..self.clone() };
+        let mut mesh = Mesh { unverified: None, metadata: Metadata::default(), ..self.clone() };
         if apply(&mut mesh, &affine, context)? > 0 || !mesh.origin().is_none_or(is_finite) {
             return Err(Error::invalid("the matrix takes positions out of the range of their type"));
         }

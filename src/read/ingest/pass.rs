@@ -58,7 +58,8 @@ impl<'a, 'c> Pass<'a, 'c> {
     ) -> Result<Self> {
         let settings = setup.settings;
         let asked = settings.origin.and_then(|origin| origin.resolve(None));
-        let recorded = layout.origin.unwrap_or_default();
+        let stated = layout.origin.or(settings.offset);
+        let recorded = stated.unwrap_or_default();
         let strategy = match settings.precision {
             Some(precision) => PrecisionStrategy::Fixed(precision),
             None if layout.needs_f64 => PrecisionStrategy::Fixed(Precision::F64),
@@ -73,9 +74,7 @@ impl<'a, 'c> Pass<'a, 'c> {
             kernel: setup.kernel,
             fast_path: (!settings.is_grammar_only).then_some(setup.kernel),
             precision: strategy.first_precision(),
-            shift: asked
-                .filter(|_| asked != layout.origin)
-                .map(|asked| [0, 1, 2].map(|axis| asked[axis] - recorded[axis])),
+            shift: asked.filter(|_| asked != stated).map(|asked| [0, 1, 2].map(|axis| asked[axis] - recorded[axis])),
             skip_invalid: settings.skip_invalid,
             scales_colors: consumer.is_none() && settings.color_scale.is_none(),
             before: RunningTotals::default(),
@@ -86,8 +85,8 @@ impl<'a, 'c> Pass<'a, 'c> {
         let state = SerialState {
             merge,
             params,
-            origin: asked.or(layout.origin),
-            seeks_origin: settings.origin == Some(Origin::Auto) && layout.origin.is_none(),
+            origin: asked.or(stated),
+            seeks_origin: settings.origin == Some(Origin::Auto) && stated.is_none(),
             bounds: None,
             rounded_bounds: None,
             tally: LineCounts::default(),

@@ -1,7 +1,7 @@
 //! The caller's choices that apply to every format.
 
 use crate::mesh::schema::List;
-use crate::mesh::{ColorScale, Origin, Precision};
+use crate::mesh::{ColorScale, Crs, Origin, Precision};
 use crate::text::choice::choices;
 
 /// Data that a caller can do without.
@@ -33,6 +33,10 @@ impl Attribute {
 pub(crate) struct ReadSettings {
     pub precision: Option<Precision>,
     pub origin: Option<Origin>,
+    pub crs: Option<Crs>,
+    pub ignores_offset_file: bool,
+    /// What an offset file says was subtracted from the positions of the input that is being read.
+    pub offset: Option<[f64; 3]>,
     pub color_scale: Option<ColorScale>,
     pub skip_invalid: bool,
     pub skipped: Vec<Attribute>,

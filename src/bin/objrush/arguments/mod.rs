@@ -70,7 +70,7 @@ pub enum Command {
     /// Join meshes into one
     #[command(
         override_usage = "objrush merge [OPTIONS] IN... -o OUT",
-        after_help = "Example:\n  objrush merge tiles/*.obj -o site.glb --simplify 500000"
+        after_help = "Example:\n  objrush merge tiles/ -o site.glb --simplify 500000"
     )]
     Merge(MergeArguments),
     /// Draw a shaded picture
@@ -150,7 +150,7 @@ pub struct ConvertArguments {
 
 #[derive(Args)]
 pub struct MergeArguments {
-    /// The inputs, where `-` is standard input; without -o, the last path is the output and must be new
+    /// Files, or folders or zips of tiles, where `-` is standard input; without -o, the last path is the output and must be new
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// The output, which may replace an existing file; `-` is standard output

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use objrush::obj8::Pose;
-use objrush::{Backend, ColorScale, InputFormat, Io, Options, Origin, Precision};
+use objrush::{Backend, ColorScale, Crs, InputFormat, Io, Options, Origin, Precision};
 
 use super::assets::AssetArguments;
 use super::values::{choice, choice_or_auto, finite, listed};
@@ -39,6 +39,12 @@ pub struct ReadingArguments {
     /// Subtract a point from the positions, in f64, and record it in the output; `shared` is one `auto` for all inputs
     #[arg(long, value_name = "auto|shared|X,Y,Z", value_parser = origin, allow_hyphen_values = true)]
     origin: Option<OriginChoice>,
+    /// The coordinate system that the input is in, such as EPSG:32632; nothing is reprojected
+    #[arg(long, value_name = "SYSTEM")]
+    crs: Option<Crs>,
+    /// Do not take the origin and the system from a metadata.xml, coords.txt or _offset.xyz near the input
+    #[arg(long)]
+    ignore_offset_file: bool,
     /// The scale on which vertex colours are written
     #[arg(long, default_value = "auto", value_parser = choice_or_auto::<ColorScale>())]
     color_scale: std::option::Option<ColorScale>,
@@ -76,6 +82,7 @@ impl ReadingArguments {
             .backend(self.backend)
             .io(self.io)
             .pose(self.pose())
+            .ignore_offset_file(self.ignore_offset_file)
             .strict(self.strict)
             .skip_invalid(self.skip_invalid)
             .cancel_flag(signals::install());
@@ -84,6 +91,9 @@ impl ReadingArguments {
         }
         if let Some(choice) = self.origin {
             options = options.origin(choice.origin);
+        }
+        if let Some(crs) = &self.crs {
+            options = options.crs(crs.clone());
         }
         if let Some(scale) = self.color_scale {
             options = options.color_scale(scale);

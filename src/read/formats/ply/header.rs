@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::{WarningKind, Warnings};
-use crate::mesh::{DataType, origin};
+use crate::mesh::DataType;
 use crate::read::formats::rows::{ListRole, Member};
 use crate::read::input::Head;
 use crate::text::fields::{offset_in, split_word, trim};
@@ -39,7 +39,8 @@ pub(super) struct PlyHeader {
     pub encoding: PlyEncoding,
     pub elements: Vec<PlyElement>,
     pub textures: Vec<Vec<u8>>,
-    pub origin: Option<[f64; 3]>,
+    /// The comments that name no texture.
+    pub comments: Vec<Vec<u8>>,
     pub warnings: Warnings,
     /// The length of the header.
     pub bytes: usize,
@@ -92,7 +93,7 @@ impl PlyHeader {
             encoding: PlyEncoding::Text,
             elements: Vec::new(),
             textures: Vec::new(),
-            origin: None,
+            comments: Vec::new(),
             warnings: Warnings::default(),
             bytes: 0,
             lines: 0,
@@ -156,8 +157,7 @@ impl PlyHeader {
             b"comment" | b"obj_info" if first.eq_ignore_ascii_case(b"TextureFile") && !trim(others).is_empty() => {
                 self.textures.push(trim(others).to_vec());
             }
-            b"comment" => self.origin = self.origin.or(origin::recorded(rest)),
-            b"obj_info" => {}
+            b"comment" | b"obj_info" => self.comments.push(rest.to_vec()),
             b"element" if self.elements.len() == MOST_ELEMENTS => return Err(over_limit("elements", MOST_ELEMENTS)),
             b"element" => {
                 let rows = str::from_utf8(trim(others)).ok().and_then(|digits| digits.parse().ok());

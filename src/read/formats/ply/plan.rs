@@ -7,6 +7,7 @@ use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::mesh::properties::Owner;
 use crate::mesh::schema::List;
+use crate::mesh::{Crs, Metadata, origin};
 use crate::read::formats::rows::{ListRole, Member, MemberTarget, RowTable};
 use crate::read::ingest::InputLayout;
 
@@ -29,7 +30,13 @@ pub(super) fn tables(header: &mut PlyHeader, assets: &Resolver) -> Result<(Vec<R
     };
     let has_corner_texcoords = faces.is_some_and(|faces| elements[faces].properties.iter().any(is_corner_texcoords));
     let textures: Vec<Vec<u8>> = header.textures.iter().map(|path| assets.decoded(path).into_owned()).collect();
-    let mut layout = InputLayout { origin: header.origin, materials: textures.clone(), ..InputLayout::default() };
+    let comments = || header.comments.iter().map(Vec::as_slice);
+    let mut layout = InputLayout {
+        origin: comments().find_map(origin::recorded),
+        metadata: Metadata { crs: Crs::from_comments(comments()), ..Metadata::default() },
+        materials: textures.clone(),
+        ..InputLayout::default()
+    };
     let mut tables = Vec::new();
     for (place, &element) in elements.iter().enumerate() {
         let table = RowTable {

@@ -10,6 +10,7 @@ use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::exec::storage::column::Destination;
 use crate::mesh::origin;
 use crate::mesh::schema::List;
+use crate::mesh::{Crs, Metadata};
 use crate::read::formats::foreign::Foreign;
 use crate::read::formats::{Decoded, InputFormat, ReadRequest};
 use crate::read::ingest::{
@@ -22,6 +23,9 @@ use crate::text::lines::whole_lines;
 
 /// How far into a file its leading comments and its likeness to other formats are looked at.
 const PREAMBLE_BYTES: usize = 2048;
+
+/// How far it is looked at while the comments are our own, which can hold a long coordinate system.
+const LONGEST_PREAMBLE: usize = 128 << 10;
 
 /// After this many lines that start with a number, the file is taken for a table and not for OBJ.
 const TABLE_ROWS: usize = 1000;
@@ -40,11 +44,12 @@ pub(super) fn recognise(head: Head) -> Result<Option<bool>> {
 /// What the start of a file tells.
 struct Preamble {
     origin: Option<[f64; 3]>,
+    crs: Option<Crs>,
     looks_like: Option<Likeness>,
 }
 
 fn preamble(input: &mut Input) -> Result<Preamble> {
-    input.examine(PREAMBLE_BYTES, |head| {
+    input.examine(LONGEST_PREAMBLE, |head| {
         let foreign = Foreign::of_content(head);
         // An archive can hold an OBJ uncompressed, which would read with its first line lost.
         if let Some(archive) = foreign.filter(|kind| kind.is_archive()) {
@@ -52,10 +57,13 @@ fn preamble(input: &mut Input) -> Result<Preamble> {
         }
         let lines = || whole_lines(head.bytes, head.is_whole).map(|(line, _)| trim(line));
         let has_begun = lines().any(is_geometry);
-        let mut comments = lines().filter(|line| !line.is_empty()).map_while(|line| line.strip_prefix(b"#"));
+        let comments = || lines().filter(|line| !line.is_empty()).map_while(|line| line.strip_prefix(b"#"));
         let looks_like = foreign.map(|kind| Likeness::Other(kind.0)).or_else(|| resemblance(head.bytes));
-        let preamble = Preamble { origin: comments.find_map(origin::recorded), looks_like };
-        Ok((has_begun || head.is_final).then_some(preamble))
+        let preamble =
+            Preamble { origin: comments().find_map(origin::recorded), crs: Crs::from_comments(comments()), looks_like };
+        let is_within_crs = lines().last().is_some_and(|line| line.starts_with(b"# crs "));
+        let is_enough = head.bytes.len() >= PREAMBLE_BYTES && !is_within_crs;
+        Ok((has_begun || head.is_final || is_enough).then_some(preamble))
     })
 }
 
@@ -102,8 +110,9 @@ fn foreign(request: &ReadRequest, looks_like: Option<Likeness>, line: u64) -> Er
 }
 
 pub(super) fn read(request: &ReadRequest, mut input: Input, consumer: Option<Consumer>) -> Result<Decoded> {
-    let Preamble { origin, looks_like } = preamble(&mut input)?;
-    let layout = InputLayout { origin, warns_of_non_finite: true, ..InputLayout::default() };
+    let Preamble { origin, crs, looks_like } = preamble(&mut input)?;
+    let metadata = Metadata { crs, ..Metadata::default() };
+    let layout = InputLayout { origin, metadata, warns_of_non_finite: true, ..InputLayout::default() };
     let mut pass = Pass::new(request.setup, input, &layout, consumer)?;
     let mut libraries = Libraries::default();
     let decoder = ObjDecoder { total_positions: request.total_positions };
