@@ -1,10 +1,12 @@
 //! Chooses the mesh among the files of an archive.
 
+use std::collections::HashMap;
+
 use super::InputFormat;
 use super::foreign::Foreign;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
-use crate::mesh::format::plain_name;
+use crate::mesh::format::{PIX4D_SUFFIX, plain_name};
 
 const MOST_LISTED: usize = 20;
 
@@ -15,7 +17,7 @@ pub(crate) fn choose_entry(names: &[String], wanted: Option<&str>) -> Result<usi
     let mut found = match wanted {
         Some(wanted) => matching(&|name| name == wanted),
         None if names.len() == 1 => return Ok(0),
-        None => matching(&|name| InputFormat::from_path(name).is_some() && !is_table(name)),
+        None => without_copies(names, matching(&|name| InputFormat::from_path(name).is_some() && !is_table(name))),
     };
     if found.is_empty() {
         found = match wanted {
@@ -44,10 +46,32 @@ pub(crate) fn choose_entry(names: &[String], wanted: Option<&str>) -> Result<usi
     Err(error.with_help("name the entry to read").suggesting(&["entry"]))
 }
 
-/// Photogrammetry projects come with CSV files of cameras and control points, so a CSV file is chosen only if there is
-/// no other mesh.
+/// Photogrammetry projects come with CSV files of cameras and control points, and Pix4D's with an offset as point text.
+/// Such a file is chosen only if there is no other mesh.
 fn is_table(name: &str) -> bool {
-    plain_name(name).ends_with(".csv")
+    let name = plain_name(name);
+    name.ends_with(".csv") || name.ends_with(PIX4D_SUFFIX)
+}
+
+/// Deliveries often hold one model in several formats, under one name. Leaves out the copies that keep less: glTF has
+/// only f32 and triangles, and point text has no types.
+fn without_copies(names: &[String], mut meshes: Vec<usize>) -> Vec<usize> {
+    let loss = |index: usize| match InputFormat::from_path(&names[index]) {
+        Some(InputFormat::Points) => 2,
+        Some(InputFormat::Gltf) => 1,
+        _ => 0,
+    };
+    let model = |index: usize| {
+        let folder = names[index].rsplit_once('/').map_or("", |(folder, _)| folder);
+        (folder, plain_name(&names[index]).rsplit_once('.').map(|(stem, _)| stem.to_owned()))
+    };
+    let mut least = HashMap::new();
+    for &index in &meshes {
+        let known = least.entry(model(index)).or_insert(loss(index));
+        *known = loss(index).min(*known);
+    }
+    meshes.retain(|&index| least[&model(index)] == loss(index));
+    meshes
 }
 
 /// Fails if an entry has the name of a model that cannot be read, or else of an archive that may hold one.

@@ -26,8 +26,6 @@ const fn model(name: &'static str) -> Foreign {
 const ARCHIVE: Foreign = Foreign("an archive", Remedy::Unpack);
 const COLMAP: Foreign = model("a COLMAP reconstruction (its rows have ids, and no fixed number of fields)");
 const PACKED_SPLATS: Foreign = model("a file of packed Gaussian splats");
-const PTX: Foreign = model("a PTX scan");
-const PCD: Foreign = model("a PCD point cloud");
 const HTML: Foreign = Foreign("an HTML page", Remedy::Fetch);
 
 /// The bytes that the files of a kind can start with.
@@ -41,13 +39,7 @@ const KINDS: &[(Foreign, &[&str], Signatures)] = &[
     (Foreign("a Git LFS pointer (`git lfs pull` replaces it)", Remedy::Fetch), &[], &[b"version https://git-lfs"]),
     (COLMAP, &[], &[]),
     (PACKED_SPLATS, &["splat", "ksplat", "spz", "sog"], &[b"NGSP"]),
-    (PTX, &["ptx"], &[]),
-    (PCD, &["pcd"], &[b"# .PCD"]),
-    (model("a LAS or LAZ point cloud"), &["las", "laz"], &[b"LASF"]),
-    (model("an E57 scan"), &["e57"], &[b"ASTM-E57"]),
     (model("an FBX file"), &["fbx"], &[b"Kaydara FBX", b"; FBX", b"FBXHeaderExtension"]),
-    (model("a GLB file"), &["glb"], &[b"glTF"]),
-    (model("a glTF file"), &["gltf"], &[]),
     (model("a COLLADA file"), &["dae"], &[b"<COLLADA"]),
     (model("a 3MF file"), &["3mf", "model"], &[]),
     (model("a 3DS file"), &["3ds"], &[]),
@@ -78,7 +70,7 @@ impl Foreign {
         let Self(name, remedy) = self;
         let error = |rest: &str| Error::new(ErrorKind::Unsupported, format!("{subject} is {name}, {rest}"));
         match remedy {
-            Remedy::Export => error("which objrush does not read").with_help("export it as PLY, OBJ or STL"),
+            Remedy::Export => error("which objrush does not read").with_help("export it as PLY, OBJ, glTF, LAS or E57"),
             Remedy::Unpack => error("which objrush cannot open here; unpack it first"),
             Remedy::Fetch => error("and not a mesh").with_help("download the file itself"),
         }
@@ -121,7 +113,7 @@ fn of_markup(text: &[u8]) -> Option<Foreign> {
     } else if text.starts_with(b"<?xml") {
         Some(model(if contains(text, "<collada") { "a COLLADA file" } else { "XML" }))
     } else if text.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\"")) {
-        Some(model("JSON, such as glTF"))
+        Some(model("JSON other than glTF"))
     } else {
         None
     }
@@ -134,15 +126,8 @@ fn of_lines(lines: &[&[u8]]) -> Option<Foreign> {
     let has_keys = |keys: &[&str]| {
         keys.iter().all(|key| filled.iter().take(12).any(|line| words(line).next() == Some(key.as_bytes())))
     };
-    // PTX starts with the size of its grid, the scanner's position and three axes, and a matrix.
-    let is_ptx = filled.iter().take(10).map(|line| words(line).count()).eq([1, 1, 3, 3, 3, 3, 4, 4, 4, 4])
-        && filled[..2].iter().all(|line| line.iter().all(u8::is_ascii_digit));
     if comments.any(|line| ["track[]", "points2d[]", "params[]"].iter().any(|list| contains(line, list))) {
         Some(COLMAP)
-    } else if is_ptx {
-        Some(PTX)
-    } else if has_keys(&["fields", "data"]) || has_keys(&["columns", "points", "data"]) {
-        Some(PCD)
     } else if has_keys(&["ncols", "nrows"]) {
         Some(model("an Esri ASCII grid"))
     } else {

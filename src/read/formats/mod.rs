@@ -15,6 +15,7 @@ mod off;
 mod pcd;
 mod ply;
 mod points;
+mod pose;
 mod ptx;
 mod recognise;
 mod rows;

@@ -58,6 +58,19 @@ fn several_meshes_are_listed_and_one_can_be_chosen() {
 }
 
 #[test]
+fn copies_of_a_model_and_offset_files_are_passed_over() {
+    let load = |others: &[&str]| {
+        let others = others.iter().map(|&name| (name, &b"1 2 3\n"[..]));
+        let files: Vec<_> = others.chain([("site/a.obj", TRIANGLE.as_bytes())]).collect();
+        objrush::load(Source::bytes(&zipped(&files)))
+    };
+    assert_eq!(load(&["site/A.glb", "site/a.xyz.gz", "other/b_offset.xyz"]).unwrap().positions().len(), 3);
+    for other in ["site/b.glb", "other/a.glb", "site/a.e57", "site/b.laz"] {
+        assert!(load(&[other]).unwrap_err().message().contains("holds 2 meshes"), "{other}");
+    }
+}
+
+#[test]
 fn damage_is_an_error_wherever_it_lies() {
     let text = TRIANGLE.repeat(50);
     let archive = zipped(&[("a.obj", text.as_bytes())]);

@@ -31,10 +31,8 @@ fn an_extension_beats_a_guess_at_bare_numbers() {
 
 #[test]
 fn a_foreign_format_is_refused_by_its_name() {
-    let ptx = format!("1\n2\n{}{}1 2 3 0.5\n4 5 6 0.5\n", "0 0 1\n".repeat(4), "0 0 0 1\n".repeat(4));
     for (text, name) in [
-        (&ptx[..], "PTX"),
-        ("VERSION .7\nFIELDS x y z\nPOINTS 1\nDATA ascii\n1 2 3\n", "PCD"),
+        ("ncols 3\nnrows 2\n1 2 3\n4 5 6\n", "Esri"),
         ("Kaydara FBX Binary  \0\x1A\0", "FBX"),
         ("# 3D point list\n#   POINT3D_ID, X, Y, Z, R, G, B, ERROR, TRACK[]\n1 0 0 0 1 2 3 0.5 1 2\n", "COLMAP"),
         ("BZh91AY&SY", "bzip2"),

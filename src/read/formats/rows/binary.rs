@@ -379,7 +379,7 @@ impl BinaryRows<'_> {
     }
 
     /// Reads the block a row at a time. `start` is its offset in the chunk.
-    fn read_singly(&self, block: RowBlock, chunk: &Chunk, start: usize, sink: &mut RowSink) -> Result<()> {
+    fn read_singly(&self, block: RowBlock, chunk_offset: u64, start: usize, sink: &mut RowSink) -> Result<()> {
         for (own, bytes) in block.bytes.chunks_exact(block.size).enumerate() {
             let Some(RowFault { kind, message }) = self.parse(bytes, block.spans, sink)? else {
                 sink.keep(self.table, None)?;
@@ -388,7 +388,7 @@ impl BinaryRows<'_> {
             let offset = (start + own * block.size) as u64;
             let number = sink.params.before.rows + sink.part.rows + own as u64 + 1 - self.first_row;
             let message =
-                format!("row {number} of the {}, at byte {}: {message}", self.table.noun, chunk.offset() + offset);
+                format!("row {number} of the {}, at byte {}: {message}", self.table.noun, chunk_offset + offset);
             // The end of a row that is over the limit has not been looked for, so the next cannot be found.
             if kind == ErrorKind::Limit {
                 return Err(Error::new(kind, message).at_byte(offset));
@@ -403,9 +403,14 @@ impl BinaryRows<'_> {
     }
 }
 
-impl Decoder for BinaryRows<'_> {
-    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut ChunkMesh) -> Result<LineCounts> {
-        let bytes = chunk.bytes();
+impl<'a> BinaryRows<'a> {
+    /// For a file that has only this table.
+    pub fn little_endian(table: &'a RowTable, layout: &'a InputLayout) -> Self {
+        Self { table, layout, is_big_endian: false, first_row: 0, guessed_size: None }
+    }
+
+    /// Decodes the rows that `bytes` holds. `offset` is their place in the input, for messages.
+    pub fn decode_rows(&self, bytes: &[u8], offset: u64, params: &DecodeParams, part: &mut ChunkMesh) -> Result<()> {
         let mut sink = RowSink { layout: self.layout, params, part, row: RowValues::default() };
         let mut spans = Vec::new();
         let mut start = 0;
@@ -420,12 +425,18 @@ impl Decoder for BinaryRows<'_> {
             let ahead = &bytes[start..bytes.len().min(start + BLOCK_BYTES.max(64 * size.min(BLOCK_BYTES)).max(size))];
             let block = RowBlock { bytes: &ahead[..size * self.run_length(ahead, size, &spans)], size, spans: &spans };
             if !self.convert(block, &mut sink)? {
-                self.read_singly(block, chunk, start, &mut sink)?;
+                self.read_singly(block, offset, start, &mut sink)?;
             }
             sink.part.rows += block.rows() as u64;
             start += block.bytes.len();
         }
-        Ok(LineCounts::default())
+        Ok(())
+    }
+}
+
+impl Decoder for BinaryRows<'_> {
+    fn decode(&self, chunk: &Chunk, params: &DecodeParams, part: &mut ChunkMesh) -> Result<LineCounts> {
+        self.decode_rows(chunk.bytes(), chunk.offset(), params, part).map(|()| LineCounts::default())
     }
 
     /// The number of a row is used only in the warning that it was skipped.

@@ -158,7 +158,7 @@ impl<'a> RowParser<'a> {
 
 /// Whether `value` is a whole number from 0 to `full`.
 #[inline(always)]
-pub(super) fn is_level(value: f32, full: f32) -> bool {
+pub(crate) fn is_level(value: f32, full: f32) -> bool {
     // Adding 2^23 rounds to a whole number without a call into the maths library.
     (value >= 0.0) & (value <= full) & ((value + 8388608.0) - 8388608.0 == value)
 }

@@ -14,6 +14,7 @@ pub(super) mod text;
 mod wrapped;
 
 pub(super) use dialect::{Dialect, LineKind, OtherMark};
+pub(super) use fields::is_level;
 pub(super) use split::Separator;
 pub(super) use table::{ListRole, Member, MemberGroup, MemberTarget, RowTable};
 pub(super) use wrapped::is_face;

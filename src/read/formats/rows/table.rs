@@ -107,7 +107,7 @@ impl MemberTarget {
     /// Brings 8-bit colours to the 0–1 scale, if `params` asks for that. The scale of other colours depends on later
     /// rows.
     #[inline(always)]
-    pub(super) fn scale(self, values: &mut [f32], params: &DecodeParams) {
+    pub fn scale(self, values: &mut [f32], params: &DecodeParams) {
         if matches!(self, Self::Colors(Some(255)) | Self::Alphas(Some(255))) && params.scales_colors {
             values.iter_mut().for_each(|value| *value /= 255.0);
         }
