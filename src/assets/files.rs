@@ -30,8 +30,8 @@ impl Mesh {
         found.asset.on_disk().map(PathBuf::from)
     }
 
-    /// The contents of the file of one of a material's maps, be it on a disk, in an archive or from the caller.
-    /// `None` if it cannot be found.
+    /// The contents of the file of one of a material's maps, be it on a disk, in an archive, inside the model or
+    /// from the caller. `None` if it cannot be found.
     ///
     /// # Errors
     ///
@@ -50,6 +50,7 @@ impl Resolver {
     pub fn named_files(&self, materials: &[Material]) -> BTreeSet<PathBuf> {
         let record = &self.record;
         let libraries = record.lookups.iter().map(|(name, _)| (Sought::Library, &b""[..], &name[..]));
+        let buffers = record.buffers.iter().map(|path| (Sought::Buffer, &b""[..], &path[..]));
         let x_plane = record.x_plane_textures.iter().map(|path| (Sought::XPlaneTexture, &b""[..], &path[..]));
         let unused = record.unused_textures.names().iter().filter_map(|text| {
             let split = memchr::memrchr(b'\n', text)?;
@@ -60,7 +61,7 @@ impl Resolver {
         let mut finder = Finder::new(self);
         let mut files = BTreeSet::new();
         let used = named_textures(materials.iter().chain(self.implied_material()));
-        for (sought, folder, path) in libraries.chain(x_plane).chain(unused).chain(used) {
+        for (sought, folder, path) in libraries.chain(buffers).chain(x_plane).chain(unused).chain(used) {
             let mut found = anywhere.find_exactly(folder, path);
             for finder in [&mut finder, &mut anywhere] {
                 found.extend(finder.find_tiles(sought, folder, path).into_iter().map(|(_, found)| found));

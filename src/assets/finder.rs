@@ -2,7 +2,7 @@
 //!
 //! Models are often moved without their paths being mended. So after the path as written, the search tries its last
 //! parts alone, any letter case, the usual texture folders, and other extensions. It does so from each *root*: the
-//! caller's files, the asset folder, the model's archive, and the model's folder.
+//! images inside the model, the caller's files, the asset folder, the model's archive, and the model's folder.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -31,6 +31,8 @@ const TILES: std::ops::RangeInclusive<u32> = 1001..=1200;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Sought {
     Library,
+    /// The data of a glTF.
+    Buffer,
     Texture,
     /// X-Plane itself ignores letter case and the extension.
     XPlaneTexture,
@@ -44,6 +46,7 @@ impl Sought {
     fn extensions(self) -> &'static [&'static str] {
         match self {
             Self::Library => &["mtl"],
+            Self::Buffer => &["bin"],
             Self::Texture => &["png", "jpg", "jpeg", "tga", "tif", "tiff", "bmp", "webp", "dds", "gif"],
             Self::XPlaneTexture => &["png", "dds", "bmp", "jpg", "jpeg", "tga", "tif", "tiff", "webp", "gif"],
         }
@@ -105,11 +108,12 @@ impl Finder {
     }
 
     fn with(resolver: &Resolver, own_folder: Option<&Path>, boundary: Option<Boundary>) -> Self {
-        let Resolver { settings, home, .. } = resolver;
+        let Resolver { settings, home, record } = resolver;
         let inner = home.archive.as_ref().and_then(|(_, entry)| Path::new(entry).parent());
         let archive = home.archive.clone().map(|(archive, _)| archive).map(Store::Archive);
         let on_disk = |folder: &Path| (Store::Disk, here_if_empty(folder).to_owned());
         let places = [
+            (!record.embedded.is_empty()).then(|| (Store::Embedded(record.embedded.clone()), PathBuf::new())),
             (!settings.files.is_empty()).then(|| (Store::Memory(settings.files.clone()), PathBuf::new())),
             settings.source.clone().map(|source| (Store::Caller(source), PathBuf::new())),
             settings.folder.as_deref().map(on_disk),

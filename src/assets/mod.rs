@@ -1,4 +1,4 @@
-//! Finds and decodes the files that a model names: material libraries and images.
+//! Finds and decodes the files that a model names: material libraries, buffers and images.
 
 pub(crate) mod archive;
 mod attached;
@@ -8,6 +8,7 @@ pub(crate) mod clean;
 mod codecs;
 #[cfg(feature = "images")]
 mod dds;
+mod embedded;
 pub(crate) mod files;
 mod finder;
 pub(crate) mod images;

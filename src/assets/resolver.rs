@@ -13,6 +13,7 @@ use super::merging::Inputs;
 use super::store::Supplier;
 use crate::assets::archive::Archive;
 use crate::diagnostics::error::Result;
+use crate::exec::storage::bytes::Bytes;
 use crate::mesh::Material;
 use crate::mesh::names::Interner;
 
@@ -84,6 +85,8 @@ pub(super) struct Record {
     pub unused_textures: Interner,
     /// The material that faces with none are likely meant to have.
     pub implied: Option<Material>,
+    pub embedded: Arc<BTreeMap<PathBuf, Bytes>>,
+    pub buffers: Vec<Vec<u8>>,
     pub inputs: Inputs,
 }
 

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::paths::{to_bytes, to_path};
 use crate::assets::archive::Archive;
 use crate::diagnostics::printable::printable_path;
+use crate::exec::storage::bytes::Bytes;
 
 /// Supplies a model's material libraries and textures from somewhere other than a folder, such as a pak file.
 ///
@@ -58,6 +59,8 @@ pub(super) enum Store {
     Archive(Archive),
     Memory(Arc<BTreeMap<PathBuf, Arc<[u8]>>>),
     Caller(Supplier),
+    /// The images inside a model.
+    Embedded(Arc<BTreeMap<PathBuf, Bytes>>),
 }
 
 impl Store {
@@ -68,6 +71,7 @@ impl Store {
             Self::Disk => Vec::new(),
             Self::Archive(archive) => to_paths(archive.names()),
             Self::Memory(files) => files.keys().cloned().collect(),
+            Self::Embedded(files) => files.keys().cloned().collect(),
             Self::Caller(source) => to_paths(&source.names()),
         }
     }
@@ -134,7 +138,20 @@ impl Asset {
                 Ok((Box::new(Cursor::new(bytes.clone())), check(bytes.len() as u64)?))
             }
             Store::Caller(source) => in_memory(source.read(&to_text(&self.path))?),
+            Store::Embedded(files) => {
+                let bytes = files.get(&self.path).ok_or(io::ErrorKind::NotFound)?;
+                let length = check(bytes.len() as u64)?;
+                in_memory(bytes.visit(0..bytes.len(), |bytes| read_whole(bytes, length))?)
+            }
         }
+    }
+
+    /// Lends `consume` a reader of its contents, of any length. An archive's file is not held in memory for that.
+    pub fn stream<R>(&self, consume: impl FnOnce(&mut dyn Read) -> R) -> io::Result<R> {
+        if let Store::Archive(archive) = &self.store {
+            return Ok(consume(&mut archive.entry(self.entry).reader()?.0));
+        }
+        Ok(consume(&mut self.open(u64::MAX)?.0))
     }
 
     pub fn read(&self, limit: u64) -> io::Result<Vec<u8>> {

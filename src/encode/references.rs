@@ -98,7 +98,7 @@ pub(super) fn path_or_copy(encoder: &mut Encoder, files: &[Found], light: Light)
     if path.is_none() {
         let shown = first.asset.shown();
         let message =
-            || format!("the texture `{shown}` is inside a zip archive or in memory, so the output needs a copy of it");
+            || format!("the texture `{shown}` is inside a zip archive, a model or memory, so the output needs a copy");
         encoder.warnings.add(WarningKind::MissingTexture, None, message);
         encoder.warnings.suggest(WarningKind::MissingTexture, &["keep_texture_paths"]);
     }

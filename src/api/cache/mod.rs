@@ -6,6 +6,7 @@ mod stamp;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::time::SystemTime;
 
 use self::stamp::{Stamp, unrepeatable};
 use super::options::Options;
@@ -37,8 +38,9 @@ impl Options {
     /// Loads a mesh and its render buffers from the dump at `cache`, or else from `source`, and then writes that dump.
     ///
     /// The cache is used if a build of the same code of this crate wrote it whole, with the same options for reading,
-    /// from the same source and material libraries. A file counts as the same by its path, size and times, and on Unix
-    /// its inode; bytes and libraries, by their length and CRC-32. A pipe or reader cannot be cached.
+    /// from the same source, glTF buffers and material libraries. A file counts as the same by its path, size and
+    /// times, and on Unix its inode; bytes and libraries, by their length and CRC-32. A pipe or reader cannot be
+    /// cached.
     ///
     /// A hit maps the cache and, as with any dump, checks only its structure. [`Mesh::verify`] checks its checksums,
     /// those of the buffers too. A file at `cache` that is neither a cache nor a damaged dump is an error, and is kept.
@@ -72,7 +74,16 @@ impl Options {
         }
 
         stamp.settle();
-        let mesh = self.load(source.twin().ok_or_else(|| unrepeatable(&source))?)?;
+        let load = || self.load(source.twin().ok_or_else(|| unrepeatable(&source))?);
+        let start = SystemTime::now();
+        let mut mesh = load()?;
+        // Only the load tells which buffers a glTF has. If one may have changed meanwhile, it is read again.
+        let buffer_stamps = Stamp::of_buffers(mesh.resolver());
+        if !buffer_stamps.iter().flatten().all(|own| own.was_settled_at(start)) {
+            buffer_stamps.iter().flatten().for_each(Stamp::settle);
+            drop(mesh);
+            mesh = load()?;
+        }
         let buffers = self.render_buffers(&mesh)?;
         let store = || {
             stamp.check_unchanged(&source)?;
@@ -80,8 +91,10 @@ impl Options {
             let options = Self { writing: Default::default(), ..self.clone() };
             let mut output = PendingOutput::file(&options, cache, source.identity())?;
             output.protect(mesh.resolver().clone(), mesh.materials.clone())?;
-            let contents =
-                dump::Contents { extras: record::extras(&mesh, &buffers, &key), ..dump::Contents::of(&mesh) };
+            let contents = dump::Contents {
+                extras: record::extras(&mesh, &buffers, &key, &buffer_stamps),
+                ..dump::Contents::of(&mesh)
+            };
             write_contents(&mut output.encoder(), &contents)?;
             output.finish()
         };
@@ -91,7 +104,7 @@ impl Options {
         }
     }
 
-    /// Everything but the libraries that a load's result depends on.
+    /// Everything but the libraries and buffers that a load's result depends on.
     fn cache_key(&self, source: &Source, stamp: &Stamp) -> String {
         let Self { reading, formats, input, assets, pose, strict, .. } = self;
         let input = crate::read::input::InputSettings { io: Default::default(), chunk_bytes: 0, ..input.clone() };

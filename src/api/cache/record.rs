@@ -1,11 +1,14 @@
-//! What a cache holds beside the mesh: the render buffers, and a record of the load.
+//! What a cache holds beside the mesh: the render buffers, the images that were inside the model, and a record of the load.
 //!
 //! The record is JSON in the file's last array, and its checksum is in the header. So a file that is written in place,
 //! whose start is new and whose end is not, never passes.
 
+use std::path::PathBuf;
+
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::stamp::Stamp;
 use crate::assets::Resolver;
 use crate::diagnostics::warning::Warning;
 use crate::dump::Extras;
@@ -17,6 +20,7 @@ use crate::ops::RenderBuffers;
 const MARK: &str = "cache";
 const RECORD: &str = "cache.record";
 const BUFFER_PREFIX: &str = "cache.buffers.";
+const IMAGE_PREFIX: &str = "cache.images.";
 
 pub(super) fn is_cache(extras: &Extras) -> bool {
     extras.metadata.iter().any(|(key, _)| key == MARK)
@@ -26,7 +30,7 @@ fn mark(record: &[u8]) -> (String, String) {
     (MARK.to_owned(), format!("{:08x}", crc32fast::hash(record)))
 }
 
-pub(super) fn extras(mesh: &Mesh, buffers: &RenderBuffers, key: &str) -> Extras {
+pub(super) fn extras(mesh: &Mesh, buffers: &RenderBuffers, key: &str, buffer_stamps: &[Option<Stamp>]) -> Extras {
     let mut arrays = Vec::new();
     let mut shared = json!({});
     for (name, data_type, width, bytes) in buffers.parts().into_iter().filter(|part| !part.3.is_empty()) {
@@ -35,6 +39,10 @@ pub(super) fn extras(mesh: &Mesh, buffers: &RenderBuffers, key: &str) -> Extras 
             None => arrays.push((format!("{BUFFER_PREFIX}{name}"), data_type, width, bytes)),
         }
     }
+    let images = mesh.resolver().embedded();
+    for (number, bytes) in images.values().enumerate().filter(|(_, bytes)| !bytes.is_empty()) {
+        arrays.push((format!("{IMAGE_PREFIX}{number}"), DataType::U8, 1, bytes.clone()));
+    }
     let warning = |own: &Warning| json!([own.kind().name(), own.count(), own.file(), own.line(), own.message()]);
     let record = json!({
         "key": key,
@@ -42,6 +50,9 @@ pub(super) fn extras(mesh: &Mesh, buffers: &RenderBuffers, key: &str) -> Extras 
         "format": mesh.format().map(|format| format.name()),
         "warnings": mesh.warnings().iter().map(warning).collect::<Value>(),
         "unshown_textures": mesh.resolver().unshown_textures(),
+        "images": images.keys().collect::<Vec<_>>(),
+        "gltf_buffers": mesh.resolver().buffers(),
+        "gltf_buffer_stamps": format!("{buffer_stamps:?}"),
         "shared": shared,
     });
     let record = record.to_string().into_bytes();
@@ -68,6 +79,13 @@ pub(super) fn restore(
     if !assets.restore_lookups(member(&record, "libraries")?) {
         return None;
     }
+    assets.note_buffers(member(&record, "gltf_buffers")?);
+    if record["gltf_buffer_stamps"] != format!("{:?}", Stamp::of_buffers(&assets)) {
+        return None;
+    }
+    let images: Vec<PathBuf> = member(&record, "images")?;
+    let contents = (0..).map(|number: usize| array(&format!("{IMAGE_PREFIX}{number}")).unwrap_or_default());
+    assets.set_embedded(images.into_iter().zip(contents).collect());
     mesh.set_resolver(assets);
     mesh.format = record["format"].as_str()?.parse().ok();
     mesh.warnings = warnings(&record)?;

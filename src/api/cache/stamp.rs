@@ -1,8 +1,10 @@
-//! Tells whether a source is the one that was loaded before.
+//! Tells whether a source and its buffers are those that were loaded before.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use crate::assets::{Asset, Finder, Resolver, Sought};
 use crate::diagnostics::error::{Error, Result};
 use crate::exec::Context;
 use crate::exec::storage::bytes::BLOCK_BYTES;
@@ -61,12 +63,52 @@ impl Stamp {
         Ok(Some(Self::File { path: path.canonicalize()?, length: metadata.len(), modified, changed, inode }))
     }
 
-    /// File times advance in ticks, so a change just after another may not show. Waits until any change would.
-    pub fn settle(&self) {
-        let Self::File { changed, .. } = self else { return };
+    /// One for each buffer that a glTF names, if that can be found.
+    pub fn of_buffers(resolver: &Resolver) -> Vec<Option<Self>> {
+        if resolver.buffers().is_empty() {
+            return Vec::new();
+        }
+        let mut finder = Finder::new(resolver);
+        resolver.buffers().iter().map(|path| Self::of_asset(&finder.find(Sought::Buffer, b"", path)?.asset)).collect()
+    }
+
+    fn of_asset(asset: &Asset) -> Option<Self> {
+        if let Some(path) = asset.on_disk() {
+            return Self::of_file(path).ok()?;
+        }
+        let summarize = |reader: &mut dyn Read| {
+            let mut length = 0;
+            let mut checksums = Vec::new();
+            let mut block = Vec::new();
+            while reader.take(BLOCK_BYTES as u64).read_to_end(&mut block).ok()? > 0 {
+                length += block.len();
+                checksums.push(crc32fast::hash(&block));
+                block.clear();
+            }
+            Some(Self::Bytes { length, checksums })
+        };
+        asset.stream(summarize).ok()?
+    }
+
+    /// File times advance in ticks, so a change just after another may not show. This is how long after `moment` any
+    /// change would.
+    fn unsettled_after(&self, moment: SystemTime) -> Duration {
+        let Self::File { changed, .. } = self else { return Duration::ZERO };
         let has_fraction = changed.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() > 0);
         let tick = Duration::from_millis(if has_fraction { 50 } else { 2000 });
-        std::thread::sleep(tick.saturating_sub(changed.elapsed().unwrap_or_default()));
+        tick.saturating_sub(moment.duration_since(*changed).unwrap_or_default())
+    }
+
+    /// Whether the file has certainly not changed since `moment`.
+    pub fn was_settled_at(&self, moment: SystemTime) -> bool {
+        self.unsettled_after(moment).is_zero()
+    }
+
+    /// Waits until any change would show.
+    pub fn settle(&self) {
+        if matches!(self, Self::File { .. }) {
+            std::thread::sleep(self.unsettled_after(SystemTime::now()));
+        }
     }
 
     pub fn check_unchanged(&self, source: &Source) -> Result<()> {
