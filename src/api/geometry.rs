@@ -123,7 +123,9 @@ impl Options {
     fn dropped_by(&self, format: Format, mesh: &Mesh) -> Dropped {
         let labels = match format {
             Format::Dump | Format::Obj => Vec::new(),
-            Format::Stl => Label::ALL.to_vec(),
+            Format::Stl | Format::Las | Format::Xyz | Format::Csv => Label::ALL.to_vec(),
+            #[cfg(feature = "laz")]
+            Format::Laz => Label::ALL.to_vec(),
             // A material shows in PLY only as its texture.
             Format::Ply if mesh.texcoords().is_empty() => Label::ALL.to_vec(),
             Format::Ply => vec![Label::Object, Label::Group, Label::Smoothing],
@@ -135,10 +137,13 @@ impl Options {
             },
         };
         Dropped {
-            texcoords: format == Format::Stl,
+            texcoords: !matches!(
+                format,
+                Format::Dump | Format::Ply | Format::Glb | Format::Gltf | Format::Obj | Format::Obj8
+            ),
             normals: format == Format::Stl,
             colors: matches!(format, Format::Stl | Format::Obj8),
-            face_colors: matches!(format, Format::Stl | Format::Obj | Format::Obj8),
+            face_colors: !matches!(format, Format::Dump | Format::Ply | Format::Glb | Format::Gltf),
             face_categories: !matches!(format, Format::Dump | Format::Ply),
             labels,
         }

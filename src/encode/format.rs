@@ -25,9 +25,31 @@ pub enum Format {
     Obj,
     /// `obj8`: X-Plane OBJ8.
     Obj8,
+    /// `las`: the positions as a LAS point cloud.
+    Las,
+    /// `laz`: compressed LAS.
+    #[cfg(feature = "laz")]
+    Laz,
+    /// `xyz`: the positions as point text, with blanks between the numbers.
+    Xyz,
+    /// `csv`: the positions as point text, with commas between the numbers.
+    Csv,
 }
 
-choices!(Format { Dump = "dump", Ply = "ply", Stl = "stl", Glb = "glb", Gltf = "gltf", Obj = "obj", Obj8 = "obj8" } else Format::from_extension);
+choices!(Format {
+    Dump = "dump",
+    Ply = "ply",
+    Stl = "stl",
+    Glb = "glb",
+    Gltf = "gltf",
+    Obj = "obj",
+    Obj8 = "obj8",
+    Las = "las",
+    #[cfg(feature = "laz")]
+    Laz = "laz",
+    Xyz = "xyz",
+    Csv = "csv",
+} else Format::from_extension);
 
 impl Format {
     /// The format that a file name's extension stands for. `.obj` is Wavefront.
@@ -56,6 +78,11 @@ impl Format {
             Self::Gltf => &super::gltf::GLTF_FORMAT,
             Self::Obj => &super::obj::FORMAT,
             Self::Obj8 => &super::obj8::FORMAT,
+            Self::Las => &super::las::LAS_FORMAT,
+            #[cfg(feature = "laz")]
+            Self::Laz => &super::las::LAZ_FORMAT,
+            Self::Xyz => &super::point_text::XYZ_FORMAT,
+            Self::Csv => &super::point_text::CSV_FORMAT,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::diagnostics::error::Result;
 use crate::exec::Context;
+use crate::mesh::schema::List;
 use crate::mesh::{Label, Mesh};
 use crate::ops::defects::unused_positions;
 
@@ -60,4 +61,19 @@ pub(super) fn present_of(mesh: &Mesh, contents: &[Content]) -> Vec<&'static str>
 pub(super) fn unused(mesh: &Mesh, context: &Context) -> Result<Option<&'static str>> {
     let is_lost = !mesh.is_point_cloud() && unused_positions(mesh, context)? > 0;
     Ok(is_lost.then_some("positions that nothing uses"))
+}
+
+/// What any format of points alone leaves out.
+pub(super) fn beyond_points(mesh: &Mesh) -> Vec<&'static str> {
+    use Content::*;
+    let mut lost = Vec::new();
+    if !mesh.faces().is_empty() {
+        lost.push("faces");
+    }
+    if mesh.by_position(List::Normal, mesh.normals()).len() < mesh.normals().len() {
+        lost.push("normals that belong to faces");
+    }
+    lost.extend(present_of(mesh, &[Lines, Texcoords, Depths, Weights, FaceProperties]));
+    lost.extend(present_of(mesh, &Label::ALL.map(Names)));
+    lost
 }

@@ -9,10 +9,12 @@ pub(crate) mod dump;
 mod encoder;
 mod format;
 pub(crate) mod gltf;
+mod las;
 mod losses;
 mod obj;
 pub(crate) mod obj8;
 mod ply;
+mod point_text;
 #[cfg(feature = "preview")]
 pub(crate) mod preview;
 mod references;

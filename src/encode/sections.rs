@@ -4,6 +4,9 @@ use std::ops::{ControlFlow, Range};
 
 use crate::diagnostics::error::Result;
 use crate::exec::{Context, Stage};
+use crate::mesh::Mesh;
+use crate::mesh::properties::Owner;
+use crate::mesh::schema::ArrayId;
 use crate::publish::OutputFile;
 
 /// Rows in a piece: about a megabyte of output.
@@ -12,6 +15,8 @@ const PIECE_ROWS: usize = 1 << 15;
 const MOST_OPEN: usize = 64;
 /// The memory budget that each of them needs. Rows of text can be several times as long as usual.
 const BUDGET_PER_PIECE: usize = 4_000_000;
+/// Mapped arrays are released after this many pieces, because each release interrupts every core.
+const PIECES_PER_RELEASE: usize = 8;
 
 type Fill<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + Sync + 'a>;
 
@@ -34,9 +39,33 @@ impl<'a> Section<'a> {
         })
     }
 
+    /// Like [`Self::rows`], for the positions of `mesh` in pieces of `rows`. Those that are done leave memory, if the
+    /// mesh is mapped.
+    pub fn positions(mesh: &'a Mesh, rows: usize, fill: impl Fn(Range<usize>, &mut Vec<u8>) + Sync + 'a) -> Self {
+        let count = mesh.positions().len();
+        Self::pieces(count.div_ceil(rows), move |piece, out| {
+            fill(piece * rows..count.min((piece + 1) * rows), out);
+            if piece > 0 && piece % PIECES_PER_RELEASE == 0 {
+                // Pieces that were under way at an earlier release have brought their pages back.
+                release_positions(mesh, piece.saturating_sub(2 * MOST_OPEN) * rows..piece * rows);
+            }
+        })
+    }
+
     pub fn fixed(bytes: impl Into<Vec<u8>>) -> Self {
         let bytes = bytes.into();
         Self::pieces(1, move |_, out| out.extend_from_slice(&bytes))
+    }
+}
+
+/// Lets the system drop these rows of each mapped array that has one for each position.
+fn release_positions(mesh: &Mesh, rows: Range<usize>) {
+    let count = mesh.positions().len();
+    let ids = [ArrayId::Positions, ArrayId::Colors, ArrayId::Alphas, ArrayId::Normals];
+    let arrays = ids.into_iter().filter(|&id| mesh.rows(id) == count).map(|id| &mesh.arrays[id]);
+    for bytes in arrays.chain(mesh.properties_of(Owner::Position).map(|property| &property.bytes)) {
+        let size = bytes.len() / count;
+        bytes.visit(rows.start * size..rows.end * size, |_| ());
     }
 }
 

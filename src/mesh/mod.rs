@@ -6,6 +6,7 @@ mod crs;
 mod elements;
 pub(crate) mod far;
 pub(crate) mod format;
+pub(crate) mod las;
 pub(crate) mod material;
 pub(crate) mod material_text;
 mod metadata;

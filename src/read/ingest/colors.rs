@@ -1,6 +1,8 @@
 //! Finishes the colours once the whole file is known: chooses their scale (0–1, 0–255 or 0–65535), fills in missing
 //! ones, and applies those of ZBrush's `#MRGB` comments.
 
+use std::ops::Range;
+
 use bytemuck::cast_slice_mut;
 
 use crate::diagnostics::error::Result;
@@ -42,12 +44,17 @@ impl ColorStats {
         }
     }
 
+    /// Those of whole numbers.
+    pub fn up_to(greatest: u16) -> Self {
+        Self { greatest: greatest.into(), starts_as_unit: None }
+    }
+
     pub fn include(&mut self, later: Self) {
         self.greatest = self.greatest.max(later.greatest);
         self.starts_as_unit = self.starts_as_unit.or(later.starts_as_unit);
     }
 
-    fn whole_scale(self) -> ColorScale {
+    pub fn whole_scale(self) -> ColorScale {
         if self.greatest > 255.0 { ColorScale::Short } else { ColorScale::Byte }
     }
 
@@ -155,6 +162,26 @@ pub(super) fn settle(column: &mut Column, scale: ColorScale, zbrush: &Stored, co
         })?;
         for value in &mut values[filled..] {
             *value = if value.to_bits() == NO_COLOR { 1.0 } else { *value / divisor };
+        }
+        Ok(())
+    })
+}
+
+/// Mends the colours of the `positions` that were divided by 255, in a file that turned out to use all 16 bits.
+pub(super) fn rescale_to_16_bits(column: &mut Column, positions: &[Range<u64>], context: &Context) -> Result<()> {
+    if positions.is_empty() {
+        return Ok(());
+    }
+    column.rewrite(context, |offset, bytes| {
+        let colors: &mut [[f32; 3]] = cast_slice_mut(bytes);
+        let block = offset as u64 / 12..(offset as u64 / 12 + colors.len() as u64);
+        let first = positions.partition_point(|range| range.end <= block.start);
+        for range in positions[first..].iter().take_while(|range| range.start < block.end) {
+            let [start, end] =
+                [range.start, range.end].map(|at| (at.clamp(block.start, block.end) - block.start) as usize);
+            for value in colors[start..end].as_flattened_mut() {
+                *value = f32::from((*value * 255.0 + 0.5) as u8) / 65535.0;
+            }
         }
         Ok(())
     })

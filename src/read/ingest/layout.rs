@@ -15,6 +15,9 @@ pub(crate) struct InputLayout {
     pub shares_position_indices: [bool; 3],
     /// The greatest value of the colours' type, where that has 8 or 16 bits.
     pub color_limit: Option<u16>,
+    /// Whether the decoder ends each part with [`ChunkMesh::scale_short_colors`](super::ChunkMesh::scale_short_colors).
+    /// Colours that are all 0 then count as never set, and are dropped.
+    pub scales_short_colors: bool,
     /// The greatest value of the opacities' type, where that has 8 or 16 bits.
     pub alpha_limit: Option<u16>,
     /// Where the four extra columns for the faces' red, green, blue and alpha start. Their scale is chosen at the end.

@@ -3,6 +3,7 @@
 //! One thread only reserves each part's space in the arrays. The copying is then done in parallel.
 
 use std::mem::replace;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::InputLayout;
@@ -184,6 +185,8 @@ pub(super) struct Merge {
     pub labels: FileLabels,
     pub warnings: Warnings,
     pub evidence: ColorEvidence,
+    /// The positions of the parts that [took 16-bit colours for bytes](ChunkMesh::scale_short_colors).
+    scaled_as_bytes: Vec<Range<u64>>,
     forward: [ForwardReferences; 3],
     aliased: [AliasedIndices; 3],
 }
@@ -215,6 +218,13 @@ impl Merge {
         self.labels.append(&mut part.labels, elements, before.lines)?;
         self.warnings.absorb(&mut part.warnings, before.lines);
         self.evidence.include(part.evidence);
+        if part.is_scaled_as_bytes {
+            let [start, end] = [before, self.totals].map(|totals| totals.lists[List::Position as usize]);
+            match self.scaled_as_bytes.last_mut() {
+                Some(last) if last.end == start => last.end = end,
+                _ => self.scaled_as_bytes.push(start..end),
+            }
+        }
         Ok(())
     }
 
@@ -262,6 +272,17 @@ impl Merge {
         }
         placement.claim(&columns.rounded, PartArray::Rounded, measured(PartArray::Rounded).1)?;
         placement.claim(&columns.packed_colors, PartArray::PackedColors, measured(PartArray::PackedColors).1)
+    }
+
+    /// Finishes the colours of a format that [scales them itself](InputLayout::scales_short_colors).
+    pub fn settle_short_colors(&self, columns: &mut MergedColumns, context: &Context) -> Result<()> {
+        let column = &mut columns.arrays[ArrayId::Colors];
+        if self.evidence.colors.are_zero() {
+            *column = Column::new(&Destination::Nowhere);
+        } else if self.evidence.colors.whole_scale() == ColorScale::Short {
+            colors::rescale_to_16_bits(column, &self.scaled_as_bytes, context)?;
+        }
+        Ok(())
     }
 
     pub fn has_colors(&self, columns: &MergedColumns) -> bool {

@@ -47,6 +47,8 @@ pub(crate) struct ChunkMesh {
     /// The line and the tag of each of `deferred_texts`.
     pub(super) deferred_places: Vec<[u32; 2]>,
     pub(super) evidence: ColorEvidence,
+    /// Whether [`Self::scale_short_colors`] divided by 255, which a later part may prove wrong.
+    pub(super) is_scaled_as_bytes: bool,
 }
 
 /// What the rest of the file must hold for a part's indices to be in range, for each list.
@@ -103,6 +105,7 @@ impl Default for ChunkMesh {
             deferred_texts: Strings::default(),
             deferred_places: Vec::new(),
             evidence: ColorEvidence::default(),
+            is_scaled_as_bytes: false,
         }
     }
 }
@@ -183,6 +186,20 @@ impl ChunkMesh {
         }
     }
 
+    /// Finishes the part's colours, which are whole numbers up to `greatest` in a type of 16 bits.
+    ///
+    /// Many files use only 8 of the bits. The part is scaled as if the whole file were like it, which saves a pass over
+    /// the colours at the end unless a file of 16 bits has very dark parts.
+    #[inline(always)]
+    pub fn scale_short_colors(&mut self, greatest: u16, params: &DecodeParams) {
+        self.evidence.colors = ColorStats::up_to(greatest);
+        if params.scales_colors {
+            let divisor = self.evidence.colors.whole_scale().maximum() as f32;
+            self.colors.iter_mut().for_each(|value| *value /= divisor);
+            self.is_scaled_as_bytes = (1..=255).contains(&greatest);
+        }
+    }
+
     /// Keeps a statement for the format to handle in file order, through
     /// [`Pass::run_deferring`](super::Pass::run_deferring). The format chooses what `tag` means.
     pub fn defer(&mut self, text: &[u8], line: u32, tag: u32) -> Result<()> {
@@ -212,6 +229,7 @@ impl ChunkMesh {
         self.packed_colors.clear();
         self.labels.clear();
         self.evidence = ColorEvidence::default();
+        self.is_scaled_as_bytes = false;
         self.warnings = Warnings::default();
         self.stop = None;
         self.unfinished = None;
@@ -243,7 +261,7 @@ impl ChunkMesh {
             };
         }
         // 8-bit colours are always on the 0–255 scale, so they need no statistics.
-        if layout.color_limit != Some(255) {
+        if layout.color_limit != Some(255) && !layout.scales_short_colors {
             self.evidence.colors = ColorStats::of(&self.colors, 3);
         }
         self.evidence.alphas = ColorStats::of(&self.alphas, 1);

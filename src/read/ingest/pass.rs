@@ -47,6 +47,7 @@ pub(crate) struct Pass<'a, 'c> {
     columns: MergedColumns<'a>,
     state: SerialState<'c>,
     strategy: PrecisionStrategy<'a>,
+    most_open: usize,
 }
 
 impl<'a, 'c> Pass<'a, 'c> {
@@ -95,13 +96,19 @@ impl<'a, 'c> Pass<'a, 'c> {
             remainder: None,
         };
         let columns = MergedColumns::new(setup.destination, layout.extra_columns.len(), input.len().unwrap_or(0));
-        Ok(Self { setup, layout, feed: input.into_feed(setup.input), columns, state, strategy })
+        Ok(Self { setup, layout, feed: input.into_feed(setup.input), columns, state, strategy, most_open: usize::MAX })
     }
 
     /// Moves past a header that the format has parsed itself.
     pub fn skip_header(&mut self, bytes: usize, lines: u64) {
         self.feed.seek(bytes as u64);
         self.state.merge.totals.lines = lines;
+    }
+
+    /// Lets at most `count` chunks be under way at once, for a format whose chunks decode to large parts.
+    #[cfg(feature = "laz")]
+    pub fn limit_open_chunks(&mut self, count: usize) {
+        self.most_open = count;
     }
 
     pub fn feed(&mut self) -> &mut Feed<'a> {
@@ -143,7 +150,7 @@ impl<'a, 'c> Pass<'a, 'c> {
         decoder: &dyn Decoder,
         take: &mut dyn FnMut(Deferred, &mut Warnings) -> Result<()>,
     ) -> Result<()> {
-        let Self { setup, layout, feed, columns, state, strategy } = self;
+        let Self { setup, layout, feed, columns, state, strategy, most_open } = self;
         let steps = ChunkSteps { setup: *setup, layout, columns, decoder, strategy: *strategy };
         let fetcher = feed.fetcher(&chunking);
         let total = feed.total();
@@ -153,7 +160,7 @@ impl<'a, 'c> Pass<'a, 'c> {
         let stop = Cell::new(state.is_stopped.then(|| feed.position()));
         let mut has_paused = true;
         setup.context.run_with_pauses(
-            feed.most_open(),
+            feed.most_open().min(*most_open),
             || {
                 if stop.get().is_some() {
                     return Ok(Next::End);
@@ -248,6 +255,9 @@ impl<'a, 'c> Pass<'a, 'c> {
         let needs_f64 = self.settle_precision()?;
         let Self { setup: PassSetup { settings, context, .. }, layout, mut columns, state, .. } = self;
         let SerialState { mut merge, params, origin, bounds, tally, is_stopped, .. } = state;
+        if layout.scales_short_colors && !is_stopped {
+            merge.settle_short_colors(&mut columns, context)?;
+        }
         let has_colors = merge.has_colors(&columns);
         let evidence = merge.evidence;
         let color_scale = if has_colors {
@@ -276,7 +286,8 @@ impl<'a, 'c> Pass<'a, 'c> {
             let alpha_scale = evidence.alphas.alpha_scale(layout.alpha_limit, color_scale);
             let scales =
                 [(layout.color_limit, color_scale), (layout.alpha_limit, alpha_scale)].map(|(limit, scale)| {
-                    if params.scales_colors && limit == Some(255) { ColorScale::Unit } else { scale }
+                    let is_scaled = params.scales_colors && (limit == Some(255) || layout.scales_short_colors);
+                    if is_scaled { ColorScale::Unit } else { scale }
                 });
             arrays = merge.conclude(columns, scales, context)?;
             for list in lists_sharing_position_indices(layout, settings) {

@@ -49,7 +49,7 @@ pub(super) enum Body<'a> {
 
 /// Bytes that any thread can reach at any offset.
 #[derive(Clone, Copy)]
-pub(super) enum RandomAccess<'a> {
+pub(crate) enum RandomAccess<'a> {
     Memory(&'a [u8]),
     Mapped(&'a Mapping, &'a File),
     File(&'a File, u64),
@@ -78,6 +78,24 @@ impl<'a> Input<'a> {
         let (reader, was_wrapped) = decode::unwrap_layers(reader)?;
         let length = length.filter(|_| !was_wrapped);
         Ok(Self { body: Body::Stream(reader, counter), head: Vec::new(), has_ended: false, total, length })
+    }
+
+    /// The `length` bytes that a format's own decoder gives. Reading them never blocks, and they are not unpacked further.
+    #[cfg(feature = "laz")]
+    pub fn of_decoded(reader: impl Read + 'a, length: u64) -> Self {
+        let counter = ReadCounter::new(super::counting::StreamKind::NeverBlocks);
+        let body = Body::Stream(counter.wrap(reader), counter);
+        Self { body, head: Vec::new(), has_ended: false, total: Some(length), length: Some(length) }
+    }
+
+    /// The means to read at any offset from any thread, unless it is a stream. A mapped file is read and not mapped, so
+    /// that scattered reads leave no pages in memory.
+    pub fn random_access(&self) -> Option<RandomAccess<'a>> {
+        match self.body {
+            Body::RandomAccess(whole @ RandomAccess::Mapped(_, file)) => Some(RandomAccess::File(file, whole.len())),
+            Body::RandomAccess(whole) => Some(whole),
+            Body::Stream(..) => None,
+        }
     }
 
     /// The length of the body, where that is known.
@@ -218,7 +236,7 @@ impl<'a> RandomAccess<'a> {
         }
     }
 
-    pub fn reader_from(self, start: u64) -> Result<BoxedReader<'a>> {
+    pub(super) fn reader_from(self, start: u64) -> Result<BoxedReader<'a>> {
         match self {
             Self::Memory(bytes) => Ok(Box::new(&bytes[start as usize..])),
             Self::Mapped(_, mut file) | Self::File(mut file, _) => {

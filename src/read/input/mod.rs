@@ -3,13 +3,14 @@
 mod body;
 mod chunking;
 mod chunks;
+mod copy;
 mod counting;
 mod decode;
 mod open;
 mod sample;
 mod source;
 
-pub(crate) use body::{Head, Input};
+pub(crate) use body::{Head, Input, RandomAccess};
 pub(crate) use chunking::{Chunking, LineRule};
 pub(crate) use chunks::{Chunk, Ending, Feed};
 pub(crate) use decode::has_length_of_stl;

@@ -134,7 +134,8 @@ impl<'a> Raw<'a> {
     /// Copies a source that can be read only once into a temporary file in `folder`.
     pub fn make_repeatable(&mut self, folder: impl FnOnce() -> PathBuf, context: &Context) -> Result<()> {
         let Store::Once(reader, _) = &mut self.store else { return Ok(()) };
-        self.store = copied_to_file(reader, &folder(), context)?;
+        let (file, length) = copied_to_file(reader, &folder(), context)?;
+        self.store = Store::File(file, length);
         Ok(())
     }
 
@@ -215,7 +216,8 @@ impl<'a> Raw<'a> {
     }
 }
 
-fn copied_to_file(reader: &mut dyn Read, folder: &Path, context: &Context) -> Result<Store<'static>> {
+/// A temporary file with all that `reader` gives, and its length.
+pub(super) fn copied_to_file(reader: &mut dyn Read, folder: &Path, context: &Context) -> Result<(File, u64)> {
     let file = file::temporary(folder)?;
     let mut length = 0;
     drain(reader, context, |bytes| {
@@ -223,7 +225,7 @@ fn copied_to_file(reader: &mut dyn Read, folder: &Path, context: &Context) -> Re
         length += bytes.len() as u64;
         Ok(())
     })?;
-    Ok(Store::File(file, length))
+    Ok((file, length))
 }
 
 impl<'a> Store<'a> {
