@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the wheel, installs it, and tests it from outside the checkout: python/test.sh PYTHON
-# That interpreter needs pip, pytest, numpy, pillow, safetensors, trimesh and dask[distributed].
+# That interpreter needs pip, pytest, mypy, numpy, pillow, safetensors, trimesh and dask[distributed].
 set -euo pipefail
 python=$("${1:-python3}" -c 'import sys; print(sys.executable)')
 package=$(cd "$(dirname "$0")" && pwd)

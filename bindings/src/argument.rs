@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use objrush::Choice;
+use objrush::{Choice, Crs};
 use serde_json::Value;
 
 /// Why an argument cannot be used. The text names it.
@@ -100,7 +100,13 @@ impl<'n, 'v> Argument<'n, 'v> {
         self.value.as_str().ok_or_else(|| self.wrong_type("a string"))
     }
 
-    /// Text that can stand in a statement of a file.
+    /// A coordinate system, as text or as the number of an EPSG code.
+    pub fn crs(self) -> Result<Crs> {
+        let text = if self.value.is_u64() { format!("EPSG:{}", self.value) } else { self.text()?.to_owned() };
+        text.parse().map_err(|_| self.wrong_value("a code such as EPSG:32632, WKT, or a PROJ string"))
+    }
+
+    /// Text without a line break, which would start a new statement in an output.
     pub fn line(self) -> Result<&'v str> {
         let text = self.text()?;
         if text.contains(['\n', '\r']) {

@@ -20,7 +20,7 @@ pub enum Call {
     Save,
     /// Draws a mesh.
     Draw,
-    /// Makes a mesh from others within the memory budget: transforming, normalising, selecting and merging.
+    /// Makes a mesh from others within the memory budget: transforming, normalising, selecting, sampling and merging.
     Derive,
     /// Any other work on a mesh. Its result is always in memory.
     Compute,

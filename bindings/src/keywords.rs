@@ -10,6 +10,8 @@ pub struct Keyword {
     /// Its name, in snake case.
     pub name: &'static str,
     pub(crate) scope: Scope,
+    /// False if it changes only how the work is done, and never an output.
+    pub can_change_output: bool,
     words: fn() -> Vec<&'static str>,
     /// `None` if JSON cannot hold the value, so that each package sets it in its own way.
     set: Option<Setter>,
@@ -40,16 +42,30 @@ const ORIENTING: Scope =
     Scope { calls: &[Load, Preview, Convert, Reshape, Save, Draw], purpose: "reshaping and drawing" };
 const WRITING: Scope = Scope { calls: &[Convert, Save], purpose: "writing a mesh" };
 
-/// Every keyword.
+/// The setter if this crate has the Cargo feature, and otherwise one that refuses the keyword.
+macro_rules! with_feature {
+    ($feature:literal, $set:expr) => {{
+        #[cfg(feature = $feature)]
+        let set: Setter = $set;
+        #[cfg(not(feature = $feature))]
+        let set: Setter = |_, value| Err(value.needs_feature($feature));
+        set
+    }};
+}
+
+/// Every keyword. A new row reaches all three packages. Its type goes into `python/objrush/_options.py`, and for a
+/// keyword that a load obeys, into `js/src/types.ts`.
+#[rustfmt::skip]
 pub const KEYWORDS: &[Keyword] = &[
-    Keyword::new("threads", ANY, |options, value| Ok(options.threads(value.count()?))),
-    Keyword::set_by_package("progress", ANY),
+    Keyword::new("threads", ANY, |options, value| Ok(options.threads(value.count()?))).same_output(),
+    Keyword::set_by_package("progress", ANY).same_output(),
     Keyword::new("memory", SPILLING, |options, value| Ok(options.memory(value.count()?))),
-    Keyword::set_by_package("scratch", SPILLING),
+    Keyword::set_by_package("scratch", SPILLING).same_output(),
     Keyword::new("strict", WARNING, |options, value| Ok(options.strict(value.flag()?))),
-    Keyword::new("backend", READING, |options, value| Ok(options.backend(value.named()?))).one_of(names::<Backend>),
-    Keyword::new("io", READING, |options, value| Ok(options.io(value.named()?))).one_of(names::<Io>),
-    Keyword::new("chunk_size", READING, |options, value| Ok(options.chunk_size(value.count()?))),
+    Keyword::new("backend", READING, |options, value| Ok(options.backend(value.named()?)))
+        .one_of(names::<Backend>).same_output(),
+    Keyword::new("io", READING, |options, value| Ok(options.io(value.named()?))).one_of(names::<Io>).same_output(),
+    Keyword::new("chunk_size", READING, |options, value| Ok(options.chunk_size(value.count()?))).same_output(),
     Keyword::new("color_scale", READING, color_scale).one_of(names_with_auto::<ColorScale>),
     Keyword::new("skip_invalid", READING, |options, value| Ok(options.skip_invalid(value.flag()?))),
     Keyword::new("memory_limit", READING, |options, value| Ok(options.memory_limit(value.count()?))),
@@ -59,6 +75,7 @@ pub const KEYWORDS: &[Keyword] = &[
     Keyword::new("input_format", READING, |options, value| Ok(options.input_format(value.named()?)))
         .one_of(names::<InputFormat>),
     Keyword::new("entry", READING, |options, value| Ok(options.entry(value.text()?))),
+    Keyword::new("ignore_offset_file", READING, |options, value| Ok(options.ignore_offset_file(value.flag()?))),
     Keyword::new("columns", READING, columns),
     Keyword::new("encoding", READING, encoding),
     Keyword::new("assets", READING, |options, value| Ok(options.assets(value.text()?))),
@@ -67,21 +84,17 @@ pub const KEYWORDS: &[Keyword] = &[
     Keyword::new("load_materials", READING, |options, value| Ok(options.load_materials(value.flag()?))),
     Keyword::new("precision", STORING, precision).one_of(names_with_auto::<Precision>),
     Keyword::new("origin", STORING, origin).one_of(|| vec![AUTO]),
+    Keyword::new("crs", STORING, |options, value| Ok(options.crs(value.crs()?))),
     Keyword::new("without", STORING, without).one_of(names::<Attribute>),
     Keyword::new("crop", RESHAPING, |options, value| Ok(options.crop(bounds(value)?))),
     Keyword::new("weld", RESHAPING, |options, value| Ok(options.weld(value.flag()?))),
-    #[cfg(feature = "simplify")]
-    Keyword::new("simplify", RESHAPING, |options, value| {
-        Ok(options.simplify(value.parsed("a count from 1, or a share such as \"1%\"")?))
-    }),
-    #[cfg(feature = "simplify")]
-    Keyword::new("max_error", RESHAPING, |options, value| Ok(options.max_error(value.number()?))),
+    Keyword::new("simplify", RESHAPING, with_feature!("simplify", simplify)),
+    Keyword::new("max_error", RESHAPING, with_feature!("simplify", |options, value| Ok(options.max_error(value.number()?)))),
     Keyword::new("scale", RESHAPING, |options, value| Ok(options.scale(value.number()?))),
     Keyword::new("to_up", RESHAPING, |options, value| Ok(options.to_up(value.named()?))).one_of(names::<Up>),
     Keyword::new("up", ORIENTING, |options, value| Ok(options.up(value.named()?))).one_of(names::<Up>),
     Keyword::new("batch_origin", WRITING, batch_origin),
-    #[cfg(feature = "images")]
-    Keyword::new("max_texture", WRITING, |options, value| Ok(options.max_texture(value.count()?))),
+    Keyword::new("max_texture", WRITING, with_feature!("images", |options, value| Ok(options.max_texture(value.count()?)))),
     Keyword::new("copy_textures", WRITING, |options, value| Ok(options.copy_textures(value.flag()?))),
     Keyword::new("keep_texture_paths", WRITING, |options, value| Ok(options.keep_texture_paths(value.flag()?))),
     Keyword::new("bake_colors", WRITING, |options, value| Ok(options.bake_colors(value.flag()?))),
@@ -89,25 +102,23 @@ pub const KEYWORDS: &[Keyword] = &[
     Keyword::new("nodes", WRITING, |options, value| Ok(options.nodes(value.named()?))).one_of(names::<Nodes>),
     Keyword::new("animate", WRITING, |options, value| Ok(options.animate(value.flag()?))),
     Keyword::new("split_textures", WRITING, |options, value| Ok(options.split_textures(value.flag()?))),
-    #[cfg(not(feature = "simplify"))]
-    Keyword::new("simplify", RESHAPING, |_, value| Err(value.needs_feature("simplify"))),
-    #[cfg(not(feature = "simplify"))]
-    Keyword::new("max_error", RESHAPING, |_, value| Err(value.needs_feature("simplify"))),
-    #[cfg(not(feature = "images"))]
-    Keyword::new("max_texture", WRITING, |_, value| Err(value.needs_feature("images"))),
 ];
 
 impl Keyword {
     const fn new(name: &'static str, scope: Scope, set: Setter) -> Self {
-        Self { name, scope, words: Vec::new, set: Some(set) }
+        Self { name, scope, can_change_output: true, words: Vec::new, set: Some(set) }
     }
 
     const fn set_by_package(name: &'static str, scope: Scope) -> Self {
-        Self { name, scope, words: Vec::new, set: None }
+        Self { name, scope, can_change_output: true, words: Vec::new, set: None }
     }
 
     const fn one_of(self, words: fn() -> Vec<&'static str>) -> Self {
         Self { words, ..self }
+    }
+
+    const fn same_output(self) -> Self {
+        Self { can_change_output: false, ..self }
     }
 
     pub(crate) fn find(name: &str) -> Option<&'static Self> {
@@ -176,6 +187,11 @@ fn without(mut options: Options, value: Argument) -> Result<Options, Refusal> {
         options = options.without(attribute.named()?);
     }
     Ok(options)
+}
+
+#[cfg(feature = "simplify")]
+fn simplify(options: Options, value: Argument) -> Result<Options, Refusal> {
+    Ok(options.simplify(value.parsed("a count from 1, or a share such as \"1%\"")?))
 }
 
 fn columns(options: Options, value: Argument) -> Result<Options, Refusal> {

@@ -64,7 +64,7 @@
 // Four bytes.
 #define OBJRUSH_COLOR_BYTES 6
 
-// The next stretch of a file, valid until its callback returns and only on that thread. Its indices count over the
+// The next part of a file, valid until its callback returns and only on that thread. Its indices count over the
 // whole file. Its colours are as written, and NaN where a position has none.
 typedef struct objrush_batch objrush_batch;
 
@@ -94,6 +94,9 @@ typedef struct objrush_summary objrush_summary;
 
 // A list with at most one warning of each kind.
 typedef struct objrush_warnings objrush_warnings;
+
+// An output that takes its mesh batch by batch, so that the mesh need not fit in memory.
+typedef struct objrush_writer objrush_writer;
 
 // An array as a dump stores it.
 typedef struct objrush_array {
@@ -173,7 +176,7 @@ typedef struct objrush_layout {
 typedef struct objrush_sizes {
     size_t vertex_count;
     size_t index_count;
-    // 2 or 4.
+    // The bytes of one index: 2 or 4.
     size_t index_size;
     size_t vertex_bytes;
     size_t index_bytes;
@@ -198,12 +201,66 @@ typedef struct objrush_warning {
     // Such as "missing-library".
     const char *kind;
     const char *message;
-    // Or NULL.
+    // The file that it is about, or NULL.
     const char *file;
-    // From 1; or 0.
+    // The line, counted from 1, or 0 if there is none.
     uint64_t line;
     uint64_t count;
 } objrush_warning;
+
+// Names the faces of a part from `first` on, up to the next entry with the same label or the end of the part.
+typedef struct objrush_face_label {
+    // One of `OBJRUSH_LABEL_*`.
+    uint32_t label;
+    size_t first;
+    // NULL or empty for faces without a name.
+    const char *name;
+} objrush_face_label;
+
+// One batch for a writer. Start from all zeros, and fill in what the mesh has.
+//
+// All parts that have positions must have the same kinds of arrays with one row a position, and all parts that have
+// faces must have the same face properties.
+typedef struct objrush_part {
+    size_t position_count;
+    // Three floats a position.
+    const float *positions;
+    // Three doubles a position, in place of `positions`.
+    const double *positions_f64;
+    // Three floats a position, from 0 to 1.
+    const float *colors;
+    // One float a position. It needs colours.
+    const float *alphas;
+    // Two floats a position, in place of `texcoords`.
+    const float *vertex_texcoords;
+    // Three floats a position, in place of `normals`.
+    const float *vertex_normals;
+    size_t corner_count;
+    // The position of each corner.
+    const uint32_t *position_indices;
+    // The length of `face_sizes`. Leave both zero if every face is a triangle.
+    size_t face_size_count;
+    // The number of corners of each face.
+    const uint32_t *face_sizes;
+    size_t texcoord_count;
+    // Two floats each.
+    const float *texcoords;
+    // The texture coordinate of each corner, or `OBJRUSH_NO_INDEX`.
+    const uint32_t *texcoord_indices;
+    size_t normal_count;
+    // Three floats each.
+    const float *normals;
+    // The normal of each corner, or `OBJRUSH_NO_INDEX`.
+    const uint32_t *normal_indices;
+    size_t property_count;
+    // Arrays of width 1, whose names start with "position_property." or "face_property.".
+    const struct objrush_array *properties;
+    size_t label_count;
+    const struct objrush_face_label *labels;
+    // Whether indices count from the start of the whole mesh, so that faces can use the vertices of earlier parts.
+    // Otherwise they count from the start of this part.
+    bool global_indices;
+} objrush_part;
 
 #ifdef __cplusplus
 extern "C" {
@@ -291,7 +348,7 @@ const char *objrush_error_kind(const struct objrush_error *error);
 // The file at fault, or NULL.
 const char *objrush_error_file(const struct objrush_error *error);
 
-// The line at fault, from 1; or 0.
+// The line at fault, counted from 1, or 0 if there is none.
 uint64_t objrush_error_line(const struct objrush_error *error);
 
 // The byte at fault, from 0 and after any decompression. False if it is not known.
@@ -349,8 +406,11 @@ struct objrush_mesh *objrush_load_memory(const void *data,
 
 void objrush_mesh_free(struct objrush_mesh *mesh);
 
-// "wavefront", "obj8", "dump", "ply", "stl", "off" or "points".
+// The name of the format that the mesh was read from, such as "wavefront", "ply" or "las".
 const char *objrush_mesh_format(const struct objrush_mesh *mesh);
+
+// The coordinate system of the true coordinates, such as "EPSG:32632" or WKT. NULL if it is not known.
+const char *objrush_mesh_crs(const struct objrush_mesh *mesh);
 
 const struct objrush_warnings *objrush_mesh_warnings(const struct objrush_mesh *mesh);
 
@@ -462,7 +522,7 @@ bool objrush_batch_array(const struct objrush_batch *batch, const char *name, st
 // Lists the arrays that have entries. False once `index` is past the last.
 bool objrush_batch_array_at(const struct objrush_batch *batch, size_t index, struct objrush_array *array);
 
-// How much the earlier batches had.
+// The counts of all earlier batches together, which are the whole-file indices of this batch's first entries.
 struct objrush_counts objrush_batch_offsets(const struct objrush_batch *batch);
 
 // Like `objrush_mesh_origin`.
@@ -485,6 +545,9 @@ struct objrush_counts objrush_summary_counts(const struct objrush_summary *summa
 // The written value of full brightness: 1, 255 or 65535.
 uint32_t objrush_summary_color_scale(const struct objrush_summary *summary);
 
+// Like `objrush_mesh_crs`.
+const char *objrush_summary_crs(const struct objrush_summary *summary);
+
 const struct objrush_materials *objrush_summary_materials(const struct objrush_summary *summary);
 
 // What was odd about the input, and then about any output.
@@ -498,11 +561,11 @@ void objrush_summary_free(struct objrush_summary *summary);
 // False once `index` is past the last warning.
 bool objrush_warnings_get(const struct objrush_warnings *warnings, size_t index, struct objrush_warning *warning);
 
-// For a list that `objrush_save` or `objrush_write` returned. That of a mesh or summary is freed with it.
+// Frees a list that a call which writes has returned. The list of a mesh or summary is freed with its owner.
 void objrush_warnings_free(struct objrush_warnings *warnings);
 
 // Writes a mesh whole or not at all, and returns what the format could not hold, for the caller to free. `format` is
-// "dump", "ply", "stl", "glb", "gltf", "obj" or "obj8", or NULL for that of the path's extension.
+// the name of an output format, such as "dump", "ply" or "glb", or NULL for that of the path's extension.
 struct objrush_warnings *objrush_save(const struct objrush_mesh *mesh,
                                       const char *path,
                                       const char *format,
@@ -523,6 +586,39 @@ struct objrush_summary *objrush_convert(const char *input,
                                         const char *format,
                                         const struct objrush_options *options,
                                         struct objrush_error **error);
+
+// Starts an output, and fails at once if it cannot be created. `format` is as for `objrush_save`. The parts wait in
+// temporary files beside the output, or in the folder of the option "scratch".
+struct objrush_writer *objrush_writer_new(const char *path,
+                                          const char *format,
+                                          const struct objrush_options *options,
+                                          struct objrush_error **error);
+
+// Adds a part to the end of the mesh. Its arrays are not needed afterwards. A part that is refused as "invalid" leaves
+// the writer as it was.
+bool objrush_writer_append(struct objrush_writer *writer,
+                           const struct objrush_part *part,
+                           struct objrush_error **error);
+
+// Defines a material, before or after the parts that name it. `json` is an object whose keys are "name" and MTL
+// keywords, such as {"name": "clay", "Kd": [0.8, 0.5, 0.3], "map_Kd": "clay.png"}.
+bool objrush_writer_add_material(struct objrush_writer *writer, const char *json, struct objrush_error **error);
+
+// Sets the folder that the materials' texture paths are relative to.
+bool objrush_writer_set_assets(struct objrush_writer *writer, const char *folder, struct objrush_error **error);
+
+// Records what has been subtracted from the positions of every part.
+bool objrush_writer_set_origin(struct objrush_writer *writer,
+                               struct objrush_point origin,
+                               struct objrush_error **error);
+
+// Writes the output as `objrush_save` does, and returns what the format could not hold, for the caller to free. It frees
+// the writer, whether it succeeds or not.
+struct objrush_warnings *objrush_writer_finish(struct objrush_writer *writer,
+                                               struct objrush_error **error);
+
+// Frees a writer that was not finished. Nothing is written.
+void objrush_writer_free(struct objrush_writer *writer);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -19,6 +19,7 @@ use crate::warnings::objrush_warnings;
 pub struct objrush_mesh {
     pub(crate) mesh: Mesh,
     format: Option<CString>,
+    crs: Option<CString>,
     warnings: objrush_warnings,
     // These are made on first use, so that a load costs no more than in Rust.
     pub(crate) array_list: OnceLock<ArrayList>,
@@ -31,6 +32,7 @@ impl objrush_mesh {
     fn new(mesh: Mesh, has_auto_precision: bool) -> Box<Self> {
         Box::new(Self {
             format: mesh.format().map(|format| c_string(format.name())),
+            crs: mesh.crs().map(|crs| c_string(crs.as_str())),
             warnings: objrush_warnings::new(mesh.warnings()),
             array_list: OnceLock::new(),
             materials: OnceLock::new(),
@@ -86,10 +88,16 @@ pub extern "C" fn objrush_mesh_free(mesh: Option<Box<objrush_mesh>>) {
     drop(mesh);
 }
 
-/// "wavefront", "obj8", "dump", "ply", "stl", "off" or "points".
+/// The name of the format that the mesh was read from, such as "wavefront", "ply" or "las".
 #[unsafe(no_mangle)]
 pub extern "C" fn objrush_mesh_format(mesh: Option<&objrush_mesh>) -> *const c_char {
     pointer(mesh.and_then(|own| own.format.as_ref()))
+}
+
+/// The coordinate system of the true coordinates, such as "EPSG:32632" or WKT. NULL if it is not known.
+#[unsafe(no_mangle)]
+pub extern "C" fn objrush_mesh_crs(mesh: Option<&objrush_mesh>) -> *const c_char {
+    pointer(mesh.and_then(|own| own.crs.as_ref()))
 }
 
 #[unsafe(no_mangle)]

@@ -36,6 +36,7 @@ pub type objrush_batch_callback = Option<unsafe extern "C" fn(user: *mut c_void,
 /// Everything about an input but its arrays.
 pub struct objrush_summary {
     summary: Summary,
+    crs: Option<CString>,
     warnings: objrush_warnings,
     materials: OnceLock<objrush_materials>,
     json: OnceLock<CString>,
@@ -44,7 +45,8 @@ pub struct objrush_summary {
 impl objrush_summary {
     pub fn new(summary: Summary) -> Box<Self> {
         let warnings = objrush_warnings::new(summary.warnings());
-        Box::new(Self { summary, warnings, materials: OnceLock::new(), json: OnceLock::new() })
+        let crs = summary.crs().map(|crs| c_string(crs.as_str()));
+        Box::new(Self { summary, crs, warnings, materials: OnceLock::new(), json: OnceLock::new() })
     }
 }
 
@@ -195,6 +197,12 @@ pub extern "C" fn objrush_summary_counts(summary: Option<&objrush_summary>) -> o
 #[unsafe(no_mangle)]
 pub extern "C" fn objrush_summary_color_scale(summary: Option<&objrush_summary>) -> u32 {
     summary.map_or(1, |own| own.summary.color_scale().maximum())
+}
+
+/// Like `objrush_mesh_crs`.
+#[unsafe(no_mangle)]
+pub extern "C" fn objrush_summary_crs(summary: Option<&objrush_summary>) -> *const c_char {
+    pointer(summary.and_then(|own| own.crs.as_ref()))
 }
 
 #[unsafe(no_mangle)]

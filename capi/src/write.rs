@@ -53,7 +53,7 @@ pub fn to_format(name: Option<&[u8]>, path: &Path) -> Result<Format> {
 }
 
 /// Writes a mesh whole or not at all, and returns what the format could not hold, for the caller to free. `format` is
-/// "dump", "ply", "stl", "glb", "gltf", "obj" or "obj8", or NULL for that of the path's extension.
+/// the name of an output format, such as "dump", "ply" or "glb", or NULL for that of the path's extension.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn objrush_save(
     mesh: Option<&objrush_mesh>,

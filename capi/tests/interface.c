@@ -351,7 +351,10 @@ static void writing_in_batches(const char *folder) {
     objrush_writer_free(writer);
     CHECK(!objrush_load(path, NULL, &error) && failed("io", "batches.rush"));
 
-    CHECK((writer = objrush_writer_new(path, NULL, NULL, &error)));
+    objrush_options *options = with("crs", "epsg:32632");
+    CHECK(!objrush_options_set(options, "crs", "Earth", &error) && failed("invalid", "crs must be a code"));
+    CHECK((writer = objrush_writer_new(path, NULL, options, &error)));
+    objrush_options_free(options);
     CHECK(objrush_writer_append(writer, &part, &error) && objrush_writer_append(writer, &part, &error));
     objrush_part joint = {.corner_count = 4, .position_indices = quad, .face_sizes = &four};
     CHECK(!objrush_writer_append(writer, &joint, &error) && failed("invalid", "face_sizes is not NULL"));
@@ -383,7 +386,11 @@ static void writing_in_batches(const char *folder) {
     CHECK(objrush_materials_property(objrush_mesh_materials(mesh), 0, "Kd", &diffuse) && diffuse.values[0] == 1);
     objrush_point origin;
     CHECK(objrush_mesh_origin(mesh, &origin) && origin.x == 1000);
+    CHECK(SAME(objrush_mesh_crs(mesh), "EPSG:32632") && !objrush_mesh_crs(NULL));
     objrush_mesh_free(mesh);
+    objrush_summary *summary = objrush_stream(path, NULL, NULL, NULL, &error);
+    CHECK(SAME(objrush_summary_crs(summary), "EPSG:32632"));
+    objrush_summary_free(summary);
 }
 
 int main(int argc, char **argv) {

@@ -70,7 +70,7 @@ async function runOnContents<Result extends Described>(task: string, source: Sou
   return [engine, result];
 }
 
-function described(engine: Engine, { format, origin, warnings, materials, textures }: Described): Description {
+function described(engine: Engine, { format, origin, crs, warnings, materials, textures }: Described): Description {
   const copies = new Map<string, Uint8Array>();
   const copy = (path: string, address: Address) => {
     if (!copies.has(path)) copies.set(path, engine.copy(address) as Uint8Array);
@@ -79,6 +79,7 @@ function described(engine: Engine, { format, origin, warnings, materials, textur
   return {
     format,
     origin,
+    crs,
     warnings,
     materials: JSON.parse(materials),
     textures: textures.map((own) => ({ ...own, bytes: own.bytes && copy(own.path, own.bytes) })),
@@ -107,7 +108,7 @@ class Arrays {
   }
 }
 
-/** Loads OBJ, PLY, STL, OFF, point text, X-Plane OBJ8 or a dump, plain, gzipped or zipped. */
+/** Loads a mesh or a point cloud in any `Format`, plain, gzipped or zipped. */
 export async function load(source: Source, options: Options = {}): Promise<Mesh> {
   const [engine, reply] = await run<Described & Pick<Mesh, "runs">>("mesh", source, options);
   const arrays = new Arrays(engine, reply);

@@ -61,7 +61,7 @@ export class ObjrushLoader extends THREE.Loader<THREE.Group> {
     const group = assemble(buffers, await materials.all());
     // three.js multiplies matrices in f64, so the model can stand at its true place without losing digits.
     if (buffers.tookOrigin && !this.options.origin) group.position.fromArray(buffers.origin!);
-    group.userData = { origin: buffers.origin, warnings: [...buffers.warnings, ...materials.warnings, ...refusalWarnings(refused)] };
+    group.userData = { origin: buffers.origin, crs: buffers.crs, warnings: [...buffers.warnings, ...materials.warnings, ...refusalWarnings(refused)] };
     return group;
   }
 

@@ -4,7 +4,7 @@ export type Source = Contents | string | URL;
 export type Contents = Bytes | Blob | Response | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 export type Bytes = ArrayBuffer | ArrayBufferView;
 
-export type Format = "wavefront" | "obj8" | "dump" | "ply" | "stl" | "off" | "points";
+export type Format = "wavefront" | "obj8" | "dump" | "ply" | "stl" | "off" | "points" | "las" | "e57" | "ptx" | "pcd" | "gltf";
 export type Point = [x: number, y: number, z: number];
 
 export interface Options {
@@ -21,6 +21,8 @@ export interface Options {
   precision?: "auto" | "f32" | "f64";
   /** Subtracted from the positions. Tiles that are loaded with the same point line up. */
   origin?: "auto" | Point;
+  /** The coordinate system that the positions are in, such as `EPSG:32632`. Nothing is reprojected. */
+  crs?: string | number;
   /** The written value of full brightness. */
   colorScale?: "auto" | 1 | 255 | 65535;
   without?: ("texcoords" | "normals" | "colors")[];
@@ -111,6 +113,8 @@ export interface Description {
   format: Format;
   /** What was subtracted from the positions. */
   origin: Point | null;
+  /** The coordinate system of the positions with the origin added, such as `EPSG:32632` or WKT. */
+  crs: string | null;
   /** In order of first use. */
   materials: Material[];
   textures: Texture[];

@@ -232,3 +232,16 @@ test("an option that a load would ignore is refused", async () => {
     await assert.rejects(load(cube, options), { name: "TypeError", message: new RegExp(Object.keys(options)[0]) });
   }
 });
+
+test("a coordinate system comes from the option", async () => {
+  assert.equal((await load(cube)).crs, null);
+  assert.equal((await loadBuffers(bytes(SURVEY), { crs: 32632 })).crs, "EPSG:32632");
+  await assert.rejects(load(cube, { crs: "Earth" }), { name: "TypeError", message: /^crs must be/ });
+});
+
+test("the type Format lists the formats that the library reads", async () => {
+  const types = readFileSync(new URL("types.d.ts", import.meta.resolve("objrush")), "utf8");
+  const declared = types.match(/type Format = (.*);/)[1].split(" | ").map(JSON.parse);
+  const message = `inputFormat must be one of ${declared.join(", ")}, not "?"`;
+  await assert.rejects(load(cube, { inputFormat: "?" }), { message });
+});

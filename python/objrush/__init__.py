@@ -11,6 +11,7 @@ from ._mesh import Buffers, MaterialRange, Mesh, Run
 from ._options import Progress
 from ._read import check, convert, info, load, merge, preview, stream
 from ._stream import Batch, Stream
+from ._writer import Writer
 
 __version__ = _native.VERSION
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "Progress",
     "Run",
     "Stream",
+    "Writer",
     "check",
     "convert",
     "info",

@@ -9,6 +9,10 @@ from . import _native
 from ._frozen import FrozenDict
 
 Array = NDArray[Any]
+Floats = NDArray[np.float32]
+Indices = NDArray[np.uint32]
+Positions = NDArray[np.floating[Any]]
+Point = tuple[float, float, float]
 
 
 def _typestr(kind: str) -> str:
@@ -25,7 +29,7 @@ class _Lender:
 
 
 def views(owner: _native.Mesh | _native.Buffers | _native.Batch) -> dict[str, Array]:
-    """Read-only, because Rust threads and mapped files share this memory."""
+    """The arrays by name. They are read-only, because Rust threads and mapped files share this memory."""
     return {
         name: np.asarray(_Lender(owner, _typestr(kind), (rows,) if width == 1 else (rows, width), address))
         for name, kind, width, address, rows in owner.arrays()
@@ -55,46 +59,46 @@ class Geometry:
         return self._with_prefix("face_property.")
 
     @property
-    def positions(self) -> Array:
+    def positions(self) -> Positions:
         """[V, 3], float32 or float64."""
         return self._get("positions", "f4", 3)
 
     @property
-    def texcoords(self) -> Array:
+    def texcoords(self) -> Floats:
         """[T, 2], float32."""
         return self._get("texcoords", "f4", 2)
 
     @property
-    def normals(self) -> Array:
+    def normals(self) -> Floats:
         """[N, 3], float32."""
         return self._get("normals", "f4", 3)
 
     @property
-    def colors(self) -> Array:
+    def colors(self) -> Floats:
         """[V, 3], float32."""
         return self._get("colors", "f4", 3)
 
     @property
-    def alphas(self) -> Array:
+    def alphas(self) -> Floats:
         """[V], float32."""
         return self._get("alphas", "f4")
 
     @property
-    def position_indices(self) -> Array:
+    def position_indices(self) -> Indices:
         """[corners], uint32, from 0."""
         return self._get("position_indices", "u4")
 
     @property
-    def texcoord_indices(self) -> Array:
+    def texcoord_indices(self) -> Indices:
         """[corners], uint32; 0xFFFFFFFF where a corner has none."""
         return self._get("texcoord_indices", "u4")
 
     @property
-    def normal_indices(self) -> Array:
+    def normal_indices(self) -> Indices:
         """[corners], uint32; 0xFFFFFFFF where a corner has none."""
         return self._get("normal_indices", "u4")
 
     @property
-    def face_sizes(self) -> Array:
+    def face_sizes(self) -> Indices:
         """[faces], uint32; empty if every face is a triangle."""
         return self._get("face_sizes", "u4")

@@ -1,7 +1,7 @@
-"""Checks the arguments of `Mesh.from_arrays`, so that a fault is reported under the name that the user gave."""
+"""Checks the arrays that a user gives for a mesh or a batch, and reports a fault under the argument's name."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,77 @@ from ._arrays import Array
 NO_INDEX = 0xFFFFFFFF
 # A property's name, its type as a dump names it, and its values.
 Property = tuple[str, str, bytes]
+# Rows of one length, rows of different lengths, or all the corners end to end.
+Corners = ArrayLike | Sequence[Sequence[int]]
+
+
+class Attributes(TypedDict, total=False):
+    """The arrays besides the positions and the faces. `Mesh.from_arrays` describes them."""
+
+    face_sizes: ArrayLike | None
+    texcoords: ArrayLike | None
+    texcoord_indices: Corners | None
+    normals: ArrayLike | None
+    normal_indices: Corners | None
+    colors: ArrayLike | None
+    position_properties: Mapping[str, ArrayLike] | None
+    face_properties: Mapping[str, ArrayLike] | None
+    face_materials: ArrayLike | None
+
+
+class Counts(NamedTuple):
+    """How many entries of each kind indices can refer to."""
+
+    positions: int = 0
+    texcoords: int = 0
+    normals: int = 0
+
+
+def arrays(
+    positions: ArrayLike, faces: Corners | None, given: Attributes, material_count: int, earlier: Counts
+) -> tuple[dict[str, object], Counts]:
+    """The arrays as the native half takes them, and their counts. Indices may also refer to `earlier` entries."""
+    if unknown := given.keys() - Attributes.__optional_keys__:
+        raise TypeError(f"there is no argument {min(unknown)}")
+    table = points(positions)
+    count = len(table)
+    corners, sizes = _polygons(faces, given.get("face_sizes"), earlier.positions + count)
+    texcoords, texcoord_indices = _attribute(
+        "texcoord", 2, given.get("texcoords"), given.get("texcoord_indices"), len(corners), count, earlier.texcoords
+    )
+    normals, normal_indices = _attribute(
+        "normal", 3, given.get("normals"), given.get("normal_indices"), len(corners), count, earlier.normals
+    )
+    colors, alphas = _colors(given.get("colors"), count)
+    checked = {
+        "positions": table.tobytes(),
+        "is_f64": table.itemsize == 8,
+        "corners": corners.tobytes(),
+        "sizes": sizes.tobytes(),
+        "texcoords": (texcoords.tobytes(), texcoord_indices),
+        "normals": (normals.tobytes(), normal_indices),
+        "colors": colors,
+        "alphas": alphas,
+        "position_properties": _properties("position_properties", given.get("position_properties"), count),
+        "face_properties": _properties("face_properties", given.get("face_properties"), len(sizes)),
+        "material_runs": _material_runs(given.get("face_materials"), material_count, len(sizes)),
+    }
+    return checked, Counts(count, len(texcoords), len(normals))
+
+
+def check_materials(materials: object) -> None:
+    if not isinstance(materials, list | tuple):
+        raise TypeError(f"materials must be a list of dicts, not {type(materials).__name__}")
+
+
+def mask(value: ArrayLike, count: int) -> bytes:
+    """One byte for each of `count` booleans. Integers are refused, because NumPy would take them for indices."""
+    array = numbers("mask", value)
+    if array.size and array.dtype.kind != "b":
+        raise TypeError(f"mask must hold booleans, not {array.dtype}")
+    if array.shape != (count,):
+        raise ValueError(f"mask must have the shape [{count}], not {list(array.shape)}")
+    return array.tobytes()
 
 
 def numbers(name: str, value: object) -> Array:
@@ -61,7 +132,7 @@ def _flattened(name: str, value: Any) -> tuple[Array, Array | None]:
 
 
 def _within(name: str, indices: Array, target: str, count: int, *, optional: bool = False) -> Array:
-    """As uint32. Where indices are optional, -1 and NO_INDEX mean none."""
+    """The indices as uint32, once they are known to be below `count`. Where optional, -1 and NO_INDEX mean none."""
     wrong = (indices < 0) | (indices >= count)
     if optional:
         wrong &= (indices != -1) & (indices != NO_INDEX)
@@ -70,7 +141,7 @@ def _within(name: str, indices: Array, target: str, count: int, *, optional: boo
     return indices.astype("<u4")
 
 
-def polygons(faces: Any, face_sizes: ArrayLike | None, position_count: int) -> tuple[Array, Array]:
+def _polygons(faces: Any, face_sizes: ArrayLike | None, position_count: int) -> tuple[Array, Array]:
     """The position of each corner, and the size of each face."""
     corners, sizes = _flattened("faces", [] if faces is None else faces)
     if face_sizes is not None and np.size(face_sizes):
@@ -81,33 +152,32 @@ def polygons(faces: Any, face_sizes: ArrayLike | None, position_count: int) -> t
             raise ValueError(f"face_sizes adds up to {sizes.sum()}, but faces has {len(corners)} corners")
     if sizes is None:
         if len(corners) % 3:
-            raise ValueError(f"faces has {len(corners)} corners, which is no number of triangles; pass face_sizes")
+            raise ValueError(f"faces has {len(corners)} corners, which do not make whole triangles; pass face_sizes")
         sizes = np.full(len(corners) // 3, 3)
     if (sizes < 3).any():
         raise ValueError(f"face {np.argmax(sizes < 3)} of faces has fewer than three corners")
     return _within("faces", corners, "positions", position_count), sizes.astype("<u4")
 
 
-def attribute(
-    noun: str, width: int, values: ArrayLike | None, indices: Any, corners: Array, position_count: int
-) -> tuple[bytes, bytes]:
-    """Texture coordinates or normals, and the one of each corner."""
-    if values is None or not np.size(values):
-        if indices is not None and len(indices):
-            raise ValueError(f"{noun}_indices needs {noun}s")
-        return b"", b""
-    if indices is None or not len(indices):
-        table = rows(f"{noun}s", values, width, count=position_count)
-        return table.astype("<f4").tobytes(), corners.tobytes()
-    table = rows(f"{noun}s", values, width)
+def _attribute(
+    noun: str, width: int, values: ArrayLike | None, indices: Any, corner_count: int, position_count: int, earlier: int
+) -> tuple[Array, bytes | None]:
+    """Texture coordinates or normals, and the index of each corner, or None if there is one for each position."""
+    table = rows(f"{noun}s", values if values is not None and np.size(values) else [], width).astype("<f4")
+    # A loaded mesh has an empty array of indices if its values go with its positions.
+    if indices is None or (corner_count and not len(indices) and len(table) == position_count):
+        if len(table) not in (0, position_count):
+            raise ValueError(f"{noun}s has {len(table)} rows, but positions has {position_count}")
+        return table, None
+    if len(indices) and not earlier + len(table):
+        raise ValueError(f"{noun}_indices needs {noun}s")
     flat, _ = _flattened(f"{noun}_indices", indices)
-    if len(flat) != len(corners):
-        raise ValueError(f"{noun}_indices has {len(flat)} corners, but faces has {len(corners)}")
-    chosen = _within(f"{noun}_indices", flat, f"{noun}s", len(table), optional=True)
-    return table.astype("<f4").tobytes(), chosen.tobytes()
+    if len(flat) not in (0, corner_count):
+        raise ValueError(f"{noun}_indices has {len(flat)} corners, but faces has {corner_count}")
+    return table, _within(f"{noun}_indices", flat, f"{noun}s", earlier + len(table), optional=True).tobytes()
 
 
-def tints(colors: ArrayLike | None, position_count: int) -> tuple[bytes, bytes]:
+def _colors(colors: ArrayLike | None, position_count: int) -> tuple[bytes, bytes]:
     """Colours and opacities on the 0-1 scale."""
     if colors is None or not np.size(colors):
         return b"", b""
@@ -121,7 +191,7 @@ def tints(colors: ArrayLike | None, position_count: int) -> tuple[bytes, bytes]:
     return table[:, :3].tobytes(), table[:, 3:].tobytes()
 
 
-def properties(name: str, given: Mapping[str, ArrayLike] | None, count: int) -> list[Property]:
+def _properties(name: str, given: Mapping[str, ArrayLike] | None, count: int) -> list[Property]:
     if not isinstance(given, Mapping | None) or not all(isinstance(key, str) for key in given or {}):
         raise TypeError(f"{name} must be a dict of arrays by name")
     made = []
@@ -135,7 +205,7 @@ def properties(name: str, given: Mapping[str, ArrayLike] | None, count: int) -> 
     return made
 
 
-def material_runs(face_materials: ArrayLike | None, material_count: int, face_count: int) -> list[tuple[int, int]]:
+def _material_runs(face_materials: ArrayLike | None, material_count: int, face_count: int) -> list[tuple[int, int]]:
     """The first face and the material, or NO_INDEX, at each change."""
     if face_materials is None:
         if material_count > 1:
@@ -150,29 +220,10 @@ def material_runs(face_materials: ArrayLike | None, material_count: int, face_co
 
 
 def affine_matrix(value: ArrayLike) -> Array:
-    """A 4 × 4 matrix of one that may lack its last row and column."""
+    """Completes a matrix to 4 × 4. It may lack its last row, or its last row and column."""
     given = numbers("matrix", value)
     if given.shape not in [(4, 4), (3, 4), (3, 3)]:
         raise ValueError(f"matrix must have the shape [4, 4], [3, 4] or [3, 3], not {list(given.shape)}")
     matrix = np.eye(4)
     matrix[: given.shape[0], : given.shape[1]] = given
     return matrix
-
-
-def fitting_matrix(positions: Array, into: str) -> Array:
-    """The matrix that centres the finite positions and fits them into a unit cube or sphere."""
-    is_finite = np.isfinite(positions).all(axis=1)
-    if not is_finite.any():
-        return np.eye(4)
-    # Column by column, which NumPy reduces many times faster.
-    columns = (positions if is_finite.all() else positions[is_finite]).T
-    low = np.array([column.min() for column in columns], np.float64)
-    high = np.array([column.max() for column in columns], np.float64)
-    centre = low / 2 + high / 2
-    if into == "cube":
-        size = (high - low).max()
-    else:
-        centred = positions - centre
-        size = np.sqrt(np.einsum("ij,ij->i", centred, centred)[is_finite].max())
-    scale = 1 / (size or 1.0)
-    return affine_matrix(np.column_stack([np.eye(3) * scale, -centre * scale]))

@@ -8,15 +8,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, get_args
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from . import _build, _native
-from ._arrays import Array, Geometry, views
+from ._arrays import Floats, Geometry, Indices, Point, views
 from ._errors import Error, Notice
 from ._frozen import FrozenDict, frozen
-from ._options import Control, Drawing, Reshaping, Saving
+from ._options import Control, Coordinates, Drawing, Reshaping, Saving, Spilling
+from ._source import Writable
 
 if TYPE_CHECKING:
     import trimesh
@@ -26,8 +28,8 @@ Label = Literal["object", "group", "material", "smoothing"]
 Elements = Literal["faces", "lines", "points"]
 View = Literal["corner", "front", "back", "left", "right", "top", "bottom"]
 
-# What a mesh only shows of its native half.
-_SHOWN = ("arrays", "origin", "format", "materials")
+# These are copies or views of what the native mesh holds, so assigning to one could have no effect on it.
+_READ_ONLY = ("arrays", "origin", "crs", "format", "materials", "triangles", "bounds")
 # A notebook shows a larger mesh as text, so that naming one never takes long.
 _MOST_BYTES_PICTURED = 1 << 30
 
@@ -62,89 +64,82 @@ class MaterialRange(NamedTuple):
 class Buffers:
     """Triangles with one index a corner. Each vertex array is empty or has one row a vertex."""
 
-    positions: Array
-    texcoords: Array
-    normals: Array
-    colors: Array
-    alphas: Array
-    triangles: Array
-    source_positions: Array
+    positions: Floats
+    texcoords: Floats
+    normals: Floats
+    colors: Floats
+    alphas: Floats
+    triangles: Indices
+    source_positions: Indices
+    """For each vertex, the index of its position in the mesh."""
     material_ranges: list[MaterialRange]
-    origin: tuple[float, float, float] | None
+    origin: Point | None
     """What to add to the float32 positions to get true coordinates. A mesh far from 0 takes one by itself."""
 
 
 class Mesh(Geometry):
     """A mesh that never changes. Its arrays are read-only views of native memory, and may outlive it."""
 
-    origin: tuple[float, float, float] | None
+    origin: Point | None
     """What was subtracted from the positions."""
+    crs: str | None
+    """The coordinate system of the positions with the origin added, such as "EPSG:32632" or WKT."""
     format: str | None
-    """That of the file it was loaded from."""
+    """The format of the file that it was loaded from."""
 
     def __init__(self, native: _native.Mesh, warnings: list[Notice] | None = None) -> None:
         self._native = native
         self.warnings = [Notice(*notice) for notice in native.warnings()] if warnings is None else list(warnings)
-        vars(self).update(arrays=FrozenDict(views(native)), origin=native.origin(), format=native.format())
+        vars(self).update(
+            arrays=FrozenDict(views(native)), origin=native.origin(), crs=native.crs(), format=native.format()
+        )
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in _SHOWN or isinstance(getattr(Mesh, name, None), property):
+        if name in _READ_ONLY or isinstance(getattr(Mesh, name, None), property):
             _refuse_change(name)
         super().__setattr__(name, value)
 
     def __delattr__(self, name: str) -> None:
-        if name in _SHOWN:
+        if name in _READ_ONLY:
             _refuse_change(name)
         super().__delattr__(name)
 
     @staticmethod
     def from_arrays(
         positions: ArrayLike,
-        faces: ArrayLike | Sequence[Sequence[int]] | None = None,
+        faces: _build.Corners | None = None,
         *,
-        face_sizes: ArrayLike | None = None,
-        texcoords: ArrayLike | None = None,
-        texcoord_indices: ArrayLike | Sequence[Sequence[int]] | None = None,
-        normals: ArrayLike | None = None,
-        normal_indices: ArrayLike | Sequence[Sequence[int]] | None = None,
-        colors: ArrayLike | None = None,
-        position_properties: Mapping[str, ArrayLike] | None = None,
-        face_properties: Mapping[str, ArrayLike] | None = None,
         materials: Sequence[Mapping[str, Any]] = (),
-        face_materials: ArrayLike | None = None,
-        origin: Sequence[float] | None = None,
+        origin: Coordinates | None = None,
+        crs: str | int | None = None,
         assets: str | PathLike[str] | None = None,
+        asset_files: Mapping[str, bytes] | None = None,
+        **attributes: "Unpack[_build.Attributes]",
     ) -> "Mesh":
         """A validated mesh of copies of these arrays. With no faces it is a point cloud.
 
-        `faces` is [F, corners], rows of different lengths, or flat with `face_sizes`. Texture coordinates and normals
-        are one a position unless they have indices, shaped like `faces`, in which -1 means none. `colors` is [V, 3] or
-        [V, 4], floats from 0 to 1 or bytes. `materials` is like `Mesh.materials`, with texture paths that start from
-        `assets`, and `face_materials` has an index into it for each face.
+        - `faces` is [F, corners], rows of different lengths, or flat with `face_sizes`.
+        - `texcoords` and `normals` have a row for each position, unless there are `texcoord_indices` and
+          `normal_indices`. Those are shaped like `faces`, and -1 in them means none.
+        - `colors` is [V, 3] or [V, 4], of floats from 0 to 1 or of bytes.
+        - `position_properties` and `face_properties` are dicts of arrays by name.
+        - `materials` is like `Mesh.materials`, and `face_materials` has an index into it for each face. Textures are
+          looked for in the folder `assets` and among `asset_files`.
+        - `origin` is the point that has already been subtracted from the positions, and `crs` their coordinate system.
         """
-        points = _build.points(positions)
-        corners, sizes = _build.polygons(faces, face_sizes, len(points))
-        if not isinstance(materials, list | tuple):
-            raise TypeError(f"materials must be a list of dicts, not {type(materials).__name__}")
-        parts = {
-            "positions": points.tobytes(),
-            "is_f64": points.itemsize == 8,
-            "corners": corners.tobytes(),
-            "sizes": sizes.tobytes(),
-            "texcoords": _build.attribute("texcoord", 2, texcoords, texcoord_indices, corners, len(points)),
-            "normals": _build.attribute("normal", 3, normals, normal_indices, corners, len(points)),
-            "colors": _build.tints(colors, len(points)),
-            "position_properties": _build.properties("position_properties", position_properties, len(points)),
-            "face_properties": _build.properties("face_properties", face_properties, len(sizes)),
-            "materials": materials,
-            "material_runs": _build.material_runs(face_materials, len(materials), len(sizes)),
-            "origin": origin,
-            "assets": assets,
-        }
-        return Mesh(_native.Mesh(parts))
+        _build.check_materials(materials)
+        arrays, _ = _build.arrays(positions, faces, attributes, len(materials), _build.Counts())
+        return Mesh(_native.Mesh(arrays, (materials, origin, crs, assets), asset_files))
 
     @staticmethod
-    def merged(meshes: "Mapping[str, Mesh] | Iterable[Mesh]", **control: "Unpack[Control]") -> "Mesh":
+    def from_trimesh(geometry: "trimesh.parent.Geometry") -> "Mesh":
+        """A copy of a `Trimesh`, `PointCloud` or `Scene`, with its colours, or its material and colour texture."""
+        from ._from_trimesh import converted
+
+        return converted(geometry)
+
+    @staticmethod
+    def merged(meshes: "Mapping[str, Mesh] | Iterable[Mesh]", **control: "Unpack[Spilling]") -> "Mesh":
         """The meshes as one, in order. Each becomes an object, named by its key or number, unless it has its own."""
         if not isinstance(meshes, Iterable):
             raise TypeError(f"meshes must be a list or dict of meshes, not {type(meshes).__name__}")
@@ -154,8 +149,24 @@ class Mesh(Geometry):
         return Mesh(_native.Mesh.merged([(str(name), mesh._native) for name, mesh in named], control))
 
     @cached_property
+    def triangles(self) -> Indices:
+        """[T, 3], the positions of each triangle. If there are polygons, these are the faces of `triangulated()`."""
+        mesh = self.triangulated() if len(self.face_sizes) else self
+        return mesh.position_indices.reshape(-1, 3)
+
+    @cached_property
+    def bounds(self) -> NDArray[np.float64] | None:
+        """[2, 3], the least and the greatest of the finite `positions`, or None if there are none."""
+        corners = self._native.bounds()
+        if corners is None:
+            return None
+        bounds = np.array(corners, np.float64)
+        bounds.flags.writeable = False
+        return bounds
+
+    @cached_property
     def materials(self) -> list[dict[str, Any]]:
-        """In order of first use, with the keys of `info`."""
+        """The materials in order of first use, as the dicts that `info` gives."""
         materials: list[dict[str, Any]] = frozen(json.loads(self._native.materials()))
         return materials
 
@@ -201,20 +212,27 @@ class Mesh(Geometry):
         points = _build.points(positions, len(self.positions))
         return Mesh(self._native.with_positions(points.tobytes(), points.itemsize == 8, control), self.warnings)
 
-    def normalized(self, into: Literal["cube", "sphere"] = "cube", **control: "Unpack[Control]") -> "Mesh":
-        """The same mesh with the centre of its bounds at 0 and no origin, scaled to just fit a unit cube or sphere.
+    def normalized(self, into: Literal["cube", "sphere"] = "cube", **control: "Unpack[Spilling]") -> "Mesh":
+        """The same mesh with the centre of its bounds at 0, scaled to just fit a unit cube or sphere.
 
-        The cube has sides of 1, and the sphere a radius of 1.
+        The cube has sides of 1, and the sphere a radius of 1. The result has no `origin` and no `crs`.
         """
-        check_choice("into", into, ["cube", "sphere"])
-        matrix = _build.fitting_matrix(self.positions, into)
-        return Mesh(self._native.without_origin().transformed(matrix.tolist(), control), self.warnings)
+        return Mesh(self._native.normalized(into, control), self.warnings)
 
-    def transformed(self, matrix: ArrayLike, **control: "Unpack[Control]") -> "Mesh":
+    def select_faces(self, mask: ArrayLike, **control: "Unpack[Spilling]") -> "Mesh":
+        """The faces for which `mask` is true, with the vertices that they use. Lines and points are left out."""
+        count = len(self.face_sizes) or len(self.position_indices) // 3
+        return Mesh(self._native.select_faces(_build.mask(mask, count), control), self.warnings)
+
+    def select_points(self, mask: ArrayLike, **control: "Unpack[Spilling]") -> "Mesh":
+        """The positions for which `mask` is true, with their attributes. A face stays if all its corners do."""
+        return Mesh(self._native.select_points(_build.mask(mask, len(self.positions)), control), self.warnings)
+
+    def transformed(self, matrix: ArrayLike, **control: "Unpack[Spilling]") -> "Mesh":
         """The mesh under a 4 × 4 affine matrix, with its translation in the last column, or under a 3 × 3 one.
 
         The matrix applies to true coordinates, so it moves the `origin` too. Normals and Gaussian splats follow, and
-        under a matrix that mirrors, faces are reversed so that the outside stays the outside.
+        under a matrix that mirrors, faces are reversed so that the outside stays the outside. The `crs` is dropped.
         """
         return Mesh(self._native.transformed(_build.affine_matrix(matrix).tolist(), control), self.warnings)
 
@@ -222,12 +240,13 @@ class Mesh(Geometry):
         """The mesh after the steps that the options ask for: `crop`, `weld`, `simplify`, `scale`, `up` and `to_up`."""
         return self._derived(*self._native.reshaped(options))
 
-    def sample(self, n: int, seed: int | None = None, **control: "Unpack[Control]") -> "Mesh":
+    def sample(self, n: int, seed: int | None = None, **control: "Unpack[Spilling]") -> "Mesh":
         """`n` points spread evenly over the surface, in random order, with normals, colours and properties.
 
         The same seed gives the same points on any number of threads. With none, each call gives others.
         """
-        return self._derived(*self._native.sample(n, secrets.randbits(64) if seed is None else seed, control))
+        cloud = self._native.sample(n, secrets.randbits(64) if seed is None else seed, control)
+        return self._derived(cloud, cloud.warnings())
 
     def _derived(self, native: _native.Mesh, notices: list[tuple[str, int, str | None, int | None, str]]) -> "Mesh":
         return Mesh(native, self.warnings + [Notice(*notice) for notice in notices])
@@ -239,7 +258,7 @@ class Mesh(Geometry):
         return Buffers(**views(native), material_ranges=ranges, origin=native.origin())
 
     def save(
-        self, path: str | PathLike[str] | IO[bytes], format: str | None = None, **options: "Unpack[Saving]"
+        self, path: str | PathLike[str] | Writable, format: str | None = None, **options: "Unpack[Saving]"
     ) -> list[Notice]:
         """Writes the mesh to a path or a binary file object, and returns what the format could not hold."""
         if not hasattr(path, "write"):
@@ -274,15 +293,14 @@ class Mesh(Geometry):
 
     def to_trimesh(self) -> "trimesh.Trimesh | trimesh.PointCloud":
         """A copy for trimesh, in true coordinates, with its textures or colours. A mesh with no faces is a cloud."""
-        from ._trimesh import converted
+        from ._to_trimesh import converted
 
-        return converted(Mesh(self._native.dressed_triangles()))
+        return converted(Mesh(self._native.resolved_triangles()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         dump, _ = self._native.to_bytes("dump", {})
         textures = self._native.carried_textures()
-        implied_material = self._native.implied_material()
-        return _unpickle, (dump, self._native.assets(), self.warnings, textures, self.format, implied_material)
+        return _unpickle, (dump, self._native.assets(), self.warnings, textures, self.format)
 
     def __repr__(self) -> str:
         return f"<objrush.Mesh {', '.join(f'{name}{list(array.shape)}' for name, array in self.arrays.items())}>"
@@ -293,16 +311,8 @@ def _refuse_change(name: str) -> NoReturn:
 
 
 def _unpickle(
-    dump: bytes,
-    assets: Path | None,
-    warnings: list[Notice],
-    files: dict[str, bytes] | None = None,
-    format: str | None = "dump",
-    implied_material: object | None = None,
+    dump: bytes, assets: Path | None, warnings: list[Notice], files: dict[str, bytes], format: str | None
 ) -> Mesh:
-    native = _native.load(dump, {"assets": assets, "asset_files": files})
-    if implied_material is not None:
-        native = native.with_implied_material(implied_material)
-    mesh = Mesh(native, warnings)
+    mesh = Mesh(_native.load(dump, {"assets": assets, "asset_files": files}), warnings)
     vars(mesh).update(format=format)
     return mesh

@@ -1,8 +1,16 @@
-"""The keywords that each kind of function takes. The native half checks them, and refuses any other."""
+"""The types of the keywords that each kind of function takes.
+
+These serve only type checkers and editors. The table in `bindings/src/keywords.rs` checks the keywords when the program
+runs, and a test holds these types to it.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Literal, NamedTuple, TypedDict
+
+from ._arrays import Array
+
+Coordinates = Sequence[float] | Array
 
 
 class Progress(NamedTuple):
@@ -18,7 +26,12 @@ class Control(TypedDict, total=False):
     progress: Callable[[Progress], object]
 
 
-class Strictness(Control, total=False):
+class Spilling(Control, total=False):
+    memory: int
+    scratch: str | PathLike[str]
+
+
+class Strictness(Spilling, total=False):
     strict: bool
 
 
@@ -28,12 +41,13 @@ class Drawing(Strictness, total=False):
 
 class Storing(Strictness, total=False):
     precision: Literal["auto", "f32", "f64"]
-    origin: Literal["auto"] | Sequence[float]
+    origin: Literal["auto"] | Coordinates | None
+    crs: str | int | None
     without: Sequence[Literal["texcoords", "normals", "colors"]]
 
 
 class Reading(Storing, total=False):
-    backend: Literal["auto", "scalar", "avx2", "avx512", "neon"]
+    backend: Literal["auto", "scalar", "avx2", "avx512", "neon", "simd128"]
     io: Literal["auto", "mmap", "read"]
     chunk_size: int
     color_scale: Literal["auto", 1, 255, 65535]
@@ -44,8 +58,9 @@ class Reading(Storing, total=False):
     lod: int
     datarefs: Mapping[str, float]
     conditions: Mapping[str, bool]
-    input_format: Literal["wavefront", "obj8", "dump", "ply", "stl", "off", "points"]
+    input_format: str
     entry: str
+    ignore_offset_file: bool
     columns: Sequence[str]
     encoding: str
     confine_assets: bool
@@ -53,18 +68,16 @@ class Reading(Storing, total=False):
 
 
 class Reshaping(Storing, Drawing, total=False):
-    crop: Sequence[float] | Sequence[Sequence[float]]
+    crop: Coordinates | Sequence[Coordinates] | None
     weld: bool
     simplify: int | str
     max_error: float
-    memory: int
-    scratch: str | PathLike[str]
     scale: float
     to_up: Literal["y", "z"]
 
 
 class Saving(Reshaping, total=False):
-    batch_origin: Sequence[float]
+    batch_origin: Coordinates | None
     max_texture: int
     copy_textures: bool
     keep_texture_paths: bool

@@ -20,9 +20,13 @@ def load(source: Source, **options: "Unpack[Loading]") -> Mesh:
     return Mesh(_native.load(prepared(source), options))
 
 
-def stream(source: Source, **options: "Unpack[Reading]") -> Stream:
-    """Iterates over a file of any size in batches, while later ones are parsed."""
-    return Stream(_native.Stream(prepared(source), options))
+def stream(source: Source, *, batch_size: int | None = None, **options: "Unpack[Reading]") -> Stream:
+    """Iterates over a file of any size in batches, while later ones are parsed.
+
+    With `batch_size`, a batch has at most that many positions, faces, and so on, and ends only when one more would not
+    fit. So each batch of a point cloud but the last has exactly that many points.
+    """
+    return Stream(_native.Stream(prepared(source), batch_size, options))
 
 
 def info(
@@ -41,7 +45,8 @@ def convert(
     source: Source, output: str | PathLike[str], format: str | None = None, **options: "Unpack[Options]"
 ) -> dict[str, Any]:
     """Writes `output` whole or not at all, in `format` or that of its extension, and returns the input's `info`."""
-    return as_info(_native.convert(prepared(source), output, format, options))
+    summary, _ = _native.convert(prepared(source), output, format, options)
+    return as_info(summary)
 
 
 def preview(
@@ -58,12 +63,14 @@ def preview(
 
 
 def merge(
-    sources: Iterable[str | PathLike[str]],
+    sources: str | PathLike[str] | Iterable[str | PathLike[str]],
     output: str | PathLike[str],
     format: str | None = None,
     **options: "Unpack[Options]",
 ) -> dict[str, Any]:
-    """Like `convert`, for several files that become one, under one origin. They need not fit in memory."""
-    if isinstance(sources, str | bytes | PathLike) or not isinstance(sources, Iterable):
-        raise TypeError(f"sources must be a list of paths, not {type(sources).__name__}")
+    """Like `convert`, for files, folders or zips of tiles that become one mesh. They need not fit in memory."""
+    if isinstance(sources, str | PathLike):
+        sources = [sources]
+    if isinstance(sources, bytes) or not isinstance(sources, Iterable):
+        raise TypeError(f"sources must be a path or a list of paths, not {type(sources).__name__}")
     return as_info(_native.merge(list(sources), output, format, options))

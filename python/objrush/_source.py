@@ -2,15 +2,28 @@
 
 import io
 import os
-from typing import IO, Any
+from typing import Any, Protocol
 
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | IO[str]
+
+class Readable(Protocol):
+    """What `open`, `gzip.open`, `ZipFile.open` and the like return, in binary or text mode."""
+
+    def read(self, size: int, /) -> bytes | str: ...
+
+
+class Writable(Protocol):
+    """A file object in binary mode."""
+
+    def write(self, data: memoryview, /) -> int | None: ...
+
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Readable
 
 
 class Reader:
     """A file object. The native half calls `read` on the thread that waits for it."""
 
-    def __init__(self, file: IO[Any]) -> None:
+    def __init__(self, file: Readable) -> None:
         self._file = file
         name = getattr(file, "name", None)
         is_named = isinstance(name, str | bytes | os.PathLike) and bool(name)
@@ -26,8 +39,8 @@ class Reader:
         return bytes(data)
 
 
-def _is_open_at(file: IO[Any], path: str) -> bool:
-    """A member of an archive has a name too, which says nothing about this disk."""
+def _is_open_at(file: Any, path: str) -> bool:
+    """Whether the file object is the file at `path`. A member of an archive has a name too, but is not on the disk."""
     try:
         return os.path.isfile(path) and os.path.samestat(os.fstat(file.fileno()), os.stat(path))
     except (AttributeError, OSError, ValueError):

@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 from . import _native
 
 _ATTRIBUTE = "user.objrush"
-# These never change an output.
-_NEUTRAL = {"threads", "progress", "io", "backend", "chunk_size", "scratch"}
+_CAN_CHANGE_OUTPUT = {name for name, _, can_change_output in _native.keywords() if can_change_output}
 
 
 class Placement(NamedTuple):
-    """An output's part in the origin of its batch."""
+    """The origin that an output needs, and the one that it was given. They tell whether it must be made again."""
 
     needed: list[float] | None
     """The origin that the mesh would choose in order to fit f32, if it needs one."""
@@ -26,7 +25,7 @@ class Placement(NamedTuple):
 
 def recipe(source: Path, format: str, options: Mapping[str, Any]) -> str:
     """A digest of the input's identity, the options and this package's version."""
-    chosen = {name: value for name, value in options.items() if name not in _NEUTRAL and value is not None}
+    chosen = {name: value for name, value in options.items() if name in _CAN_CHANGE_OUTPUT and value is not None}
     text = json.dumps([_native.VERSION, source, _state(source), format, chosen], sort_keys=True, default=_plain)
     return hashlib.sha256(text.encode()).hexdigest()
 
@@ -45,7 +44,7 @@ def read(output: Path, recipe: str) -> Placement | None:
 
 
 def record(output: Path, recipe: str, placement: Placement) -> None:
-    """In an extended attribute of the output, or where the system has none, in a hidden file beside it."""
+    """Stores the recipe in an extended attribute of the output, or else in a hidden file beside it."""
     stamp = json.dumps([_key(output, recipe), *placement]).encode()
     try:
         os.setxattr(output, _ATTRIBUTE, stamp)

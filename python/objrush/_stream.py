@@ -9,11 +9,11 @@ from ._mesh import Elements, Label, Run, check_run_arguments
 
 
 class Batch(Geometry):
-    """The next stretch of a file. Indices count over the whole file, and colours are as written."""
+    """The next part of a file. Indices count over the whole file, and colours are as written."""
 
     def __init__(self, native: _native.Batch) -> None:
         self.arrays = views(native)
-        self.offsets = native.offsets
+        self.offsets = native.offsets()
         """How many positions, texcoords, normals, faces, corners, lines and points earlier batches had."""
         self.origin = native.origin
         self.color_scale = native.color_scale
@@ -23,7 +23,7 @@ class Batch(Geometry):
     def runs(self, label: Label, elements: Elements = "faces") -> list[Run]:
         """Ranges that cover the batch's faces, lines or points, counted within the batch."""
         check_run_arguments(label, elements)
-        return [Run(*run) for run in self._runs[elements, label]]
+        return [Run(*run) for run in self._runs.get((elements, label), [])]
 
 
 class Stream:

@@ -3,17 +3,15 @@
 import os
 import uuid
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
 from distributed import Client, as_completed, get_client
 
-from . import _native, _read, _stamps
-from ._errors import Error
-from ._options import Options, Reading
+from . import _native, _stamps
+from ._errors import Error, as_info
+from ._options import Options
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -22,7 +20,6 @@ __all__ = ["Record", "convert"]
 
 # The scheduler slows down with millions of tasks, so only this many are handed to it at a time.
 _MOST_PENDING = 4096
-_F32_FORMATS = {"glb", "gltf", "stl", "obj8"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +51,7 @@ def convert(
     from the same file with the same options is skipped. In a format that holds only f32, the meshes that need an origin
     all take that of the first. With `shared_origin`, every file in any format gets the automatic origin of the first.
     """
-    extension = _native.extension(format, options)
+    holds_only_f32 = _native.holds_only_f32(format, options)
     if shared_origin and options.get("origin") is not None:
         raise ValueError("pass either origin or shared_origin")
     if isinstance(files, str | os.PathLike):
@@ -62,15 +59,17 @@ def convert(
     inputs = [Path(os.path.abspath(file)) for file in files]
     if not inputs:
         return []
-    base = Path(os.path.abspath(root or os.path.commonpath([path.parent for path in inputs])))
-    if outside := next((path for path in inputs if not path.is_relative_to(base)), None):
-        raise ValueError(f"{outside} is not below root, {base}")
-    outputs = [Path(os.path.abspath(out_dir)) / _renamed(path.relative_to(base), format, extension) for path in inputs]
-    records = _clashes(inputs, outputs)
+    plan = _native.plan_outputs(inputs, os.path.abspath(root) if root else None, os.path.abspath(out_dir), format)
+    outputs = [output for output, _ in plan]
+    records = {
+        index: Record(input=inputs[index], output=output, status="failed", error=conflict)
+        for index, (output, conflict) in enumerate(plan)
+        if conflict
+    }
     cluster = client or get_client()
     task_options = {"threads": 1, **options}
     if shared_origin:
-        task_options["origin"] = cluster.submit(_first_origin, inputs, task_options, pure=False).result()
+        task_options["origin"] = cluster.submit(_shared_origin, inputs, task_options, pure=False).result()
     placements: dict[int, _stamps.Placement] = {}
 
     def attempt(indices: Iterable[int], origin: list[float] | None, most_pending: int) -> dict[int, Exception]:
@@ -108,7 +107,7 @@ def convert(
 
     todo = [index for index in range(len(inputs)) if index not in records]
     is_chosen = options.get("batch_origin") is not None or not isinstance(task_options.get("origin"), str | None)
-    if len(todo) < 2 or is_chosen or format.lower() not in _F32_FORMATS:
+    if len(todo) < 2 or is_chosen or not holds_only_f32:
         run_all(todo, None)
     else:
         # Only reading a file shows whether it needs an origin. The first one usually settles it for the rest, and those
@@ -120,33 +119,9 @@ def convert(
     return [records[index] for index in range(len(inputs))]
 
 
-def _first_origin(inputs: list[Path], options: dict[str, Any]) -> tuple[float, float, float] | None:
-    """What `origin="auto"` makes of the first file that has a position."""
-    reading = {name: value for name, value in options.items() if name in Reading.__optional_keys__}
-    reading["origin"] = "auto"
-    for path in inputs:
-        with suppress(Error), _read.stream(path, **reading) as batches:
-            for batch in batches:
-                if np.isfinite(batch.positions).all(axis=1).any():
-                    return batch.origin
-    return None
-
-
-def _renamed(relative: Path, format: str, extension: str) -> Path:
-    plain = relative.with_suffix("") if relative.suffix in (".gz", ".zst") else relative
-    return plain.with_suffix(f".{format if format == 'safetensors' else extension}")
-
-
-def _clashes(inputs: list[Path], outputs: list[Path]) -> dict[int, Record]:
-    """The files whose output an earlier one has taken, or is itself an input."""
-    owners, failed = {path: path for path in inputs}, {}
-    for index, (source, output) in enumerate(zip(inputs, outputs, strict=True)):
-        if output in owners:
-            failed[index] = Record(
-                input=source, output=output, status="failed", error=f"{owners[output]} has that output name"
-            )
-        owners.setdefault(output, source)
-    return failed
+def _shared_origin(inputs: list[Path], options: dict[str, Any]) -> list[float] | None:
+    """Runs on a worker, because the client need not see the files."""
+    return _native.shared_origin(inputs, options)
 
 
 def _convert_one(
@@ -159,20 +134,12 @@ def _convert_one(
         if earlier and (earlier.needed is None or origin in (None, earlier.shared)):
             return Record(input=source, output=output, status="skipped"), earlier
         output.parent.mkdir(parents=True, exist_ok=True)
-        info = _read.convert(
-            source, output, format, **(options if origin is None else options | {"batch_origin": origin})
-        )
-        placement = _stamps.Placement(_needed_origin(info), origin)
+        keywords = options if origin is None else options | {"batch_origin": origin}
+        summary, needed = _native.convert(source, output, format, keywords)
+        placement = _stamps.Placement(needed, origin)
         _stamps.record(output, recipe, placement)
-        return Record(input=source, output=output, status="converted", info=info), placement
+        return Record(input=source, output=output, status="converted", info=as_info(summary)), placement
     except (Error, OSError) as error:
         line = getattr(error, "line", None)
         failure = Record(input=source, output=output, status="failed", error=str(error), line=line)
         return failure, _stamps.Placement(None, None)
-
-
-def _needed_origin(info: dict[str, Any]) -> list[float] | None:
-    if info["precision"] != "f64" or info["bounds"] is None:
-        return None
-    point = _native.origin_near(info["bounds"])
-    return None if point is None else [a + b for a, b in zip(point, info["origin"] or [0, 0, 0], strict=True)]

@@ -1,7 +1,7 @@
 //! Lends arrays to NumPy.
 
-use objrush::internals::DumpArray;
 use objrush::{DataType, Elements, Label, Names, RenderBuffers};
+use objrush_bindings::DumpArray;
 use pyo3::prelude::*;
 
 /// An array's name, type, width, address and length in rows. The memory belongs to the object that lent it, which never

@@ -1,96 +1,119 @@
-//! Makes a mesh of arrays that the Python half has checked.
+//! Receives the arrays that `_build.py` has checked, for a new mesh or for one batch of a writer.
+
+use std::path::PathBuf;
 
 use bytemuck::pod_collect_to_vec as typed;
-use objrush::internals::material_from_json;
-use objrush::{DataType, Label, Material, MeshBuilder};
-use pyo3::exceptions::PyValueError;
+use objrush::{Crs, Label, Material, MeshBuilder};
+use objrush_bindings::material_from_json;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
 use crate::messages::refused;
-use crate::options::{argument, path, to_json};
+use crate::options::{optional_argument, path, to_json};
 
-/// Name, type and values.
-type Property = (String, String, PyBackedBytes);
+/// Evaluates `$body` with `$scalar` standing for the type that a dump calls `$name`.
+macro_rules! with_scalar {
+    ($name:expr, $scalar:ident => $body:expr) => {
+        with_scalar!(@each $name, $scalar, $body, u8, i8, u16, i16, u32, i32, u64, i64, f32, f64)
+    };
+    (@each $name:expr, $scalar:ident, $body:expr, $($primitive:ty),*) => {
+        $(if $name == <$primitive as objrush::Scalar>::DATA_TYPE.name() {
+            type $scalar = $primitive;
+            $body
+        } else)* {
+            unreachable!("`_build.properties` gives only these types")
+        }
+    };
+}
 
+pub(crate) use with_scalar;
+
+/// A property's name, its type as a dump names it, and its values.
+pub type Property = (String, String, PyBackedBytes);
+
+/// What `_build.arrays` returns.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct Parts<'py> {
-    positions: PyBackedBytes,
-    is_f64: bool,
-    corners: PyBackedBytes,
-    sizes: PyBackedBytes,
-    texcoords: (PyBackedBytes, PyBackedBytes),
-    normals: (PyBackedBytes, PyBackedBytes),
-    colors: (PyBackedBytes, PyBackedBytes),
-    position_properties: Vec<Property>,
-    face_properties: Vec<Property>,
-    materials: Vec<Bound<'py, PyAny>>,
-    material_runs: Vec<(usize, usize)>,
-    origin: Bound<'py, PyAny>,
-    assets: Bound<'py, PyAny>,
+pub struct Arrays {
+    pub positions: PyBackedBytes,
+    pub is_f64: bool,
+    pub corners: PyBackedBytes,
+    pub sizes: PyBackedBytes,
+    /// The values, and the index of each corner. With no indices there is one value for each position.
+    pub texcoords: (PyBackedBytes, Option<PyBackedBytes>),
+    pub normals: (PyBackedBytes, Option<PyBackedBytes>),
+    pub colors: PyBackedBytes,
+    pub alphas: PyBackedBytes,
+    pub position_properties: Vec<Property>,
+    pub face_properties: Vec<Property>,
+    /// The first face and the index of its material, wherever that changes.
+    pub material_runs: Vec<(usize, usize)>,
 }
 
-#[derive(Clone, Copy)]
-pub enum Owner {
-    Position,
-    Face,
+/// The arguments that describe a whole mesh.
+pub struct Description {
+    pub materials: Vec<Material>,
+    pub origin: Option<[f64; 3]>,
+    pub crs: Option<Crs>,
+    pub assets: Option<PathBuf>,
 }
 
-pub fn with_property(builder: MeshBuilder, owner: Owner, name: &str, kind: DataType, bytes: &[u8]) -> MeshBuilder {
-    macro_rules! by_type {
-        ($($tag:ident $scalar:ty),*) => {
-            match (kind, owner) {
-                $(
-                    (DataType::$tag, Owner::Position) => builder.position_property::<$scalar>(name, typed(bytes)),
-                    (DataType::$tag, Owner::Face) => builder.face_property::<$scalar>(name, typed(bytes)),
-                )*
-                _ => unreachable!("every type is listed"),
-            }
-        };
-    }
-    by_type!(U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, U64 u64, I64 i64, F32 f32, F64 f64)
-}
+/// The arguments `materials`, `origin`, `crs` and `assets`, as the user gave them.
+pub type DescriptionArguments<'py> = (Vec<Bound<'py, PyAny>>, Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyAny>);
 
-fn data_type(name: &str) -> PyResult<DataType> {
-    use DataType::*;
-    let known = [U8, I8, U16, I16, U32, I32, U64, I64, F32, F64].into_iter().find(|known| known.name() == name);
-    known.ok_or_else(|| PyValueError::new_err(format!("a property cannot be of type {name}")))
-}
-
-impl Parts<'_> {
-    pub fn builder(&self) -> PyResult<MeshBuilder> {
-        let start = match self.is_f64 {
-            true => MeshBuilder::new_f64(typed(&self.positions)),
-            false => MeshBuilder::new(typed(&self.positions)),
-        };
-        let mut builder = start
-            .faces(typed(&self.corners), typed(&self.sizes))
-            .texcoords(typed(&self.texcoords.0), typed(&self.texcoords.1))
-            .normals(typed(&self.normals.0), typed(&self.normals.1))
-            .colors(typed(&self.colors.0))
-            .alphas(typed(&self.colors.1));
-        for (owner, properties) in [(Owner::Position, &self.position_properties), (Owner::Face, &self.face_properties)]
-        {
-            for (name, kind, values) in properties {
-                builder = with_property(builder, owner, name, data_type(kind)?, values);
-            }
-        }
-        let materials = self.materials()?;
-        for &(first, material) in &self.material_runs {
-            builder =
-                builder.label_faces(Label::Material, first, materials.get(material).map_or(&[][..], Material::name));
-        }
-        builder = materials.into_iter().fold(builder, MeshBuilder::material);
-        if !self.origin.is_none() {
-            builder = builder.origin(argument("origin", &self.origin, |origin| origin.numbers())?);
-        }
-        Ok(if self.assets.is_none() { builder } else { builder.assets(path("assets", &self.assets)?) })
-    }
-
-    fn materials(&self) -> PyResult<Vec<Material>> {
+impl Description {
+    pub fn parse((materials, origin, crs, assets): &DescriptionArguments) -> PyResult<Self> {
         let material =
             |(index, members)| material_from_json(&format!("materials[{index}]"), &to_json(members)?).map_err(refused);
-        self.materials.iter().enumerate().map(material).collect()
+        Ok(Self {
+            materials: materials.iter().enumerate().map(material).collect::<PyResult<_>>()?,
+            origin: optional_argument("origin", origin, |origin| origin.numbers())?,
+            crs: optional_argument("crs", crs, |crs| crs.crs())?,
+            assets: if assets.is_none() { None } else { Some(path("assets", assets)?) },
+        })
     }
+
+    /// The name of a material. An index past the last means none, for which the name is empty.
+    pub fn material_name(&self, index: usize) -> &[u8] {
+        self.materials.get(index).map_or(&[], Material::name)
+    }
+}
+
+pub fn builder(arrays: &Arrays, description: Description) -> MeshBuilder {
+    let start = if arrays.is_f64 {
+        MeshBuilder::new_f64(typed(&arrays.positions))
+    } else {
+        MeshBuilder::new(typed(&arrays.positions))
+    };
+    let indices = |(values, indices): &(PyBackedBytes, Option<PyBackedBytes>)| {
+        if values.is_empty() { Vec::new() } else { typed(indices.as_ref().unwrap_or(&arrays.corners)) }
+    };
+    let mut builder = start
+        .faces(typed(&arrays.corners), typed(&arrays.sizes))
+        .texcoords(typed(&arrays.texcoords.0), indices(&arrays.texcoords))
+        .normals(typed(&arrays.normals.0), indices(&arrays.normals))
+        .colors(typed(&arrays.colors))
+        .alphas(typed(&arrays.alphas));
+    for (name, kind, values) in &arrays.position_properties {
+        builder = with_scalar!(kind, T => builder.position_property::<T>(name, typed(values)));
+    }
+    for (name, kind, values) in &arrays.face_properties {
+        builder = with_scalar!(kind, T => builder.face_property::<T>(name, typed(values)));
+    }
+    for &(first, material) in &arrays.material_runs {
+        builder = builder.label_faces(Label::Material, first, description.material_name(material));
+    }
+    for material in description.materials {
+        builder = builder.material(material);
+    }
+    if let Some(origin) = description.origin {
+        builder = builder.origin(origin);
+    }
+    if let Some(crs) = description.crs {
+        builder = builder.crs(crs);
+    }
+    if let Some(folder) = description.assets {
+        builder = builder.assets(folder);
+    }
+    builder
 }

@@ -1,17 +1,20 @@
 //! The native half of the Python package. It offers plain data; the classes that users see are in Python.
 
+mod aligned;
 mod arrays;
+mod batches;
 mod build;
 mod input;
 mod mesh;
 mod messages;
 mod options;
-mod sample;
+mod planning;
 mod stream;
 mod worker;
+mod writer;
 
-use objrush::internals::{self, Call, refuse_reshaping};
-use objrush::{Format, Options, Source};
+use objrush::{Options, Source};
+use objrush_bindings::Call;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -23,7 +26,8 @@ use crate::worker::read;
 
 #[pyfunction]
 fn load(py: Python, input: Input, keywords: &Bound<PyDict>) -> PyResult<NativeMesh> {
-    read(py, input, Keywords::parse(keywords, Call::Load)?, internals::load).map(NativeMesh::new)
+    let load = |options: &Options, source: Source| options.load_reshaped(source);
+    read(py, input, Keywords::parse(keywords, Call::Load)?, load).map(NativeMesh::new)
 }
 
 #[pyfunction]
@@ -32,21 +36,23 @@ fn info(py: Python, input: Input, measure: bool, base: &Bound<PyAny>, keywords: 
     let measure = measure || base.is_some();
     let call = if measure { Call::Load } else { Call::Read };
     read(py, input, Keywords::parse(keywords, call)?, move |options, source| {
-        let summary = match measure {
-            true => base.into_iter().fold(options.clone(), Options::base).summarize_measured(source),
-            false => refuse_reshaping(options).and_then(|()| options.summarize(source)),
-        };
-        summary.map(messages::info)
+        if measure {
+            return options::with_base(options, base).summarize_measured(source).map(messages::info);
+        }
+        options.check_no_steps()?;
+        options.summarize(source).map(messages::info)
     })
 }
 
 #[pyfunction]
 fn check(py: Python, input: Input, keywords: &Bound<PyDict>) -> PyResult<Info> {
     read(py, input, Keywords::parse(keywords, Call::Read)?, |options, source| {
-        refuse_reshaping(options).and_then(|()| options.check(source)).map(messages::info)
+        options.check_no_steps()?;
+        options.check(source).map(messages::info)
     })
 }
 
+/// Also gives the origin that the mesh needs in a format that holds only f32, which a batch passes on to its other files.
 #[pyfunction]
 fn convert(
     py: Python,
@@ -54,11 +60,13 @@ fn convert(
     output: &Bound<PyAny>,
     format: &Bound<PyAny>,
     keywords: &Bound<PyDict>,
-) -> PyResult<Info> {
+) -> PyResult<(Info, Option<[f64; 3]>)> {
     let output = path("output", output)?;
     let format = options::format(format, Some(&output))?;
     read(py, input, Keywords::parse(keywords, Call::Convert)?, move |options, source| {
-        options.convert(source, output, format).map(messages::info)
+        let summary = options.convert(source, output, format)?;
+        let origin = summary.origin_for_f32();
+        Ok((messages::info(summary), origin))
     })
 }
 
@@ -74,7 +82,7 @@ fn preview(
     let keywords = Keywords::parse(keywords, Call::Preview)?;
     let picture = picture(&framing)?;
     read(py, input, keywords, move |options, source| {
-        refuse_reshaping(options)?;
+        options.check_no_steps()?;
         options.preview(source, output, &picture).map(messages::info)
     })
 }
@@ -95,24 +103,13 @@ fn merge(
     })
 }
 
-/// Checks a format's name and the options, and gives the format's extension.
-#[pyfunction]
-fn extension(format: &Bound<PyAny>, keywords: &Bound<PyDict>) -> PyResult<&'static str> {
-    Keywords::parse(keywords, Call::Convert).and(options::format(format, None)).map(Format::extension)
-}
-
-/// The origin that f64 positions within these bounds need in order to fit f32.
-#[pyfunction]
-fn origin_near(bounds: objrush::Bounds) -> Option<[f64; 3]> {
-    internals::origin_near(bounds)
-}
-
 #[pymodule]
 mod _native {
     #[pymodule_export]
     use super::{
-        arrays::Buffers, check, convert, extension, info, load, merge, mesh::NativeMesh, origin_near, preview,
-        stream::NativeBatch, stream::Stream,
+        arrays::Buffers, batches::NativeBatch, check, convert, info, load, merge, mesh::NativeMesh, options::keywords,
+        planning::holds_only_f32, planning::plan_outputs, planning::shared_origin, preview, stream::Stream,
+        writer::Writer,
     };
 
     #[pymodule_export]

@@ -4,18 +4,18 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use objrush::internals::{self, Call, MaterialParts, materials_json};
-use objrush::{ErrorKind, Material, Mesh, Options, Positions, Property, Shading, TextureMap};
-use pyo3::exceptions::PyValueError;
+use objrush::{Bounds, ErrorKind, Material, Mesh, Options, Positions, Property, TextureMap};
+use objrush_bindings::{Call, dump_arrays};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
 
+use crate::aligned::AlignedBytes;
 use crate::arrays::{self, Buffers, LABELS, Lent, Run};
-use crate::build::Parts;
-use crate::messages::{Notice, exception, notices};
+use crate::build::{self, Arrays, Description, DescriptionArguments};
+use crate::messages::{Notice, exception, notices, value_error};
 use crate::options::{self, Framing, Keywords, argument, picture};
-use crate::{sample, worker};
+use crate::worker;
 
 #[pyclass(frozen, name = "Mesh", module = "objrush._native")]
 pub struct NativeMesh(pub Arc<Mesh>);
@@ -35,6 +35,19 @@ impl NativeMesh {
         worker::run(keywords.py(), Keywords::parse(keywords, call)?, move |options| work(options, &mesh))
     }
 
+    /// Makes another mesh. If the library finds an argument invalid, that is a `ValueError`.
+    fn derive(
+        &self,
+        keywords: &Bound<PyDict>,
+        work: impl FnOnce(&Options, &Mesh) -> objrush::Result<Mesh> + Send + 'static,
+    ) -> PyResult<Self> {
+        let made = self.run(keywords, Call::Derive, move |options, mesh| match work(options, mesh) {
+            Err(error) if error.kind() == ErrorKind::Invalid => Ok(Err(error)),
+            other => other.map(Ok),
+        });
+        made?.map(Self::new).map_err(value_error)
+    }
+
     fn map(&self, material: &Bound<PyAny>, keyword: &Bound<PyAny>) -> PyResult<Option<(&Material, TextureMap<'_>)>> {
         let material = self.0.materials().get(argument("material", material, |index| index.count::<usize>())?);
         argument("keyword", keyword, |keyword| {
@@ -47,12 +60,14 @@ impl NativeMesh {
 #[pymethods]
 impl NativeMesh {
     #[new]
-    fn from_arrays(py: Python, parts: Parts) -> PyResult<Self> {
-        let builder = parts.builder()?;
-        let built = worker::run(py, Keywords::parse(&PyDict::new(py), Call::Compute)?, |options| {
-            Ok(internals::build(options, builder))
-        });
-        built?.map(Self::new).map_err(|error| PyValueError::new_err(error.to_string()))
+    fn from_arrays(arrays: Arrays, description: DescriptionArguments, asset_files: &Bound<PyAny>) -> PyResult<Self> {
+        let py = asset_files.py();
+        let builder = build::builder(&arrays, Description::parse(&description)?);
+        let mut keywords = Keywords::parse(&PyDict::new(py), Call::Compute)?;
+        if !asset_files.is_none() {
+            keywords.options = options::with_asset_files(keywords.options, asset_files)?;
+        }
+        worker::run(py, keywords, |options| Ok(options.build(builder)))?.map(Self::new).map_err(value_error)
     }
 
     #[staticmethod]
@@ -60,11 +75,11 @@ impl NativeMesh {
         let named: Vec<_> = named.into_iter().map(|(name, mesh)| (name, mesh.0.clone())).collect();
         let merge =
             move |options: &Options| options.merge_meshes(named.iter().map(|(name, mesh)| (name.as_str(), &**mesh)));
-        worker::run(keywords.py(), Keywords::parse(keywords, Call::Compute)?, merge).map(Self::new)
+        worker::run(keywords.py(), Keywords::parse(keywords, Call::Derive)?, merge).map(Self::new)
     }
 
     fn arrays(&self) -> Vec<Lent> {
-        internals::dump_arrays(&self.0).map(arrays::lend).collect()
+        dump_arrays(&self.0).map(arrays::lend).collect()
     }
 
     fn runs(&self, elements: &Bound<PyAny>, label: &Bound<PyAny>) -> PyResult<Vec<Run>> {
@@ -75,7 +90,7 @@ impl NativeMesh {
     }
 
     fn materials(&self) -> String {
-        materials_json(&self.0)
+        self.0.materials_json()
     }
 
     fn find_texture(&self, material: &Bound<PyAny>, keyword: &Bound<PyAny>) -> PyResult<Option<PathBuf>> {
@@ -87,15 +102,15 @@ impl NativeMesh {
         py.detach(|| self.0.read_texture(material, map)).map_err(|error| exception(py, &error))
     }
 
-    /// The textures that are no files on the disk, and that a pickle must therefore hold.
+    /// The textures that are in an archive or in memory. A pickle must hold these, and finds the others on the disk.
     fn carried_textures(&self, py: Python) -> HashMap<String, Vec<u8>> {
         let mesh = &*self.0;
         let mut carried = HashMap::new();
         py.detach(|| {
-            for material in mesh.materials().iter().chain(internals::implied_material(mesh)) {
+            for material in mesh.materials().iter().chain(mesh.implied_material()) {
                 for (_, property) in material.properties() {
                     let Property::Map(map) = property else { continue };
-                    let path = internals::texture_path(material, map);
+                    let path = String::from_utf8_lossy(&material.texture_path(map)).into_owned();
                     if !carried.contains_key(&path) && mesh.find_texture(material, map).is_none() {
                         carried.extend(mesh.read_texture(material, map).ok().flatten().map(|bytes| (path, bytes)));
                     }
@@ -103,14 +118,6 @@ impl NativeMesh {
             }
         });
         carried
-    }
-
-    fn implied_material(&self) -> Option<MaterialParts> {
-        internals::implied_material(&self.0).map(internals::material_parts)
-    }
-
-    fn with_implied_material(&self, parts: MaterialParts) -> Self {
-        Self::new(internals::with_implied_material(&self.0, &parts))
     }
 
     fn warnings(&self) -> Vec<Notice> {
@@ -121,12 +128,20 @@ impl NativeMesh {
         self.0.origin().map(Into::into)
     }
 
+    fn crs(&self) -> Option<&str> {
+        self.0.crs().map(|crs| crs.as_str())
+    }
+
+    fn bounds(&self, py: Python) -> PyResult<Option<Bounds>> {
+        self.run(&PyDict::new(py), Call::Compute, Options::bounds)
+    }
+
     fn format(&self) -> Option<&'static str> {
         self.0.format().map(|format| format.name())
     }
 
     fn assets(&self) -> Option<PathBuf> {
-        objrush::internals::asset_folder(&self.0).and_then(|folder| std::path::absolute(folder).ok())
+        self.0.texture_folder().and_then(|folder| std::path::absolute(folder).ok())
     }
 
     fn verify(&self, keywords: &Bound<PyDict>) -> PyResult<()> {
@@ -136,7 +151,7 @@ impl NativeMesh {
     fn measure<'py>(&self, base: &Bound<PyAny>, keywords: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyDict>> {
         let base = options::base(base)?;
         let found = self.run(keywords, Call::Reshape, move |options, mesh| {
-            base.into_iter().fold(options.clone(), Options::base).measure(&options.reshape(mesh)?.mesh)
+            options::with_base(options, base).measure(&options.reshape(mesh)?.mesh)
         })?;
         let measures = PyDict::new(keywords.py());
         measures.set_item("area", found.area)?;
@@ -162,59 +177,55 @@ impl NativeMesh {
     }
 
     fn with_normals(&self, shading: &Bound<PyAny>, keywords: &Bound<PyDict>) -> PyResult<Self> {
-        let choices = [("groups", Shading::Groups), ("smooth", Shading::Smooth), ("flat", Shading::Flat)];
-        let shading = argument("shading", shading, |shading| shading.choice(&choices))?;
+        let shading = argument("shading", shading, |shading| shading.named())?;
         self.run(keywords, Call::Compute, move |options, mesh| options.compute_normals(mesh, shading)).map(Self::new)
     }
 
     fn with_positions(&self, bytes: PyBackedBytes, is_f64: bool, keywords: &Bound<PyDict>) -> PyResult<Self> {
         let moved = move |options: &Options, mesh: &Mesh| {
-            let aligned: Vec<u64> = bytemuck::pod_collect_to_vec(&bytes);
-            let bytes = &bytemuck::cast_slice::<_, u8>(&aligned)[..bytes.len()];
-            let positions = match is_f64 {
-                true => Positions::F64(bytemuck::cast_slice(bytes)),
-                false => Positions::F32(bytemuck::cast_slice(bytes)),
-            };
-            internals::with_positions(options, mesh, positions)
+            let bytes = AlignedBytes::new(&bytes);
+            let positions = if is_f64 { Positions::F64(bytes.values()) } else { Positions::F32(bytes.values()) };
+            options.replace_positions(mesh, positions)
         };
         self.run(keywords, Call::Compute, moved).map(Self::new)
     }
 
     fn transformed(&self, matrix: [[f64; 4]; 4], keywords: &Bound<PyDict>) -> PyResult<Self> {
-        let made = self.run(keywords, Call::Compute, move |options, mesh| match options.transform(mesh, matrix) {
-            Err(error) if error.kind() == ErrorKind::Invalid => Ok(Err(PyValueError::new_err(error.to_string()))),
-            other => other.map(Ok),
-        });
-        made?.map(Self::new)
+        self.derive(keywords, move |options, mesh| options.transform(mesh, matrix))
     }
 
-    fn without_origin(&self) -> Self {
-        Self::new(internals::without_origin(&self.0))
+    fn normalized(&self, into: &Bound<PyAny>, keywords: &Bound<PyDict>) -> PyResult<Self> {
+        let into = argument("into", into, |into| into.named())?;
+        self.derive(keywords, move |options, mesh| options.normalize(mesh, into))
     }
 
-    fn dressed_triangles(&self, py: Python) -> PyResult<Self> {
-        self.run(&PyDict::new(py), Call::Compute, internals::dressed_triangles).map(Self::new)
+    fn select_faces(&self, mask: &[u8], keywords: &Bound<PyDict>) -> PyResult<Self> {
+        let mask = flags(mask);
+        self.derive(keywords, move |options, mesh| options.select_faces(mesh, &mask))
+    }
+
+    fn select_points(&self, mask: &[u8], keywords: &Bound<PyDict>) -> PyResult<Self> {
+        let mask = flags(mask);
+        self.derive(keywords, move |options, mesh| options.select_points(mesh, &mask))
+    }
+
+    /// The mesh as triangles, with the materials and attributes that its file only implies.
+    fn resolved_triangles(&self, py: Python) -> PyResult<Self> {
+        self.derive(&PyDict::new(py), |options, mesh| options.resolve_implicit(&options.triangulate(mesh)?))
     }
 
     fn face_colors(&self) -> Option<Vec<u8>> {
-        internals::face_colors(&self.0).map(Vec::into_flattened)
+        self.0.face_colors().map(Vec::into_flattened)
     }
 
     fn buffers(&self, keywords: &Bound<PyDict>) -> PyResult<Buffers> {
         self.run(keywords, Call::Compute, |options, mesh| options.render_buffers(mesh).map(Buffers::new))
     }
 
-    fn sample(
-        &self,
-        count: &Bound<PyAny>,
-        seed: &Bound<PyAny>,
-        keywords: &Bound<PyDict>,
-    ) -> PyResult<(Self, Vec<Notice>)> {
-        let count = argument("n", count, |count| count.count::<u32>())?;
+    fn sample(&self, count: &Bound<PyAny>, seed: &Bound<PyAny>, keywords: &Bound<PyDict>) -> PyResult<Self> {
+        let count = argument("n", count, |count| count.count())?;
         let seed = argument("seed", seed, |seed| seed.count())?;
-        let cloud = self
-            .run(keywords, Call::Compute, move |options, mesh| sample::sample(options, mesh, count as usize, seed))??;
-        Ok((Self::new(cloud.mesh), notices(&cloud.warnings)))
+        self.derive(keywords, move |options, mesh| options.sample(mesh, count, seed))
     }
 
     fn save(&self, path: &Bound<PyAny>, format: &Bound<PyAny>, keywords: &Bound<PyDict>) -> PyResult<Vec<Notice>> {
@@ -236,8 +247,12 @@ impl NativeMesh {
         let picture = picture(&framing)?;
         self.run(keywords, Call::Draw, move |options, mesh| {
             let mut png = Vec::new();
-            internals::refuse_reshaping(options)?;
+            options.check_no_steps()?;
             options.draw(mesh, &picture, &mut png).map(|_| png)
         })
     }
+}
+
+fn flags(mask: &[u8]) -> Vec<bool> {
+    mask.iter().map(|&byte| byte != 0).collect()
 }

@@ -1,7 +1,7 @@
 //! Errors, warnings and summaries, in words that name Python's keywords.
 
-use objrush::internals::{Refusal, related_keywords};
 use objrush::{Error, Summary, Warning};
+use objrush_bindings::{Refusal, related_keywords};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -42,8 +42,13 @@ pub fn exception(py: Python, error: &Error) -> PyErr {
         error.help().map(|help| format!("{help}{hint}")),
         error.byte_offset(),
     );
-    let made = py.import("objrush._errors").and_then(|module| module.getattr("Error")?.call1(details));
+    let made = py.import("objrush._errors").and_then(|module| module.call_method1("make_error", details));
     made.map_or_else(|failure| failure, PyErr::from_value)
+}
+
+/// For an error whose cause is an argument, and not a file.
+pub fn value_error(error: Error) -> PyErr {
+    PyValueError::new_err(format!("{error}{}", hint(error.related_options())))
 }
 
 pub fn refused(refusal: Refusal) -> PyErr {

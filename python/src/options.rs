@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use objrush::internals::serde_json::Value;
-use objrush::internals::{Argument, Call, Refusal, set_keyword};
-use objrush::{Format, Options, Preview, View};
+use objrush::{Format, Options, Preview};
+use objrush_bindings::serde_json::Value;
+use objrush_bindings::{Argument, Call, KEYWORDS, Refusal, set_keyword};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMapping, PyString};
@@ -12,7 +12,7 @@ use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMapping, PyString};
 use crate::input::Input;
 use crate::messages::refused;
 
-/// No argument nests deeper, and a list can hold itself.
+/// No valid argument nests deeper. Without a limit, a list that holds itself would overflow the stack.
 const DEEPEST: usize = 4;
 
 /// Plain data as JSON, and anything else as its `repr`, which no option accepts.
@@ -56,6 +56,21 @@ pub fn argument<T>(
     check(Argument::new(name, &to_json(value)?)).map_err(refused)
 }
 
+/// Like [`argument`], for one that may be `None`.
+pub fn optional_argument<T>(
+    name: &str,
+    value: &Bound<PyAny>,
+    check: impl FnOnce(Argument) -> Result<T, Refusal>,
+) -> PyResult<Option<T>> {
+    if value.is_none() { Ok(None) } else { argument(name, value, check).map(Some) }
+}
+
+/// Each keyword's name, the fixed words that it takes, and whether it can change an output.
+#[pyfunction]
+pub fn keywords() -> Vec<(&'static str, Vec<&'static str>, bool)> {
+    KEYWORDS.iter().map(|keyword| (keyword.name, keyword.words(), keyword.can_change_output)).collect()
+}
+
 fn wrong_type(name: &str, wanted: &str, value: &Bound<PyAny>) -> PyErr {
     let found = value.get_type().name().map(|name| name.to_string()).unwrap_or_default();
     PyTypeError::new_err(format!("{name} must be {wanted}, not {found}"))
@@ -65,11 +80,15 @@ pub fn path(name: &str, value: &Bound<PyAny>) -> PyResult<PathBuf> {
     value.extract().map_err(|_| wrong_type(name, "a path", value))
 }
 
-fn files(name: &str, value: &Bound<PyAny>) -> PyResult<Vec<(String, Vec<u8>)>> {
+pub fn with_asset_files(mut options: Options, value: &Bound<PyAny>) -> PyResult<Options> {
     let items = value.cast::<PyMapping>().ok().and_then(|mapping| mapping.items().ok());
-    items
-        .and_then(|items| items.extract().ok())
-        .ok_or_else(|| PyTypeError::new_err(format!("{name} must be a dict of bytes by name")))
+    let Some(files) = items.and_then(|items| items.extract::<Vec<(String, Vec<u8>)>>().ok()) else {
+        return Err(PyTypeError::new_err("asset_files must be a dict of bytes by name"));
+    };
+    for (name, bytes) in files {
+        options = options.asset(name, bytes);
+    }
+    Ok(options)
 }
 
 /// The format with this name, or else that of the path's extension.
@@ -84,7 +103,14 @@ pub fn format(name: &Bound<PyAny>, path: Option<&Path>) -> PyResult<Format> {
 
 /// The height above which a volume is measured.
 pub fn base(value: &Bound<PyAny>) -> PyResult<Option<f64>> {
-    if value.is_none() { Ok(None) } else { argument("base", value, |height| height.number()).map(Some) }
+    optional_argument("base", value, |height| height.number())
+}
+
+pub fn with_base(options: &Options, base: Option<f64>) -> Options {
+    match base {
+        Some(height) => options.clone().base(height),
+        None => options.clone(),
+    }
 }
 
 /// The keywords of one call.
@@ -107,11 +133,7 @@ impl Keywords {
                 "progress" => return Err(wrong_type("progress", "callable", &value)),
                 "assets" => options = options.assets(path("assets", &value)?),
                 "scratch" => options = options.scratch(path("scratch", &value)?),
-                "asset_files" => {
-                    for (name, bytes) in files("asset_files", &value)? {
-                        options = options.asset(name, bytes);
-                    }
-                }
+                "asset_files" => options = with_asset_files(options, &value)?,
                 keyword => {
                     let unknown = || PyTypeError::new_err(format!("there is no option {keyword}"));
                     options = argument(keyword, &value, |value| set_keyword(&options, keyword, value))?
@@ -126,7 +148,9 @@ impl Keywords {
     pub fn reading(mut self, py: Python, input: &Input) -> Self {
         if let Input::File { folder, read, .. } = input {
             self.file = Some(read.clone_ref(py));
-            self.options = objrush::internals::or_assets(self.options, folder.clone());
+            if let Some(folder) = folder {
+                self.options = self.options.model_folder(folder);
+            }
         }
         self
     }
@@ -140,16 +164,7 @@ pub fn picture((size, view, color_by): &Framing) -> PyResult<Preview> {
         let sides = size.list()?.map(Argument::count).collect::<Result<Vec<u32>, _>>()?;
         sides.try_into().map_err(|_| size.wrong_value("a width and a height"))
     })?;
-    let views = [
-        ("corner", View::Corner),
-        ("front", View::Front),
-        ("back", View::Back),
-        ("left", View::Left),
-        ("right", View::Right),
-        ("top", View::Top),
-        ("bottom", View::Bottom),
-    ];
-    let view = argument("view", view, |view| view.choice(&views))?;
+    let view = argument("view", view, |view| view.named())?;
     let picture = Preview::new().size(width, height).view(view);
     if color_by.is_none() {
         return Ok(picture);

@@ -1,88 +1,20 @@
-//! Streaming, turned inside out for an iterator: a thread of its own reads, and a short queue holds it back.
+//! Turns the library's streaming callback into an iterator. A thread of its own reads, and waits when a short queue of
+//! batches is full.
 
-use std::collections::HashMap;
 use std::ops::ControlFlow;
 
-use objrush::internals::{Call, DumpArray, batch_arrays, refuse_reshaping};
-use objrush::{Batch, DataType};
+use objrush_bindings::Call;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arrays::{LABELS, Lent, Run, lend, runs};
+use crate::batches::{NativeBatch, Rebatcher};
 use crate::input::Input;
 use crate::messages::{Info, info};
-use crate::options::Keywords;
+use crate::options::{Keywords, optional_argument};
 use crate::worker::Job;
 
-struct Copied {
-    name: String,
-    data_type: DataType,
-    width: usize,
-    /// Aligned for any type.
-    words: Vec<u64>,
-    length: usize,
-}
-
-impl Copied {
-    fn new(DumpArray { name, data_type, width, bytes }: DumpArray) -> Self {
-        Self { name, data_type, width, words: bytemuck::pod_collect_to_vec(bytes), length: bytes.len() }
-    }
-
-    fn lend(&self) -> Lent {
-        lend(DumpArray::new(&self.name, self.data_type, self.width, &bytemuck::cast_slice(&self.words)[..self.length]))
-    }
-}
-
-/// A copy of a batch, whose own memory the parser is about to reuse.
-#[pyclass(frozen, name = "Batch", module = "objrush._native")]
-pub struct NativeBatch {
-    arrays: Vec<Copied>,
-    #[pyo3(get)]
-    offsets: HashMap<&'static str, u64>,
-    #[pyo3(get)]
-    origin: Option<(f64, f64, f64)>,
-    #[pyo3(get)]
-    color_scale: Option<u32>,
-    #[pyo3(get)]
-    runs: HashMap<(&'static str, &'static str), Vec<Run>>,
-}
-
-impl NativeBatch {
-    fn new(batch: &Batch) -> Self {
-        let kinds = [("faces", batch.faces()), ("lines", batch.lines()), ("points", batch.points())];
-        let offsets = [
-            ("positions", batch.first_position()),
-            ("texcoords", batch.first_texcoord()),
-            ("normals", batch.first_normal()),
-            ("corners", batch.faces().first_corner()),
-            ("zbrush_colors", batch.first_zbrush_color()),
-        ];
-        Self {
-            arrays: batch_arrays(batch).map(Copied::new).collect(),
-            origin: batch.origin().map(Into::into),
-            color_scale: batch.color_scale().map(|scale| scale.maximum()),
-            offsets: offsets
-                .into_iter()
-                .chain(kinds.map(|(kind, elements)| (kind, elements.first_element())))
-                .collect(),
-            runs: kinds
-                .into_iter()
-                .flat_map(|(kind, elements)| {
-                    LABELS.map(|(name, label)| ((kind, name), runs(elements, label, batch.names(label))))
-                })
-                .collect(),
-        }
-    }
-}
-
-#[pymethods]
-impl NativeBatch {
-    fn arrays(&self) -> Vec<Lent> {
-        self.arrays.iter().map(Copied::lend).collect()
-    }
-}
-
 #[derive(IntoPyObject)]
+#[allow(clippy::large_enum_variant, reason = "all messages but the last are batches")]
 enum Message {
     Batch(NativeBatch),
     Summary(Info),
@@ -94,14 +26,22 @@ pub struct Stream(Job<Message>);
 #[pymethods]
 impl Stream {
     #[new]
-    fn new(py: Python, input: Input, keywords: &Bound<PyDict>) -> PyResult<Self> {
+    fn new(py: Python, input: Input, batch_size: &Bound<PyAny>, keywords: &Bound<PyDict>) -> PyResult<Self> {
+        let batch_size = optional_argument("batch_size", batch_size, |size| match size.value.as_i64() {
+            Some(..=0) => Err(size.wrong_value("1 or more")),
+            _ => size.count(),
+        })?;
         let keywords = Keywords::parse(keywords, Call::Read)?.reading(py, &input);
         let job = Job::start(py, keywords, move |options, outbox| {
-            let pass_on = |batch: &Batch| match outbox.send(Ok(Message::Batch(NativeBatch::new(batch)))) {
-                true => ControlFlow::Continue(()),
-                false => ControlFlow::Break(()),
-            };
-            let summary = refuse_reshaping(&options).and_then(|()| options.stream(outbox.source(&input), pass_on));
+            let mut batches = Rebatcher::new(batch_size, |batch| {
+                if outbox.send(Ok(Message::Batch(batch))) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+            let summary = options
+                .check_no_steps()
+                .and_then(|()| options.stream(outbox.source(&input), |batch| batches.push(batch)));
+            if summary.is_ok() {
+                batches.finish();
+            }
             outbox.send(summary.map(info).map(Message::Summary));
         });
         job.map(Self)

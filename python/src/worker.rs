@@ -45,7 +45,7 @@ enum Event<T> {
     Read(Sender<Vec<u8>>),
 }
 
-/// The work's end of the queue.
+/// The sending end of the queue from the work to the interpreter's thread.
 pub struct Outbox<T>(SyncSender<Event<T>>);
 
 impl<T> Outbox<T> {
@@ -112,7 +112,7 @@ impl<T: Send + 'static> Job<T> {
         Ok(Self { events: Mutex::new(receiver), cancel, progress, file })
     }
 
-    /// The next thing that the work makes.
+    /// Waits for the next result. Meanwhile it passes on progress, reads the file object and checks for signals.
     pub fn receive(&self, py: Python) -> PyResult<T> {
         loop {
             py.check_signals()?;
@@ -139,11 +139,14 @@ impl<T: Send + 'static> Job<T> {
             _ => "computing",
         };
         let report = py.import("objrush._options")?.call_method1("Progress", (stage, progress.done, progress.total))?;
-        self.progress.iter().try_for_each(|callback| callback.call1(py, (&report,)).map(drop))
+        if let Some(callback) = &self.progress {
+            callback.call1(py, (report,))?;
+        }
+        Ok(())
     }
 }
 
-/// Passes on the first report, one a tick, and the last of each stage.
+/// Passes on the first report and the last of each stage, and between them at most one for each [`TICK`].
 fn reporter<T: Send>(events: SyncSender<Event<T>>) -> impl Fn(Progress) + Send + Sync {
     let latest = Mutex::new(None::<Instant>);
     move |progress| {
@@ -155,7 +158,7 @@ fn reporter<T: Send>(events: SyncSender<Event<T>>) -> impl Fn(Progress) + Send +
     }
 }
 
-/// Runs work that makes one thing.
+/// Runs work that has one result, and waits for that.
 pub fn run<T: Send + 'static>(
     py: Python,
     keywords: Keywords,
@@ -164,7 +167,7 @@ pub fn run<T: Send + 'static>(
     Job::start(py, keywords, |options, outbox| _ = outbox.send(work(&options)))?.receive(py)
 }
 
-/// Runs work that makes one thing of an input.
+/// Like [`run`], for work that reads an input.
 pub fn read<T: Send + 'static>(
     py: Python,
     input: Input,

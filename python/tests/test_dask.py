@@ -61,9 +61,9 @@ def test_a_killed_worker_costs_nothing(client, tmp_path):
 
 def test_a_file_that_kills_its_workers_fails_alone(tmp_path):
     def plant():
-        read = objrush._read.convert
-        objrush._read.convert = lambda source, *rest, **options: (
-            os.kill(os.getpid(), signal.SIGKILL) if source.name == "5.obj" else read(source, *rest, **options)
+        read = objrush._native.convert
+        objrush._native.convert = lambda source, *rest: (
+            os.kill(os.getpid(), signal.SIGKILL) if source.name == "5.obj" else read(source, *rest)
         )
 
     files = [write(tmp_path / f"{number}.obj", TRIANGLE) for number in range(12)]

@@ -57,7 +57,10 @@ def test_a_load_turns_map_coordinates_from_z_up():
         (_options.Reshaping, Mesh.measure),
         (_options.Drawing, Mesh.preview),
         (_options.Control, Mesh.buffers),
-        (_options.Control, lambda mesh, **own: Mesh.merged([mesh], **own)),
+        (_options.Spilling, lambda mesh, **own: Mesh.merged([mesh], **own)),
+        (_options.Spilling, lambda mesh, **own: mesh.select_faces([True], **own)),
+        (_options.Spilling, lambda mesh, **own: mesh.sample(1, **own)),
+        (_options.Spilling, Mesh.normalized),
     ],
 )
 def test_each_call_takes_the_keywords_of_its_type_and_no_others(keywords, call):

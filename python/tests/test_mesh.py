@@ -2,6 +2,7 @@ import copy
 import io
 import json
 import operator
+import pickle
 import re
 
 import numpy as np
@@ -28,6 +29,7 @@ def sphere(**more):
         lambda mesh: mesh.materials.append({}),
         lambda mesh: operator.setitem(mesh.position_properties, "heat", 1),
         *(lambda mesh, name=name: setattr(mesh, name, None) for name in ["arrays", "materials", "origin", "positions"]),
+        *(lambda mesh, name=name: setattr(mesh, name, None) for name in ["crs", "triangles", "bounds"]),
     ],
 )
 def test_an_edit_raises(flag, edit):
@@ -72,6 +74,7 @@ def test_from_arrays_takes_polygons_colours_and_properties():
     ("words", "arguments"),
     [
         ("positions must have the shape [N, 3], not [1, 2]", {"positions": [[0, 0]]}),
+        ("there is no argument colours", {"colours": SQUARE}),
         ("faces holds 4, but positions has 4", {"faces": [[0, 1, 4]]}),
         ("faces holds -1", {"faces": [[0, 1, -1]]}),
         ("faces holds 4294967296", {"faces": [[0, 1, 1 << 32]]}),
@@ -210,3 +213,75 @@ def test_writing_options_reach_the_writers(flag, tmp_path):
     text = "mtllib 木.mtl\nusemtl 木\n".encode("shift_jis")
     mesh = objrush.load(text, encoding="shift_jis", asset_files={"木.mtl": "newmtl 木\nNs 3".encode("shift_jis")})
     assert (mesh.materials[0]["name"], mesh.materials[0]["Ns"]) == ("木", 3)
+
+
+def test_triangles_and_bounds(flag):
+    mesh = objrush.load(flag)
+    assert (mesh.triangles.shape, mesh.triangles.dtype) == ((4, 3), np.uint32)
+    assert trimesh.Trimesh(mesh.positions, mesh.triangles).area == 2
+    ball = sphere()
+    assert np.shares_memory(ball.triangles, ball.position_indices)
+    odd = Mesh.from_arrays([[1, 5, 3], [np.nan, 0, 0], [2, 4, 3]], origin=(7, 0, 0))
+    assert (odd.bounds.tolist(), odd.triangles.shape) == ([[1, 4, 3], [2, 5, 3]], (0, 3))
+    assert Mesh.from_arrays([]).bounds is None
+
+
+def test_masks_select_faces_and_points(flag):
+    mesh = objrush.load(flag)
+    left = mesh.select_faces([True, False])
+    assert (left.bounds[1].tolist(), left.runs("material")) == ([1, 1, 0], [(0, 1, "flag")])
+    assert left.read_texture(0) == mesh.read_texture(0)
+    right = mesh.select_points(mesh.positions[:, 0] > 0)
+    assert (len(right.positions), right.runs("material")) == (4, [(0, 1, "grass")])
+    cloud = Mesh.from_arrays(SQUARE, normals=SQUARE, position_properties={"class": np.uint8([2, 6, 2, 6])})
+    ground = cloud.select_points(cloud.position_properties["class"] == 2)
+    assert ground.positions.tolist() == ground.normals.tolist() == SQUARE[::2]
+    with pytest.raises(TypeError, match="mask must hold booleans"):
+        cloud.select_points([0, 1, 1, 0])
+    with pytest.raises(ValueError, match=re.escape("mask must have the shape [2], not [4]")):
+        mesh.select_faces(np.ones(len(mesh.triangles), bool))
+
+
+def test_the_coordinate_system_stays_until_the_mesh_is_normalised():
+    mesh = sphere(crs=32632)
+    derived = [mesh.sample(3), mesh.select_points(mesh.positions[:, 0] > 0), pickle.loads(pickle.dumps(mesh))]
+    assert [own.crs for own in derived] == ["EPSG:32632"] * 3
+    assert mesh.normalized().crs is None and sphere().crs is None
+    with pytest.raises(ValueError, match="crs must be a code"):
+        sphere(crs="Earth")
+
+
+def test_from_trimesh_keeps_colours_normals_and_attributes():
+    box = trimesh.creation.box()
+    plain = Mesh.from_trimesh(trimesh.Trimesh(box.vertices, box.faces, vertex_attributes={"heat": np.arange(8)}))
+    assert np.array_equal(plain.triangles, box.faces) and np.array_equal(plain.positions, box.vertices)
+    assert plain.arrays.keys() == {"positions", "position_indices", "position_property.heat"}
+    made = trimesh.Trimesh(box.vertices, box.faces, vertex_normals=box.vertex_normals, vertex_colors=[255, 0, 0])
+    red = Mesh.from_trimesh(made)
+    assert (red.colors == [1, 0, 0]).all() and not len(red.alphas) and np.allclose(red.normals, box.vertex_normals)
+    box.visual.face_colors = [0, 0, 255, 51]
+    assert Mesh.from_trimesh(box).to_trimesh().visual.face_colors.tolist() == [[0, 0, 255, 51]] * 12
+    assert Mesh.from_trimesh(trimesh.PointCloud(SQUARE, colors=[0, 255, 0])).colors.tolist() == [[0, 1, 0]] * 4
+    assert Mesh.from_trimesh(trimesh.PointCloud(SQUARE)).arrays.keys() == {"positions"}
+    with pytest.raises(TypeError, match="not list"):
+        Mesh.from_trimesh([])
+
+
+def test_from_trimesh_places_a_scene_and_keeps_its_textures(flag, tmp_path):
+    objrush.convert(flag, tmp_path / "a.glb")
+    scene = trimesh.load_scene(tmp_path / "a.glb")
+    scene.apply_translation([0, 0, 5])
+    mesh = pickle.loads(pickle.dumps(Mesh.from_trimesh(scene)))
+    assert mesh.bounds.tolist() == [[0, 0, 5], [2, 1, 5]]
+    cloud = mesh.sample(500, seed=0)
+    x, y, _ = cloud.positions.T
+    assert np.allclose(cloud.colors[(x < 1) & (abs(y - 0.75) < 0.2)], [1, 0, 0], atol=1e-3)
+    assert np.allclose(cloud.colors[x > 1], [0, 1, 0], atol=1e-3)
+
+
+def test_the_arrays_of_a_loaded_mesh_build_it_again():
+    names = ["face_sizes", "texcoords", "texcoord_indices", "normals", "normal_indices", "colors"]
+    for text in [b"v 1 2 3\nvn 0 0 1\n", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1\n"]:
+        mesh = objrush.load(text)
+        copy = Mesh.from_arrays(mesh.positions, mesh.position_indices, **{name: getattr(mesh, name) for name in names})
+        assert all(np.array_equal(getattr(copy, name), getattr(mesh, name)) for name in names)

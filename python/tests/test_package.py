@@ -141,3 +141,16 @@ def test_textures_are_found_beside_their_library(tmp_path):
 def test_a_batch_knows_its_origin():
     batch = next(objrush.stream(b"v 612345 0 0\n", origin="auto"))
     assert (batch.origin, batch.positions[0, 0]) == ((612000, 0, 0), 345)
+
+
+def test_a_missing_file_is_an_os_error_too(tmp_path):
+    missing = tmp_path / "gone/a.ply"
+    for call in [objrush.load, objrush.Writer, objrush.load(CUBE).save, lambda path: list(objrush.stream(path))]:
+        with pytest.raises(FileNotFoundError) as caught:
+            call(missing)
+        error = pickle.loads(pickle.dumps(caught.value))
+        assert isinstance(error, objrush.Error) and isinstance(error, FileNotFoundError)
+        assert (error.errno, error.filename, str(error)) == (errno.ENOENT, str(missing), str(caught.value))
+    with pytest.raises(objrush.Error) as caught:
+        objrush.load(b"v 0 0 0\nv 1 x 3\n")
+    assert not isinstance(caught.value, OSError)

@@ -176,3 +176,21 @@ def test_errors_name_the_argument(error, words, call):
 def test_numpy_values_serve_as_options():
     options = {"origin": np.array([1, 0, 0], np.float32), "threads": np.int64(1), "strict": np.True_}
     assert objrush.load(TRIANGLE, **options).origin == (1, 0, 0)
+
+
+def test_a_coordinate_system_comes_from_the_option_or_the_file(tmp_path):
+    assert objrush.info(TRIANGLE)["crs"] is None
+    assert objrush.convert(TRIANGLE, tmp_path / "a.ply", crs="epsg:32632")["crs"] == "EPSG:32632"
+    assert objrush.load(tmp_path / "a.ply").crs == objrush.info(tmp_path / "a.ply")["crs"] == "EPSG:32632"
+
+
+def test_merge_takes_a_folder_with_its_offset_file(tmp_path):
+    (tmp_path / "tiles").mkdir()
+    for name in ["a.obj", "b.obj"]:
+        (tmp_path / "tiles" / name).write_bytes(TRIANGLE)
+    offset = "<ModelMetadata><SRS>EPSG:32632</SRS><SRSOrigin>612000,5432000,0</SRSOrigin></ModelMetadata>"
+    (tmp_path / "tiles/metadata.xml").write_text(offset)
+    for sources in [tmp_path / "tiles", [str(tmp_path / "tiles")]]:
+        merged = objrush.merge(sources, tmp_path / "all.rush")
+        assert (merged["faces"], merged["crs"], merged["origin"]) == (2, "EPSG:32632", [612000, 5432000, 0])
+    assert objrush.load(tmp_path / "tiles/a.obj", ignore_offset_file=True).origin is None

@@ -138,6 +138,14 @@ fn as_file_system_sees(path: &Path) -> PathBuf {
     if cfg!(any(windows, target_os = "macos")) { path.to_string_lossy().to_lowercase().into() } else { path.to_owned() }
 }
 
+impl Format {
+    /// Whether its positions can only be f32. Far meshes then take an origin, which the outputs of a batch should
+    /// [share](Options::batch_origin).
+    pub fn holds_only_f32(self) -> bool {
+        self.spec().holds_only_f32
+    }
+}
+
 impl Options {
     /// The origin that [`Origin::Auto`] gives the first of these files that has one. Passing it to
     /// [`origin`](Self::origin) makes all outputs line up, in any format.

@@ -33,6 +33,7 @@ impl Reply {
         Ok(json!({
             "format": mesh.format().map(|format| format.name()),
             "origin": mesh.origin(),
+            "crs": mesh.crs().map(|crs| crs.as_str()),
             "materials": mesh.materials_json(),
             "warnings": mesh.warnings().iter().map(warning).collect::<Value>(),
             "textures": self.textures(mesh)?,

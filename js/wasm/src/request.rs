@@ -24,7 +24,9 @@ fn options(request: &Value, blobs: &[Vec<u8>]) -> std::result::Result<Options, R
     for (name, value) in request["options"].as_object().into_iter().flatten() {
         let keyword = snake_case(name);
         Call::Load.check(&keyword, name)?;
-        if ["threads", "io", "assets", "confine_assets", "memory", "scratch"].contains(&keyword.as_str()) {
+        if ["threads", "io", "assets", "confine_assets", "ignore_offset_file", "memory", "scratch"]
+            .contains(&keyword.as_str())
+        {
             return Err(Refusal::Type(format!("there is no option {name} here: WebAssembly has no files or threads")));
         }
         let unknown = || Refusal::Type(format!("there is no option {name}"));

@@ -5,6 +5,7 @@ mod materials;
 mod positions;
 #[cfg(feature = "internals")]
 mod sample;
+mod select;
 mod settings;
 
 pub use self::materials::PropertyKind;

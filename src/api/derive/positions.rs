@@ -3,7 +3,7 @@
 use crate::api::options::Options;
 use crate::diagnostics::error::Result;
 use crate::mesh::far::origin_for_f32;
-use crate::mesh::{Mesh, Positions};
+use crate::mesh::{Bounds, Mesh, Positions};
 use crate::ops::derive::normalize::{UnitShape, fitting_matrix};
 use crate::ops::derive::positions::with_positions;
 
@@ -17,7 +17,8 @@ impl Mesh {
     }
 
     /// The same mesh with the centre of its bounds at 0, scaled to just fit a unit cube or sphere. It has no
-    /// [origin](Self::origin). Normals and Gaussian splats follow, as in [`transformed`](Self::transformed).
+    /// [origin](Self::origin) and no [coordinate system](Self::crs). Normals and Gaussian splats follow, as in
+    /// [`transformed`](Self::transformed).
     ///
     /// It fails with [`Invalid`](crate::ErrorKind::Invalid) if the mesh is so large or small that its scale overflows.
     ///
@@ -38,6 +39,11 @@ impl Mesh {
 }
 
 impl Options {
+    /// [`Mesh::bounds`], with these threads. It fails only if it is cancelled.
+    pub fn bounds(&self, mesh: &Mesh) -> Result<Option<Bounds>> {
+        mesh.bounds_with(&self.context)
+    }
+
     /// [`Mesh::with_positions`], with these threads, progress and cancel flag.
     pub fn replace_positions(&self, mesh: &Mesh, positions: Positions) -> Result<Mesh> {
         with_positions(mesh, positions, &self.context)
@@ -46,8 +52,8 @@ impl Options {
     /// [`Mesh::normalized`], with these threads, progress, cancel flag and [`memory`](Self::memory).
     pub fn normalize(&self, mesh: &Mesh, into: UnitShape) -> Result<Mesh> {
         let matrix = fitting_matrix(mesh, into, &self.context)?;
-        let mut without_origin = mesh.clone();
-        without_origin.encoding.origin = None;
-        self.transform(&without_origin, matrix)
+        let mut local = mesh.clone();
+        local.encoding.origin = None;
+        Ok(Mesh { metadata: mesh.metadata.moved(), ..self.transform(&local, matrix)? })
     }
 }

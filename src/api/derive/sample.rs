@@ -12,6 +12,7 @@ impl Mesh {
     /// - The points are in random order, so the first few cover the whole surface too.
     /// - Each has a normal, the colour that the mesh shows there, and the properties of its face and nearest corner.
     /// - The same seed gives the same points on any number of threads.
+    /// - The cloud has the mesh's origin, coordinate system and up axis.
     /// - The cloud's [warnings](Self::warnings) are about textures that could not be used.
     ///
     /// It fails with [`Invalid`](crate::ErrorKind::Invalid) if the faces have no area, and with
@@ -36,6 +37,7 @@ impl Options {
         if self.strict {
             warnings.deny()?;
         }
+        cloud.metadata = mesh.metadata.clone();
         cloud.warnings = warnings.into_vec();
         Ok(cloud)
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::api::options::Options;
+use crate::assets::Resolver;
 use crate::diagnostics::error::{Error, Result};
 use crate::mesh::{Mesh, MeshBuilder, Precision};
 use crate::obj8::Pose;
@@ -64,8 +65,13 @@ impl Options {
         self.reshapes(None) || self.reshaping.to_up.is_some()
     }
 
-    /// [`MeshBuilder::build`], with these threads and this cancel flag.
+    /// [`MeshBuilder::build`], with these threads and this cancel flag. The mesh also finds the textures that
+    /// [`asset`](Self::asset) and [`asset_source`](Self::asset_source) supply. It fails as that method does.
     pub fn build(&self, builder: MeshBuilder) -> Result<Mesh> {
-        builder.build_with(&self.context)
+        let mut mesh = builder.build_with(&self.context)?;
+        if self.assets.has_supplied() {
+            mesh.set_resolver(Resolver::new(&self.assets, mesh.resolver().home.clone()));
+        }
+        Ok(mesh)
     }
 }

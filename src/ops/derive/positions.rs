@@ -16,6 +16,7 @@ pub(crate) fn with_positions(mesh: &Mesh, positions: Positions, context: &Contex
     }
     mesh.verify_with(context)?;
     let mut moved = Mesh { unverified: None, ..mesh.clone() };
+    moved.metadata.records.clear();
     (moved.encoding.precision, moved.arrays[ArrayId::Positions]) = match positions {
         Positions::F32(positions) => (Precision::F32, Bytes::new(positions.to_vec())),
         Positions::F64(positions) => (Precision::F64, Bytes::new(positions.to_vec())),

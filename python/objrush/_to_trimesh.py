@@ -18,7 +18,7 @@ _visual: Any = trimesh.visual
 
 
 def converted(mesh: "Mesh") -> trimesh.Trimesh | trimesh.PointCloud:
-    """`mesh` has only triangles."""
+    """Converts a mesh that has only triangles."""
     own = mesh.buffers()
     positions = mesh.positions[own.source_positions].astype(np.float64) + (mesh.origin or 0)
     colors = None
@@ -107,9 +107,9 @@ def _material(mesh: "Mesh", index: int | None) -> Any:
     if image is None:
         made.baseColorFactor = _bytes(np.append(color, opacity))
         return made
-    # A grey under a texture is an exporter's placeholder.
+    # Exporters write a default grey beside a texture, which must not darken it.
     tint = color if len(set(color)) > 1 else np.ones(3)
-    # In the pixels, since trimesh's packing overflows on a texture that has a factor.
+    # The tint goes into the pixels, because trimesh's packing overflows on a texture that has a factor.
     if (tint != 1).any() or opacity < 1:
         levels = np.arange(256) / 255
         table = np.append(_to_srgb(np.outer(tint, _to_linear(levels))), opacity * levels)
