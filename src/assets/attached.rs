@@ -11,7 +11,7 @@ impl Mesh {
     /// How the mesh's libraries and textures are found.
     pub(crate) fn resolver(&self) -> &Resolver {
         static NOWHERE: LazyLock<Resolver> = LazyLock::new(Resolver::default);
-        let attached = self.attachment.as_deref().and_then(|value| (value as &dyn Any).downcast_ref());
+        let attached = self.attachment.as_deref().and_then(|value| (value as &dyn Any).downcast_ref::<Resolver>());
         attached.unwrap_or_else(|| &NOWHERE)
     }
 
