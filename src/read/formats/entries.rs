@@ -6,7 +6,7 @@ use super::InputFormat;
 use super::foreign::Foreign;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
-use crate::mesh::format::{PIX4D_SUFFIX, plain_name};
+use crate::mesh::format::plain_name;
 
 const MOST_LISTED: usize = 20;
 
@@ -46,11 +46,10 @@ pub(crate) fn choose_entry(names: &[String], wanted: Option<&str>) -> Result<usi
     Err(error.with_help("name the entry to read").suggesting(&["entry"]))
 }
 
-/// Photogrammetry projects come with CSV files of cameras and control points, and Pix4D's with an offset as point text.
-/// Such a file is chosen only if there is no other mesh.
+/// Photogrammetry projects come with CSV files of cameras and control points, so a CSV file is chosen only if there is
+/// no other mesh.
 fn is_table(name: &str) -> bool {
-    let name = plain_name(name);
-    name.ends_with(".csv") || name.ends_with(PIX4D_SUFFIX)
+    plain_name(name).ends_with(".csv")
 }
 
 /// Deliveries often hold one model in several formats, under one name. Leaves out the copies that keep less: glTF has
