@@ -131,7 +131,10 @@ impl PcdHeader {
                 }
             };
             let find = |wanted: &str| statements.iter().rfind(|own| own.keyword == wanted).copied();
-            let lacking = |wanted: &str| statement.fault(format!("the header has no {wanted} before DATA"));
+            let lacking = |wanted: &str| {
+                let unknown = warnings.get(WarningKind::LooseSyntax).map(|own| format!("; {}", own.message()));
+                statement.fault(format!("the header has no {wanted} before DATA{}", unknown.unwrap_or_default()))
+            };
             let names = find("FIELDS").or(find("COLUMNS")).ok_or_else(|| lacking("FIELDS"))?;
             let fields = fields(names, ["SIZE", "TYPE", "COUNT"].map(find))?;
             let number = |wanted: &str| find(wanted).map(|own| own.whole(own.values)).transpose();
