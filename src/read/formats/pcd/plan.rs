@@ -39,7 +39,7 @@ impl PcdPlan {
         let find = |wanted: &str| names.iter().position(|name| name.eq_ignore_ascii_case(wanted)).map(|own| own as u16);
         let triple = |[x, y, z]: [&str; 3]| Some([find(x)?, find(y)?, find(z)?]);
         let Some(position) = triple(["x", "y", "z"]) else {
-            return Err(Error::new(ErrorKind::Unsupported, "the points need the fields x, y and z, between blanks"));
+            return Err(Error::new(ErrorKind::Unsupported, "the points need the fields x, y and z"));
         };
         let is_text = header.encoding == PcdEncoding::Text;
         let stores_f32 = !is_text && position.iter().all(|&member| table.type_of(member) == DataType::F32);

@@ -93,18 +93,15 @@ fn read(request: &ReadRequest, input: Input, consumer: Option<Consumer>) -> Resu
     };
     let skip_invalid = request.setup.settings.skip_invalid;
     let scans = PtxScans::default();
-    // These come last, so that the order of the warnings does not depend on where the chunks end.
-    let mut warnings = Warnings::default();
     let mut pass = Pass::new(request.setup, input, &layout, consumer)?;
-    pass.run_deferring(Chunking::Lines(LineRule::Any), &scans, &mut |deferred, _| {
+    pass.run_deferring(Chunking::Lines(LineRule::Any), &scans, &mut |deferred, warnings| {
         let first_row = deferred.before.rows + u64::from(deferred.tag);
-        scans.close(first_row, skip_invalid, &mut warnings)?;
+        scans.close(first_row, skip_invalid, warnings)?;
         let header = ScanHeader::parse(deferred.text, &mut Cursor::default(), true)?;
         header.map_or(Ok(()), |header| scans.open(header, deferred.line, first_row))
     })?;
     if !pass.is_stopped() {
-        scans.close(pass.totals().rows, skip_invalid, &mut warnings)?;
+        scans.close(pass.totals().rows, skip_invalid, pass.warnings())?;
     }
-    pass.warnings().absorb(&mut warnings, 0);
     Ok(request.conclude(pass.finish()?))
 }
