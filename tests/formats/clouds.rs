@@ -6,7 +6,10 @@ use fastrand::Rng;
 use objrush::internals::grammar_only;
 use objrush::{Backend, Error, InputFormat, Mesh, Options, Origin, Precision, Source, Warning};
 
-fn outcome(loaded: &Result<Mesh, Error>) -> Result<(&Mesh, &[Warning]), (&str, Option<u64>)> {
+/// A mesh and its warnings, or an error's message and line.
+type Outcome<'a> = Result<(&'a Mesh, &'a [Warning]), (&'a str, Option<u64>)>;
+
+fn outcome(loaded: &Result<Mesh, Error>) -> Outcome<'_> {
     loaded.as_ref().map(|mesh| (mesh, mesh.warnings())).map_err(|error| (error.message(), error.line()))
 }
 

@@ -201,9 +201,10 @@ impl PointRange<'_> {
         }
         part.extra_columns[columns.len() - 1].lengthen(kept.len()).fill(self.scan.number);
         // A property that only other scans have is NaN, which in a type of whole numbers is 0.
+        let missing = f64::NAN;
         for (array, column) in part.extra_columns.iter_mut().zip(columns).filter(|(array, _)| array.bytes().is_empty())
         {
-            with_scalar!(column.data_type, T => array.lengthen::<T>(kept.len()).fill(f64::NAN as T));
+            with_scalar!(column.data_type, T => array.lengthen::<T>(kept.len()).fill(missing as T));
         }
     }
 }
