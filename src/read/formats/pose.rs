@@ -21,6 +21,7 @@ pub(super) struct ScanPose {
 }
 
 impl ScanPose {
+    #[cfg(feature = "e57")]
     pub const IDENTITY: Self =
         Self { axes: [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]], translation: [0.0; 3] };
 
