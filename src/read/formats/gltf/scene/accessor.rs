@@ -74,13 +74,15 @@ impl Accessor {
     pub fn open(index: usize, buffers: &mut Buffers) -> Result<Self> {
         let json = entry(&buffers.gltf.accessors, "accessors", index)?;
         let owner = format!("accessors[{index}]");
-        let Some(width) = ["SCALAR", "VEC2", "VEC3", "VEC4"].iter().position(|&kind| kind == json.kind) else {
-            return Err(damaged(format!(
-                "`{owner}` has the type {}, which is no vector",
-                quoted(json.kind.as_bytes())
-            )));
+        let width = match json.kind.as_str() {
+            "SCALAR" => 1,
+            "VEC2" => 2,
+            "VEC3" => 3,
+            "VEC4" => 4,
+            "MAT4" => 16,
+            other => return Err(damaged(format!("`{owner}` cannot have the type {}", quoted(other.as_bytes())))),
         };
-        let mut accessor = Self::packed(Bytes::default(), data_type(json.component_type.0, &owner)?, width + 1);
+        let mut accessor = Self::packed(Bytes::default(), data_type(json.component_type.0, &owner)?, width);
         accessor.count = json.count.0;
         accessor.is_normalized = json.normalized;
         if let Some(sparse) = &json.sparse {

@@ -72,7 +72,7 @@ fn has_fallback(gltf: &Gltf, primitive: &PrimitiveJson) -> bool {
 
 fn list<'a>(gltf: &'a Gltf, placements: &[Placement], meshes: &[usize]) -> Vec<Packed<'a>> {
     let mut packed = Vec::new();
-    let mut accessors = BTreeSet::new();
+    let mut accessors: BTreeSet<usize> = placements.iter().filter_map(|placement| placement.inverse_binds).collect();
     for instancing in placements.iter().filter_map(|placement| placement.instancing) {
         let attributes = ["TRANSLATION", "ROTATION", "SCALE"].map(|name| instancing.attributes.get(name));
         accessors.extend(attributes.into_iter().flatten().map(|index| index.0));

@@ -44,7 +44,7 @@ impl Container {
         if version != 2 {
             return Err(other_version(&version.to_string()));
         }
-        let cut_message = || format!("the file is cut: it declares {declared} bytes, but has {}", file.len());
+        let cut_message = || format!("the file is cut: the GLB declares {declared} bytes, but has {}", file.len());
         let cut = || damaged(cut_message()).at_byte(file.len() as u64);
         let is_cut = declared > file.len();
 

@@ -1,6 +1,6 @@
 //! Walks the nodes of the default scene, and lists where each mesh is placed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::schema::{Gltf, Instancing, Whole};
@@ -18,6 +18,8 @@ pub(super) struct Placement<'a> {
     pub mesh: usize,
     pub transform: NodeTransform,
     pub instancing: Option<&'a Instancing>,
+    /// For a skinned mesh, the accessor whose first matrix applies before `transform`.
+    pub inverse_binds: Option<usize>,
     pub names: NodeNames,
 }
 
@@ -65,7 +67,7 @@ pub(super) fn walk<'a>(gltf: &'a Gltf, context: &Context, warnings: &mut Warning
     if gltf.nodes.is_empty() && gltf.scenes.iter().all(|scene| scene.nodes.is_empty()) {
         let placements = gltf.meshes.iter().enumerate().map(|(mesh, json)| {
             let names = NodeNames::default().with(&plain_name(&json.name).into());
-            Placement { mesh, transform: NodeTransform::IDENTITY, instancing: None, names }
+            Placement { mesh, transform: NodeTransform::IDENTITY, instancing: None, inverse_binds: None, names }
         });
         return Ok(placements.collect());
     }
@@ -77,6 +79,9 @@ pub(super) fn walk<'a>(gltf: &'a Gltf, context: &Context, warnings: &mut Warning
     let mut known_names: Vec<Option<Arc<str>>> = vec![None; gltf.nodes.len()];
     let mut visits = 0;
     let mut placements = Vec::new();
+    let mut skinned = Vec::new();
+    let first_joints = gltf.skins.iter().filter_map(|skin| skin.joints.first());
+    let mut joints: HashMap<usize, Option<NodeTransform>> = first_joints.map(|joint| (joint.0, None)).collect();
     while let Some(parent) = path.last_mut() {
         let Some(&Whole(index)) = parent.children.next() else {
             if let Some(node) = parent.node {
@@ -107,20 +112,26 @@ pub(super) fn walk<'a>(gltf: &'a Gltf, context: &Context, warnings: &mut Warning
         });
         let names = parent.names.with(name);
         let transform = parent.transform.after(&NodeTransform::of(node));
+        if let Some(joint) = joints.get_mut(&index) {
+            joint.get_or_insert(transform);
+        }
         if let Some(Whole(mesh)) = node.mesh {
+            skinned.extend(node.skin.map(|skin| (placements.len(), skin.0)));
             let instancing = node.extensions.instancing.as_deref();
-            let mut placement = Placement { mesh, transform, instancing, names: names.clone() };
-            if node.skin.is_some() {
-                // Only the joints move a skinned mesh.
-                placement.transform = NodeTransform::IDENTITY;
-                leave_out(warnings, "the skins");
-            }
             reserve(&mut placements, 1)?;
-            placements.push(placement);
+            placements.push(Placement { mesh, transform, instancing, inverse_binds: None, names: names.clone() });
         }
         is_on_path[index] = true;
         reserve(&mut path, 1)?;
         path.push(Ancestor { node: Some(index), children: node.children.iter(), transform, names });
+    }
+    // A skinned mesh ignores its node. Moving all of it with its first joint puts its bind pose where the skeleton is.
+    for (place, skin) in skinned {
+        leave_out(warnings, "the skins");
+        let skin = gltf.skins.get(skin);
+        let joint = skin.and_then(|skin| joints[&skin.joints.first()?.0]);
+        placements[place].transform = joint.unwrap_or(NodeTransform::IDENTITY);
+        placements[place].inverse_binds = joint.and(skin).and_then(|skin| Some(skin.inverse_bind_matrices?.0));
     }
     Ok(placements)
 }

@@ -74,6 +74,14 @@ impl Instances {
     }
 }
 
+fn first_matrix(accessor: usize, buffers: &mut Buffers) -> Result<NodeTransform> {
+    let matrices = Accessor::open(accessor, buffers)?;
+    if matrices.width != 16 || matrices.count == 0 {
+        return Err(damaged(format!("`accessors[{accessor}]` has no matrix for its skin")));
+    }
+    Ok(NodeTransform::from_matrix(&matrices.row(0)))
+}
+
 impl<'a> ScenePlan<'a> {
     pub fn new(
         placements: Vec<Placement>,
@@ -91,8 +99,11 @@ impl<'a> ScenePlan<'a> {
         let mut placed = Vec::new();
         let mut rows = 0u64;
         let mut counts = [0u64; 3];
-        for Placement { mesh, transform, instancing, names } in placements {
+        for Placement { mesh, mut transform, instancing, inverse_binds, names } in placements {
             let plan = &meshes[&mesh];
+            if let Some(accessor) = inverse_binds {
+                transform = transform.after(&first_matrix(accessor, buffers)?);
+            }
             let instances = instancing.map(|json| Instances::open(json, mesh, buffers).map(Box::new)).transpose()?;
             let copies = instances.as_ref().map_or(1, |instances| instances.count as u64);
             if copies == 0 || plan.rows == 0 {

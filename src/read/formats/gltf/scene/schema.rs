@@ -33,6 +33,7 @@ pub(super) struct Gltf<'a> {
     pub scenes: Vec<Scene>,
     pub nodes: Vec<Node>,
     pub meshes: Vec<MeshJson>,
+    pub skins: Vec<Skin>,
     pub accessors: Vec<AccessorJson>,
     pub buffer_views: Vec<BufferView>,
     #[serde(borrow)]
@@ -75,7 +76,7 @@ pub(super) struct Scene {
 pub(super) struct Node {
     pub name: Option<String>,
     pub mesh: Option<Whole>,
-    pub skin: Option<IgnoredAny>,
+    pub skin: Option<Whole>,
     pub children: Vec<Whole>,
     pub matrix: Option<Box<[f64; 16]>>,
     pub translation: Option<[f64; 3]>,
@@ -100,6 +101,13 @@ pub(super) struct Instancing {
 #[derive(Deserialize)]
 pub(super) struct Visibility {
     pub visible: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Skin {
+    pub joints: Vec<Whole>,
+    pub inverse_bind_matrices: Option<Whole>,
 }
 
 #[derive(Default, Deserialize)]

@@ -17,10 +17,15 @@ impl NodeTransform {
 
     pub fn of(node: &Node) -> Self {
         if let Some(matrix) = &node.matrix {
-            let column = |number: usize| [0, 1, 2].map(|row| matrix[4 * number + row]);
-            return Self { axes: [0, 1, 2].map(column), translation: column(3) };
+            return Self::from_matrix(matrix);
         }
         Self::from_parts(node.translation, node.rotation.as_deref().copied(), node.scale.as_deref().copied())
+    }
+
+    /// The matrix lists one column after another.
+    pub fn from_matrix(matrix: &[f64; 16]) -> Self {
+        let column = |number: usize| [0, 1, 2].map(|row| matrix[4 * number + row]);
+        Self { axes: [0, 1, 2].map(column), translation: column(3) }
     }
 
     /// Scales, then rotates by the quaternion `xyzw`, and then translates.
@@ -76,7 +81,8 @@ impl NodeTransform {
 /// Takes the scene's coordinates, in which y is up, to those that the file was made from.
 #[derive(Clone, Copy)]
 pub(super) struct Frame {
-    pub turns_to_z_up: bool,
+    pub is_z_up: bool,
+    is_turned: bool,
     /// What is added after the turn.
     pub center: Option<Vector>,
 }
@@ -84,13 +90,16 @@ pub(super) struct Frame {
 impl Frame {
     pub fn of(gltf: &Gltf) -> Self {
         let center = gltf.extensions.relative_to_center.as_ref().map(|extension| extension.center);
-        // The centre of `CESIUM_RTC` is in the coordinates of 3D Tiles, in which z is up.
-        Self { turns_to_z_up: center.is_some() || gltf.asset.extras["source_up"] == "z", center }
+        let center = center.filter(|&center| center != [0.0; 3]);
+        // `CESIUM_RTC` has its centre in coordinates in which z is up, and Cesium turns the scene before it adds that.
+        // OpenDroneMap gives a map offset without a height instead, and its scene is z up already.
+        let is_turned = gltf.asset.extras["source_up"] == "z" || center.is_some_and(|center| center[2] != 0.0);
+        Self { is_z_up: is_turned || center.is_some(), is_turned, center }
     }
 
     /// Turns points or directions. No digit changes.
     pub fn turn<T: Copy + std::ops::Neg<Output = T>>(self, vectors: &mut [[T; 3]]) {
-        if self.turns_to_z_up {
+        if self.is_turned {
             vectors.iter_mut().for_each(|vector| *vector = [vector[0], -vector[2], vector[1]]);
         }
     }
