@@ -393,6 +393,27 @@ static void writing_in_batches(const char *folder) {
     objrush_summary_free(summary);
 }
 
+// The fixture has three points in map coordinates.
+static void laser_scans(const char *folder) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s/three.laz", folder);
+    objrush_options *options = with("crs", "32632");
+    objrush_summary *summary = objrush_convert("js/tests/fixtures/three.e57", path, NULL, options, &error);
+    CHECK(objrush_summary_counts(summary).positions == 3);
+    objrush_summary_free(summary);
+    objrush_options_free(options);
+
+    objrush_mesh *mesh = objrush_load(path, NULL, &error);
+    CHECK(mesh && SAME(objrush_mesh_format(mesh), "las") && strstr(objrush_mesh_crs(mesh), "32632"));
+    objrush_point origin;
+    size_t count;
+    const float *positions = objrush_mesh_positions(mesh, &count);
+    CHECK(count == 3 && objrush_mesh_origin(mesh, &origin));
+    double miss = origin.y + positions[7] - 5432110.013;
+    CHECK(-1e-3 < miss && miss < 1e-3);
+    objrush_mesh_free(mesh);
+}
+
 int main(int argc, char **argv) {
     CHECK(argc == 2 && strchr(objrush_version(), '.'));
     arrays();
@@ -404,5 +425,6 @@ int main(int argc, char **argv) {
     streaming();
     saving(argv[1]);
     writing_in_batches(argv[1]);
+    laser_scans(argv[1]);
     return 0;
 }

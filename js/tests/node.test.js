@@ -245,3 +245,40 @@ test("the type Format lists the formats that the library reads", async () => {
   const message = `inputFormat must be one of ${declared.join(", ")}, not "?"`;
   await assert.rejects(load(cube, { inputFormat: "?" }), { message });
 });
+
+test("laser scans load, plain or gzipped", async () => {
+  // laspy and pye57 wrote these, with the same three points.
+  for (const [name, format] of [["three.laz", "las"], ["three.e57", "e57"]]) {
+    const path = new URL(`fixtures/${name}`, import.meta.url);
+    for (const source of [path, gzipSync(readFileSync(path))]) {
+      const { positions, ...scan } = await load(source);
+      assert.deepEqual([scan.format, positions.length], [format, 9]);
+      assert.ok(Math.abs(positions[7] - 5432110.013) < 1e-6);
+    }
+  }
+  const laz = await load(new URL("fixtures/three.laz", import.meta.url));
+  assert.deepEqual([laz.crs, laz.positionProperties.get("intensity")], ["EPSG:32632", Uint16Array.of(1, 2, 3)]);
+});
+
+test("PTX, PCD and glTF load", async () => {
+  const triangle = Float32Array.of(0, 0, 1, 1, 0, 1, 0, 1, 1);
+  const rows = (end) => ["0 0 1", "1 0 1", "0 1 1"].map((row) => `${row}${end}\n`).join("");
+  const gltf = {
+    asset: { version: "2.0" },
+    scenes: [{ nodes: [0] }],
+    nodes: [{ mesh: 0 }],
+    meshes: [{ primitives: [{ attributes: { POSITION: 0 } }] }],
+    accessors: [{ bufferView: 0, componentType: 5126, type: "VEC3", count: 3 }],
+    bufferViews: [{ buffer: 0, byteLength: 36 }],
+    buffers: [{ byteLength: 36, uri: `data:application/octet-stream;base64,${Buffer.from(triangle.buffer).toString("base64")}` }],
+  };
+  const files = {
+    ptx: `3\n1\n0 0 0\n1 0 0\n0 1 0\n0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n${rows(" 0.5")}`,
+    pcd: `VERSION 0.7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nWIDTH 3\nHEIGHT 1\nPOINTS 3\nDATA ascii\n${rows("")}`,
+    gltf: JSON.stringify(gltf),
+  };
+  for (const [format, text] of Object.entries(files)) {
+    const mesh = await load(bytes(text));
+    assert.deepEqual([mesh.format, [...mesh.positions]], [format, [...triangle]]);
+  }
+});

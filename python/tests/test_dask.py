@@ -137,3 +137,24 @@ def test_tiles_in_an_f32_format_take_the_origin_of_the_first_that_needs_one(clie
     assert tile("east").positions[0, 0] == pytest.approx(2345.671, abs=1e-3)
     assert run(["east", "west", "near"]) == ["converted", "converted", "skipped"]
     assert tile("west").origin == tile("east").origin == (614000, 5432000, 0)
+
+
+def test_scans_become_laz_with_their_coordinate_system(client, tmp_path):
+    files = [
+        write(tmp_path / "a.xyz", "612345.5 5432109 231\n"),
+        Path(__file__).parents[2] / "js/tests/fixtures/three.e57",
+    ]
+    records = objrush.dask.convert(files, tmp_path / "out", "laz", client=client, crs="EPSG:32632")
+    infos = [objrush.info(record.output) for record in records]
+    assert [(info["format"], info["positions"], info["epsg"]) for info in infos] == [
+        ("las", 1, 32632),
+        ("las", 3, 32632),
+    ]
+
+
+def test_no_output_replaces_an_input_or_leaves_the_output_folder(client, tmp_path):
+    files = [write(tmp_path / "a.obj", TRIANGLE)]
+    (record,) = objrush.dask.convert(files, tmp_path, "obj", client=client)
+    assert (record.status, record.error) == ("failed", "the output would replace one of the inputs")
+    with pytest.raises(ValueError, match="is not below root"):
+        objrush.dask.convert(files, tmp_path / "out", root=tmp_path / "elsewhere", client=client)
