@@ -15,6 +15,8 @@ const MOST_FETCHED = 256;
 
 interface LibraryReply {
   missingLibraries: string[];
+  /** Whether the file cannot be read as long as these are missing. */
+  hasFailed?: boolean;
 }
 
 interface Described extends LibraryReply, Omit<Description, "materials" | "textures"> {
@@ -63,7 +65,8 @@ async function runOnContents<Result extends Described>(task: string, source: Sou
     }
     return blobs.size > before;
   };
-  await fetchAny(ask("libraries"));
+  let early = ask("libraries");
+  while ((await fetchAny(early)) && early.hasFailed) early = ask("libraries");
   let result = ask(task);
   // Only a library that is named far down the file costs a second parse.
   while (await fetchAny(result)) result = ask(task);

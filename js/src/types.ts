@@ -13,8 +13,8 @@ export interface Options {
   /** Material libraries and textures, under the names that the model uses. */
   assetFiles?: Record<string, Bytes | string>;
   /**
-   * Gets a material library that is not among `assetFiles`, or gives `undefined` if there is none. By default, the
-   * libraries of a path are read from its folder.
+   * Gets a material library or a glTF buffer that is not among `assetFiles`, or gives `undefined` if there is none. By
+   * default, those of a path are read from its folder.
    */
   fetchLibrary?: (name: string) => Promise<Contents | undefined> | Contents | undefined;
   /** The type of a mesh's positions. Default: `auto`, which is f64 for a mesh far from 0, and otherwise f32. */

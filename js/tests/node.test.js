@@ -281,4 +281,12 @@ test("PTX, PCD and glTF load", async () => {
     const mesh = await load(bytes(text));
     assert.deepEqual([mesh.format, [...mesh.positions]], [format, [...triangle]]);
   }
+
+  gltf.buffers = ["a.bin", "b%20c.bin"].map((uri) => ({ byteLength: 36, uri }));
+  gltf.bufferViews.push({ buffer: 1, byteLength: 36 });
+  gltf.accessors.push({ ...gltf.accessors[0], bufferView: 1 });
+  gltf.meshes[0].primitives.push({ attributes: { POSITION: 1 } });
+  const fetchLibrary = (name) => (["a.bin", "b c.bin"].includes(name) ? triangle : undefined);
+  assert.equal((await load(bytes(JSON.stringify(gltf)), { fetchLibrary })).positions.length, 18);
+  await assert.rejects(load(bytes(JSON.stringify(gltf)), { fetchLibrary: () => undefined }), { message: /a\.bin/ });
 });

@@ -1,6 +1,8 @@
 //! Reads a request, and does what it asks.
 
+use std::io;
 use std::ops::ControlFlow;
+use std::sync::mpsc;
 
 use objrush::{Options, Result, Source};
 use objrush_bindings::{Argument, Call, Refusal, set_keyword};
@@ -52,12 +54,23 @@ fn snake_case(camel_case: &str) -> String {
 fn run(request: &Value, options: &Options, input: &[u8], reply: &mut Reply) -> Result<Value> {
     let source = Source::bytes(input).named(request["name"].as_str().unwrap_or("<bytes>"));
     if request["task"] == "libraries" {
-        // Exporters name their libraries at the top of the file, so the first batch is enough.
-        let summary = options.clone().strict(false).stream(source, |_| ControlFlow::Break(()));
-        let names = summary.map(|summary| reply::texts(summary.missing_libraries()));
-        return Ok(json!({"missingLibraries": names.unwrap_or(json!([]))}));
+        return Ok(missing_libraries(options, source));
     }
     let mesh = options.load_reshaped(source)?;
     options.verify(&mesh)?;
     if request["task"] == "buffers" { buffers::describe(options, &mesh, reply) } else { reply.mesh(mesh) }
+}
+
+/// The files that JavaScript should fetch before the load. Exporters name them at the top, so one batch is enough.
+fn missing_libraries(options: &Options, source: Source) -> Value {
+    let (sender, sought) = mpsc::channel();
+    let options = options.clone().strict(false).asset_source(move |name: &str| {
+        let _ = sender.send(name.to_owned());
+        Err(io::ErrorKind::NotFound.into())
+    });
+    match options.stream(source, |_| ControlFlow::Break(())) {
+        Ok(summary) => json!({"missingLibraries": reply::texts(summary.missing_libraries())}),
+        // A glTF fails at the first buffer that it lacks, and may name more once it has that one.
+        Err(_) => json!({"missingLibraries": sought.try_iter().collect::<Value>(), "hasFailed": true}),
+    }
 }
