@@ -40,6 +40,8 @@ pub(super) struct RecordPlan<'a> {
     /// The stored value of full brightness.
     pub white: f32,
     pub descriptors: Vec<u8>,
+    /// Whether the extra bytes are laid out as in the source.
+    pub keeps_extra_bytes: bool,
     /// The least and the greatest.
     pub gps_times: [f64; 2],
     pub has_lost_properties: bool,
@@ -65,6 +67,7 @@ impl<'a> RecordPlan<'a> {
             normal_at: None,
             white: if keeps_bytes { 255.0 } else { 65535.0 },
             descriptors: Vec::new(),
+            keeps_extra_bytes: false,
             gps_times: [0.0; 2],
             has_lost_properties: false,
         };
@@ -72,7 +75,8 @@ impl<'a> RecordPlan<'a> {
             plan.fill_standard(field, &mut unplaced, &encoder.context)?;
         }
         let has_normals = !mesh.by_position(List::Normal, mesh.normals()).is_empty();
-        if has_normals || !plan.keep_extra_bytes(source, &unplaced) {
+        plan.keeps_extra_bytes = !has_normals && plan.keep_extra_bytes(source, &unplaced);
+        if !plan.keeps_extra_bytes {
             let renamed = plan.add_extra_bytes(has_normals, &unplaced);
             encoder.warn_replaced(renamed, "property names changed to have at most 32 bytes, and be unlike LAS's own");
         }

@@ -41,8 +41,12 @@ impl Preamble {
             }
         }
         vlrs.extend(source.other_vlrs);
-        let descriptors = plan.descriptors.chunks(DESCRIPTORS_PER_VLR * DESCRIPTOR_BYTES);
-        vlrs.extend(descriptors.map(|descriptors| Vlr::new(EXTRA_BYTES, "Extra bytes", descriptors.to_vec())));
+        if plan.keeps_extra_bytes && !source.descriptor_vlrs.is_empty() {
+            vlrs.extend(source.descriptor_vlrs);
+        } else {
+            let descriptors = plan.descriptors.chunks(DESCRIPTORS_PER_VLR * DESCRIPTOR_BYTES);
+            vlrs.extend(descriptors.map(|descriptors| Vlr::new(EXTRA_BYTES, "Extra bytes", descriptors.to_vec())));
+        }
         if vlrs.iter().any(|vlr| vlr.is_extended) {
             minor = minor.max(4);
         }

@@ -16,7 +16,7 @@ const IDENTITY: &str = "las.identity";
 const CRS_VLRS: &str = "las.crs_vlrs";
 const OTHER_VLRS: &str = "las.vlrs";
 const DESCRIPTORS: &str = "las.descriptors";
-const DESCRIPTORS_WITH_RANGES: &str = "las.descriptors_with_ranges";
+const DESCRIPTOR_VLRS: &str = "las.descriptor_vlrs";
 
 /// What it takes to write records of the same shape and meaning.
 #[derive(Clone, Copy)]
@@ -34,7 +34,10 @@ pub(crate) struct LasSource<'a> {
     pub identity: Option<Identity>,
     pub crs_vlrs: Vec<Vlr>,
     pub other_vlrs: Vec<Vlr>,
+    /// The valid descriptors of the extra bytes, without the ranges of their values.
     pub descriptors: &'a [u8],
+    /// The same as the file had them, if all were valid.
+    pub descriptor_vlrs: Vec<Vlr>,
 }
 
 pub(crate) fn remember(header: &LasHeader, vlrs: &[Vlr], descriptors: &[u8], metadata: &mut Metadata) {
@@ -54,7 +57,12 @@ pub(crate) fn remember(header: &LasHeader, vlrs: &[Vlr], descriptors: &[u8], met
     keep(GRID, bytemuck::bytes_of(&header.grid.map(|axis| [axis.scale, axis.offset])));
     let Identity { source_id, project_id, system, date } = header.identity;
     keep(IDENTITY, &[&source_id.to_le_bytes()[..], &project_id, &system, bytemuck::bytes_of(&date)].concat());
-    for (name, role) in [(CRS_VLRS, VlrRole::Crs), (OTHER_VLRS, VlrRole::Other)] {
+    let described: usize = vlrs.iter().filter(|vlr| vlr.role() == VlrRole::ExtraBytes).map(|vlr| vlr.data.len()).sum();
+    let mut groups = vec![(CRS_VLRS, VlrRole::Crs), (OTHER_VLRS, VlrRole::Other)];
+    if described == descriptors.len() {
+        groups.push((DESCRIPTOR_VLRS, VlrRole::ExtraBytes));
+    }
+    for (name, role) in groups {
         let mut bytes = Vec::new();
         for vlr in vlrs.iter().filter(|vlr| vlr.role() == role) {
             bytes.push(vlr.is_extended.into());
@@ -63,7 +71,6 @@ pub(crate) fn remember(header: &LasHeader, vlrs: &[Vlr], descriptors: &[u8], met
         keep(name, &bytes);
     }
     keep(DESCRIPTORS, &without_ranges(descriptors));
-    keep(DESCRIPTORS_WITH_RANGES, descriptors);
 }
 
 impl<'a> LasSource<'a> {
@@ -90,7 +97,8 @@ impl<'a> LasSource<'a> {
             }),
             crs_vlrs: vlrs(CRS_VLRS),
             other_vlrs: vlrs(OTHER_VLRS),
-            descriptors: record(DESCRIPTORS_WITH_RANGES).or(record(DESCRIPTORS)).unwrap_or_default(),
+            descriptors: record(DESCRIPTORS).unwrap_or_default(),
+            descriptor_vlrs: vlrs(DESCRIPTOR_VLRS),
         }
     }
 }

@@ -59,7 +59,7 @@ impl DeclaredCounts {
 /// Fails if more points are `found` than a mesh can hold, or fewer than are `declared`. `end` is the byte after them.
 pub(super) fn check(request: &ReadRequest, declared: u64, found: u64, end: u64, warnings: &mut Warnings) -> Result<()> {
     if found > MOST_VERTICES {
-        let message = format!("the file has {found} points, more than the limit of {MOST_VERTICES}");
+        let message = format!("the file declares {declared} points, more than the limit of {MOST_VERTICES}");
         return Err(Error::new(ErrorKind::Limit, message));
     }
     if found < declared {
