@@ -139,6 +139,7 @@ impl<'a, 'c> Pass<'a, 'c> {
 
     /// Decodes and merges `count` tasks that the format has planned itself, such as compressed blocks. `decode` gets a
     /// task's number, and may be called for it more than once. The pass must have been given [`Input::for_tasks`].
+    #[cfg_attr(not(feature = "laz"), allow(dead_code))]
     pub fn run_tasks(&mut self, count: usize, decode: DecodeTask) -> Result<()> {
         self.run(Chunking::Tasks { count, next: 0 }, &TaskDecoder(decode))
     }

@@ -63,6 +63,7 @@ impl<'a> Input<'a> {
 
     /// Stands in for an input of `length` bytes that a format has taken [whole](Self::into_bytes), in a pass of
     /// numbered tasks.
+    #[cfg_attr(not(feature = "laz"), allow(dead_code))]
     pub fn for_tasks(length: usize) -> Self {
         let length = Some(length as u64);
         Self { total: length, length, ..Self::of_random_access(RandomAccess::Memory(&[])) }
