@@ -61,13 +61,14 @@ pub use diagnostics::error::{Error, ErrorKind, Result};
 pub use diagnostics::warning::{Warning, WarningKind};
 #[cfg(feature = "preview")]
 pub use encode::preview::{Preview, View};
-pub use encode::{Format, Nodes};
+pub use encode::{Format, Nodes, TextureFormat};
 pub use exec::{Progress, Stage};
 pub use mesh::InputFormat;
 pub use mesh::{
     Batch, Bounds, ColorScale, Crs, DataType, Elements, Label, Material, Mesh, MeshBuilder, NO_INDEX, NamedArray,
     Names, Origin, Positions, Precision, Property, Run, Scalar, TextureMap,
 };
+pub use ops::appearance::TextureInfo;
 pub use ops::{
     DrawRange, Layout, Measures, Packed, Placement, RenderBuffers, Reshaped, Shading, Simplification, Target, Up,
     VertexAttribute,

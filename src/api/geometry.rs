@@ -3,11 +3,12 @@
 use super::dispatch::Goal;
 use super::options::Options;
 use super::summary::Summary;
+use crate::assets::images::ImageKind;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::Warnings;
-use crate::encode::{Format, Nodes};
+use crate::encode::{Format, Nodes, TextureStorage};
 use crate::ops::measure::measure;
-use crate::ops::reshape::{Dropped, reshaped};
+use crate::ops::reshape::{AtlasSettings, Dropped, reshaped};
 
 use crate::exec::Context;
 use crate::mesh::schema::Shape;
@@ -16,7 +17,12 @@ use crate::ops::{Findings, Layout, Measures, Packed, RenderBuffers, Reshaped, Sh
 use crate::read::input::Source;
 
 fn demanded_up(format: Option<Format>) -> Option<Up> {
-    matches!(format?, Format::Glb | Format::Gltf | Format::Obj8).then_some(Up::Y)
+    match format? {
+        Format::Glb | Format::Gltf | Format::Obj8 => Some(Up::Y),
+        #[cfg(feature = "web")]
+        Format::Tiles3d => Some(Up::Z),
+        _ => None,
+    }
 }
 
 impl Options {
@@ -87,8 +93,15 @@ impl Options {
         let mut warnings = Warnings::default();
         let mesh = self.as_if_read(mesh.clone(), &self.context, &mut warnings)?;
         let steps = &self.with_up_axis_of(&mesh).reshaping;
-        let (mesh, simplification) =
-            reshaped(&mesh, steps, None, &Dropped::default(), &self.context_for_steps(&self.context)?, &mut warnings)?;
+        let (mesh, simplification) = reshaped(
+            &mesh,
+            steps,
+            None,
+            &Dropped::default(),
+            self.atlas_settings(),
+            &self.context_for_steps(&self.context)?,
+            &mut warnings,
+        )?;
         if self.strict {
             warnings.deny()?;
         }
@@ -114,10 +127,22 @@ impl Options {
             &self.reshaping,
             demanded_up(format),
             &dropped,
+            // Tiles get atlases of their own.
+            self.atlas_settings().filter(|_| !format.is_some_and(Format::is_folder)),
             &self.context_for_steps(context)?,
             warnings,
         )?;
         Ok((mesh, Findings { simplification, measures: None }))
+    }
+
+    /// `None` if the textures are to stay as they are.
+    fn atlas_settings(&self) -> Option<AtlasSettings> {
+        let writing = &self.writing;
+        let settings = AtlasSettings {
+            longest_side: writing.longest_texture_side(),
+            encoding: writing.image_encoding(ImageKind::Jpeg),
+        };
+        (!self.reshaping.keeps_atlases && !writing.keep_texture_paths).then_some(settings)
     }
 
     fn dropped_by(&self, format: Format, mesh: &Mesh) -> Dropped {
@@ -129,6 +154,8 @@ impl Options {
             // A material shows in PLY only as its texture.
             Format::Ply if mesh.texcoords().is_empty() => Label::ALL.to_vec(),
             Format::Ply => vec![Label::Object, Label::Group, Label::Smoothing],
+            #[cfg(feature = "web")]
+            Format::Tiles3d => vec![Label::Object, Label::Group],
             Format::Obj8 => vec![Label::Object, Label::Group],
             Format::Glb | Format::Gltf => match self.writing.nodes {
                 Nodes::None => vec![Label::Object, Label::Group],
@@ -137,13 +164,11 @@ impl Options {
             },
         };
         Dropped {
-            texcoords: !matches!(
-                format,
-                Format::Dump | Format::Ply | Format::Glb | Format::Gltf | Format::Obj | Format::Obj8
-            ),
+            texcoords: format.spec().textures == TextureStorage::None,
             normals: format == Format::Stl,
             colors: matches!(format, Format::Stl | Format::Obj8),
-            face_colors: !matches!(format, Format::Dump | Format::Ply | Format::Glb | Format::Gltf),
+            face_colors: !matches!(format, Format::Dump | Format::Ply | Format::Glb | Format::Gltf)
+                && !format.is_folder(),
             face_categories: !matches!(format, Format::Dump | Format::Ply),
             labels,
         }
@@ -171,7 +196,7 @@ impl Options {
             .as_deref()
             .map_or(Goal::Mesh, |folder| Goal::Both { largest: self.context.budget.largest_input(), folder });
         let (mesh, mut summary) = self.read(source.into(), goal, None)?.into_mesh()?;
-        let Reshaped { mesh, warnings, simplification } = self.reshape(&mesh)?;
+        let Reshaped { mesh, warnings, simplification } = self.clone().keep_atlases(true).reshape(&mesh)?;
         summary.warnings.extend(warnings);
         summary.findings = Findings { measures: Some(self.measure(&mesh)?), simplification };
         Ok(summary)

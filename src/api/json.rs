@@ -10,6 +10,7 @@ use crate::api::summary::{Counts, Defects, Summary};
 use crate::diagnostics::warning::Warning;
 use crate::mesh::{Label, Material, NamedArray, Property};
 use crate::obj8::{Command, Document};
+use crate::ops::appearance::TextureInfo;
 use crate::ops::{Measures, Simplification};
 
 impl Summary {
@@ -31,6 +32,10 @@ impl Summary {
         }
         if let Some(name) = self.offset_file() {
             members["offset_file"] = name.into();
+        }
+        if !self.textures.is_empty() {
+            let texture = |own: &TextureInfo| json!({"path": text(&own.path), "width": own.width, "height": own.height, "bytes": own.bytes});
+            members["textures"] = self.textures.iter().map(texture).collect();
         }
         let of_positions: Vec<Value> = self.position_properties().map(property_json).collect();
         let of_faces: Vec<Value> = self.face_properties().map(property_json).collect();

@@ -8,6 +8,7 @@ use crate::mesh::schema::{ArrayId, Shape};
 use crate::mesh::{Bounds, ColorScale, Crs, Label, Material, Mesh, NamedArray, Names, Precision};
 use crate::obj8::Document;
 use crate::ops::Findings;
+use crate::ops::appearance::{TextureInfo, texture_infos};
 use crate::read::kernel::scan::LineCounts;
 
 /// How much an input holds. For OBJ8, vertex data counts `VT` records, and elements those of the pose.
@@ -57,6 +58,7 @@ pub struct Summary {
     pub(crate) document: Option<Document>,
     pub(crate) defects: Option<Defects>,
     pub(crate) offset_file: Option<String>,
+    pub(crate) textures: Vec<TextureInfo>,
     pub(crate) is_complete: bool,
     #[cfg_attr(not(feature = "internals"), allow(dead_code))]
     pub(crate) tally: LineCounts,
@@ -75,6 +77,7 @@ impl Summary {
             warnings: Vec::new(),
             document: None,
             defects: None,
+            textures: Vec::new(),
             offset_file: None,
             is_complete: true,
             tally: LineCounts::default(),
@@ -166,6 +169,18 @@ impl Summary {
     /// The number of faces of each of the [materials](Self::materials).
     pub fn material_faces(&self) -> &[u64] {
         &self.material_faces
+    }
+
+    /// Opens the materials' textures to learn their sizes, which [`textures`](Self::textures) and the JSON then have.
+    /// One that is missing or damaged is left out.
+    #[must_use]
+    pub fn with_textures(self) -> Self {
+        Self { textures: texture_infos(self.materials(), self.mesh.resolver()), ..self }
+    }
+
+    /// The textures that [`with_textures`](Self::with_textures) has found.
+    pub fn textures(&self) -> &[TextureInfo] {
+        &self.textures
     }
 
     /// What was odd about the input, and then about any output.

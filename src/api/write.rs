@@ -47,7 +47,7 @@ impl Options {
         format: Format,
     ) -> Result<Summary> {
         let source = source.into();
-        let output = PendingOutput::file(self, output.as_ref(), source.identity())?;
+        let output = PendingOutput::for_format(self, output.as_ref(), source.identity(), format)?;
         self.convert_into(source, output, format)
     }
 
@@ -103,6 +103,10 @@ impl Options {
         }
         let mut name = folder.file_name().unwrap_or_default().to_owned();
         name.push(format!(".{}", format.extension()));
+        #[cfg(feature = "web")]
+        if format == Format::Tiles3d {
+            name = encode::tiles::MAIN_FILE.into();
+        }
         let output = PendingOutput::folder(&options, folder, name.as_ref(), source.identity(), &may_replace)?;
         options.convert_into(source, output, format)
     }
@@ -115,10 +119,13 @@ impl Options {
 
     fn read_and_encode(&self, source: Source, output: &mut PendingOutput, format: Format) -> Result<Summary> {
         self.check_steps()?;
+        self.writing.check_for(format)?;
         let budget = self.context.budget;
         let largest = match format {
             Format::Dump => budget.largest_passing_input(),
-            _ if self.reshaping.has_large_step() => budget.largest_input(),
+            _ if self.reshaping.has_large_step() || self.writing.max_size.is_some() || format.is_folder() => {
+                budget.largest_input()
+            }
             _ => budget.largest_sole_input(),
         };
         let folder = output.scratch_folder();
@@ -131,7 +138,10 @@ impl Options {
         // Whether the up axis must change depends on the positions, unless they are X-Plane's, which are always y up.
         let may_rotate = self.reshaping.to_up.is_some() && summary.obj8().is_none();
         let is_unchanged = !self.changes_mesh(format) && !may_rotate;
-        let is_animated = self.writing.animate && is_unchanged && matches!(format, Format::Glb | Format::Gltf);
+        let is_animated = self.writing.animate
+            && self.writing.max_size.is_none()
+            && is_unchanged
+            && matches!(format, Format::Glb | Format::Gltf);
         match (format, summary.obj8()) {
             (_, Some(document)) if is_animated => {
                 return encode::gltf::write_animated(encoder, document, &self.pose, format).map(|()| reading.summary);
@@ -197,6 +207,12 @@ impl Options {
             }
         }
         let mesh = self.narrowed_for(mesh, format, is_shared, encoder)?;
+        #[cfg(feature = "web")]
+        if let Some(limit) = self.writing.max_size {
+            let fitted = encode::fit::write(encoder, &mesh, limit, !self.reshaping.keeps_atlases)?;
+            findings.simplification = crate::ops::Simplification::in_turn(findings.simplification, fitted);
+            return Ok(findings);
+        }
         encoder.encode(&mesh, format).map(|()| findings)
     }
 
@@ -207,6 +223,7 @@ impl Options {
         format: Format,
     ) -> Result<(Vec<Warning>, Findings)> {
         self.check_steps()?;
+        self.writing.check_for(format)?;
         output.protect(mesh.resolver().clone(), mesh.materials.clone())?;
         let encoder = &mut output.encoder();
         self.writing.warn_of_unused(format, encoder.warnings);
@@ -230,7 +247,7 @@ impl Options {
     }
 
     pub(super) fn save_mesh(&self, mesh: &Mesh, output: &Path, format: Format) -> Result<(Vec<Warning>, Findings)> {
-        self.save_into(mesh, PendingOutput::file(self, output, None)?, format)
+        self.save_into(mesh, PendingOutput::for_format(self, output, None, format)?, format)
     }
 
     /// Like [`save`](Self::save), into any writer, which gets nothing until the output is whole.

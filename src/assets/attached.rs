@@ -12,7 +12,7 @@ impl Mesh {
     pub(crate) fn resolver(&self) -> &Resolver {
         static NOWHERE: LazyLock<Resolver> = LazyLock::new(Resolver::default);
         let attached = self.attachment.as_deref().and_then(|value| (value as &dyn Any).downcast_ref::<Resolver>());
-        attached.unwrap_or_else(|| &NOWHERE)
+        attached.unwrap_or(&NOWHERE)
     }
 
     pub(crate) fn set_resolver(&mut self, resolver: Resolver) {

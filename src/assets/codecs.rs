@@ -3,12 +3,11 @@
 use std::io::{self, Cursor, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageDecoder, ImageEncoder, ImageReader, Limits};
 
 use super::clean::{ImageFormat, clean, no_image};
-use super::images::{Kind, LARGEST_FILE, check_size, head};
+use super::images::{ImageKind, LARGEST_FILE, check_size, head};
 use super::pixels::{Opacity, Pixels, to_byte, zeroed};
 use super::store::{Contents, read_whole};
 use super::tiff::Tiff;
@@ -16,7 +15,6 @@ use super::{Asset, dds};
 
 /// The most bytes that one image's values may take: 16,384² in RGBA of 16 bits.
 const LARGEST_DECODED: u64 = 2 << 30;
-const JPEG_QUALITY: u8 = 90;
 
 /// Turns a decoder's panic into an error, so that a fault in another crate costs one texture and no more.
 fn catching_panics<R>(decode: impl FnOnce() -> io::Result<R>) -> io::Result<R> {
@@ -128,26 +126,25 @@ pub(crate) fn png_opacity(asset: &Asset) -> io::Result<Opacity> {
     })
 }
 
-/// Encodes an image as a JPEG, which takes no alpha, or else as a PNG.
-pub(crate) fn encode(pixels: &Pixels, kind: Kind) -> io::Result<Vec<u8>> {
+/// Encodes an image as a JPEG of this quality, or else as a PNG. For a JPEG it may be RGBA, but not grey and alpha.
+pub(super) fn encode(pixels: &Pixels, kind: ImageKind, jpeg_quality: u8) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if kind == ImageKind::Jpeg {
+        use jpeg_encoder::{ChromaSubsamplingMethod, ColorType, Encoder};
+        let side = |side: usize| u16::try_from(side).map_err(|_| io::Error::other("it is too large for a JPEG"));
+        let color = [ColorType::Luma, ColorType::Luma, ColorType::Rgb, ColorType::Rgba][pixels.channels - 1];
+        let mut encoder = Encoder::new(&mut bytes, jpeg_quality);
+        encoder.set_chroma_subsampling_method(ChromaSubsamplingMethod::Average);
+        encoder.encode(&pixels.data, side(pixels.width)?, side(pixels.height)?, color).map_err(io::Error::other)?;
+        return Ok(bytes);
+    }
     use ExtendedColorType::{L8, La8, Rgb8, Rgba8};
     let color = [L8, La8, Rgb8, Rgba8][pixels.channels - 1];
-    let [width, height] = [pixels.width, pixels.height].map(|side| side as u32);
     // Thorough compression of a large page takes many times as long as all the rest.
     let effort = if pixels.data.len() > 4 << 20 { CompressionType::Fast } else { CompressionType::Default };
-    let mut bytes = Vec::new();
-    let written = match kind {
-        Kind::Jpeg => {
-            JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY).write_image(&pixels.data, width, height, color)
-        }
-        _ => PngEncoder::new_with_quality(&mut bytes, effort, FilterType::Adaptive).write_image(
-            &pixels.data,
-            width,
-            height,
-            color,
-        ),
-    };
-    written.map(|()| bytes).map_err(io::Error::other)
+    let encoder = PngEncoder::new_with_quality(&mut bytes, effort, FilterType::Adaptive);
+    encoder.write_image(&pixels.data, pixels.width as u32, pixels.height as u32, color).map_err(io::Error::other)?;
+    Ok(bytes)
 }
 
 #[cfg(test)]

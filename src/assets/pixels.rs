@@ -46,6 +46,12 @@ pub(crate) fn to_linear(srgb: f32) -> f32 {
     if srgb <= 0.04045 { srgb / 12.92 } else { ((srgb + 0.055) / 1.055).powf(2.4).min(1.0) }
 }
 
+/// [`to_linear`] of each byte.
+pub(crate) fn linear_of_bytes() -> &'static [f32; 256] {
+    static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|byte| to_linear(byte as f32 / 255.0)));
+    &LINEAR
+}
+
 pub(crate) fn to_srgb(linear: f32) -> f32 {
     if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
 }
@@ -69,7 +75,7 @@ pub(crate) struct Pixels {
     pub data: Vec<u8>,
 }
 
-pub(super) fn zeroed(length: usize) -> Result<Vec<u8>> {
+pub(crate) fn zeroed(length: usize) -> Result<Vec<u8>> {
     bytemuck::try_zeroed_vec(length).map_err(|()| Error::out_of_memory())
 }
 
@@ -170,12 +176,10 @@ impl Pixels {
     }
 
     fn averaged<const N: usize>(&self, [width, height]: [usize; 2], light: Light) -> Result<Self> {
-        static LINEAR: LazyLock<[f32; 256]> =
-            LazyLock::new(|| std::array::from_fn(|byte| to_linear(byte as f32 / 255.0)));
         static PLAIN: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|byte| byte as f32 / 255.0));
         /// What a clear pixel's colour counts for, so that a clear area keeps one.
         const LEAST_WEIGHT: f32 = 1e-4;
-        let table: &[f32; 256] = if light == Light::Srgb { &LINEAR } else { &PLAIN };
+        let table: &[f32; 256] = if light == Light::Srgb { linear_of_bytes() } else { &PLAIN };
         let has_opacity = light == Light::Srgb && N.is_multiple_of(2);
         let weighted = |pixel: &[u8; N]| {
             let mut values = pixel.map(|byte| table[byte as usize]);

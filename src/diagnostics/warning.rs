@@ -99,6 +99,8 @@ warning_kinds! {
     UnusableTexture = "unusable-texture",
     /// The caller named another coordinate system than the file has.
     ReplacedCrs = "replaced-crs",
+    /// Map coordinates have no coordinate system, which the output needs.
+    MissingCrs = "missing-crs",
     /// A crop left nothing.
     EmptyCrop = "empty-crop",
     /// Simplifying stopped short of its target.

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{Encoder, WriteSettings};
 use crate::assets::Found;
 use crate::assets::clean::{ImageFormat, clean};
-use crate::assets::images::{self, Kind, LARGEST_FILE};
+use crate::assets::images::{self, ImageKind, LARGEST_FILE};
 use crate::assets::pixels::Light;
 use crate::diagnostics::error::Result;
 use crate::ops::appearance::warn_unusable;
@@ -15,25 +15,23 @@ use crate::publish::FileCopy;
 /// File systems take 255 bytes, and a number and an extension follow.
 const LONGEST_STEM: usize = 200;
 
-/// Whether the texture must be shrunk.
-pub(super) fn is_too_large(file: &Found, settings: &WriteSettings) -> bool {
-    let Some(most) = settings.max_texture else { return false };
-    images::inspect(&file.asset).is_ok_and(|header| header.size.iter().any(|&side| side > most.get() as usize))
+/// Whether the texture must be shrunk, or get another format.
+pub(super) fn must_change(file: &Found, settings: &WriteSettings) -> bool {
+    (settings.max_texture.is_some() || settings.texture_format.is_some())
+        && images::inspect(&file.asset).is_ok_and(|header| settings.changes_image(&header))
 }
 
 /// Fails for a file that is no image, so that a path cannot pull any other file into the output's folder.
 fn copy_of(file: &Found, light: Light, settings: &WriteSettings) -> io::Result<FileCopy> {
     let header = images::inspect(&file.asset)?;
-    let (bytes, format, original) = match settings.max_texture {
-        Some(most) if is_too_large(file, settings) => {
-            let pixels = images::decode(&file.asset)?.shrunk(most.get() as usize, light).map_err(io::Error::other)?;
-            let format = if header.kind == Kind::Jpeg { ImageFormat::Jpeg } else { ImageFormat::Png };
-            (images::encode(&pixels, header.kind)?, format, None)
-        }
-        _ => {
-            let (bytes, format) = clean(&file.asset.read(LARGEST_FILE)?)?;
-            (bytes, format, file.real_path().map(Path::to_owned))
-        }
+    let (bytes, format, original) = if settings.changes_image(&header) {
+        let shrunk = images::decode(&file.asset)?.shrunk(settings.longest_texture_side(), light);
+        let encoded = shrunk.and_then(|pixels| settings.image_encoding(header.kind).encode(pixels));
+        let (bytes, kind) = encoded.map_err(io::Error::other)?;
+        (bytes, if kind == ImageKind::Jpeg { ImageFormat::Jpeg } else { ImageFormat::Png }, None)
+    } else {
+        let (bytes, format) = clean(&file.asset.read(LARGEST_FILE)?)?;
+        (bytes, format, file.real_path().map(Path::to_owned))
     };
     let (stem, extension) = safe_name(file.asset.path(), format);
     Ok(FileCopy { bytes, stem, extension, original })

@@ -34,6 +34,9 @@ pub enum Format {
     Xyz,
     /// `csv`: the positions as point text, with commas between the numbers.
     Csv,
+    /// `3dtiles`: a folder with a 3D Tiles 1.1 tileset.
+    #[cfg(feature = "web")]
+    Tiles3d,
 }
 
 choices!(Format {
@@ -49,6 +52,8 @@ choices!(Format {
     Laz = "laz",
     Xyz = "xyz",
     Csv = "csv",
+    #[cfg(feature = "web")]
+    Tiles3d = "3dtiles",
 } else Format::from_extension);
 
 impl Format {
@@ -69,6 +74,15 @@ impl Format {
         self.spec().extension
     }
 
+    /// Whether an output of this format is a folder.
+    pub fn is_folder(self) -> bool {
+        #[cfg(feature = "web")]
+        if self == Self::Tiles3d {
+            return true;
+        }
+        false
+    }
+
     pub(crate) fn spec(self) -> &'static FormatSpec {
         match self {
             Self::Dump => &super::dump::FORMAT,
@@ -83,6 +97,8 @@ impl Format {
             Self::Laz => &super::las::LAZ_FORMAT,
             Self::Xyz => &super::point_text::XYZ_FORMAT,
             Self::Csv => &super::point_text::CSV_FORMAT,
+            #[cfg(feature = "web")]
+            Self::Tiles3d => &super::tiles::FORMAT,
         }
     }
 }

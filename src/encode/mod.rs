@@ -7,6 +7,8 @@ mod copies;
 mod double_sided;
 pub(crate) mod dump;
 mod encoder;
+#[cfg(feature = "web")]
+pub(crate) mod fit;
 mod format;
 pub(crate) mod gltf;
 mod las;
@@ -22,10 +24,12 @@ mod sections;
 mod settings;
 mod sink;
 mod stl;
+#[cfg(feature = "web")]
+pub(crate) mod tiles;
 
 pub(crate) use self::encoder::Encoder;
 pub use self::format::Format;
 pub(crate) use self::format::TextureStorage;
-pub use self::settings::Nodes;
 pub(crate) use self::settings::WriteSettings;
+pub use self::settings::{Nodes, TextureFormat};
 pub(crate) use self::sink::{BufferSink, SideFiles, Sink};

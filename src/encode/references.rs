@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Encoder;
-use super::copies::{copy_texture, is_too_large};
+use super::copies::{copy_texture, must_change};
 use crate::assets::images::LARGEST_FILE;
 use crate::assets::paths::{is_absolute, is_tiled, portable, tiled_path};
 use crate::assets::pixels::Light;
@@ -82,7 +82,7 @@ pub(super) fn path_or_copy(encoder: &mut Encoder, files: &[Found], light: Light)
     let Some(first) = files.first() else { return Ok(None) };
     let settings = encoder.settings;
     settings.check_texture_choices()?;
-    let is_copy_asked = settings.copy_textures || files.iter().any(|file| is_too_large(file, settings));
+    let is_copy_asked = settings.copy_textures || files.iter().any(|file| must_change(file, settings));
     let Some(sides) = encoder.sink.side_files() else {
         if is_copy_asked {
             encoder.warnings.add(WarningKind::UnusedOption, None, || "no texture can be put beside a stream".into());
@@ -143,7 +143,7 @@ fn may_stay<'m>(encoder: &mut Encoder, check: &mut PathCheck<'m>, material: &'m 
     *check.known.entry((folder, path)).or_insert_with(|| {
         let now = check.from_input.find_tiles(sought, folder, path);
         check.from_input.warn_of_refused(None, encoder.warnings);
-        if encoder.settings.copy_textures || now.iter().any(|(_, file)| is_too_large(file, encoder.settings)) {
+        if encoder.settings.copy_textures || now.iter().any(|(_, file)| must_change(file, encoder.settings)) {
             return false;
         }
         if encoder.settings.keep_texture_paths {

@@ -22,6 +22,12 @@ pub(crate) trait Sink {
 
     /// The means to put other files beside the main one. A stream has none.
     fn side_files(&mut self) -> Option<&mut dyn SideFiles>;
+
+    /// The means to put any number of files around the main one, if the output is a folder of its own.
+    #[cfg(feature = "web")]
+    fn own_folder(&self) -> Option<Arc<crate::publish::FolderFiles>> {
+        None
+    }
 }
 
 /// The files that a main file can name.
@@ -59,6 +65,26 @@ impl BufferSink {
 
     pub fn copy_to(&self, writer: &mut dyn Write) -> Result<()> {
         self.main.as_ref().map_or(Ok(()), |main| main.copy_to(writer))
+    }
+
+    #[cfg(feature = "web")]
+    pub fn copy_into(&self, file: &OutputFile) -> Result<()> {
+        self.for_each_block(|block, offset| file.write_at(block, offset)).map(drop)
+    }
+
+    #[cfg(feature = "web")]
+    pub fn length(&self) -> Result<u64> {
+        self.for_each_block(|_, _| Ok(()))
+    }
+
+    /// Shows `visit` each block of the output with its offset, and returns the length of them all.
+    #[cfg(feature = "web")]
+    fn for_each_block(&self, visit: impl Fn(&[u8], u64) -> Result<()>) -> Result<u64> {
+        let mut length = 0;
+        if let Some(main) = &self.main {
+            main.read_back(0, &mut |block| visit(block, length).map(|()| length += block.len() as u64))?;
+        }
+        Ok(length)
     }
 }
 

@@ -107,6 +107,38 @@ impl Crs {
     }
 }
 
+/// What projecting needs.
+#[cfg(feature = "web")]
+impl Crs {
+    /// The latitude and the longitude in degrees, if the system is east, north and up from there.
+    pub(crate) fn enu_centre(&self) -> Option<[f64; 2]> {
+        parse_enu(&self.0)
+    }
+
+    /// The WKT without any vertical system.
+    pub(crate) fn horizontal_wkt(&self) -> Option<String> {
+        let (WktNode { keyword, body }, _) = WktNode::parse(&self.0)?.parts();
+        Some(format!("{keyword}[{body}]"))
+    }
+
+    /// The unit of the heights in metres, if the definition has a vertical system.
+    pub(crate) fn metres_per_height(&self) -> Option<f64> {
+        /// The EPSG codes of the vertical systems whose heights are in US survey feet, and in international feet.
+        const SURVEY_FEET: [u32; 6] = [5702, 6130, 6360, 9721, 9722, 9723];
+        const FEET: [u32; 6] = [5754, 6131, 6132, 8050, 8052, 8228];
+        let is_unit = |node: &WktNode| node.is_one_of(&["UNIT", "LENGTHUNIT"]);
+        let stated = WktNode::parse(&self.0).and_then(|wkt| wkt.parts().1).and_then(|vertical| {
+            let mut nodes = vertical.children().chain(vertical.children().flat_map(WktNode::children));
+            nodes.find(is_unit)?.items().nth(1)?.parse().ok()
+        });
+        stated.or(self.vertical_epsg().map(|code| match code {
+            _ if SURVEY_FEET.contains(&code) => 1200.0 / 3937.0,
+            _ if FEET.contains(&code) => 0.3048,
+            _ => 1.0,
+        }))
+    }
+}
+
 impl FromStr for Crs {
     type Err = Error;
 
@@ -179,7 +211,7 @@ fn parse_utm_zone(text: &str) -> Option<u32> {
 }
 
 /// The latitude and the longitude of `ENU:48.1,11.6`.
-pub(crate) fn parse_enu(text: &str) -> Option<[f64; 2]> {
+fn parse_enu(text: &str) -> Option<[f64; 2]> {
     let (latitude, longitude) = after_prefix(text, "ENU:")?.split_once(',')?;
     let [latitude, longitude]: [f64; 2] = [latitude.trim().parse().ok()?, longitude.trim().parse().ok()?];
     (latitude.abs() <= 90.0 && longitude.abs() <= 360.0).then_some([latitude, longitude])

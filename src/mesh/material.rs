@@ -151,6 +151,13 @@ impl Material {
         self.with(keyword, path.into())
     }
 
+    /// Adds a texture that does not repeat.
+    #[cfg(feature = "web")]
+    pub(crate) fn with_clamped_map(self, keyword: &str, path: &str) -> Self {
+        let map = Entry { keyword, value: path.as_bytes(), options: "-clamp on" };
+        Self::from_parts(self.name(), self.folder(), self.entries().chain([map]))
+    }
+
     pub(crate) fn with(self, keyword: &str, value: Vec<u8>) -> Self {
         let keyword = canonical(keyword).0;
         let others = self.entries().filter(|entry| entry.keyword != keyword);

@@ -1,13 +1,19 @@
 //! Triangles, normals, single-index buffers, reshaping and measures. No result depends on the number of threads.
 
 pub(crate) mod appearance;
+#[cfg(feature = "images")]
+pub(crate) mod atlas;
 mod binding;
 pub(crate) mod defects;
 pub(crate) mod derive;
+#[cfg(feature = "images")]
+mod disjoint_sets;
 mod labels;
 pub(crate) mod measure;
 mod normals;
 mod pack;
+#[cfg(feature = "web")]
+mod patches;
 mod polygon;
 mod render;
 pub(crate) mod reposition;
@@ -20,6 +26,8 @@ pub(crate) mod spill;
 mod splits;
 #[cfg(feature = "tangents")]
 pub(crate) mod tangents;
+#[cfg(feature = "web")]
+pub(crate) mod tiles;
 mod triangulate;
 pub(crate) mod vector;
 

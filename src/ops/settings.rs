@@ -113,6 +113,15 @@ pub struct Simplification {
     pub is_point_cloud: bool,
 }
 
+#[cfg(feature = "web")]
+impl Simplification {
+    /// What two steps did, one after the other.
+    pub(crate) fn in_turn(first: Option<Self>, second: Option<Self>) -> Option<Self> {
+        let Some((first, second)) = first.zip(second) else { return first.or(second) };
+        Some(Self { before: first.before, error: first.error.hypot(second.error), ..second })
+    }
+}
+
 /// The results of measuring and simplifying that a summary reports.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Findings {
@@ -127,6 +136,7 @@ pub(crate) struct ReshapeSettings {
     pub weld: bool,
     pub target: Option<Target>,
     pub max_error: Option<f64>,
+    pub keeps_atlases: bool,
     pub scale: Option<f64>,
     pub up: Option<Up>,
     pub to_up: Option<Up>,

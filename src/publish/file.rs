@@ -35,7 +35,7 @@ enum Staging {
 }
 
 /// Syncs as well as the file system can. Some network shares refuse macOS's full sync, and some refuse any.
-fn sync(file: &File) -> io::Result<()> {
+pub(super) fn sync(file: &File) -> io::Result<()> {
     #[cfg(unix)]
     {
         use rustix::io::Errno;

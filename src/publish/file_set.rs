@@ -9,7 +9,7 @@ use std::sync::Arc;
 use memchr::memmem;
 
 use super::folder_lock::FolderLock;
-use super::{OutputFile, OverwriteGuard, is_stream};
+use super::{FolderFiles, OutputFile, OverwriteGuard, is_stream};
 use crate::diagnostics::error::{Error, Result};
 use crate::exec::Context;
 use crate::exec::storage::file::folder_of;
@@ -28,6 +28,8 @@ pub(crate) struct FileSet {
     /// The name, length and checksum of each copy, by its name in lower case, since some file systems ignore case.
     copy_names: HashMap<String, (String, (usize, u32))>,
     lock: Option<FolderLock>,
+    /// Set if the files are in a folder of their own.
+    pub folder_files: Option<Arc<FolderFiles>>,
 }
 
 /// A file that belongs to this main file alone, such as its material library.
@@ -63,6 +65,7 @@ impl FileSet {
             copies: Vec::new(),
             copy_names: HashMap::new(),
             lock: None,
+            folder_files: None,
         };
         set.create(path, context)?;
         Ok(set)

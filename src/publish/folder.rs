@@ -1,13 +1,14 @@
 //! A folder that appears whole or not at all.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use super::file::sync_folder;
 use super::folder_lock::FolderLock;
 use super::target::link_target;
 use super::temporary::{TemporaryName, delay_abandoning};
-use super::{FileSet, OverwriteGuard};
+use super::{FileSet, FolderFiles, OverwriteGuard};
 use crate::diagnostics::error::{Error, Result};
 use crate::exec::Context;
 use crate::exec::storage::file::folder_of;
@@ -19,6 +20,7 @@ pub(crate) struct OutputFolder<'a> {
     /// The path with links followed.
     target: PathBuf,
     staging: TemporaryName,
+    files: Arc<FolderFiles>,
     guard: OverwriteGuard,
     may_replace: &'a dyn Fn(&Path) -> bool,
 }
@@ -34,7 +36,8 @@ impl<'a> OutputFolder<'a> {
             return Err(Error::invalid("the path of an output folder must end in its name").in_path(path));
         }
         let staging = TemporaryName::folder_in(folder_of(&target)).map_err(failure)?;
-        let folder = Self { path: path.to_owned(), target, staging, guard, may_replace };
+        let files = Arc::new(FolderFiles::new(staging.path().to_owned(), path.to_owned()));
+        let folder = Self { path: path.to_owned(), target, staging, files, guard, may_replace };
         folder.check_target()?;
         Ok(folder)
     }
@@ -52,7 +55,14 @@ impl<'a> OutputFolder<'a> {
 
     /// Starts a file in this folder, with the files that go beside it. Commit them before the folder.
     pub fn file_set(&self, name: &Path, context: &Context) -> Result<FileSet> {
-        FileSet::shown_as(&self.staging.path().join(name), &self.path.join(name), OverwriteGuard::new(None), context)
+        let mut set = FileSet::shown_as(
+            &self.staging.path().join(name),
+            &self.path.join(name),
+            OverwriteGuard::new(None),
+            context,
+        )?;
+        set.folder_files = Some(self.files.clone());
+        Ok(set)
     }
 
     /// Fails if the target may not be replaced. Otherwise says whether it exists.
@@ -63,7 +73,7 @@ impl<'a> OutputFolder<'a> {
             Err(error) => return Err(Error::io("replace the folder", error).in_path(&self.path)),
         };
         if !is_empty && !(self.may_replace)(&self.path) {
-            let error = Error::invalid("the folder is not empty, and may not be replaced");
+            let error = Error::invalid("the folder holds files that are not an earlier output, so it is not replaced");
             return Err(error.in_path(&self.path).with_help("choose another name"));
         }
         self.guard.check_folder(&self.target)?;
@@ -72,6 +82,7 @@ impl<'a> OutputFolder<'a> {
 
     /// Puts the folder in place, and removes the one that it replaces.
     pub fn commit(self, context: &Context) -> Result<()> {
+        self.files.sync(context)?;
         let parent = self.parent().to_owned();
         let _lock = FolderLock::wait(&parent, context)?;
         let exists = self.check_target()?;

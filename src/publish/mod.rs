@@ -9,6 +9,7 @@
 mod file;
 mod file_set;
 mod folder;
+mod folder_files;
 mod folder_lock;
 mod guard;
 mod spool;
@@ -18,5 +19,6 @@ pub(crate) mod temporary;
 pub(crate) use file::OutputFile;
 pub(crate) use file_set::{FileCopy, FileSet};
 pub(crate) use folder::OutputFolder;
+pub(crate) use folder_files::FolderFiles;
 pub(crate) use guard::OverwriteGuard;
 pub(crate) use target::{default_scratch_folder, is_stream};

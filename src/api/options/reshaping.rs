@@ -6,7 +6,9 @@ use super::Options;
 use crate::diagnostics::error::Result;
 use crate::exec::Budget;
 use crate::mesh::Bounds;
-use crate::ops::{Target, Up};
+#[cfg(feature = "simplify")]
+use crate::ops::Target;
+use crate::ops::Up;
 
 /// Steps that [`reshape`](Self::reshape), [`convert`](Self::convert), [`save`](Self::save) and merging apply, in the
 /// order in which they stand here. Loading applies none.
@@ -49,6 +51,7 @@ impl Options {
     /// assert_eq!(reshaped.mesh.bounds(), grid.bounds());
     /// # Ok::<(), objrush::Error>(())
     /// ```
+    #[cfg(feature = "simplify")]
     pub fn simplify(mut self, target: Target) -> Self {
         self.reshaping.target = Some(target);
         self
@@ -57,8 +60,20 @@ impl Options {
     /// Simplifies no further than this [error](crate::Simplification::error), with or without a target.
     ///
     /// Reshaping and writing obey it.
+    #[cfg(feature = "simplify")]
     pub fn max_error(mut self, error: f64) -> Self {
         self.reshaping.max_error = Some(error);
+        self
+    }
+
+    /// Leaves textures and their coordinates as they are.
+    ///
+    /// By default a [crop](Self::crop) keeps only the texels that its faces use, and a scan that is simplified to a
+    /// target gets a newly baked atlas if the small charts of its own would hold that up or bleed.
+    ///
+    /// Reshaping and writing obey it.
+    pub fn keep_atlases(mut self, keep: bool) -> Self {
+        self.reshaping.keeps_atlases = keep;
         self
     }
 
@@ -122,6 +137,7 @@ impl Options {
     /// [`Invalid`](crate::ErrorKind::Invalid), with the value that cannot be used.
     pub fn check_steps(&self) -> Result<()> {
         self.reshaping.check()?;
+        self.writing.check()?;
         self.context.budget.check()
     }
 }

@@ -28,6 +28,11 @@ impl Sink for FileSet {
     fn side_files(&mut self) -> Option<&mut dyn SideFiles> {
         if self.is_stream() { None } else { Some(self) }
     }
+
+    #[cfg(feature = "web")]
+    fn own_folder(&self) -> Option<Arc<crate::publish::FolderFiles>> {
+        self.folder_files.clone()
+    }
 }
 
 impl SideFiles for FileSet {

@@ -10,7 +10,7 @@ use crate::api::options::Options;
 use crate::assets::Resolver;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{Warning, Warnings};
-use crate::encode::{BufferSink, Encoder, Sink};
+use crate::encode::{BufferSink, Encoder, Format, Sink};
 use crate::exec::Context;
 use crate::mesh::Material;
 use crate::publish::{FileSet, OutputFolder, OverwriteGuard, default_scratch_folder};
@@ -43,6 +43,24 @@ impl OutputTarget<'_> {
 impl<'a> PendingOutput<'a> {
     fn new(options: &'a Options, context: Context, target: OutputTarget<'a>) -> Self {
         Self { options, context, warnings: Warnings::default(), target }
+    }
+
+    /// A file, or the folder that `format` needs.
+    pub fn for_format(options: &'a Options, path: &Path, input: Option<Handle>, format: Format) -> Result<Self> {
+        options.writing.check_for(format)?;
+        #[cfg(feature = "web")]
+        if format == Format::Tiles3d {
+            use crate::encode::tiles::{MAIN_FILE, is_tileset};
+            // People name the file that their viewer will open.
+            let names_main_file = path.file_name().is_some_and(|name| name == MAIN_FILE);
+            if names_main_file || crate::publish::is_stream(path) {
+                let error =
+                    crate::diagnostics::error::Error::invalid("3D Tiles are a folder, and the output must name one");
+                return Err(error.in_path(path));
+            }
+            return Self::folder(options, path, MAIN_FILE.as_ref(), input, &is_tileset);
+        }
+        Self::file(options, path, input)
     }
 
     /// A file and its side files. Fails if `path` is the `input` or cannot be created.

@@ -30,7 +30,7 @@ impl Options {
         let output = output.as_ref();
         self.check_steps()?;
         // Nobody should compute for hours and only then learn that the path is wrong.
-        let scratch = PendingOutput::file(self, output, None)?.scratch_folder();
+        let scratch = PendingOutput::for_format(self, output, None, format)?.scratch_folder();
         Ok(MeshWriter {
             options: self.clone(),
             output: output.to_owned(),

@@ -34,6 +34,9 @@ pub fn output_format(to: Option<&NamedFormat>, output: &Path) -> Result<Format, 
             joined_with_or(&extensions)
         )));
     };
+    if files::is_stream(output) && format.is_folder() {
+        return Err(Failure::Usage(format!("{format} is a folder, so it cannot go to standard output")));
+    }
     if files::is_stream(output) && matches!(format, Format::Gltf | Format::Obj | Format::Obj8) {
         return Err(Failure::Usage(format!("{format} refers to files beside it, so it cannot go to standard output")));
     }

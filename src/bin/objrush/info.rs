@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use objrush::obj8::{Command, Document};
-use objrush::{Label, Material, Measures, NamedArray, Precision, Simplification, Summary};
+use objrush::{Label, Material, Measures, NamedArray, Precision, Simplification, Summary, TextureInfo};
 
 use crate::arguments::InfoArguments;
 use crate::files;
@@ -22,7 +22,7 @@ pub fn run(arguments: &InfoArguments) -> Outcome {
         if arguments.measuring.is_wanted() { options.summarize_measured(source) } else { options.summarize(source) };
     drop(options);
     drop(bar);
-    let summary = summary?;
+    let summary = summary?.with_textures();
     terminal::warn(summary.warnings());
     terminal::print(&if arguments.json { summary.to_json() + "\n" } else { describe(&summary) })
 }
@@ -109,11 +109,17 @@ fn describe(summary: &Summary) -> String {
             .zip(summary.material_faces())
             .map(|(material, &faces)| describe_material(material, faces)),
     );
+    text += &list("images", summary.textures().iter().map(describe_texture));
     text.extend(summary.obj8().map(describe_document));
     text + &list(
         "warnings",
         summary.warnings().iter().map(|warning| format!("{} × {}", warning.count(), warning.kind().name())),
     )
+}
+
+fn describe_texture(texture: &TextureInfo) -> String {
+    let size = bytesize::ByteSize(texture.bytes).display().si();
+    format!("{}: {} × {}, {size}", shown(&texture.path), texture.width, texture.height)
 }
 
 fn describe_material(material: &Material, faces: u64) -> String {

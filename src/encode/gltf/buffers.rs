@@ -6,7 +6,7 @@ use std::sync::Arc;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Serialize;
 
-use super::json::object;
+use super::json::BufferJson;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::encode::Encoder;
 use crate::exec::Context;
@@ -23,19 +23,19 @@ const LEAST_WRITTEN_IN_PLACE: u64 = 4 << 20;
 
 /// A stretch of a buffer.
 #[derive(Clone, Copy)]
-pub(super) struct View {
+pub(super) struct BufferRange {
     pub buffer: u32,
     pub offset: u64,
     pub length: u64,
 }
 
 /// A stretch of a file that one thread is to fill.
-pub(super) struct Place {
+pub(super) struct FileRange {
     output: Arc<OutputFile>,
     offset: u64,
 }
 
-impl Place {
+impl FileRange {
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.output.write_at(bytes, self.offset)?;
         self.offset += bytes.len() as u64;
@@ -56,7 +56,7 @@ pub(super) struct Buffers {
     is_embedded: bool,
     buffers: Vec<Buffer>,
     /// Those of images and animations.
-    pub views: Vec<View>,
+    pub views: Vec<BufferRange>,
 }
 
 pub(super) fn uri(path: &[u8]) -> String {
@@ -106,19 +106,19 @@ impl Buffers {
     }
 
     /// Lengthens a buffer by a multiple of four bytes.
-    pub fn reserve(&mut self, encoder: &mut Encoder, length: u64) -> Result<(View, Place)> {
+    pub fn reserve(&mut self, encoder: &mut Encoder, length: u64) -> Result<(BufferRange, FileRange)> {
         if !self.is_embedded && self.buffers.last().is_none_or(|last| last.length + length > LARGEST_BIN) {
             let (name, output) = encoder.side_file("bin", &|name| format!(r#""uri":"{}""#, uri(name)).into())?;
             self.buffers.push(Buffer { output, uri: Some(uri(&name)), start: 0, length: 0 });
         }
         let index = self.buffers.len() - 1;
         let buffer = &mut self.buffers[index];
-        let view = View { buffer: index as u32, offset: buffer.length, length };
+        let view = BufferRange { buffer: index as u32, offset: buffer.length, length };
         buffer.length += length;
         if GLB_HEAD + CHUNK_HEAD + buffer.length > LARGEST_GLB {
             return Err(too_large(encoder));
         }
-        Ok((view, Place { output: buffer.output.clone(), offset: buffer.start + view.offset }))
+        Ok((view, FileRange { output: buffer.output.clone(), offset: buffer.start + view.offset }))
     }
 
     /// Stores `bytes`, and returns their index in [`Self::views`].
@@ -127,13 +127,13 @@ impl Buffers {
         let (view, mut place) = self.reserve(encoder, padded as u64)?;
         place.write(bytes)?;
         place.write(&[0; 3][..padded - bytes.len()])?;
-        self.views.push(View { length: bytes.len() as u64, ..view });
+        self.views.push(BufferRange { length: bytes.len() as u64, ..view });
         Ok(self.views.len() - 1)
     }
 
-    pub fn describe(&self) -> impl Iterator<Item = impl Serialize> {
+    pub fn describe(&self) -> impl Iterator<Item = BufferJson<'_>> {
         let used = self.buffers.iter().filter(|buffer| buffer.length > 0);
-        used.map(|buffer| object().with("byteLength", buffer.length).maybe("uri", buffer.uri.as_deref()))
+        used.map(|buffer| BufferJson { byte_length: buffer.length, uri: buffer.uri.as_deref(), extensions: None })
     }
 
     /// Writes the JSON. In a GLB it goes into the space that was left for it if it fits well, and otherwise the main

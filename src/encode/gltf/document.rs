@@ -3,28 +3,30 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use serde::Serialize;
-
 use super::animation::{self, Described};
-use super::buffers::{Buffers, View};
-use super::json::{Either, object};
-use super::materials::Palette;
-use super::plan::Name;
-use super::record::{Array, Packed, Record};
+use super::buffers::{BufferRange, Buffers};
+use super::json::{
+    AccessorJson, AnyNodeJson, AssetJson, AttributesJson, BufferJson, CompressedViewJson, FallbackJson, GltfJson,
+    LazyList, MeshJson, MeshoptExtension, NodeJson, PlacementJson, PrimitiveJson, SceneJson, ViewJson,
+};
+use super::materials::MaterialTable;
+use super::plan::NameIndex;
+use super::quantization::Quantization;
+use super::record::{FLOAT, PackedRecord, PrimitiveArray, Record};
 use crate::diagnostics::error::{Result, reserve};
 use crate::encode::Encoder;
+use crate::mesh::schema::Shape;
 use crate::mesh::{Crs, Label, Mesh};
 use crate::obj8::rig::Rig;
+use crate::ops::vector::add;
 
 const VERTEX_TARGET: u32 = 34962;
 const INDEX_TARGET: u32 = 34963;
-const UNSIGNED_SHORT: u32 = 5123;
-const UNSIGNED_INT: u32 = 5125;
-const FLOAT: u32 = 5126;
+const COMPRESSION_EXTENSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_mesh_quantization"];
 
 struct Node {
-    object: Name,
-    group: Name,
+    object: NameIndex,
+    group: NameIndex,
     /// Its primitives, if it has a mesh.
     records: Range<u32>,
     /// They follow it.
@@ -33,7 +35,7 @@ struct Node {
 
 impl Node {
     fn is_root(&self) -> bool {
-        self.object == Name::NONE || self.group == Name::NONE
+        self.object == NameIndex::NONE || self.group == NameIndex::NONE
     }
 }
 
@@ -47,9 +49,10 @@ struct Keys {
 }
 
 /// Accessor `n` has view `n` for all primitives. The accessors of animations and the buffers' own views follow.
-pub(super) struct Document<'a> {
+pub(super) struct GltfDocument<'a> {
     mesh: &'a Mesh,
-    records: &'a [Packed],
+    records: &'a [PackedRecord],
+    quantization: Option<Quantization>,
     /// The first accessor of each record, and the number of all.
     first_accessors: Vec<u32>,
     nodes: Vec<Node>,
@@ -57,9 +60,9 @@ pub(super) struct Document<'a> {
     keys: Vec<Keys>,
 }
 
-impl<'a> Document<'a> {
+impl<'a> GltfDocument<'a> {
     /// The records of a node are together, and those of an object's groups follow its own.
-    pub fn new(mesh: &'a Mesh, records: &'a [Packed]) -> Result<Self> {
+    pub fn new(mesh: &'a Mesh, records: &'a [PackedRecord], quantization: Option<Quantization>) -> Result<Self> {
         let mut first_accessors = vec![0];
         reserve(&mut first_accessors, records.len())?;
         let mut nodes = Vec::<Node>::new();
@@ -77,7 +80,7 @@ impl<'a> Document<'a> {
                 parent = nodes.len();
                 nodes.extend((!node.is_root()).then_some(Node {
                     object,
-                    group: Name::NONE,
+                    group: NameIndex::NONE,
                     records: 0..0,
                     children: 0,
                 }));
@@ -87,7 +90,8 @@ impl<'a> Document<'a> {
             }
             nodes.push(node);
         }
-        Ok(Self { mesh, records, first_accessors, nodes, rig: None, keys: Vec::new() })
+        let quantization = quantization.filter(|_| !records.is_empty());
+        Ok(Self { mesh, records, quantization, first_accessors, nodes, rig: None, keys: Vec::new() })
     }
 
     fn primitive_accessors(&self) -> usize {
@@ -112,117 +116,169 @@ impl<'a> Document<'a> {
     }
 
     fn name(&self, node: &Node) -> Cow<'a, str> {
-        let name = |label: Label, name: Name| self.mesh.names(label).get(name.index()?);
+        let name = |label: Label, name: NameIndex| self.mesh.names(label).get(name.index()?);
         String::from_utf8_lossy(name(Label::Group, node.group).or(name(Label::Object, node.object)).unwrap_or(b"mesh"))
     }
 
-    fn describe_nodes(&self) -> impl Iterator<Item = impl Serialize> {
+    fn describe_nodes(&self) -> impl Iterator<Item = AnyNodeJson<'_>> {
+        let grid = self.quantization.and_then(|own| Some((own.short_grid_corner?, own.step)));
+        let origin = self.mesh.origin().filter(|_| self.rig.is_none());
+        let translation = grid.map(|(corner, _)| add(corner, origin.unwrap_or_default())).or(origin);
         let mut meshes = 0..;
-        let own = self.nodes.iter().enumerate().map(move |(index, node)| {
-            object()
-                .with("name", self.name(node))
-                .maybe("mesh", if node.records.is_empty() { None } else { meshes.next() })
-                .list("children", move || index + 1..=index + node.children as usize)
-                .maybe("translation", self.mesh.origin().filter(|_| node.is_root() && self.rig.is_none()))
+        let own = self.nodes.iter().enumerate().map(move |(index, node)| NodeJson {
+            name: self.name(node),
+            mesh: if node.records.is_empty() { None } else { meshes.next() },
+            children: (index + 1..=index + node.children as usize).collect(),
+            translation: translation.filter(|_| node.is_root()),
+            scale: grid.filter(|_| node.is_root()).map(|(_, step)| [step; 3]),
         });
-        own.map(Either::Left).chain(self.rig.iter().flat_map(|rig| &rig.nodes).map(Either::Right))
+        own.map(AnyNodeJson::Own).chain(self.rig.iter().flat_map(|rig| &rig.nodes).map(AnyNodeJson::OfRig))
     }
 
-    fn describe_meshes(&self) -> impl Iterator<Item = impl Serialize> {
-        self.nodes.iter().filter(|node| !node.records.is_empty()).map(|node| {
-            let primitives = || node.records.clone().map(|index| self.describe_primitive(index as usize));
-            object().with("name", self.name(node)).list("primitives", primitives)
+    fn describe_meshes(&self) -> impl Iterator<Item = MeshJson<'_>> {
+        self.nodes.iter().filter(|node| !node.records.is_empty()).map(move |node| MeshJson {
+            name: self.name(node),
+            primitives: LazyList::new(move || {
+                node.records.clone().map(|index| self.describe_primitive(index as usize))
+            }),
         })
     }
 
-    fn describe_primitive(&self, index: usize) -> impl Serialize + use<> {
+    fn describe_primitive(&self, index: usize) -> PrimitiveJson {
         let record = Record::unpacked(&self.records[index]);
         let first = self.first_accessors[index] as usize;
         let accessor = |name| record.arrays().position(|array| array.attribute == name).map(|place| first + place);
-        let attributes = object()
-            .maybe("POSITION", accessor(Some("POSITION")))
-            .maybe("NORMAL", accessor(Some("NORMAL")))
-            .maybe("TANGENT", accessor(Some("TANGENT")))
-            .maybe("TEXCOORD_0", accessor(Some("TEXCOORD_0")))
-            .maybe("COLOR_0", accessor(Some("COLOR_0")));
-        object()
-            .with("attributes", attributes)
-            .maybe("indices", accessor(None))
-            .with("material", record.material)
-            .with("mode", [4, 1, 0][record.shape as usize])
+        let attributes = AttributesJson {
+            position: accessor(Some("POSITION")),
+            normal: accessor(Some("NORMAL")),
+            tangent: accessor(Some("TANGENT")),
+            texcoord_0: accessor(Some("TEXCOORD_0")),
+            color_0: accessor(Some("COLOR_0")),
+        };
+        PrimitiveJson {
+            attributes,
+            indices: accessor(None),
+            material: record.material,
+            mode: [4, 1, 0][record.shape as usize],
+        }
     }
 
-    /// Every primitive's arrays, each with its record and view.
-    fn arrays(&self) -> impl Iterator<Item = (Record, Array, View)> {
+    /// Every primitive's arrays, each with its record and the place of its stored bytes.
+    fn arrays(&self) -> impl Iterator<Item = (Record, PrimitiveArray, BufferRange)> {
         self.records.iter().map(Record::unpacked).flat_map(|record| {
             record.arrays().scan(u64::from(record.offset), move |offset, array| {
-                let view = View { buffer: record.buffer, offset: *offset, length: array.length() };
-                *offset += view.length;
-                Some((record, array, view))
+                let range = BufferRange { buffer: record.buffer, offset: *offset, length: array.stored_length() };
+                *offset += range.length.next_multiple_of(4);
+                Some((record, array, range))
             })
         })
     }
 
-    fn describe_accessors(&self) -> impl Iterator<Item = impl Serialize> {
-        let accessor = |view: usize, component: u32, count: usize, kind: &'static str| {
-            object().with("bufferView", view).with("componentType", component).with("count", count).with("type", kind)
-        };
-        let of_primitives = self.arrays().enumerate().map(move |(view, (record, array, _))| {
-            let component = match array.attribute {
-                Some(_) => FLOAT,
-                None if array.component_bytes == 2 => UNSIGNED_SHORT,
-                None => UNSIGNED_INT,
-            };
-            let kind = ["SCALAR", "VEC2", "VEC3", "VEC4"][array.components as usize - 1];
+    fn describe_accessors(&self) -> impl Iterator<Item = AccessorJson> {
+        let of_primitives = self.arrays().enumerate().map(|(buffer_view, (record, array, _))| {
             // Widened, so that a reader of doubles gets the stored values exactly.
-            let [least, most] =
-                record.bounds.map(|own| (array.attribute == Some("POSITION")).then(|| own.map(f64::from)));
-            accessor(view, component, array.count as usize, kind).maybe("min", least).maybe("max", most)
+            let bounds = |end: usize| {
+                if array.attribute == Some("POSITION") { record.bounds[end].map(f64::from).into() } else { Vec::new() }
+            };
+            AccessorJson {
+                buffer_view,
+                component_type: array.layout.component_type,
+                normalized: array.layout.is_normalized.then_some(true),
+                count: array.count as usize,
+                kind: ["SCALAR", "VEC2", "VEC3", "VEC4"][array.components as usize - 1],
+                min: bounds(0),
+                max: bounds(1),
+            }
         });
-        let of_animations = self.keys.iter().map(move |keys| {
-            let [least, most] = [0, 1].map(|end| keys.range.map(|range| [range[end]]));
-            accessor(self.primitive_accessors() + keys.view, FLOAT, keys.count, keys.kind)
-                .maybe("min", least)
-                .maybe("max", most)
+        let of_animations = self.keys.iter().map(|keys| AccessorJson {
+            buffer_view: self.primitive_accessors() + keys.view,
+            component_type: FLOAT,
+            normalized: None,
+            count: keys.count,
+            kind: keys.kind,
+            min: keys.range.iter().map(|range| range[0]).collect(),
+            max: keys.range.iter().map(|range| range[1]).collect(),
         });
-        of_primitives.map(Either::Left).chain(of_animations.map(Either::Right))
+        of_primitives.chain(of_animations)
     }
 
-    fn describe_views(&self, buffers: &Buffers) -> impl Iterator<Item = impl Serialize> {
-        let target = |array: Array| Some(if array.attribute.is_some() { VERTEX_TARGET } else { INDEX_TARGET });
-        let of_primitives = self.arrays().map(move |(_, array, view)| (view, target(array)));
-        of_primitives.chain(buffers.views.iter().map(|&view| (view, None))).map(|(view, target)| {
-            let place = object().with("buffer", view.buffer).with("byteOffset", view.offset);
-            place.with("byteLength", view.length).maybe("target", target)
+    /// A compressed array's view lies in a buffer that has no data, and that a reader fills as it decodes.
+    fn describe_views(&self, buffers: &Buffers) -> impl Iterator<Item = ViewJson> {
+        let plain = |range: BufferRange| ViewJson {
+            buffer: range.buffer,
+            byte_offset: range.offset,
+            byte_length: range.length,
+            ..ViewJson::default()
+        };
+        let fallback = buffers.describe().count() as u32;
+        let mut decoded_length = 0;
+        let of_primitives = self.arrays().map(move |(record, array, range)| {
+            let target = Some(if array.attribute.is_some() { VERTEX_TARGET } else { INDEX_TARGET });
+            if self.quantization.is_none() {
+                return ViewJson { target, ..plain(range) };
+            }
+            let byte_offset = decoded_length;
+            decoded_length += array.length().next_multiple_of(4);
+            let meshopt = CompressedViewJson {
+                buffer: range.buffer,
+                byte_offset: range.offset,
+                byte_length: range.length,
+                byte_stride: array.layout.stride,
+                count: array.count,
+                mode: match (array.attribute, record.shape) {
+                    (Some(_), _) => "ATTRIBUTES",
+                    (None, Shape::Face) => "TRIANGLES",
+                    (None, _) => "INDICES",
+                },
+                filter: array.layout.filter,
+            };
+            let byte_stride = array.attribute.and(Some(array.layout.stride));
+            ViewJson {
+                buffer: fallback,
+                byte_offset,
+                byte_length: array.length(),
+                byte_stride,
+                target,
+                extensions: Some(MeshoptExtension { meshopt }),
+            }
+        });
+        of_primitives.chain(buffers.views.iter().copied().map(plain))
+    }
+
+    fn describe_fallback_buffer(&self) -> Option<BufferJson<'static>> {
+        self.quantization?;
+        Some(BufferJson {
+            byte_length: self.arrays().map(|(_, array, _)| array.length().next_multiple_of(4)).sum(),
+            uri: None,
+            extensions: Some(MeshoptExtension { meshopt: FallbackJson { fallback: true } }),
         })
     }
 
-    /// The guard knows an earlier output by its first member, and finds its `.bin` files in the last.
-    pub fn describe(&self, palette: &Palette, buffers: &Buffers) -> impl Serialize {
+    pub fn describe<'b>(&'b self, materials: &'b MaterialTable, buffers: &'b Buffers) -> GltfJson<'b> {
         let roots = move || {
             let own = (0..self.nodes.len()).filter(|&node| self.rig.is_none() && self.nodes[node].is_root());
             own.chain(self.rig.as_ref().map(|rig| rig.root))
         };
-        let metadata = &self.mesh.metadata;
-        // A mesh that was asked to stay z up was not turned, and reads back as it stands.
-        let extras = object()
-            .maybe("crs", self.mesh.crs().map(Crs::as_str))
-            .maybe("source_up", metadata.is_turned_from_z.then_some("z"));
-        let extras = (metadata.crs.is_some() || metadata.is_turned_from_z).then_some(extras);
-        object()
-            .with("asset", object().with("version", "2.0").with("generator", "objrush").maybe("extras", extras))
-            .list("extensionsUsed", move || palette.extensions())
-            .with("scene", 0)
-            .with("scenes", [object().with("name", "scene").list("nodes", roots)])
-            .list("nodes", move || self.describe_nodes())
-            .list("meshes", move || self.describe_meshes())
-            .list("animations", move || self.rig.iter().flat_map(|rig| &rig.animations))
-            .list("materials", move || palette.describe_materials())
-            .list("textures", move || palette.describe_textures())
-            .list("samplers", move || palette.describe_samplers())
-            .list("images", move || palette.images.describe(self.primitive_accessors()))
-            .list("accessors", move || self.describe_accessors())
-            .list("bufferViews", move || self.describe_views(buffers))
-            .list("buffers", move || buffers.describe())
+        let crs = self.mesh.crs().map(Crs::as_str);
+        let source_up = self.mesh.metadata.is_turned_from_z.then_some("z");
+        let extras = crs.or(source_up).map(|_| PlacementJson { crs, source_up });
+        let required = if self.quantization.is_some() { COMPRESSION_EXTENSIONS.to_vec() } else { Vec::new() };
+        GltfJson {
+            asset: AssetJson { version: "2.0", generator: "objrush", extras },
+            extensions_used: required.iter().copied().chain(materials.extensions()).collect(),
+            extensions_required: required,
+            scene: 0,
+            scenes: [SceneJson { name: "scene", nodes: LazyList::new(roots) }],
+            nodes: LazyList::new(|| self.describe_nodes()),
+            meshes: LazyList::new(|| self.describe_meshes()),
+            animations: LazyList::new(|| self.rig.iter().flat_map(|rig| &rig.animations)),
+            materials: LazyList::new(|| materials.describe_materials()),
+            textures: LazyList::new(|| materials.describe_textures()),
+            samplers: LazyList::new(|| materials.describe_samplers()),
+            images: LazyList::new(|| materials.images.describe(self.primitive_accessors())),
+            accessors: LazyList::new(|| self.describe_accessors()),
+            buffer_views: LazyList::new(|| self.describe_views(buffers)),
+            buffers: LazyList::new(|| buffers.describe().chain(self.describe_fallback_buffer())),
+        }
     }
 }

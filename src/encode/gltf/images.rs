@@ -2,12 +2,10 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
-
 use super::buffers::{Buffers, uri};
-use super::json::object;
+use super::json::ImageJson;
 use crate::assets::clean::clean;
-use crate::assets::images::{self, Kind, LARGEST_FILE};
+use crate::assets::images::{self, ImageKind, LARGEST_FILE};
 use crate::assets::pixels::{Light, Opacity, Pixels};
 use crate::diagnostics::error::{Error, Result};
 use crate::encode::Encoder;
@@ -25,31 +23,31 @@ pub(super) struct Shown {
 enum Source {
     Uri(String),
     /// An index into [`Buffers::views`].
-    View(usize, Kind),
+    BufferRange(usize, ImageKind),
 }
 
 /// A picture on its way in: encoded afresh, or to be taken from its file.
 struct Prepared {
-    encoded: Option<(Vec<u8>, Kind)>,
+    encoded: Option<(Vec<u8>, ImageKind)>,
     opacity: Opacity,
 }
 
 pub(super) struct Images {
-    /// For each of the texture_cache's pictures.
+    /// For each of the texture cache's pictures.
     pub shown: Vec<Option<Shown>>,
     sources: Vec<Source>,
-    /// For each of the texture_cache's images that was taken as it is.
+    /// For each of the texture cache's images that was taken as it is.
     taken: HashMap<usize, usize>,
 }
 
 impl Images {
-    /// Brings in every picture of the texture_cache.
+    /// Brings in every picture of the texture cache.
     pub fn new<'a>(encoder: &mut Encoder, texture_cache: &'a TextureCache, buffers: &mut Buffers) -> Result<Self> {
         let mut images = Self { shown: vec![None; texture_cache.count()], sources: Vec::new(), taken: HashMap::new() };
-        let longest_side = encoder.settings.max_texture.map_or(usize::MAX, |most| most.get() as usize);
+        let settings = encoder.settings;
         let as_it_is = |picture: usize| {
             let header = texture_cache.stored(picture)?.1.header;
-            (header.kind != Kind::Other && header.size.iter().all(|&side| side <= longest_side)).then_some(header)
+            (header.kind != ImageKind::Other && !settings.changes_image(&header)).then_some(header)
         };
         // A colour picture that is taken as it is need never be in memory. Without decoders, none can be.
         let needs_no_pixels = |&picture: &usize| {
@@ -58,7 +56,7 @@ impl Images {
         let (to_survey, to_decode): (Vec<usize>, Vec<usize>) = (0..texture_cache.count()).partition(needs_no_pixels);
         let survey = |(picture, image): (usize, &'a Image)| {
             let opacity = match image.header.kind {
-                Kind::Png if cfg!(feature = "images") => images::png_opacity(&image.found.asset),
+                ImageKind::Png if cfg!(feature = "images") => images::png_opacity(&image.found.asset),
                 _ => Ok(if image.header.has_alpha { Opacity::Blended } else { Opacity::Opaque }),
             };
             Ok((picture, image, opacity))
@@ -80,13 +78,10 @@ impl Images {
             if opacity == Opacity::Opaque {
                 pixels.drop_alpha();
             }
-            let was_jpeg = texture_cache.stored(picture).is_some_and(|(_, image)| image.header.kind == Kind::Jpeg);
-            let kind = if was_jpeg { Kind::Jpeg } else { Kind::Png };
-            let bytes = images::encode(&pixels.shrunk(longest_side, light)?, kind);
-            Ok(Prepared {
-                encoded: Some((bytes.map_err(|error| Error::io("encode a texture", error))?, kind)),
-                opacity,
-            })
+            let kind = texture_cache.stored(picture).map_or(ImageKind::Png, |(_, image)| image.header.kind);
+            let encoded =
+                settings.image_encoding(kind).encode(pixels.shrunk(settings.longest_texture_side(), light)?)?;
+            Ok(Prepared { encoded: Some(encoded), opacity })
         };
         let mut warnings = std::mem::take(encoder.warnings);
         let add = |picture, prepared| images.add(encoder, texture_cache, buffers, picture, prepared);
@@ -118,12 +113,12 @@ impl Images {
         };
         let source = match (beside, encoded, stored) {
             (Some(path), ..) => Source::Uri(uri(&path)),
-            (None, Some((bytes, kind)), _) => Source::View(buffers.add(encoder, &bytes)?, kind),
+            (None, Some((bytes, kind)), _) => Source::BufferRange(buffers.add(encoder, &bytes)?, kind),
             (None, None, Some((_, image))) => {
                 let asset = &image.found.asset;
                 let cleaned = asset.read(LARGEST_FILE).and_then(|file| clean(&file));
                 let (bytes, _) = cleaned.map_err(|error| Error::io("read", error).in_path(asset.path()))?;
-                Source::View(buffers.add(encoder, &bytes)?, image.header.kind)
+                Source::BufferRange(buffers.add(encoder, &bytes)?, image.header.kind)
             }
             (None, None, None) => return Ok(()),
         };
@@ -134,14 +129,14 @@ impl Images {
     }
 
     /// The buffers' own views count from `first_view`.
-    pub fn describe(&self, first_view: usize) -> impl Iterator<Item = impl Serialize> {
+    pub fn describe(&self, first_view: usize) -> impl Iterator<Item = ImageJson<'_>> {
         self.sources.iter().map(move |source| {
             let (uri, view) = match source {
-                Source::Uri(uri) => (Some(uri), None),
-                Source::View(view, kind) => (None, Some((first_view + view, kind))),
+                Source::Uri(uri) => (Some(uri.as_str()), None),
+                Source::BufferRange(view, kind) => (None, Some((first_view + view, kind))),
             };
-            let media_type = view.map(|(_, &kind)| if kind == Kind::Jpeg { "image/jpeg" } else { "image/png" });
-            object().maybe("uri", uri).maybe("bufferView", view.map(|(view, _)| view)).maybe("mimeType", media_type)
+            let mime_type = view.map(|(_, &kind)| if kind == ImageKind::Jpeg { "image/jpeg" } else { "image/png" });
+            ImageJson { uri, buffer_view: view.map(|(view, _)| view), mime_type }
         })
     }
 }

@@ -3,14 +3,16 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
-use serde::Serialize;
-
 use super::images::Images;
-use super::json::object;
-use super::plan::Name;
+use super::json::{
+    EmissiveStrengthJson, MaterialExtensions, MaterialJson, PbrJson, SamplerJson, TextureInfoJson, TextureJson,
+    TransformExtension, TransformJson, UnlitJson,
+};
+use super::plan::NameIndex;
 use super::record::Features;
 use crate::assets::pixels::Opacity;
 use crate::diagnostics::warning::Warnings;
+use crate::encode::WriteSettings;
 use crate::mesh::{Material, Mesh, Property};
 use crate::ops::appearance::{Surface, Texture, TextureCache, is_boilerplate};
 
@@ -20,10 +22,10 @@ const UNLIT: &str = "KHR_materials_unlit";
 const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
 
 /// A material's textures need coordinates, so it may be written in more than one form.
-type Variant = (Name, Features);
+type Variant = (NameIndex, Features);
 
 /// Materials are interpreted afresh whenever they are needed, since there can be a million.
-pub(super) struct Palette<'a> {
+pub(super) struct MaterialTable<'a> {
     mesh: &'a Mesh,
     fallback: Material,
     texture_cache: RefCell<TextureCache>,
@@ -40,14 +42,15 @@ pub(super) struct Palette<'a> {
     has_unmapped_faces: bool,
 }
 
-impl<'a> Palette<'a> {
-    pub fn new(mesh: &'a Mesh, texture_cache: TextureCache, images: Images, double_sided: bool) -> Self {
+impl<'a> MaterialTable<'a> {
+    pub fn new(mesh: &'a Mesh, texture_cache: TextureCache, images: Images, settings: &WriteSettings) -> Self {
+        let fallback = Material::new("default");
         Self {
             mesh,
-            fallback: Material::new("default"),
+            fallback: if settings.unlit { unlit(&fallback) } else { fallback },
             texture_cache: RefCell::new(texture_cache),
             images,
-            double_sided,
+            double_sided: settings.double_sided,
             variants: Vec::new(),
             first_variants: vec![0; mesh.materials().len() + 1],
             further_variants: HashMap::new(),
@@ -58,12 +61,12 @@ impl<'a> Palette<'a> {
         }
     }
 
-    fn material(&self, name: Name) -> &Material {
+    fn material(&self, name: NameIndex) -> &Material {
         name.index().map_or(&self.fallback, |index| &self.mesh.materials()[index])
     }
 
     /// With only the textures that a primitive with these features can show. Its warnings have been given.
-    pub fn surface(&self, name: Name, features: Features) -> Surface {
+    pub fn surface(&self, name: NameIndex, features: Features) -> Surface {
         let mut surface =
             Surface::of(self.material(name), &mut self.texture_cache.borrow_mut(), &mut Warnings::default());
         for texture in [&mut surface.base, &mut surface.glow, &mut surface.normal, &mut surface.packed] {
@@ -76,7 +79,7 @@ impl<'a> Palette<'a> {
     }
 
     /// The index of the glTF material for a primitive. Even one with no material needs it: the default is metal.
-    pub fn variant(&mut self, name: Name, features: Features) -> u32 {
+    pub fn variant(&mut self, name: NameIndex, features: Features) -> u32 {
         // Only a normal map depends on normals, and that has tangents.
         let variant = (name, Features { has_normals: false, ..features });
         let next = self.variants.len() as u32;
@@ -114,16 +117,16 @@ impl<'a> Palette<'a> {
         (self.images.shown[texture.picture].map_or(0, |shown| shown.image), texture.clamp)
     }
 
-    fn reference(&self, texture: Option<Texture>, scale: Option<f32>) -> Option<impl Serialize + use<>> {
+    fn reference(&self, texture: Option<Texture>, scale: Option<f32>) -> Option<TextureInfoJson> {
         let texture = texture?;
         // v runs the other way in glTF.
         let offset = [texture.offset[0], 1.0 - texture.scale[1] - texture.offset[1]];
-        let transform = object().with("scale", texture.scale).with("offset", offset);
-        let reference = object().with("index", self.texture_indices[&self.texture_key(texture)]).maybe("scale", scale);
-        Some(reference.maybe("extensions", is_transformed(texture).then(|| object().with(TRANSFORM, transform))))
+        let transform = TransformJson { scale: texture.scale, offset };
+        let extensions = is_transformed(texture).then_some(TransformExtension { transform });
+        Some(TextureInfoJson { index: self.texture_indices[&self.texture_key(texture)], scale, extensions })
     }
 
-    fn describe_material(&self, (name, features): Variant) -> impl Serialize {
+    fn describe_material(&self, (name, features): Variant) -> MaterialJson<'_> {
         let surface = self.surface(name, features);
         let mut color = surface.base_factor(surface.base.is_some());
         if features.has_colors {
@@ -139,44 +142,42 @@ impl<'a> Palette<'a> {
             // A test needs no sorting, so it is right from every side.
             Opacity::Blended | Opacity::CutOut => (Some("MASK"), surface.cutoff),
         };
-        let finish = object()
-            .with("baseColorFactor", color)
-            .maybe("baseColorTexture", self.reference(surface.base, None))
-            .with("metallicFactor", metalness)
-            .with("roughnessFactor", roughness)
-            .maybe("metallicRoughnessTexture", self.reference(surface.packed, None));
-        let strength = emission_strength(&surface).map(|strength| object().with("emissiveStrength", strength));
-        let has_extensions = surface.unlit || strength.is_some();
-        let extensions = object().maybe(UNLIT, surface.unlit.then(object)).maybe(EMISSIVE_STRENGTH, strength);
-        object()
-            .with("name", String::from_utf8_lossy(self.material(name).name()))
-            .with("pbrMetallicRoughness", finish)
-            .maybe(
-                "normalTexture",
-                self.reference(surface.normal, Some(surface.normal_scale).filter(|&own| own != 1.0)),
-            )
-            .maybe("emissiveFactor", Some(surface.emission(surface.glow.is_some())).filter(|&own| own != [0.0; 3]))
-            .maybe("emissiveTexture", self.reference(surface.glow, None))
-            .maybe("alphaMode", mode)
-            .maybe("alphaCutoff", cutoff)
-            .maybe("doubleSided", (self.double_sided || surface.double_sided).then_some(true))
-            .maybe("extensions", has_extensions.then_some(extensions))
+        let emission = emission_strength(&surface).map(|emissive_strength| EmissiveStrengthJson { emissive_strength });
+        let has_extensions = surface.unlit || emission.is_some();
+        MaterialJson {
+            name: String::from_utf8_lossy(self.material(name).name()),
+            pbr_metallic_roughness: PbrJson {
+                base_color_factor: color,
+                base_color_texture: self.reference(surface.base, None),
+                metallic_factor: metalness,
+                roughness_factor: roughness,
+                metallic_roughness_texture: self.reference(surface.packed, None),
+            },
+            normal_texture: self.reference(surface.normal, Some(surface.normal_scale).filter(|&own| own != 1.0)),
+            emissive_factor: Some(surface.emission(surface.glow.is_some())).filter(|&own| own != [0.0; 3]),
+            emissive_texture: self.reference(surface.glow, None),
+            alpha_mode: mode,
+            alpha_cutoff: cutoff,
+            double_sided: (self.double_sided || surface.double_sided).then_some(true),
+            extensions: has_extensions
+                .then_some(MaterialExtensions { unlit: surface.unlit.then_some(UnlitJson {}), emission }),
+        }
     }
 
-    pub fn describe_materials(&self) -> impl Iterator<Item = impl Serialize> {
+    pub fn describe_materials(&self) -> impl Iterator<Item = MaterialJson<'_>> {
         self.variants.iter().map(|&variant| self.describe_material(variant))
     }
 
-    pub fn describe_textures(&self) -> impl Iterator<Item = impl Serialize> {
-        self.textures.iter().map(|&(image, clamp)| object().with("source", image).with("sampler", usize::from(clamp)))
+    pub fn describe_textures(&self) -> impl Iterator<Item = TextureJson> {
+        self.textures.iter().map(|&(source, clamp)| TextureJson { source, sampler: usize::from(clamp) })
     }
 
-    pub fn describe_samplers(&self) -> impl Iterator<Item = impl Serialize> {
+    pub fn describe_samplers(&self) -> impl Iterator<Item = SamplerJson> {
         let wraps = [None, Some(CLAMP_TO_EDGE)].into_iter().filter(|_| !self.textures.is_empty());
-        wraps.map(|wrap| object().maybe("wrapS", wrap).maybe("wrapT", wrap))
+        wraps.map(|wrap| SamplerJson { wrap_s: wrap, wrap_t: wrap })
     }
 
-    pub fn extensions(&self) -> impl Iterator<Item = &str> {
+    pub fn extensions(&self) -> impl Iterator<Item = &'static str> {
         self.extensions.iter().copied()
     }
 
@@ -200,6 +201,10 @@ impl<'a> Palette<'a> {
         ];
         losses.into_iter().filter_map(|(is_lost, what)| is_lost.then_some(what))
     }
+}
+
+pub(super) fn unlit(material: &Material) -> Material {
+    material.clone().with_number("illum", 0.0)
 }
 
 fn is_transformed(texture: Texture) -> bool {

@@ -5,23 +5,27 @@
 
 mod animation;
 mod buffers;
+#[cfg(feature = "web")]
+pub(super) mod compression;
 mod document;
 mod images;
 mod json;
 mod materials;
 mod plan;
 mod primitive;
+mod quantization;
 mod record;
 
 use std::ops::ControlFlow;
 
-use self::buffers::{Buffers, Forecast, Place};
-use self::document::Document;
+use self::buffers::{Buffers, FileRange, Forecast};
+use self::document::GltfDocument;
 use self::images::Images;
-use self::materials::Palette;
-use self::plan::{Name, Piece, Plan};
-use self::primitive::{Needs, Primitive, Tally};
-use self::record::{Features, Packed, Record};
+use self::materials::MaterialTable;
+use self::plan::{NameIndex, Piece, Plan};
+use self::primitive::{Corrections, Needs, Primitive};
+use self::quantization::Quantization;
+use self::record::{Features, PackedRecord, Record};
 use super::format::{FormatSpec, Implied, TextureStorage, TwoSided};
 use super::losses::{Content, present_of, unused};
 use super::{Encoder, Format, Nodes};
@@ -77,7 +81,11 @@ pub(crate) fn write_animated(
 }
 
 fn write(encoder: &mut Encoder, mesh: &Mesh, rig: Option<&Rig>, format: Format) -> Result<()> {
-    let mesh = &mesh.with_solid_faces_apart(&encoder.context)?;
+    let mut mesh = mesh.with_solid_faces_apart(&encoder.context)?;
+    if encoder.settings.unlit {
+        mesh.set_materials(mesh.materials().iter().map(materials::unlit).collect())?;
+    }
+    let mesh = &mesh;
     if plan::most_ranges(mesh) > encoder.context.budget.bytes() / BUDGET_PER_RANGE {
         encoder.context = encoder.context.spilling(true);
     }
@@ -89,16 +97,22 @@ fn write(encoder: &mut Encoder, mesh: &Mesh, rig: Option<&Rig>, format: Format) 
     let mesh = &mesh.subdivided(Shape::Face, context)?.subdivided(Shape::Line, context)?;
     let plan = Plan::new(mesh, if rig.is_some() { Nodes::Object } else { encoder.settings.nodes }, context)?;
 
+    let quantization = choose_quantization(encoder, mesh, &texture_cache, rig.is_none())?;
+
     let mut buffers = match format {
+        // The size of compressed data cannot be told beforehand.
+        Format::Glb if quantization.is_some() => {
+            Buffers::embedded(encoder, Forecast { json: 0, geometry: 0, images: 0 })?
+        }
         Format::Glb => Buffers::embedded(encoder, forecast(mesh, &plan, &texture_cache))?,
         _ => Buffers::separate(encoder)?,
     };
     let images = Images::new(encoder, &texture_cache, &mut buffers)?;
-    let mut palette = Palette::new(mesh, texture_cache, images, encoder.settings.double_sided);
+    let mut materials = MaterialTable::new(mesh, texture_cache, images, encoder.settings);
     let mut needs = vec![Needs::default(); mesh.materials().len() + 1];
     for name in textured {
         let surface =
-            palette.surface(name, Features { has_texcoords: true, has_tangents: true, ..Features::default() });
+            materials.surface(name, Features { has_texcoords: true, has_tangents: true, ..Features::default() });
         let hides_colors = surface.base.is_some() && surface.has_color_image();
         needs[name.0 as usize] = Needs { hides_colors, tangents: surface.normal.is_some() };
     }
@@ -107,20 +121,50 @@ fn write(encoder: &mut Encoder, mesh: &Mesh, rig: Option<&Rig>, format: Format) 
         false => mesh.clone(),
     };
     let face_colors = FaceColors::of(mesh);
-    let (records, tally) =
-        write_primitives(encoder, mesh, face_colors.as_ref(), &plan, &needs, &mut buffers, &mut palette)?;
+    let build = |primitive: &mut Primitive, piece: &Piece| {
+        let record = primitive.build(mesh, face_colors.as_ref(), piece, needs[piece.key.material.0 as usize])?;
+        #[cfg(feature = "web")]
+        if let Some(quantization) = &quantization {
+            return Ok(record.map(|record| primitive.compress(record, quantization)));
+        }
+        Ok(record)
+    };
+    let (records, corrections) = write_primitives(encoder, &plan, &build, &mut buffers, &mut materials)?;
     drop(plan);
-    warn(encoder, mesh, face_colors.is_some(), &palette, &tally)?;
+    warn(encoder, mesh, face_colors.is_some(), &materials, &corrections)?;
 
-    let mut document = Document::new(mesh, &records)?;
+    let mut document = GltfDocument::new(mesh, &records, quantization)?;
     if let Some(rig) = rig {
         document.animate(encoder, rig, &mut buffers)?;
     }
-    buffers.write_main(encoder, &document.describe(&palette, &buffers))
+    buffers.write_main(encoder, &document.describe(&materials, &buffers))
 }
 
-/// Gives the warnings of the materials in use, and fills the texture_cache. Returns those that have textures.
-fn interpret_materials(encoder: &mut Encoder, mesh: &Mesh, texture_cache: &mut TextureCache) -> Vec<Name> {
+#[cfg(feature = "web")]
+fn choose_quantization(
+    encoder: &Encoder,
+    mesh: &Mesh,
+    cache: &TextureCache,
+    may_scale_nodes: bool,
+) -> Result<Option<Quantization>> {
+    let settings = encoder.settings;
+    if !settings.compress {
+        return Ok(None);
+    }
+    let bounds = mesh.bounds_with(&encoder.context)?.unwrap_or_default();
+    let step = settings.position_step.unwrap_or_else(|| compression::position_step(mesh, bounds));
+    let sides = (0..cache.count()).flat_map(|picture| cache.sources(picture)).flat_map(|image| image.header.size);
+    let longest_side = sides.max().unwrap_or(0).min(settings.longest_texture_side());
+    Ok(Some(Quantization::new(step, bounds, longest_side, may_scale_nodes)))
+}
+
+#[cfg(not(feature = "web"))]
+fn choose_quantization(_: &Encoder, _: &Mesh, _: &TextureCache, _: bool) -> Result<Option<Quantization>> {
+    Ok(None)
+}
+
+/// Gives the warnings of the materials in use, and fills the texture cache. Returns those that have textures.
+fn interpret_materials(encoder: &mut Encoder, mesh: &Mesh, texture_cache: &mut TextureCache) -> Vec<NameIndex> {
     let mut is_used = vec![false; mesh.materials().len()];
     let runs = Shape::ALL.into_iter().flat_map(|shape| mesh.elements(shape).runs(Label::Material));
     runs.filter_map(|run| run.name).for_each(|material| is_used[material] = true);
@@ -128,7 +172,7 @@ fn interpret_materials(encoder: &mut Encoder, mesh: &Mesh, texture_cache: &mut T
     for (index, material) in mesh.materials().iter().enumerate().filter(|&(index, _)| is_used[index]) {
         let surface = Surface::of(material, texture_cache, encoder.warnings);
         if surface.textures().next().is_some() {
-            textured.push(Name::new(Some(index)));
+            textured.push(NameIndex::new(Some(index)));
         }
     }
     if Shape::ALL.into_iter().all(|shape| mesh.elements(shape).texcoord_indices().is_empty()) {
@@ -162,30 +206,28 @@ fn forecast(mesh: &Mesh, plan: &Plan, texture_cache: &TextureCache) -> Forecast 
 
 /// Primitives on their way to a buffer. The data of the last is still in `primitive`, which spares a large one a copy.
 #[derive(Default)]
-struct Batch {
-    records: Vec<(Record, Name)>,
+struct PrimitiveBatch {
+    records: Vec<(Record, NameIndex)>,
     pieces: usize,
     earlier_data: Vec<u8>,
     primitive: Primitive,
-    place: Option<Place>,
+    place: Option<FileRange>,
 }
 
 fn write_primitives(
     encoder: &mut Encoder,
-    mesh: &Mesh,
-    face_colors: Option<&FaceColors>,
     plan: &Plan,
-    needs: &[Needs],
+    build_one: &(dyn Fn(&mut Primitive, &Piece) -> Result<Option<Record>> + Sync),
     buffers: &mut Buffers,
-    palette: &mut Palette,
-) -> Result<(Buffer<Packed>, Tally)> {
+    materials: &mut MaterialTable,
+) -> Result<(Buffer<PackedRecord>, Corrections)> {
     let context = &encoder.context.clone();
     let total = plan.pieces().count();
     let weight: usize = plan.pieces().map(|piece| piece.length + PIECE_OVERHEAD).sum();
-    let mut records = encoder.context.zeroed::<Packed>(total)?;
+    let mut records = encoder.context.zeroed::<PackedRecord>(total)?;
     let mut recorded = 0;
     let mut done = 0;
-    let mut tally = Tally::default();
+    let mut corrections = Corrections::default();
     let mut pieces = plan.pieces();
     let next = || {
         let mut weight = 0;
@@ -196,13 +238,13 @@ fn write_primitives(
         }
         Ok((!batch.is_empty()).then_some(batch))
     };
-    let build = |pieces: Vec<Piece>, batch: &mut Batch| {
+    let build = |pieces: Vec<Piece>, batch: &mut PrimitiveBatch| {
         batch.records.clear();
         batch.earlier_data.clear();
         batch.pieces = pieces.len();
         for (index, piece) in pieces.iter().enumerate() {
             let material = piece.key.material;
-            let record = batch.primitive.build(mesh, face_colors, piece, needs[material.0 as usize])?;
+            let record = build_one(&mut batch.primitive, piece)?;
             batch.records.extend(record.map(|record| (record, material)));
             if index + 1 < pieces.len() {
                 batch.primitive.contents().into_iter().for_each(|bytes| batch.earlier_data.extend_from_slice(bytes));
@@ -210,14 +252,14 @@ fn write_primitives(
         }
         Ok(())
     };
-    let commit = |batch: &mut Batch| {
-        tally.add(std::mem::take(&mut batch.primitive.tally));
+    let commit = |batch: &mut PrimitiveBatch| {
+        corrections.add(std::mem::take(&mut batch.primitive.corrections));
         if !batch.records.is_empty() {
             let (mut view, place) =
                 buffers.reserve(encoder, batch.records.iter().map(|(own, _)| own.length()).sum())?;
             batch.place = Some(place);
             for &(record, material) in &batch.records {
-                let material = palette.variant(material, record.features);
+                let material = materials.variant(material, record.features);
                 records[recorded] =
                     Record { material, buffer: view.buffer, offset: view.offset as u32, ..record }.packed();
                 recorded += 1;
@@ -228,30 +270,36 @@ fn write_primitives(
         context.report(Stage::Writing, done, Some(total as u64));
         Ok(ControlFlow::Continue(()))
     };
-    let write = |batch: &mut Batch| {
+    let write = |batch: &mut PrimitiveBatch| {
         let Some(mut place) = batch.place.take() else { return Ok(()) };
         [&batch.earlier_data[..]].into_iter().chain(batch.primitive.contents()).try_for_each(|bytes| place.write(bytes))
     };
     let most_open = (context.budget.bytes() / BUDGET_PER_PRIMITIVE).clamp(1, MOST_OPEN);
     context.run(if total > 1 && weight > BATCH_ELEMENTS { most_open } else { 1 }, next, build, commit, write)?;
     records.truncate(recorded);
-    Ok((records, tally))
+    Ok((records, corrections))
 }
 
-fn warn(encoder: &mut Encoder, mesh: &Mesh, shows_face_colors: bool, palette: &Palette, tally: &Tally) -> Result<()> {
+fn warn(
+    encoder: &mut Encoder,
+    mesh: &Mesh,
+    shows_face_colors: bool,
+    materials: &MaterialTable,
+    corrections: &Corrections,
+) -> Result<()> {
     let mut lost = present_of(mesh, &[Content::Weights, Content::Depths, Content::PositionProperties]);
     let is_shown = |name: &str| shows_face_colors && FaceColors::NAMES.iter().any(|own| own.eq_ignore_ascii_case(name));
     lost.extend(mesh.face_properties().any(|property| !is_shown(property.name)).then_some("face properties"));
     lost.extend(
         (shows_face_colors && !mesh.colors().is_empty()).then_some("vertex colours, as the faces have their own"),
     );
-    lost.extend(tally.hid_colors.then_some("vertex colours under a texture, which they would darken"));
+    lost.extend(corrections.hid_colors.then_some("vertex colours under a texture, which they would darken"));
     lost.extend(unused(mesh, &encoder.context)?);
-    lost.extend(palette.losses());
+    lost.extend(materials.losses());
     encoder.warn_lost("glTF", &lost);
-    encoder.warn_replaced(tally.dropped, "elements dropped for a position that is not finite");
-    encoder.warn_replaced(tally.replaced, "normals and texture coordinates replaced as invalid");
-    encoder.warn_replaced(tally.clamped, "colour and alpha values clamped to 0–1");
+    encoder.warn_replaced(corrections.dropped, "elements dropped for a position that is not finite");
+    encoder.warn_replaced(corrections.replaced, "normals and texture coordinates replaced as invalid");
+    encoder.warn_replaced(corrections.clamped, "colour and alpha values clamped to 0–1");
     let names = [Label::Object, Label::Group, Label::Material].into_iter().flat_map(|label| mesh.names(label).iter());
     names.for_each(|name| mesh.resolver().warn_unless_utf8(name, encoder.warnings));
     Ok(())

@@ -19,9 +19,9 @@ const LARGEST_PIECE: usize = 1 << 18;
 
 /// An index into a label's names, or none, which sorts first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Name(pub u32);
+pub(super) struct NameIndex(pub u32);
 
-impl Name {
+impl NameIndex {
     pub const NONE: Self = Self(0);
 
     pub fn new(index: Option<usize>) -> Self {
@@ -36,10 +36,10 @@ impl Name {
 /// What the elements of a primitive have in common.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Key {
-    pub object: Name,
-    pub group: Name,
+    pub object: NameIndex,
+    pub group: NameIndex,
     shape: u8,
-    pub material: Name,
+    pub material: NameIndex,
 }
 
 impl Key {
@@ -90,9 +90,9 @@ fn for_each_range(mesh: &Mesh, nodes: Nodes, mut visit: impl FnMut(Key, Range<us
         }
     };
     if mesh.is_point_cloud() && !mesh.positions().is_empty() {
-        let object = Name::new((objects.len() == 1 && nodes != Nodes::None).then_some(0));
+        let object = NameIndex::new((objects.len() == 1 && nodes != Nodes::None).then_some(0));
         visit(
-            Key { object, group: Name::NONE, shape: Shape::Point as u8, material: Name::NONE },
+            Key { object, group: NameIndex::NONE, shape: Shape::Point as u8, material: NameIndex::NONE },
             0..mesh.positions().len(),
         )?;
     }
@@ -113,7 +113,7 @@ fn for_each_range(mesh: &Mesh, nodes: Nodes, mut visit: impl FnMut(Key, Range<us
             let [object, group, material] = present.map(|(name, _)| name);
             // Some exporters repeat an object's name as its group.
             let group = group.filter(|&group| object.is_none_or(|object| objects.get(object) != groups.get(group)));
-            let [object, group, material] = [object, group, material].map(Name::new);
+            let [object, group, material] = [object, group, material].map(NameIndex::new);
             visit(Key { object, group, shape: shape as u8, material }, start..end)?;
             start = end;
         }

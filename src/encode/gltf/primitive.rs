@@ -3,7 +3,7 @@
 use bytemuck::cast_slice;
 
 use super::plan::Piece;
-use super::record::{Features, Record, has_short_indices};
+use super::record::{Features, Record, Storage, has_short_indices};
 use crate::assets::pixels::to_linear;
 use crate::diagnostics::error::Result;
 use crate::mesh::schema::{List, Shape};
@@ -23,14 +23,14 @@ pub(super) struct Needs {
 
 /// What had to be changed, since it was last taken.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct Corrections {
     pub dropped: u64,
     pub replaced: u64,
     pub clamped: u64,
     pub hid_colors: bool,
 }
 
-impl Tally {
+impl Corrections {
     pub fn add(&mut self, other: Self) {
         self.dropped += other.dropped;
         self.replaced += other.replaced;
@@ -47,15 +47,17 @@ pub(super) struct Primitive {
     sources: Vec<([u32; 3], u32)>,
     /// The colour of each vertex's face, where faces have colours.
     tints: Vec<[u8; 4]>,
-    indices: Vec<u32>,
+    pub indices: Vec<u32>,
     /// The indices in 16 bits, with their padding, if they fit.
     short_indices: Vec<u16>,
-    positions: Vec<[f32; 3]>,
-    normals: Vec<[f32; 3]>,
-    tangents: Vec<[f32; 4]>,
-    texcoords: Vec<[f32; 2]>,
-    colors: Vec<f32>,
-    pub tally: Tally,
+    pub positions: Vec<[f32; 3]>,
+    pub normals: Vec<[f32; 3]>,
+    pub tangents: Vec<[f32; 4]>,
+    pub texcoords: Vec<[f32; 2]>,
+    pub colors: Vec<f32>,
+    /// All the arrays, if they have been compressed.
+    pub compressed: Vec<u8>,
+    pub corrections: Corrections,
 }
 
 fn is_finite(position: [f32; 3]) -> bool {
@@ -88,6 +90,7 @@ impl Primitive {
             self.add_tangents()?;
         }
         self.gather_colors(mesh, needs.hides_colors && !self.texcoords.is_empty());
+        self.compressed.clear();
         self.short_indices.clear();
         if has_short_indices(self.positions.len()) {
             self.short_indices.extend(self.indices.iter().map(|&index| index as u16));
@@ -104,6 +107,8 @@ impl Primitive {
             vertices: self.positions.len() as u32,
             indices: self.indices.len() as u32,
             bounds: bounds.map(narrow),
+            storage: Storage::Plain,
+            compressed_lengths: [0; 6],
         }))
     }
 
@@ -117,7 +122,7 @@ impl Primitive {
             let source = |own: u32| [true, has_texcoords, has_normals].map(|has| if has { own } else { NO_INDEX });
             let kept = piece.ranges().flatten().map(|position| position as u32).filter(|&position| keep(position));
             self.sources.extend(kept.map(|own| (source(own), 0)));
-            self.tally.dropped += (piece.length - self.sources.len()) as u64;
+            self.corrections.dropped += (piece.length - self.sources.len()) as u64;
             return;
         }
         let elements = mesh.elements(piece.key.shape());
@@ -135,7 +140,7 @@ impl Primitive {
                 }
             }
         }
-        self.tally.dropped += (piece.length - self.indices.len() / width) as u64;
+        self.corrections.dropped += (piece.length - self.indices.len() / width) as u64;
     }
 
     #[inline(always)]
@@ -177,7 +182,7 @@ impl Primitive {
             self.texcoords.extend(self.sources.iter().map(|(source, _)| {
                 let [u, v] = texcoords.get(source[1] as usize).copied().unwrap_or_default();
                 let is_valid = u.is_finite() && v.is_finite();
-                self.tally.replaced += u64::from(!is_valid);
+                self.corrections.replaced += u64::from(!is_valid);
                 if is_valid { [u, 1.0 - v] } else { [0.0, 1.0] }
             }));
         }
@@ -196,7 +201,7 @@ impl Primitive {
             unusable += u64::from(normal.is_none());
             narrow(normal.unwrap_or_default())
         }));
-        self.tally.replaced += unusable;
+        self.corrections.replaced += unusable;
         if unusable == 0 {
             return;
         }
@@ -253,7 +258,7 @@ impl Primitive {
     fn gather_colors(&mut self, mesh: &Mesh, under_texture: bool) {
         self.colors.clear();
         if !self.tints.is_empty() {
-            self.tally.hid_colors |= under_texture;
+            self.corrections.hid_colors |= under_texture;
             let has_alphas = self.tints.iter().any(|tint| tint[3] < 255);
             for tint in self.tints.iter().filter(|_| !under_texture) {
                 let [red, green, blue, alpha] = tint.map(|byte| f32::from(byte) / 255.0);
@@ -270,16 +275,16 @@ impl Primitive {
         let alphas = mesh.alphas();
         let has_alphas = !alphas.is_empty() && rows.clone().any(|row| alphas[row] < 1.0);
         if !alphas.is_empty() {
-            self.tally.clamped += rows.clone().filter(|&row| !(0.0..=1.0).contains(&alphas[row])).count() as u64;
+            self.corrections.clamped += rows.clone().filter(|&row| !(0.0..=1.0).contains(&alphas[row])).count() as u64;
         }
         // White is what a vertex without a colour has, and it changes nothing.
         if colors.is_empty() || (!has_alphas && rows.clone().all(|row| colors[row] == [1.0; 3])) {
             return;
         }
-        self.tally.hid_colors |= under_texture;
+        self.corrections.hid_colors |= under_texture;
         let clamped = |value: f32| if value.is_nan() { 1.0 } else { value.clamp(0.0, 1.0) };
         for row in rows.filter(|_| !under_texture) {
-            self.tally.clamped += colors[row].iter().filter(|value| !(0.0..=1.0).contains(*value)).count() as u64;
+            self.corrections.clamped += colors[row].iter().filter(|value| !(0.0..=1.0).contains(*value)).count() as u64;
             self.colors.extend(colors[row].map(|value| to_linear(clamped(value))));
             self.colors.extend(has_alphas.then(|| clamped(alphas[row])));
         }
@@ -297,6 +302,9 @@ impl Primitive {
 
     /// The bytes of each array, in the order of [`Record::arrays`].
     pub fn contents(&self) -> [&[u8]; 6] {
+        if !self.compressed.is_empty() {
+            return [&self.compressed, &[], &[], &[], &[], &[]];
+        }
         [
             cast_slice(&self.positions),
             cast_slice(&self.normals),

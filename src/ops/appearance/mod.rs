@@ -9,6 +9,7 @@ mod solid;
 mod splat_colors;
 mod surface;
 mod texture_cache;
+mod texture_info;
 
 #[cfg(feature = "internals")]
 pub(crate) use bake::Sampler;
@@ -16,3 +17,5 @@ pub(crate) use face_colors::FaceColors;
 pub(crate) use splat_colors::SplatColors;
 pub(crate) use surface::{Surface, Texture, is_boilerplate};
 pub(crate) use texture_cache::{Image, TextureCache, warn_unusable};
+pub use texture_info::TextureInfo;
+pub(crate) use texture_info::texture_infos;

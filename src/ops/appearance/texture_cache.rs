@@ -8,7 +8,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::picture::Picture;
-use crate::assets::images::{self, Header};
+use crate::assets::images::{self, ImageHeader};
 use crate::assets::pixels::{Light, Pixels};
 use crate::assets::{Finder, Found, Resolver, Sought};
 use crate::diagnostics::error::Result;
@@ -22,7 +22,7 @@ const LARGEST_JOB: usize = 16;
 
 pub(crate) struct Image {
     pub found: Found,
-    pub header: Header,
+    pub header: ImageHeader,
 }
 
 /// The images and pictures of a mesh's materials. It holds no pixels: [`Self::decode`] produces those on demand.

@@ -11,7 +11,7 @@ use crate::mesh::schema::Shape;
 use crate::mesh::{Mesh, Span};
 use crate::ops::spill::{Bins, SelectionBuilder, corners_in, read};
 
-struct DisjointSets {
+struct WindowedSets {
     /// The first position of the window.
     start: usize,
     /// For each position of the window, its index minus its parent's. It is zero for a root.
@@ -21,7 +21,7 @@ struct DisjointSets {
     unions: u64,
 }
 
-impl DisjointSets {
+impl WindowedSets {
     /// Follows the parents up to a root, or to the first position below the window.
     #[inline]
     fn find(&mut self, mut position: usize) -> usize {
@@ -57,7 +57,7 @@ pub(super) fn count(mesh: &Mesh, spans: &[Span], context: &Context) -> Result<u6
     let positions = mesh.positions().len();
     let windows = positions.div_ceil(context.budget.bytes() / 8).max(1);
     let window = positions.div_ceil(windows).max(1);
-    let mut sets = DisjointSets {
+    let mut sets = WindowedSets {
         start: (windows - 1) * window,
         parent_offsets: Buffer::zeroed(window, None)?,
         waiting: Bins::new(windows, context),

@@ -6,22 +6,25 @@ mod keep;
 pub(crate) mod merge;
 mod merge_metadata;
 mod merge_properties;
+#[cfg(feature = "web")]
+mod rebaking;
 #[cfg(feature = "simplify")]
-mod simplify;
+pub(crate) mod simplify;
 #[cfg(feature = "simplify")]
-mod thin;
+pub(super) mod thin;
 mod transform;
 mod weld;
 
 use super::settings::{ReshapeSettings, Simplification, Up};
+use crate::assets::images::ImageEncoding;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::warning::{Warning, WarningKind, Warnings};
 use crate::exec::Context;
 use crate::mesh::{Label, Mesh};
 
-#[cfg(feature = "simplify")]
-use self::simplify::simplified;
 use self::weld::welded;
+#[cfg(feature = "images")]
+use super::atlas::with_repacked_textures;
 
 /// What [`Options::reshape`](crate::Options::reshape) gives.
 #[derive(Clone, Debug)]
@@ -47,13 +50,24 @@ pub(crate) struct Dropped {
     pub labels: Vec<Label>,
 }
 
+/// How the steps may change a mesh's atlases.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "web"), allow(dead_code))]
+pub(crate) struct AtlasSettings {
+    /// The longest side that the output's textures may have.
+    pub longest_side: usize,
+    /// Of a baked atlas.
+    pub encoding: ImageEncoding,
+}
+
 /// Crops, welds, simplifies, and then scales and rotates, as the settings ask. `demanded` is the up axis that the
-/// output format requires, if any.
+/// output format requires, if any. Without `atlases`, textures stay as they are.
 pub(crate) fn reshaped(
     mesh: &Mesh,
     settings: &ReshapeSettings,
     demanded: Option<Up>,
     dropped: &Dropped,
+    atlases: Option<AtlasSettings>,
     context: &Context,
     warnings: &mut Warnings,
 ) -> Result<(Mesh, Option<Simplification>)> {
@@ -61,17 +75,18 @@ pub(crate) fn reshaped(
     context.check_cancelled()?;
     mesh.verify_with(context)?;
     let mut mesh = Mesh { unverified: None, ..mesh.clone() };
-    let mut simplification = None;
+    let faces = mesh.faces().len();
     if let Some(bounds) = settings.crop {
         mesh = crop::cropped(mesh, bounds, context, warnings)?;
     }
+    let atlases = atlases.filter(|_| !dropped.texcoords);
+    let is_cut = mesh.faces().len() < faces;
     if settings.weld {
         mesh = welded(mesh, context)?;
     }
-    if settings.simplifies() {
-        let report;
-        (mesh, report) = simplified(mesh, settings, dropped, context, warnings)?;
-        simplification = Some(report);
+    let (mut mesh, simplification, is_baked) = simplified(mesh, settings, dropped, atlases, context, warnings)?;
+    if atlases.is_some() && is_cut && !is_baked {
+        mesh = with_repacked_textures(mesh, context, warnings)?;
     }
     let had_crs = mesh.crs().is_some();
     let (scale, turn) = (settings.scale.unwrap_or(1.0), settings.turn_to(demanded));
@@ -84,13 +99,35 @@ pub(crate) fn reshaped(
     Ok((mesh, simplification))
 }
 
-#[cfg(not(feature = "simplify"))]
+/// Simplifies the mesh if the settings ask for that. Also says whether it got a new atlas.
+#[cfg_attr(not(feature = "web"), allow(unused_variables))]
 fn simplified(
-    _: Mesh,
-    _: &ReshapeSettings,
-    _: &Dropped,
-    _: &Context,
-    _: &mut Warnings,
-) -> Result<(Mesh, Simplification)> {
-    Err(crate::Error::new(crate::ErrorKind::Unsupported, "this build lacks the feature `simplify`"))
+    mesh: Mesh,
+    settings: &ReshapeSettings,
+    dropped: &Dropped,
+    atlases: Option<AtlasSettings>,
+    context: &Context,
+    warnings: &mut Warnings,
+) -> Result<(Mesh, Option<Simplification>, bool)> {
+    #[cfg(feature = "web")]
+    if let Some(atlases) = atlases.filter(|_| settings.target.is_some() && settings.max_error.is_none()) {
+        let (mesh, report, is_baked) = rebaking::simplified(mesh, settings, dropped, atlases, context, warnings)?;
+        return Ok((mesh, Some(report), is_baked));
+    }
+    #[cfg(feature = "simplify")]
+    if settings.simplifies() {
+        let (mesh, report) = simplify::simplified(mesh, settings, dropped, context, warnings)?;
+        return Ok((mesh, Some(report), false));
+    }
+    Ok((mesh, None, false))
+}
+
+/// Without decoders, nothing can be cut out of a texture.
+#[cfg(not(feature = "images"))]
+fn with_repacked_textures(mesh: Mesh, _: &Context, warnings: &mut Warnings) -> Result<Mesh> {
+    if mesh.materials().iter().any(|material| material.maps().next().is_some()) {
+        let note = "the crop keeps its textures whole, since this build lacks the feature `images`";
+        warnings.add_note(WarningKind::UnusedOption, note.into());
+    }
+    Ok(mesh)
 }

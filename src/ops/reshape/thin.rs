@@ -85,7 +85,7 @@ pub(super) fn thinned(
 }
 
 /// Puts two zero bits between each pair of bits, so that three coordinates can be interleaved.
-fn spread_bits(coordinate: u32) -> u128 {
+pub(in crate::ops) fn spread_bits(coordinate: u32) -> u128 {
     let half = |bits: u32| {
         let masks = [
             (16, 0x0000_0000_FF00_00FF),

@@ -20,6 +20,7 @@ use crate::diagnostics::error::Result;
 use crate::exec::Context;
 use crate::exec::storage::block::HUGE_PAGE;
 use crate::exec::storage::bytes::{Bytes, blocks};
+use crate::mesh::origin::is_finite;
 use crate::mesh::schema::{ArrayId, Shape};
 use crate::mesh::{Mesh, Span};
 
@@ -94,6 +95,17 @@ pub(super) fn corners_in(mesh: &Mesh, shape: Shape, span: &Span) -> impl Iterato
         end += sizes.get(element).map_or(shape.least_corners(), |&size| size as usize);
         start..end
     })
+}
+
+/// Picks about `count` finite positions from all over the mesh.
+pub(super) fn sample_positions(mesh: &Mesh, count: usize, context: &Context) -> Result<Vec<[f64; 3]>> {
+    let rows = mesh.positions().len();
+    let sample = context.map_with_progress(blocks(rows, PIECE), |piece| {
+        let positions = read_positions(mesh, piece.clone());
+        let picked = sampled(piece.clone(), (rows / count).max(1)).map(|row| positions[row - piece.start]);
+        Ok(picked.filter(|&position| is_finite(position)).collect::<Vec<_>>())
+    })?;
+    Ok(sample.concat())
 }
 
 /// Picks about one in `step` of the numbers in `range`. The gaps are pseudo-random, so that the picks cannot line up

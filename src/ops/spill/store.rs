@@ -23,7 +23,7 @@ pub(in crate::ops) struct SpillStore {
 }
 
 /// Identifies a block in a [`SpillStore`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::ops) struct BlockId {
     /// For a block in memory, its index in `held`. For one in the file, its offset plus `most_held_bytes`.
     place: u64,

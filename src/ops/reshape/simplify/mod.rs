@@ -41,6 +41,8 @@ mod gaps;
 mod nearby;
 mod partition;
 mod patch;
+#[cfg(feature = "web")]
+mod patchwise;
 mod prepared;
 mod quadric;
 mod queue;
@@ -52,6 +54,8 @@ mod topology;
 
 use std::sync::atomic::Ordering::Relaxed;
 
+#[cfg(feature = "web")]
+pub(in crate::ops) use self::patchwise::{read_surface, simplified_patch};
 use self::rounds::Rounds;
 use self::source::SourceMesh;
 use self::surface::WorkingSurface;
@@ -69,7 +73,7 @@ use crate::mesh::schema::ArrayId;
 use crate::ops::{ReshapeSettings, Simplification};
 
 /// Simplifies the faces, or thins the points of a cloud. It warns if the target cannot be reached.
-pub(super) fn simplified(
+pub(crate) fn simplified(
     mut mesh: Mesh,
     settings: &ReshapeSettings,
     dropped: &Dropped,

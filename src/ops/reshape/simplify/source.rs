@@ -10,7 +10,6 @@ use super::face_values::{FACE_WIDTH, FaceValues};
 use super::patch::{Patch, VertexFormat};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::exec::Context;
-use crate::exec::storage::bytes::blocks;
 use crate::mesh::origin::is_finite;
 use crate::mesh::properties::Owner;
 use crate::mesh::schema::{ArrayId, List, Shape};
@@ -19,9 +18,9 @@ use crate::ops::binding::is_by_position;
 use crate::ops::labels::joint_runs;
 use crate::ops::polygon::Triangulator;
 use crate::ops::reshape::Dropped;
-use crate::ops::spill::{CornerPositions, PIECE, RowLookup, corners_in, read, read_positions, sampled, spans};
+use crate::ops::spill::{CornerPositions, RowLookup, corners_in, read, spans};
 use crate::ops::triangulate::too_large;
-use crate::ops::vector::{Vector, narrow};
+use crate::ops::vector::narrow;
 
 /// The entries in a direct-mapped cache of a span's vertices, keyed by position index. A miss only stores a vertex
 /// twice.
@@ -77,17 +76,6 @@ impl<'a> SourceMesh<'a> {
             spans: spans(mesh, Shape::Face),
             face_values,
         })
-    }
-
-    /// Picks about `count` finite positions from all over the mesh.
-    pub fn sample_positions(&self, count: usize, context: &Context) -> Result<Vec<Vector>> {
-        let rows = self.mesh.positions().len();
-        let sample = context.map_with_progress(blocks(rows, PIECE), |piece| {
-            let positions = read_positions(self.mesh, piece.clone());
-            let picked = sampled(piece.clone(), (rows / count).max(1)).map(|row| positions[row - piece.start]);
-            Ok(picked.filter(|&position| is_finite(position)).collect::<Vec<_>>())
-        })?;
-        Ok(sample.concat())
     }
 
     /// Runs `work` on each span's patch in parallel, and hands `take` the results in order.

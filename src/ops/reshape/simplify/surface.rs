@@ -5,7 +5,7 @@ use super::source::SourceMesh;
 use crate::diagnostics::error::Result;
 use crate::exec::Context;
 use crate::mesh::schema::List;
-use crate::ops::spill::{BlockId, SpillStore, sampled};
+use crate::ops::spill::{BlockId, SpillStore, sample_positions, sampled};
 use crate::ops::vector::Vector;
 
 /// The patches that a round produced. They are kept in memory or in a temporary file, as the budget allows.
@@ -88,7 +88,7 @@ impl WorkingSurface<'_> {
         context: &Context,
     ) -> Result<Vec<Vector>> {
         let patch_list = match self {
-            Self::Mesh(source) => return source.sample_positions(count, context),
+            Self::Mesh(source) => return sample_positions(source.mesh, count, context),
             Self::Patches(patch_list) => patch_list,
         };
         let step = ((patch_list.vertices + patch_list.samples / samples_per_vertex) / count).max(1);
