@@ -18,6 +18,8 @@ pub(crate) const DOUBLE_SIDED: &str = "double_sided";
 pub(crate) const ALPHA_CUTOFF: &str = "alpha_cutoff";
 /// The property that marks a material from an OBJ8, whose colours are exact factors and whose normal map has no Z.
 pub(crate) const X_PLANE: &str = "x_plane";
+/// The property that marks a material whose `Kd`, `Pr` and `Pm` multiply their textures as they are, as in glTF.
+pub(crate) const EXACT_FACTORS: &str = "exact_factors";
 /// With the value `metalness`: the normal map's blue is metalness, and its alpha is gloss.
 pub(crate) const NORMAL_CHANNELS: &str = "normal_channels";
 

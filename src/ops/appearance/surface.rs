@@ -4,7 +4,7 @@ use super::TextureCache;
 use super::picture::{Component, ImageChannel, NormalSource, Picture};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::{WarningKind, Warnings};
-use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED, NORMAL_CHANNELS, X_PLANE};
+use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED, EXACT_FACTORS, NORMAL_CHANNELS, X_PLANE};
 use crate::mesh::{Material, Property, TextureMap};
 
 /// A colour of whole numbers is taken to range up to 255 if a component reaches this.
@@ -76,9 +76,10 @@ struct Interpreter<'a> {
 impl Surface {
     /// The MTL keywords that a surface can express.
     #[rustfmt::skip]
-    pub const KEYWORDS: [&str; 23] = [
+    pub const KEYWORDS: [&str; 24] = [
         "Kd", "Ke", "d", "Tr", "Ns", "Pr", "Pm", "illum", DOUBLE_SIDED, ALPHA_CUTOFF, X_PLANE, NORMAL_CHANNELS, "map_aat",
         "map_Kd", "map_d", "map_Ke", "norm", "map_norm", "bump", "map_Pr", "map_Pm", "map_gloss", "map_material_gloss",
+        EXACT_FACTORS,
     ];
 
     pub fn of(material: &Material, cache: &mut TextureCache, warnings: &mut Warnings) -> Self {
@@ -95,6 +96,7 @@ impl Surface {
             opacity,
             is_placeholder: material.map("map_Kd").is_some()
                 && !material.is_x_plane()
+                && !has_exact_factors(material)
                 && color.iter().all(|component| (component - color[0]).abs() < 0.01),
             has_color_image,
             emission,
@@ -146,6 +148,10 @@ impl Surface {
     pub fn textures(&self) -> impl Iterator<Item = Texture> + use<> {
         [self.base, self.glow, self.normal, self.packed].into_iter().flatten()
     }
+}
+
+fn has_exact_factors(material: &Material) -> bool {
+    material.property(EXACT_FACTORS) == Some(Property::Text(b"1"))
 }
 
 fn counts_to_255(color: [f32; 3]) -> bool {
@@ -296,8 +302,10 @@ impl<'a> Interpreter<'a> {
                 metalness.component = Component::Blue;
             }
             surface.packed = Some(self.texture(Picture::Packed(channels), map));
-            surface.finish[0].1 = roughness.is_some();
-            surface.finish[1].1 = metalness.is_some();
+            if !has_exact_factors(self.material) {
+                surface.finish[0].1 = roughness.is_some();
+                surface.finish[1].1 = metalness.is_some();
+            }
         }
     }
 }

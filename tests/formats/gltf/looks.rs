@@ -194,3 +194,17 @@ fn the_alpha_of_an_opaque_materials_texture_does_not_show() {
     let material = materials_of(&written(&textured([9, 9, 9, 128]).load(), Format::Glb))[0].take();
     assert_eq!((&material["alphaMode"], material["alphaCutoff"].as_f64()), (&json!("MASK"), Some(0.0)));
 }
+
+#[test]
+fn factors_still_multiply_their_textures() {
+    let mut model = textured(RED);
+    let finish = json!({
+        "baseColorFactor": [0.5, 0.5, 0.5, 1.0], "baseColorTexture": {"index": 0},
+        "metallicFactor": 0.25, "roughnessFactor": 0.75, "metallicRoughnessTexture": {"index": 0},
+    });
+    model.json["materials"][0]["pbrMetallicRoughness"] = finish.clone();
+    let again = materials_of(&written(&model.load(), Format::Glb))[0]["pbrMetallicRoughness"].take();
+    for factor in ["baseColorFactor", "metallicFactor", "roughnessFactor"] {
+        assert_eq!(again[factor], finish[factor]);
+    }
+}

@@ -235,3 +235,14 @@ fn a_survey_reads_back_in_its_own_coordinates() {
     let again = load_with(&Options::new(), &written(&mesh, Format::Glb)).unwrap();
     assert_eq!((corners(&again), again.crs()), (corners(&survey), survey.crs()));
 }
+
+#[test]
+fn a_translation_is_read_to_its_last_bit() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let translations: Vec<[f64; 3]> = (0..50).map(|_| [(); 3].map(|()| 6e6 * random.f64())).collect();
+    let mut model = Model::of(&[[0.0; 3]]);
+    model.primitive()["mode"] = 0.into();
+    model.json["scenes"] = json!([]);
+    model.json["nodes"] = translations.iter().map(|own| json!({"mesh": 0, "translation": own})).collect();
+    assert_eq!(positions(&model.load()), translations);
+}

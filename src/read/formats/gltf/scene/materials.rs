@@ -12,7 +12,7 @@ use crate::diagnostics::error::{ErrorKind, Result};
 use crate::diagnostics::warning::{WarningKind, Warnings};
 use crate::exec::storage::bytes::Bytes;
 use crate::mesh::Material;
-use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED, Entry};
+use crate::mesh::material::{ALPHA_CUTOFF, DOUBLE_SIDED, EXACT_FACTORS, Entry};
 
 const CLAMP_TO_EDGE: usize = 33071;
 const MIRRORED_REPEAT: usize = 33648;
@@ -140,6 +140,9 @@ impl Translator<'_, '_> {
         } else {
             self.translate_lit(json)?;
         }
+        if self.has_factor_with_texture() {
+            self.numbers(EXACT_FACTORS, &[1.0]);
+        }
         if self.buffers.request.assets.settings.ignore_libraries {
             self.entries.clear();
         }
@@ -176,6 +179,13 @@ impl Translator<'_, '_> {
             }
         }
         self.map("map_ao", &json.occlusion_texture, "-imfchan r").map(drop)
+    }
+
+    /// Whether a factor other than 1 multiplies a texture. In an MTL file it would often be a mere placeholder.
+    fn has_factor_with_texture(&self) -> bool {
+        let value = |keyword: &str| self.entries.iter().find(|entry| entry.0 == keyword).map(|entry| &entry.1[..]);
+        let pairs = [("Kd", "map_Kd", "1 1 1"), ("Pr", "map_Pr", "1"), ("Pm", "map_Pm", "1")];
+        pairs.iter().any(|(factor, map, one)| value(map).is_some() && value(factor) != Some(one.as_bytes()))
     }
 
     fn numbers(&mut self, keyword: &'static str, numbers: &[f32]) {
