@@ -49,12 +49,15 @@ impl Goal<'_> {
     }
 
     /// Where the arrays of `input` go, if they must be kept.
-    fn destination(self, input: &Input, context: &Context) -> Destination {
+    fn destination(self, input: &Input, format: InputFormat, context: &Context) -> Destination {
         let largest = match self {
             Self::Mesh | Self::Document => return Destination::Memory,
             Self::Summary => context.budget.largest_passing_input(),
             Self::Both { largest, .. } => largest,
         };
+        // These formats may compress their points, so a short file can hold large arrays.
+        let is_packed = matches!(format, InputFormat::Las | InputFormat::E57 | InputFormat::Pcd);
+        let largest = if is_packed { largest / 32 } else { largest };
         if !CAN_MAP || input.len().is_some_and(|length| length <= largest) {
             Destination::Memory
         } else {
@@ -140,19 +143,20 @@ impl Options {
         let needs_rereading = needs_rereading.filter(|_| raw.is_repeatable() && consumer.is_none());
         let mut input = raw.input(&self.context)?;
         let format = self.format_of(&mut input, name)?;
-        let kept = goal.destination(&input, &self.context);
+        let kept = goal.destination(&input, format, &self.context);
+        let scratch = (!matches!(goal, Goal::Mesh)).then(|| goal.scratch_folder(&self.context));
         let setup = PassSetup {
             settings: &self.reading,
             input: &self.input,
             context: &self.context,
             kernel,
             destination: if matches!(goal, Goal::Summary | Goal::Document) { &Destination::Nowhere } else { &kept },
-
             needs_rereading,
         };
         let mut request = ReadRequest {
             setup,
             kept: &kept,
+            scratch: scratch.as_deref(),
             name,
             assets,
             settings: &self.formats,
@@ -205,7 +209,7 @@ impl Options {
         }
     }
 
-    /// Applies the precision, the origin, the coordinate system and the attributes to leave out to a mesh that is already whole.
+    /// Applies the settings for reading, such as the precision and the origin, to a mesh that is already whole.
     pub(super) fn as_if_read(&self, mut mesh: Mesh, context: &Context, warnings: &mut Warnings) -> Result<Mesh> {
         let settings = &self.reading;
         if matches!(settings.origin, Some(Origin::At(point)) if !is_finite(point)) {

@@ -16,11 +16,16 @@ use crate::mesh::{Label, Mesh};
 use crate::ops::{Findings, Layout, Measures, Packed, RenderBuffers, Reshaped, Shading, Simplification, Up};
 use crate::read::input::Source;
 
-fn demanded_up(format: Option<Format>) -> Option<Up> {
+/// The up axis that a format requires. `stated` is the input's, if it is known.
+fn demanded_up(format: Option<Format>, stated: Option<Up>) -> Option<Up> {
     match format? {
         Format::Glb | Format::Gltf | Format::Obj8 => Some(Up::Y),
         #[cfg(feature = "web")]
         Format::Tiles3d => Some(Up::Z),
+        // Points that do not say which axis is up are most often a scanner's, and z up already.
+        Format::Las => stated.and(Some(Up::Z)),
+        #[cfg(feature = "laz")]
+        Format::Laz => stated.and(Some(Up::Z)),
         _ => None,
     }
 }
@@ -111,7 +116,7 @@ impl Options {
     /// Whether the steps would change a mesh on its way to this format.
     pub(super) fn reshapes(&self, format: Option<Format>) -> bool {
         let steps = &self.reshaping;
-        steps.has_large_step() || steps.scale.is_some() || steps.turn_to(demanded_up(format)).is_some()
+        steps.has_large_step() || steps.scale.is_some() || steps.turn_to(demanded_up(format, steps.up)).is_some()
     }
 
     pub(super) fn reshaped(
@@ -125,7 +130,7 @@ impl Options {
         let (mesh, simplification) = reshaped(
             mesh,
             &self.reshaping,
-            demanded_up(format),
+            demanded_up(format, self.reshaping.up),
             &dropped,
             // Tiles get atlases of their own.
             self.atlas_settings().filter(|_| !format.is_some_and(Format::is_folder)),

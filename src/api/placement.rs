@@ -24,12 +24,13 @@ fn is_z_up(mesh: &Mesh) -> bool {
 }
 
 impl Options {
-    /// These options, with z as the input's up axis if none is given and the mesh [shows that](is_z_up).
+    /// These options, with the input's up axis if none is given and the mesh [shows it](is_z_up).
     pub(super) fn with_up_axis_of(&self, mesh: &Mesh) -> Cow<'_, Self> {
-        if self.reshaping.up.is_none() && is_z_up(mesh) {
-            return Cow::Owned(self.clone().up(Up::Z));
+        match self.reshaping.up {
+            None if is_z_up(mesh) => Cow::Owned(self.clone().up(Up::Z)),
+            None if mesh.states_z_up() == Some(false) => Cow::Owned(self.clone().up(Up::Y)),
+            _ => Cow::Borrowed(self),
         }
-        Cow::Borrowed(self)
     }
 
     /// The metadata for a mesh that is about to be turned from z up only because `format` is y up. glTF records the

@@ -13,6 +13,7 @@ use super::{Asset, Finder, Found, Resolver, Sought, mtl};
 use crate::diagnostics::error::{Error, Result, reserve};
 use crate::diagnostics::printable::quoted;
 use crate::diagnostics::warning::{WarningKind, Warnings};
+use crate::exec::Context;
 use crate::mesh::format::without_compression;
 use crate::mesh::names::Interner;
 use crate::mesh::{Label, Material, Mesh, Names};
@@ -83,6 +84,7 @@ pub(crate) fn define_materials(
     mesh: &mut Mesh,
     requests: &Requests,
     first_uses: &[u64],
+    context: &Context,
     warnings: &mut Warnings,
 ) -> Result<()> {
     if mesh.resolver().settings.encoding.is_some() {
@@ -128,7 +130,7 @@ pub(crate) fn define_materials(
             warnings.add(WarningKind::UndefinedMaterial, Some(line), message);
         }
     }
-    loader.definitions.apply_to(mesh, warnings)
+    loader.definitions.apply_to(mesh, context, warnings)
 }
 
 /// Converts names to UTF-8. Two that differ only in undecodable bytes get a suffix, so that they stay apart.
@@ -228,14 +230,14 @@ impl<'a> Definitions<'a> {
         paths.try_for_each(|path| self.record.unused_textures.intern(&path).map(drop))
     }
 
-    fn apply_to(self, mesh: &mut Mesh, warnings: &mut Warnings) -> Result<()> {
+    fn apply_to(self, mesh: &mut Mesh, context: &Context, warnings: &mut Warnings) -> Result<()> {
         let Self { lookup, defined, text, folders, count, first, mut record, warnings: mut own_warnings, .. } = self;
         drop(lookup);
         let is_lone = count == 1 && defined.is_empty();
         record.implied = record.implied.or(first.filter(|only| is_lone && only.map("map_Kd").is_some()));
         mesh.set_resolver(Resolver { record: Arc::new(record), ..mesh.resolver().clone() });
         warnings.absorb(&mut own_warnings, 0);
-        mesh.define_materials(|index| {
+        mesh.define_materials(context, |index| {
             let strings = defined[index].map(|Definition { start, length, folder }| {
                 let folder = &folders[folder.get() as usize - 1][..];
                 let lines = text[start..][..length as usize].split_inclusive(|&byte| byte == b'\n');

@@ -25,6 +25,6 @@ mod tiff;
 
 pub(crate) use boundary::Boundary;
 pub(crate) use finder::{Finder, Found, Sought};
-pub(crate) use resolver::{AssetSettings, Home, Resolver};
+pub(crate) use resolver::{AssetSettings, Home, Lookup, Resolver};
 pub(crate) use store::Asset;
 pub use store::AssetSource;

@@ -57,7 +57,7 @@ impl Crs {
             return Some(wkt.into());
         }
         match parse_codes(&self.0)? {
-            (code, None) => registered_wkt(code).map(Cow::Borrowed),
+            (code, None) => registered_wkt(code).map(without_datum_shift),
             // The list of definitions has no vertical systems.
             (_, Some(_)) => None,
         }
@@ -275,4 +275,10 @@ impl<'a> WktNode<'a> {
         let authority = self.children().filter(|child| child.is_one_of(&["AUTHORITY", "ID"])).find(is_epsg)?;
         authority.items().nth(1)?.trim_matches('"').parse().ok()
     }
+}
+
+/// Removes the shift to WGS 84 from a definition. With it, PROJ takes the system for another than that of its code.
+fn without_datum_shift(wkt: &str) -> Cow<'_, str> {
+    let parts = wkt.split_once(",TOWGS84[").and_then(|(before, rest)| Some((before, rest.split_once(']')?.1)));
+    parts.map_or(wkt.into(), |(before, after)| format!("{before}{after}").into())
 }

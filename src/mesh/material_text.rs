@@ -13,11 +13,9 @@ use super::material::Material;
 use super::names::{Names, Strings};
 use super::schema::{ArrayId, Label};
 use crate::diagnostics::error::{Error, Result, reserve};
+use crate::exec::Context;
 use crate::exec::storage::block::Buffer;
 use crate::exec::storage::bytes::Bytes;
-
-/// Larger arrays go to a temporary file, which the system can page out.
-const LARGEST_IN_MEMORY: usize = 24 << 20;
 
 pub(super) struct MaterialTable {
     names: Bytes,
@@ -122,7 +120,7 @@ pub(crate) fn decode_one(strings: Names) -> Result<Material> {
     Ok(Material(MaterialText::Own(Box::new(Strings { text: strings.text.to_vec(), ends: strings.ends.to_vec() }))))
 }
 
-pub(crate) fn decode(names: Names, strings: Names, ends: &[u64]) -> Result<Vec<Material>> {
+pub(crate) fn decode(names: Names, strings: Names, ends: &[u64], context: &Context) -> Result<Vec<Material>> {
     let in_step = ends.len() == names.len() && ends.last().copied().unwrap_or(0) == strings.len() as u64;
     if !(in_step && ends.is_sorted() && strings.is_well_formed()) {
         return Err(Error::corrupt("the material arrays do not agree"));
@@ -132,23 +130,24 @@ pub(crate) fn decode(names: Names, strings: Names, ends: &[u64]) -> Result<Vec<M
         return Err(Error::corrupt("a material's property is incomplete"));
     }
     let table = MaterialTable {
-        names: copied(names.text)?,
-        name_ends: copied(names.ends)?,
-        strings: copied(strings.text)?,
-        string_ends: copied(strings.ends)?,
-        ends: copied(ends)?,
+        names: copied(names.text, context)?,
+        name_ends: copied(names.ends, context)?,
+        strings: copied(strings.text, context)?,
+        string_ends: copied(strings.ends, context)?,
+        ends: copied(ends, context)?,
     };
     table.into_materials()
 }
 
-fn zeroed<T: Pod>(length: usize) -> Result<Buffer<T>> {
-    let is_large = cfg!(any(unix, windows)) && length * size_of::<T>() > LARGEST_IN_MEMORY;
-    let in_file = is_large.then(|| Buffer::zeroed(length, Some(&std::env::temp_dir())));
-    in_file.and_then(Result::ok).map_or_else(|| Buffer::zeroed(length, None), Ok)
+/// A large array goes to a temporary file, which the system can page out, if one can be made.
+fn zeroed<T: Pod>(length: usize, context: &Context) -> Result<Buffer<T>> {
+    let is_large = (length * size_of::<T>()) as u64 > context.budget.held_blocks();
+    let folder = context.scratch_folder().filter(|_| is_large);
+    Buffer::zeroed(length, folder.as_deref()).or_else(|_| Buffer::zeroed(length, None))
 }
 
-fn copied<T: Pod>(items: &[T]) -> Result<Bytes> {
-    let mut copy = zeroed(items.len())?;
+fn copied<T: Pod>(items: &[T], context: &Context) -> Result<Bytes> {
+    let mut copy = zeroed(items.len(), context)?;
     copy.copy_from_slice(items);
     Ok(copy.into_bytes())
 }
@@ -157,6 +156,7 @@ impl Mesh {
     /// Defines the materials whose names the mesh has. `strings_of(index)` gives the strings of each.
     pub(crate) fn define_materials<'a, I: Iterator<Item = &'a [u8]>>(
         &mut self,
+        context: &Context,
         strings_of: impl Fn(usize) -> I,
     ) -> Result<()> {
         let count = self.names(Label::Material).len();
@@ -166,9 +166,9 @@ impl Mesh {
             total_strings += 1;
             total_bytes += string.len();
         }
-        let mut text = zeroed::<u8>(total_bytes)?;
-        let mut string_ends = zeroed::<u64>(total_strings)?;
-        let mut ends = zeroed::<u64>(count)?;
+        let mut text = zeroed::<u8>(total_bytes, context)?;
+        let mut string_ends = zeroed::<u64>(total_strings, context)?;
+        let mut ends = zeroed::<u64>(count, context)?;
         let mut strings = 0;
         let mut bytes = 0;
         for (index, end) in ends.iter_mut().enumerate() {

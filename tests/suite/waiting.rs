@@ -3,20 +3,12 @@
 use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::sync::{Arc, Barrier, mpsc};
-use std::time::Duration;
 
 use data_gen::{Style, generate_in_memory};
 use objrush::{Format, Options, Source};
 use rayon::prelude::*;
 
-use crate::support::{Folder, TRIANGLE};
-
-/// Fails instead of hanging.
-fn finishes<R: Send + 'static>(work: impl FnOnce() -> R + Send + 'static) -> R {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || sender.send(work()));
-    receiver.recv_timeout(Duration::from_secs(120)).expect("the work hangs or panics")
-}
+use crate::support::{Folder, TRIANGLE, finishes};
 
 fn pool(threads: usize) -> Arc<rayon::ThreadPool> {
     Arc::new(rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap())
@@ -60,9 +52,9 @@ fn every_call_finishes_when_no_pool_thread_is_ever_free() {
         for style in [Style::Scene, Style::Obj8] {
             let input = folder.write("in", generate_in_memory(style, 3_000_000, 1).0);
             for format in Format::ALL.iter().copied() {
-                options.convert(&input, folder.path("out"), format).unwrap();
+                options.convert(&input, folder.path(format.name()), format).unwrap();
             }
-            assert!(options.check(folder.path("out")).unwrap().counts().faces > 0);
+            assert!(options.check(folder.path("obj8")).unwrap().counts().faces > 0);
             assert!(!options.render_buffers(&options.load(&input).unwrap()).unwrap().indices().is_empty());
             #[cfg(feature = "preview")]
             options.preview(&input, folder.path("out.png"), &objrush::Preview::new().size(64, 64)).unwrap();

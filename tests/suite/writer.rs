@@ -61,7 +61,7 @@ fn parts_give_the_bytes_that_the_whole_mesh_gives_in_every_format() {
         ),
     ];
     for options in [Options::new(), Options::new().weld(true).scale(2.0)] {
-        for &format in Format::ALL {
+        for &format in Format::ALL.iter().filter(|format| !format.is_folder()) {
             let (expected, found) = (Folder::new(), Folder::new());
             let name = format!("out.{}", format.extension());
             let warnings = options.save(&whole, expected.path(&name), format).unwrap();

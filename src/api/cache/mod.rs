@@ -151,7 +151,7 @@ impl Options {
                 None,
                 &self.context,
             )?;
-            crate::read::formats::dump::open_with_extras(bytes, &name)
+            crate::read::formats::dump::open_with_extras(bytes, &name, &self.context)
         };
         match open() {
             Ok((_, extras)) if !record::is_cache(&extras) => Err(foreign()),

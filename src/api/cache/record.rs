@@ -3,13 +3,13 @@
 //! The record is JSON in the file's last array, and its checksum is in the header. So a file that is written in place,
 //! whose start is new and whose end is not, never passes.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use super::stamp::Stamp;
-use crate::assets::Resolver;
+use crate::assets::{Lookup, Resolver};
 use crate::diagnostics::warning::Warning;
 use crate::dump::Extras;
 use crate::exec::storage::bytes::Bytes;
@@ -22,6 +22,23 @@ const RECORD: &str = "cache.record";
 const BUFFER_PREFIX: &str = "cache.buffers.";
 const IMAGE_PREFIX: &str = "cache.images.";
 
+#[derive(Serialize, Deserialize)]
+struct LoadRecord {
+    key: String,
+    libraries: Vec<Lookup>,
+    format: Option<String>,
+    warnings: Vec<StoredWarning>,
+    unshown_textures: [Vec<Vec<u8>>; 2],
+    images: Vec<PathBuf>,
+    gltf_buffers: Vec<Vec<u8>>,
+    gltf_buffer_stamps: String,
+    /// The render buffers that are arrays of the mesh, each with the name of that array.
+    shared: BTreeMap<String, String>,
+}
+
+/// The kind, count, file, line and message.
+type StoredWarning = (String, u64, Option<String>, Option<u64>, String);
+
 pub(super) fn is_cache(extras: &Extras) -> bool {
     extras.metadata.iter().any(|(key, _)| key == MARK)
 }
@@ -32,10 +49,10 @@ fn mark(record: &[u8]) -> (String, String) {
 
 pub(super) fn extras(mesh: &Mesh, buffers: &RenderBuffers, key: &str, buffer_stamps: &[Option<Stamp>]) -> Extras {
     let mut arrays = Vec::new();
-    let mut shared = json!({});
+    let mut shared = BTreeMap::new();
     for (name, data_type, width, bytes) in buffers.parts().into_iter().filter(|part| !part.3.is_empty()) {
         match mesh.arrays().find(|array| std::ptr::eq(array.bytes, &*bytes)) {
-            Some(array) => shared[name] = array.name.into(),
+            Some(array) => drop(shared.insert(name.to_owned(), array.name.to_owned())),
             None => arrays.push((format!("{BUFFER_PREFIX}{name}"), data_type, width, bytes)),
         }
     }
@@ -43,19 +60,24 @@ pub(super) fn extras(mesh: &Mesh, buffers: &RenderBuffers, key: &str, buffer_sta
     for (number, bytes) in images.values().enumerate().filter(|(_, bytes)| !bytes.is_empty()) {
         arrays.push((format!("{IMAGE_PREFIX}{number}"), DataType::U8, 1, bytes.clone()));
     }
-    let warning = |own: &Warning| json!([own.kind().name(), own.count(), own.file(), own.line(), own.message()]);
-    let record = json!({
-        "key": key,
-        "libraries": mesh.resolver().lookups(),
-        "format": mesh.format().map(|format| format.name()),
-        "warnings": mesh.warnings().iter().map(warning).collect::<Value>(),
-        "unshown_textures": mesh.resolver().unshown_textures(),
-        "images": images.keys().collect::<Vec<_>>(),
-        "gltf_buffers": mesh.resolver().buffers(),
-        "gltf_buffer_stamps": format!("{buffer_stamps:?}"),
-        "shared": shared,
-    });
-    let record = record.to_string().into_bytes();
+    let stored = |warning: &Warning| {
+        let file = warning.file().map(str::to_owned);
+        (warning.kind().name().to_owned(), warning.count(), file, warning.line(), warning.message().to_owned())
+    };
+    let resolver = mesh.resolver();
+    let record = LoadRecord {
+        key: key.to_owned(),
+        libraries: resolver.lookups().to_vec(),
+        format: mesh.format().map(|format| format.name().to_owned()),
+        warnings: mesh.warnings().iter().map(stored).collect(),
+        unshown_textures: resolver.unshown_textures().map(|paths| paths.into_iter().map(<[u8]>::to_vec).collect()),
+        images: images.keys().cloned().collect(),
+        gltf_buffers: resolver.buffers().to_vec(),
+        gltf_buffer_stamps: format!("{buffer_stamps:?}"),
+        shared,
+    };
+    // A path that is not UTF-8 cannot be recorded. The empty record then matches no load.
+    let record = serde_json::to_vec(&record).unwrap_or_default();
     let metadata = vec![mark(&record)];
     arrays.push((RECORD.to_owned(), DataType::U8, 1, Bytes::new(record)));
     Extras { arrays, metadata }
@@ -70,39 +92,30 @@ pub(super) fn restore(
 ) -> Option<(Mesh, RenderBuffers)> {
     let array = |name: &str| extras.arrays.iter().find(|array| array.0 == name).map(|array| array.3.clone());
     let text = array(RECORD).filter(|text| extras.metadata.contains(&mark(text)))?;
-    let record = serde_json::from_slice::<Value>(&text).ok().filter(|record| record["key"] == key)?;
+    let record = serde_json::from_slice::<LoadRecord>(&text).ok().filter(|record| record.key == key)?;
 
     let implied = mesh.resolver().implied_material().cloned();
     let mut assets = resolver()?;
     assets.set_implied_material(implied);
-    assets.restore_unshown_textures(member(&record, "unshown_textures")?).ok()?;
-    if !assets.restore_lookups(member(&record, "libraries")?) {
+    assets.restore_unshown_textures(record.unshown_textures).ok()?;
+    if !assets.restore_lookups(record.libraries) {
         return None;
     }
-    assets.note_buffers(member(&record, "gltf_buffers")?);
-    if record["gltf_buffer_stamps"] != format!("{:?}", Stamp::of_buffers(&assets)) {
+    assets.note_buffers(record.gltf_buffers);
+    if record.gltf_buffer_stamps != format!("{:?}", Stamp::of_buffers(&assets)) {
         return None;
     }
-    let images: Vec<PathBuf> = member(&record, "images")?;
     let contents = (0..).map(|number: usize| array(&format!("{IMAGE_PREFIX}{number}")).unwrap_or_default());
-    assets.set_embedded(images.into_iter().zip(contents).collect());
+    assets.set_embedded(record.images.into_iter().zip(contents).collect());
     mesh.set_resolver(assets);
-    mesh.format = record["format"].as_str()?.parse().ok();
-    mesh.warnings = warnings(&record)?;
+    mesh.format = record.format?.parse().ok();
+    let restored = |(kind, count, file, line, text): StoredWarning| Warning::restore(&kind, count, file, line, text);
+    mesh.warnings = record.warnings.into_iter().map(restored).collect::<Option<_>>()?;
 
-    let part = |name: &str| match record["shared"][name].as_str() {
+    let part = |name: &str| match record.shared.get(name) {
         Some(own) => mesh.arrays.iter().find(|(id, _)| id.name() == own).map(|(_, bytes)| bytes.clone()),
         None => array(&format!("{BUFFER_PREFIX}{name}")),
     };
     let buffers = RenderBuffers::from_parts(|name| part(name).unwrap_or_default()).ok()?;
     Some((mesh, buffers))
-}
-
-fn member<T: DeserializeOwned>(record: &Value, name: &str) -> Option<T> {
-    T::deserialize(&record[name]).ok()
-}
-
-fn warnings(record: &Value) -> Option<Vec<Warning>> {
-    let stored: Vec<(String, _, _, _, _)> = member(record, "warnings")?;
-    stored.into_iter().map(|(kind, count, file, line, text)| Warning::restore(&kind, count, file, line, text)).collect()
 }

@@ -125,7 +125,7 @@ impl<'a> Framed<'a> {
     /// The mesh must be of triangles, line segments and points.
     pub fn of(mesh: &'a Mesh, context: &'a Context, warnings: &mut Warnings) -> Result<Self> {
         let used = used_positions(mesh, context)?;
-        let mut framed = Self { mesh, context: context, used, limits: None, bounds: None };
+        let mut framed = Self { mesh, context, used, limits: None, bounds: None };
         let limits = outlier_limits(mesh);
         let parts = framed.fold(|(inside, outside, outliers): &mut (_, _, u64), position| {
             if limits.is_none_or(|limits| contains(limits, position)) {

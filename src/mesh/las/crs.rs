@@ -57,13 +57,6 @@ pub(crate) fn is_attempted(vlrs: &[Vlr]) -> bool {
 
 pub(crate) fn wkt_record(crs: &Crs) -> Option<Vlr> {
     let mut wkt = crs.to_wkt()?.into_owned();
-    // A definition that was looked up may add a shift to WGS 84. PROJ then takes it for another system than the code's.
-    if crs.wkt().is_none()
-        && let Some(start) = wkt.find(",TOWGS84[")
-        && let Some(length) = wkt[start..].find(']')
-    {
-        wkt.replace_range(start..=start + length, "");
-    }
     wkt.push('\0');
     Some(Vlr::new((PROJECTION, WKT_RECORD), "OGC WKT", wkt.into()))
 }

@@ -13,6 +13,7 @@ use crate::dump::{
     CHECKSUM_PREFIX, CRS, Extras, IMPLIED_ENDS, IMPLIED_TEXT, LARGEST_HEADER, PROPERTY_ORDER, RECORD_PREFIX, SMOOTHING,
     UP, VERSION,
 };
+use crate::exec::Context;
 use crate::exec::storage::bytes::Bytes;
 use crate::exec::storage::column::Destination;
 use crate::mesh::properties::{Owner, PropertyArray};
@@ -36,8 +37,8 @@ fn recognise(head: Head) -> Result<Option<bool>> {
 fn read(request: &ReadRequest, input: Input, _: Option<Consumer>) -> Result<Decoded> {
     let settings = request.setup.settings;
     let copy_limit = settings.memory_limit.filter(|_| matches!(request.kept, Destination::Memory));
-    let (mut mesh, _) =
-        open_with_extras(input.into_bytes(request.kept, copy_limit, request.setup.context)?, request.name)?;
+    let context = request.setup.context;
+    let (mut mesh, _) = open_with_extras(input.into_bytes(request.kept, copy_limit, context)?, request.name, context)?;
     let implied = mesh.resolver().implied_material().cloned();
     mesh.set_resolver(request.assets.clone());
     mesh.set_implied_material(implied);
@@ -49,7 +50,7 @@ fn read(request: &ReadRequest, input: Input, _: Option<Consumer>) -> Result<Deco
 }
 
 /// `name` is the file's, for the errors of a later verification.
-pub(crate) fn open_with_extras(file: Bytes, name: &str) -> Result<(Mesh, Extras)> {
+pub(crate) fn open_with_extras(file: Bytes, name: &str, context: &Context) -> Result<(Mesh, Extras)> {
     let (header, start) = header(&file)?;
     let metadata = |key: &str| header.get("__metadata__")?.get(key)?.as_str();
     check_version(metadata("format"), metadata("version"))?;
@@ -120,6 +121,7 @@ pub(crate) fn open_with_extras(file: Bytes, name: &str) -> Result<(Mesh, Extras)
         mesh.names(Label::Material),
         strings,
         mesh.arrays[ArrayId::MaterialEnds].cast(),
+        context,
     )?);
     let usual = mesh.arrays.iter().map(|(id, bytes)| (id.name().to_owned(), bytes));
     let named = mesh.properties.iter().map(|property| (property.name_in_dump(), &property.bytes));

@@ -8,6 +8,7 @@ mod e57;
 mod entries;
 mod foreign;
 mod gltf;
+#[cfg(any(feature = "laz", feature = "e57", feature = "pcd", feature = "gltf"))]
 mod guarded;
 mod las;
 mod obj8;
@@ -26,6 +27,8 @@ mod wavefront;
 pub(crate) use entries::choose_entry;
 pub(crate) use obj8::Obj8Request;
 pub(crate) use recognise::recognise;
+
+use std::path::Path;
 
 use crate::assets::Resolver;
 use crate::diagnostics::error::Result;
@@ -91,6 +94,8 @@ pub(crate) struct ReadRequest<'a> {
     pub setup: PassSetup<'a>,
     /// Where to put arrays that the reader itself must read back, even if the caller keeps none.
     pub kept: &'a Destination,
+    /// The folder for data that passes the memory budget. It is `None` if the caller keeps the mesh in memory.
+    pub scratch: Option<&'a Path>,
     pub name: &'a str,
     pub assets: &'a Resolver,
     pub settings: &'a FormatSettings,

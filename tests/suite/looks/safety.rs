@@ -162,10 +162,12 @@ fn every_writer_finishes_while_no_pool_thread_is_free() {
         "mtllib m.mtl\nusemtl a\ns 1\n{SQUARE}{}",
         "g b\nf 1/1 2/2 3/3 4/4\ng c\nf 1/2 2/2 3/3\n".repeat(12_000)
     );
-    for format in [Format::Dump, Format::Ply, Format::Stl, Format::Glb, Format::Obj, Format::Obj8] {
-        for bake in [false, true] {
-            options.clone().bake_colors(bake).convert_to(Source::bytes(&text), std::io::sink(), format).unwrap();
+    crate::support::finishes(move || {
+        for format in [Format::Dump, Format::Ply, Format::Stl, Format::Glb, Format::Obj, Format::Obj8] {
+            for bake in [false, true] {
+                options.clone().bake_colors(bake).convert_to(Source::bytes(&text), std::io::sink(), format).unwrap();
+            }
         }
-    }
+    });
     gates[1].wait();
 }

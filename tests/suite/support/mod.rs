@@ -3,7 +3,8 @@ pub mod reference;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{OnceLock, mpsc};
+use std::time::Duration;
 
 use objrush::internals::grammar_only;
 use objrush::{Backend, Elements, Error, Label, Mesh, Options, Source, Warning};
@@ -21,6 +22,13 @@ pub fn backends() -> &'static [Backend] {
         std::io::stderr().write_all(report.as_bytes()).unwrap();
         available
     })
+}
+
+/// Fails instead of hanging.
+pub fn finishes<R: Send + 'static>(work: impl FnOnce() -> R + Send + 'static) -> R {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(work()));
+    receiver.recv_timeout(Duration::from_secs(120)).expect("the work hangs or panics")
 }
 
 /// Everything that a caller can see of a load.

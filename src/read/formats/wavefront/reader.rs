@@ -132,7 +132,7 @@ pub(super) fn read(request: &ReadRequest, mut input: Input, consumer: Option<Con
     let mut merged = outcome.and_then(|()| pass.finish())?;
     merged.mesh.set_resolver(request.assets.clone());
     let first_uses: Vec<u64> = merged.materials.iter().map(|&(line, _)| line).collect();
-    define_materials(&mut merged.mesh, &libraries.requests, &first_uses, &mut merged.warnings)?;
+    define_materials(&mut merged.mesh, &libraries.requests, &first_uses, request.setup.context, &mut merged.warnings)?;
     Ok(Decoded::Merged(merged.into()))
 }
 

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use super::buffers::{Buffers, path_of};
 use super::schema::{Gltf, TextureJson};
-use super::storage::Storage;
 use super::{Checked, checked, damaged, entry, plain_name};
 use crate::assets::clean::ImageFormat;
 use crate::diagnostics::error::{Error, Result};
@@ -75,7 +74,7 @@ impl ImagePaths {
         let bytes = buffers.view(view)?;
         self.viewed_bytes += bytes.len() as u64;
         // Images that overlap could otherwise be copied without end.
-        if !Storage::is_for_caller(buffers.request) || self.viewed_bytes > buffers.stored_bytes {
+        if buffers.request.scratch.is_some() || self.viewed_bytes > buffers.stored_bytes {
             return Ok(bytes);
         }
         buffers.storage.copy(&mut &bytes[..], bytes.len() as u64, &|error| Error::io("copy an image", error))

@@ -102,7 +102,7 @@ fn metadata(gltf: &Gltf, frame: Frame, warnings: &mut Warnings) -> Metadata {
         let warn = |error: &Error| leave_out(warnings, &format!("`asset.extras.crs`, since {}", error.message()));
         text.parse().inspect_err(warn).ok()
     });
-    Metadata { crs, is_z_up: frame.is_z_up, ..Metadata::default() }
+    Metadata { is_z_up: frame.is_z_up || crs.is_some(), crs, ..Metadata::default() }
 }
 
 fn damaged(message: impl Into<String>) -> Error {

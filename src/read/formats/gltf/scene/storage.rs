@@ -24,16 +24,8 @@ impl<'a> Storage<'a> {
         Self { request, held: 0 }
     }
 
-    /// Whether the caller keeps the mesh in memory, so that the memory budget does not apply.
-    pub fn is_for_caller(request: &ReadRequest) -> bool {
-        !request.obj8.wants_document
-    }
-
     fn spool(request: &ReadRequest) -> Option<Destination> {
-        if !CAN_MAP || Self::is_for_caller(request) {
-            return None;
-        }
-        request.kept.folder().or_else(|| request.setup.context.scratch_folder()).map(Destination::Spool)
+        request.scratch.filter(|_| CAN_MAP).map(|folder| Destination::Spool(folder.to_owned()))
     }
 
     /// Where a mesh of about this many bytes must go, if it was meant for memory and is too large for that.
