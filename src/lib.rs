@@ -1,5 +1,5 @@
-//! Reads huge meshes about as fast as memory delivers them: Wavefront OBJ with its materials, PLY, STL, OFF, point text
-//! and X-Plane OBJ8. A *dump* is this crate's binary form of a mesh, which opens by mapping.
+//! Reads huge meshes about as fast as memory delivers them: Wavefront OBJ with its materials, PLY, STL, OFF, point text,
+//! LAS, LAZ, E57, PTX, PCD, glTF and X-Plane OBJ8. A *dump* is this crate's binary form of a mesh, which opens by mapping.
 //!
 //! ```
 //! let mesh = objrush::load("samples/cube.obj")?;
@@ -16,7 +16,7 @@
 //! | Read more than fits in memory | [`Options::stream`], [`Options::summarize`] |
 //! | Fill vertex and index buffers | [`Mesh::render_buffers`], [`Mesh::pack`], [`Mesh::triangulated`] |
 //! | Parse once, and map ever after | [`Options::load_cached`] |
-//! | Write a dump, PLY, STL, glTF, OBJ or OBJ8 | [`Options::convert`], [`Mesh::save`], [`MeshBuilder`] |
+//! | Write any [`Format`], from a dump to 3D Tiles | [`Options::convert`], [`Mesh::save`], [`MeshBuilder`], [`MeshWriter`] |
 //! | Work with X-Plane models | [`obj8`] |
 //!
 //! # Mapped files
@@ -28,9 +28,10 @@
 //!
 //! # Features
 //!
-//! All are on by default. `gzip`, `zstd` and `zip` read such input, `images` decodes textures, `preview` draws pictures,
-//! `simplify` and `tangents` compute those, `encodings` matches file names across Unicode normal forms, and `cli` builds
-//! the `objrush` command.
+//! All are on by default. `gzip`, `zstd`, `zip`, `laz`, `e57`, `pcd`, `gltf` and `draco` read such input. `images`
+//! decodes textures, `preview` draws pictures, and `simplify` and `tangents` compute those. `crs` has the definitions of
+//! EPSG codes, and `web` makes small models and 3D Tiles. `encodings` matches file names across Unicode normal forms,
+//! and `cli` builds the `objrush` command.
 #![deny(missing_docs)]
 
 mod api;

@@ -1,6 +1,6 @@
 //! The one table of keywords. A keyword is spelt like the method of [`Options`] that it calls.
 
-use objrush::{Attribute, Backend, Bounds, ColorScale, InputFormat, Io, Nodes, Options, Origin, Precision, Up};
+use objrush::{Attribute, Backend, Bounds, ColorScale, InputFormat, Io, Nodes, Options, Origin, Precision, TextureFormat, Up};
 
 use crate::argument::{AUTO, Argument, Refusal, names, names_with_auto};
 use crate::calls::Call::{self, Compute, Convert, Derive, Draw, Load, Preview, Read, Reshape, Save};
@@ -90,11 +90,18 @@ pub const KEYWORDS: &[Keyword] = &[
     Keyword::new("weld", RESHAPING, |options, value| Ok(options.weld(value.flag()?))),
     Keyword::new("simplify", RESHAPING, with_feature!("simplify", simplify)),
     Keyword::new("max_error", RESHAPING, with_feature!("simplify", |options, value| Ok(options.max_error(value.number()?)))),
+    Keyword::new("keep_atlases", RESHAPING, |options, value| Ok(options.keep_atlases(value.flag()?))),
     Keyword::new("scale", RESHAPING, |options, value| Ok(options.scale(value.number()?))),
     Keyword::new("to_up", RESHAPING, |options, value| Ok(options.to_up(value.named()?))).one_of(names::<Up>),
     Keyword::new("up", ORIENTING, |options, value| Ok(options.up(value.named()?))).one_of(names::<Up>),
     Keyword::new("batch_origin", WRITING, batch_origin),
     Keyword::new("max_texture", WRITING, with_feature!("images", |options, value| Ok(options.max_texture(value.count()?)))),
+    Keyword::new("texture_format", WRITING, with_feature!("images", |options, value| Ok(options.texture_format(value.named()?))))
+        .one_of(names::<TextureFormat>),
+    Keyword::new("max_size", WRITING, with_feature!("web", |options, value| Ok(options.max_size(value.count()?)))),
+    Keyword::new("compress", WRITING, with_feature!("web", |options, value| Ok(options.compress(value.flag()?)))),
+    Keyword::new("height_offset", WRITING, with_feature!("web", |options, value| Ok(options.height_offset(value.number()?)))),
+    Keyword::new("unlit", WRITING, |options, value| Ok(options.unlit(value.flag()?))),
     Keyword::new("copy_textures", WRITING, |options, value| Ok(options.copy_textures(value.flag()?))),
     Keyword::new("keep_texture_paths", WRITING, |options, value| Ok(options.keep_texture_paths(value.flag()?))),
     Keyword::new("bake_colors", WRITING, |options, value| Ok(options.bake_colors(value.flag()?))),

@@ -72,6 +72,7 @@ class Reshaping(Storing, Drawing, total=False):
     weld: bool
     simplify: int | str
     max_error: float
+    keep_atlases: bool
     scale: float
     to_up: Literal["y", "z"]
 
@@ -79,6 +80,11 @@ class Reshaping(Storing, Drawing, total=False):
 class Saving(Reshaping, total=False):
     batch_origin: Coordinates | None
     max_texture: int
+    texture_format: Literal["jpeg", "png"]
+    max_size: int
+    compress: bool
+    height_offset: float
+    unlit: bool
     copy_textures: bool
     keep_texture_paths: bool
     bake_colors: bool
