@@ -1,6 +1,8 @@
 //! The one table of keywords. A keyword is spelt like the method of [`Options`] that it calls.
 
-use objrush::{Attribute, Backend, Bounds, ColorScale, InputFormat, Io, Nodes, Options, Origin, Precision, TextureFormat, Up};
+use objrush::{
+    Attribute, Backend, Bounds, ColorScale, InputFormat, Io, Nodes, Options, Origin, Precision, TextureFormat, Up,
+};
 
 use crate::argument::{AUTO, Argument, Refusal, names, names_with_auto};
 use crate::calls::Call::{self, Compute, Convert, Derive, Draw, Load, Preview, Read, Reshape, Save};

@@ -137,7 +137,6 @@ fn warning_json(warning: &Warning) -> Value {
     })
 }
 
-#[cfg(feature = "internals")]
 pub(crate) fn materials_json(materials: &[Material], faces: &[u64]) -> String {
     to_text(&Materials { materials, faces })
 }

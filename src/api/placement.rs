@@ -20,7 +20,7 @@ fn sum(point: [f64; 3], origin: Option<[f64; 3]>) -> [f64; 3] {
 /// Whether the mesh is z up by its format, by its coordinate system, or because it looks like map coordinates.
 fn is_z_up(mesh: &Mesh) -> bool {
     let is_map = |bounds: Bounds| is_z_up_map(bounds.map(|corner| sum(corner, mesh.origin())));
-    mesh.states_z_up().unwrap_or_else(|| bounds_of_bulk(mesh.positions()).is_some_and(is_map))
+    mesh.states_z_up().unwrap_or_else(|| bounds_of_bulk(mesh).is_some_and(is_map))
 }
 
 impl Options {
@@ -46,14 +46,14 @@ impl Options {
     /// The point that the positions lose on their way to f32, unless the caller has chosen the origin.
     fn origin_needed(&self, mesh: &Mesh, format: Format) -> Option<[f64; 3]> {
         let is_chosen = matches!(self.reading.origin, Some(Origin::At(_)));
-        if is_chosen || !format.spec().holds_only_f32 { None } else { origin_for_f32(mesh.positions()) }
+        if is_chosen || !format.spec().holds_only_f32 { None } else { origin_for_f32(mesh) }
     }
 
     /// Moves a mesh that needs an origin to that of its batch, and says whether it did.
     pub(super) fn take_batch_origin(&self, mesh: &mut Mesh, format: Format, encoder: &mut Encoder) -> Result<bool> {
         let Some(choose) = &self.batch_origin else { return Ok(false) };
         let Some(shared) = self.origin_needed(mesh, format).and_then(|_| choose()) else { return Ok(false) };
-        let bounds = bounds_of_bulk(mesh.positions()).unwrap_or_default();
+        let bounds = bounds_of_bulk(mesh).unwrap_or_default();
         if !can_share_origin(bounds.map(|corner| sum(corner, mesh.origin())), shared) {
             let [x, y, z] = shared;
             encoder.warnings.add(WarningKind::LargeCoordinate, None, || {

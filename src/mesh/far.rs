@@ -1,7 +1,10 @@
 //! Decides when positions lie too far from 0 for f32, and which origin brings them near.
 
+use super::Mesh;
 use super::origin::{is_finite, shifted};
 use super::positions::{Bounds, Positions};
+use super::schema::ArrayId;
+use crate::exec::storage::bytes::{BLOCK_BYTES, blocks};
 
 /// From this magnitude on, neighbouring f32 values are about a thousandth apart.
 const FAR_COORDINATE: f64 = 1e4;
@@ -94,10 +97,10 @@ pub(crate) fn rounding_message(bounds: Bounds) -> String {
     format!("f32 rounds {name}, which reaches {coordinate}, to steps of {}", coordinate.next_up() - coordinate)
 }
 
-/// The point to subtract before `positions` are rounded to f32, or `None` if that would gain little.
-pub(crate) fn origin_for_f32(positions: Positions) -> Option<[f64; 3]> {
-    positions.as_f64()?;
-    origin_near(bounds_of_bulk(positions)?)
+/// The point to subtract before the positions are rounded to f32, or `None` if that would gain little.
+pub(crate) fn origin_for_f32(mesh: &Mesh) -> Option<[f64; 3]> {
+    mesh.positions().as_f64()?;
+    origin_near(bounds_of_bulk(mesh)?)
 }
 
 /// Whether positions within `bounds` keep enough digits in f32 once `origin`, which others share, is subtracted.
@@ -130,16 +133,10 @@ pub(crate) fn origin_near(bounds: Bounds) -> Option<[f64; 3]> {
 }
 
 /// The box around nine tenths of the positions on each axis, so that a stray vertex at 0 does not decide the origin.
-pub(crate) fn bounds_of_bulk(positions: Positions) -> Option<Bounds> {
-    let finite = |stride: usize| {
-        (0..positions.len() as u32)
-            .step_by(stride)
-            .map(|index| positions.at(index))
-            .filter(|&position| is_finite(position))
-    };
-    let mut sample: Vec<[f64; 3]> = finite(positions.len() / SAMPLE + 1).collect();
+pub(crate) fn bounds_of_bulk(mesh: &Mesh) -> Option<Bounds> {
+    let mut sample = finite_sample(mesh, mesh.positions().len() / SAMPLE + 1);
     if sample.is_empty() {
-        sample.extend(finite(1).take(SAMPLE));
+        sample = finite_sample(mesh, 1);
     }
     let last = sample.len().checked_sub(1)?;
     let mut bounds = Bounds::default();
@@ -149,4 +146,22 @@ pub(crate) fn bounds_of_bulk(positions: Positions) -> Option<Bounds> {
         bounds[1][axis] = sample[last - last / 20][axis];
     }
     Some(bounds)
+}
+
+/// Up to [`SAMPLE`] finite positions, whose indices are multiples of `stride`. Reading one maps its neighbours too, so
+/// each block is released before the next is read.
+fn finite_sample(mesh: &Mesh, stride: usize) -> Vec<[f64; 3]> {
+    let bytes = &mesh.arrays[ArrayId::Positions];
+    let row_bytes = ArrayId::Positions.row_bytes(mesh.encoding.precision);
+    let mut sample = Vec::new();
+    for block in blocks(bytes.len(), BLOCK_BYTES) {
+        let first = block.start / row_bytes;
+        bytes.visit(block, |bytes| {
+            let positions = Positions::new(bytes, mesh.encoding.precision);
+            let rows = (first.next_multiple_of(stride) - first..positions.len()).step_by(stride);
+            let finite = rows.map(|row| positions.at(row as u32)).filter(|&position| is_finite(position));
+            sample.extend(finite.take(SAMPLE - sample.len()));
+        });
+    }
+    sample
 }

@@ -67,7 +67,7 @@ impl Mesh {
 /// The point to subtract from the positions before they become f32. An origin that the mesh has was chosen by its
 /// caller or its file, perhaps to line up with other meshes, and so is kept.
 pub(crate) fn automatic_origin(mesh: &Mesh) -> Option<[f64; 3]> {
-    if mesh.origin().is_some() { None } else { origin_for_f32(mesh.positions()) }
+    if mesh.origin().is_some() { None } else { origin_for_f32(mesh) }
 }
 
 /// Gathers one entry for each vertex from the array that `list` indexes.

@@ -55,7 +55,6 @@ impl Material {
 
 impl Mesh {
     /// The JSON array that [`Summary::to_json`] has under `materials`.
-    #[cfg(feature = "internals")]
     pub fn materials_json(&self) -> String {
         crate::api::json::materials_json(self.materials(), &self.material_faces())
     }

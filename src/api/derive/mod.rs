@@ -3,7 +3,6 @@
 mod appearance;
 mod materials;
 mod positions;
-#[cfg(feature = "internals")]
 mod sample;
 mod select;
 mod settings;

@@ -34,7 +34,7 @@ impl Mesh {
     /// The point that [`render_buffers`](Self::render_buffers) subtracts from the positions so that they keep their
     /// digits in f32. It is `None` if the mesh lies near 0, or already has an [origin](Self::origin).
     pub fn automatic_origin(&self) -> Option<[f64; 3]> {
-        if self.origin().is_some() { None } else { origin_for_f32(self.positions()) }
+        if self.origin().is_some() { None } else { origin_for_f32(self) }
     }
 }
 

@@ -74,13 +74,11 @@ fn tinted(color: [f32; 4], factor: [f32; 4]) -> [f32; 4] {
 
 /// Gives the base colour at any texture coordinate of a [resolved](Mesh::with_implicit_resolved) mesh. It holds all the
 /// textures in memory.
-#[cfg_attr(not(feature = "internals"), allow(dead_code))]
 pub(crate) struct Sampler {
     base_colors: Vec<BaseColor>,
     pictures: HashMap<usize, Pixels>,
 }
 
-#[cfg_attr(not(feature = "internals"), allow(dead_code))]
 impl Sampler {
     pub fn new(mesh: &Mesh, context: &Context, warnings: &mut Warnings) -> Result<Self> {
         let mut cache = TextureCache::new(mesh.resolver());

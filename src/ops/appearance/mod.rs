@@ -11,7 +11,6 @@ mod surface;
 mod texture_cache;
 mod texture_info;
 
-#[cfg(feature = "internals")]
 pub(crate) use bake::Sampler;
 pub(crate) use face_colors::FaceColors;
 pub(crate) use splat_colors::SplatColors;

@@ -23,6 +23,10 @@ const LEAST_COSINE: f64 = 0.5;
 const NEGLIGIBLE_TEXELS: f64 = 6.0;
 /// Two triangles of a chart that are further apart than this in depth, in texels, must not share a texel.
 const LAYER_DISTANCE: f32 = 3.0;
+/// Layers must also keep this many texels apart sideways, or filtering would mix them.
+const LAYER_MARGIN: f64 = 1.5;
+/// Across that margin, one steep layer can rise by this many texels.
+const RISE_IN_MARGIN: f32 = 8.0;
 /// The share of a page that charts can be expected to fill.
 const FILL: f64 = 0.6;
 const NONE: u32 = u32::MAX;
@@ -260,7 +264,7 @@ impl<'a> ChartGrower<'a> {
         )
     }
 
-    /// Takes out the triangles that lie over or under earlier ones, as on a spiral ramp. The first always stays.
+    /// Takes out the triangles that lie over, under or just beside another layer, as on a spiral ramp. The first always stays.
     fn release_hidden(&mut self, members: &mut Vec<u32>, direction: usize) {
         let chart = self.chart_of(members, direction);
         let mut depths = vec![f32::NAN; chart.size[0] * chart.size[1]];
@@ -274,7 +278,14 @@ impl<'a> ChartGrower<'a> {
                 let depth = |column: usize| dot(barycentric.at(column, row), own_depths) as f32;
                 covered.extend(columns.map(|column| (row * chart.size[0] + column, depth(column))));
             });
-            if covered.iter().any(|&(index, depth)| (depths[index] - depth).abs() > LAYER_DISTANCE) {
+            let [least, most] =
+                [f64::min, f64::max].map(|pick| own_depths.into_iter().reduce(pick).unwrap_or(0.0) as f32);
+            let is_far = |&depth: &f32| depth < least - RISE_IN_MARGIN || depth > most + RISE_IN_MARGIN;
+            let mut meets_layer = covered.iter().any(|&(index, depth)| (depths[index] - depth).abs() > LAYER_DISTANCE);
+            for_each_row(corners, LAYER_MARGIN, &chart.limits(1), |row, columns| {
+                meets_layer |= depths[row * chart.size[0]..][columns].iter().any(is_far);
+            });
+            if meets_layer {
                 self.is_taken[member as usize] = false;
                 return false;
             }

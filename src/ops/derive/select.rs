@@ -1,11 +1,11 @@
 //! Keeps the faces or the positions that a mask selects.
 
-use super::keep::{arrays_of, drop_unused, keep_elements, keep_positions, lists_by_position};
 use crate::diagnostics::error::{Error, Result};
 use crate::exec::Context;
 use crate::exec::storage::bytes::blocks;
 use crate::mesh::Mesh;
 use crate::mesh::schema::{ArrayId, List, Shape};
+use crate::ops::reshape::keep::{arrays_of, drop_unused, keep_elements, keep_positions, lists_by_position};
 use crate::ops::spill::{PIECE, Selection, SelectionBuilder, corners_in, map_rows, read, spans};
 
 /// The selected faces of a verified mesh, with the vertices that they use.

@@ -11,7 +11,7 @@ use crate::ops::labels::LabelChanges;
 use crate::ops::spill::{PIECE, Selection, SelectionBuilder, corners_in, map_rows, read, spans};
 
 /// The arrays that a list's indices refer to.
-pub(super) fn arrays_of(list: List) -> &'static [ArrayId] {
+pub(in crate::ops) fn arrays_of(list: List) -> &'static [ArrayId] {
     match list {
         List::Position => &[ArrayId::Positions, ArrayId::Colors, ArrayId::Alphas, ArrayId::Weights],
         List::Texcoord => &[ArrayId::Texcoords, ArrayId::TexcoordDepths],
@@ -20,7 +20,7 @@ pub(super) fn arrays_of(list: List) -> &'static [ArrayId] {
 }
 
 /// The lists that have one entry for each position, starting with the positions themselves.
-pub(super) fn lists_by_position(mesh: &Mesh) -> Vec<List> {
+pub(in crate::ops) fn lists_by_position(mesh: &Mesh) -> Vec<List> {
     List::ALL.into_iter().filter(|&list| list == List::Position || is_by_position(mesh, list)).collect()
 }
 
@@ -40,7 +40,7 @@ fn keep_entries(mesh: &mut Mesh, list: List, kept: &Selection, context: &Context
 }
 
 /// Keeps the selected positions with all their attributes. The caller must renumber the indices.
-pub(super) fn keep_positions(mesh: &mut Mesh, kept: &Selection, context: &Context) -> Result<()> {
+pub(in crate::ops) fn keep_positions(mesh: &mut Mesh, kept: &Selection, context: &Context) -> Result<()> {
     for list in lists_by_position(mesh) {
         keep_entries(mesh, list, kept, context)?;
     }
@@ -48,7 +48,7 @@ pub(super) fn keep_positions(mesh: &mut Mesh, kept: &Selection, context: &Contex
 }
 
 /// Keeps the selected elements with their labels and properties.
-pub(super) fn keep_elements(mesh: &mut Mesh, shape: Shape, kept: &Selection, context: &Context) -> Result<()> {
+pub(in crate::ops) fn keep_elements(mesh: &mut Mesh, shape: Shape, kept: &Selection, context: &Context) -> Result<()> {
     if kept.is_all() {
         return Ok(());
     }
@@ -82,7 +82,7 @@ pub(super) fn keep_elements(mesh: &mut Mesh, shape: Shape, kept: &Selection, con
 
 /// Drops the positions, texture coordinates and normals that no element uses. `by_position` is what
 /// [`lists_by_position`] gave before any element was dropped.
-pub(super) fn drop_unused(mesh: &mut Mesh, by_position: &[List], context: &Context) -> Result<()> {
+pub(in crate::ops) fn drop_unused(mesh: &mut Mesh, by_position: &[List], context: &Context) -> Result<()> {
     // Positions come last. By then an unused list is empty, and cannot be mistaken for one that goes by position.
     for list in
         [List::Texcoord, List::Normal].into_iter().filter(|list| !by_position.contains(list)).chain([List::Position])

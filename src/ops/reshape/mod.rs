@@ -2,7 +2,7 @@
 //! budget of its [`Context`].
 
 mod crop;
-mod keep;
+pub(super) mod keep;
 pub(crate) mod merge;
 mod merge_metadata;
 mod merge_properties;
