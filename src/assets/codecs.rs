@@ -9,7 +9,7 @@ use image::{ExtendedColorType, ImageDecoder, ImageEncoder, ImageReader, Limits};
 use super::clean::{ImageFormat, clean, no_image};
 use super::images::{ImageKind, LARGEST_FILE, check_size, head};
 use super::pixels::{Opacity, Pixels, to_byte, zeroed};
-use super::store::{Contents, read_whole};
+use super::store::{AssetContents, read_whole};
 use super::tiff::Tiff;
 use super::{Asset, dds};
 
@@ -31,7 +31,7 @@ fn check_decoded_length(bytes: u64) -> io::Result<()> {
 }
 
 /// The decoder for one of the formats that the `image` crate reads.
-fn decoder(mut contents: Box<dyn Contents>, format: ImageFormat) -> io::Result<impl ImageDecoder> {
+fn decoder(mut contents: Box<dyn AssetContents>, format: ImageFormat) -> io::Result<impl ImageDecoder> {
     // Its decoder takes bytes after the end for a further chunk, and fails on that.
     if format == ImageFormat::WebP {
         contents = Box::new(Cursor::new(clean(&read_whole(contents, 0)?)?.0));
@@ -47,7 +47,7 @@ fn decoder(mut contents: Box<dyn Contents>, format: ImageFormat) -> io::Result<i
     Ok(decoder)
 }
 
-fn open_tiff(contents: &mut Box<dyn Contents>) -> io::Result<Tiff> {
+fn open_tiff(contents: &mut Box<dyn AssetContents>) -> io::Result<Tiff> {
     let tiff = Tiff::open(contents)?;
     check_decoded_length(tiff.decoded_length())?;
     Ok(tiff)
@@ -58,7 +58,7 @@ fn size(decoder: &impl ImageDecoder) -> [u64; 2] {
 }
 
 /// Its size, whether it may have alpha, and the bytes of its values.
-pub(super) fn measure(mut contents: Box<dyn Contents>, format: ImageFormat) -> io::Result<([u64; 2], bool, u64)> {
+pub(super) fn measure(mut contents: Box<dyn AssetContents>, format: ImageFormat) -> io::Result<([u64; 2], bool, u64)> {
     catching_panics(|| match format {
         ImageFormat::Dds => dds::size(contents).map(|[width, height]| ([width, height], true, 4 * width * height)),
         ImageFormat::Tiff => {

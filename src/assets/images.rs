@@ -9,7 +9,7 @@ use super::codecs::encode;
 #[cfg(feature = "images")]
 pub(crate) use super::codecs::{decode, png_opacity};
 use super::pixels::{Opacity, Pixels};
-use super::store::{Contents, read_whole};
+use super::store::{AssetContents, read_whole};
 use crate::diagnostics::error::{Error, Result};
 
 pub(crate) const LARGEST_FILE: u64 = i32::MAX as u64;
@@ -86,7 +86,7 @@ pub(crate) fn inspect(asset: &Asset) -> io::Result<ImageHeader> {
     Ok(ImageHeader { kind, size: [width as usize, height as usize], has_alpha, length, cost: copies * bytes + length })
 }
 
-pub(super) fn head(contents: &mut Box<dyn Contents>) -> io::Result<Vec<u8>> {
+pub(super) fn head(contents: &mut Box<dyn AssetContents>) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     contents.take(32).read_to_end(&mut head)?;
     contents.rewind()?;

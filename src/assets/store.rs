@@ -81,9 +81,9 @@ pub(super) fn to_text(path: &Path) -> String {
     String::from_utf8_lossy(&to_bytes(path)).into_owned()
 }
 
-pub(crate) trait Contents: BufRead + Seek {}
+pub(crate) trait AssetContents: BufRead + Seek {}
 
-impl<T: BufRead + Seek> Contents for T {}
+impl<T: BufRead + Seek> AssetContents for T {}
 
 /// A file that was found.
 #[derive(Clone)]
@@ -108,7 +108,7 @@ impl Asset {
     }
 
     /// Its contents and their length, which may be at most `limit`. A pipe or device is never opened, as that could hang.
-    pub fn open(&self, limit: u64) -> io::Result<(Box<dyn Contents>, u64)> {
+    pub fn open(&self, limit: u64) -> io::Result<(Box<dyn AssetContents>, u64)> {
         let check = |length: u64| {
             if length <= limit {
                 Ok(length)
@@ -116,7 +116,7 @@ impl Asset {
                 Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)))
             }
         };
-        let in_memory = |bytes: Vec<u8>| -> io::Result<(Box<dyn Contents>, u64)> {
+        let in_memory = |bytes: Vec<u8>| -> io::Result<(Box<dyn AssetContents>, u64)> {
             let length = check(bytes.len() as u64)?;
             Ok((Box::new(Cursor::new(bytes)), length))
         };

@@ -218,13 +218,14 @@ impl Packed {
 
     #[cfg(feature = "tangents")]
     fn add_tangents(&mut self) -> Result<()> {
-        use super::tangents::{Vertex, split_by_tangent};
+        use super::tangents::{TangentVertex, split_by_tangent};
         let buffers = &self.buffers;
-        let split = split_by_tangent(&buffers.indices, buffers.positions().len(), &self.context, |vertex| Vertex {
-            position: buffers.positions()[vertex as usize],
-            normal: buffers.normals()[vertex as usize],
-            texcoord: buffers.texcoords().get(vertex as usize).copied().unwrap_or_default(),
-        })?;
+        let split =
+            split_by_tangent(&buffers.indices, buffers.positions().len(), &self.context, |vertex| TangentVertex {
+                position: buffers.positions()[vertex as usize],
+                normal: buffers.normals()[vertex as usize],
+                texcoord: buffers.texcoords().get(vertex as usize).copied().unwrap_or_default(),
+            })?;
         self.tangents = split.tangents;
         self.sources = split.sources;
         self.buffers.indices = split.indices;

@@ -15,7 +15,7 @@ const MOST_TRIANGLES: usize = 1 << 29;
 const STEPS: f32 = ((1 << 20) - 1) as f32;
 
 /// What a tangent is computed from.
-pub(crate) struct Vertex {
+pub(crate) struct TangentVertex {
     pub position: [f32; 3],
     pub normal: [f32; 3],
     pub texcoord: [f32; 2],
@@ -38,7 +38,7 @@ pub(crate) fn split_by_tangent(
     indices: &Bytes,
     vertex_count: usize,
     context: &Context,
-    vertex: impl Fn(u32) -> Vertex,
+    vertex: impl Fn(u32) -> TangentVertex,
 ) -> Result<TangentVertices> {
     context.check_cancelled()?;
     let of_corners = corner_tangents(indices.cast(), vertex)?;
@@ -68,7 +68,7 @@ fn to_key([x, y, z, sign]: [f32; 4]) -> [u32; 2] {
 }
 
 /// The tangent of each corner, where `corners` holds three vertices for each triangle. All are unit vectors with a sign.
-pub(crate) fn corner_tangents(corners: &[u32], vertex: impl Fn(u32) -> Vertex) -> Result<Buffer<[f32; 4]>> {
+pub(crate) fn corner_tangents(corners: &[u32], vertex: impl Fn(u32) -> TangentVertex) -> Result<Buffer<[f32; 4]>> {
     if corners.len() / 3 > MOST_TRIANGLES {
         return Err(Error::new(ErrorKind::Limit, format!("tangents are limited to {MOST_TRIANGLES} triangles")));
     }
@@ -86,8 +86,8 @@ struct Triangles<'a, F> {
     tangents: &'a mut [[f32; 4]],
 }
 
-impl<F: Fn(u32) -> Vertex> Triangles<'_, F> {
-    fn at(&self, triangle: usize, corner: usize) -> Vertex {
+impl<F: Fn(u32) -> TangentVertex> Triangles<'_, F> {
+    fn at(&self, triangle: usize, corner: usize) -> TangentVertex {
         (self.vertex)(self.corners[3 * triangle + corner])
     }
 }
@@ -97,7 +97,7 @@ fn finite<const N: usize>(values: [f32; N]) -> [f32; N] {
     values.map(|value| if value.is_finite() { value } else { 0.0 })
 }
 
-impl<F: Fn(u32) -> Vertex> Geometry for Triangles<'_, F> {
+impl<F: Fn(u32) -> TangentVertex> Geometry for Triangles<'_, F> {
     fn num_faces(&self) -> usize {
         self.corners.len() / 3
     }

@@ -80,7 +80,7 @@ fn a_refusal_names_the_line_and_leaves_the_old_output() {
 fn bad_usage_exits_with_two() {
     let usages = [
         "convert a.obj",
-        "convert a.obj b.xyz",
+        "convert a.obj b.fbx",
         "convert a b --out-dir c",
         "info",
         "info a --threads 0",

@@ -64,7 +64,8 @@ impl Options {
 ///     writer.append(&MeshPart::new(&positions).faces(&quad, &[4]).global_indices())?;
 /// }
 /// writer.finish()?;
-/// assert_eq!(objrush::load(&path)?.faces().len(), 100);
+/// // PLY is written as triangles.
+/// assert_eq!(objrush::load(&path)?.faces().len(), 200);
 /// # std::fs::remove_file(path).unwrap();
 /// # Ok::<(), objrush::Error>(())
 /// ```

@@ -21,9 +21,9 @@ pub(crate) enum Volume {
 mod present;
 
 #[cfg(not(feature = "zip"))]
-pub(crate) use self::absent::Archive as Entry;
+pub(crate) use self::absent::Archive as ArchiveEntry;
 #[cfg(feature = "zip")]
-pub(crate) use self::present::Entry;
+pub(crate) use self::present::ArchiveEntry;
 
 #[cfg(not(feature = "zip"))]
 mod absent;

@@ -103,7 +103,7 @@ struct Directory {
 pub(crate) struct Archive(Arc<Directory>);
 
 /// One file of an archive.
-pub(crate) struct Entry {
+pub(crate) struct ArchiveEntry {
     zip: ZipArchive<Cursor>,
     number: usize,
 }
@@ -116,7 +116,7 @@ impl<R: Read> Read for Unpacked<R> {
     }
 }
 
-impl Entry {
+impl ArchiveEntry {
     /// Its contents from the start, and the length that the archive claims for them.
     pub fn reader(&mut self) -> io::Result<(Box<dyn io::Read + '_>, u64)> {
         check_readable(&self.zip.by_index_data(self.number)?).map_err(io::Error::other)?;
@@ -203,8 +203,8 @@ impl Archive {
         &self.0.names
     }
 
-    pub(crate) fn entry(&self, index: usize) -> Entry {
-        Entry { zip: self.0.zip.0.clone(), number: self.0.numbers[index] }
+    pub(crate) fn entry(&self, index: usize) -> ArchiveEntry {
+        ArchiveEntry { zip: self.0.zip.0.clone(), number: self.0.numbers[index] }
     }
 
     /// The contents of the file with this index into [`Self::names`], which may have at most `limit` bytes.

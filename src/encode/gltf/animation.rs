@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::diagnostics::error::Result;
-use crate::obj8::rig::{Animation, Rig, Target};
+use crate::obj8::rig::{Animation, Rig, RigTarget};
 
 pub(super) struct Described {
     pub nodes: Vec<Value>,
@@ -11,11 +11,11 @@ pub(super) struct Described {
     pub animations: Vec<Value>,
 }
 
-fn path(target: Target) -> &'static str {
+fn path(target: RigTarget) -> &'static str {
     match target {
-        Target::Translation => "translation",
-        Target::Rotation => "rotation",
-        Target::Scale => "scale",
+        RigTarget::Translation => "translation",
+        RigTarget::Rotation => "rotation",
+        RigTarget::Scale => "scale",
     }
 }
 
@@ -43,11 +43,11 @@ pub(super) fn describe(
         let mut samplers = Vec::new();
         let mut targets = Vec::new();
         for (sampler, channel) in channels.iter().enumerate() {
-            let width = if channel.target == Target::Rotation { "VEC4" } else { "VEC3" };
+            let width = if channel.target == RigTarget::Rotation { "VEC4" } else { "VEC3" };
             samplers.push(json!({
                 "input": add_accessor(&channel.times, "SCALAR")?,
                 "output": add_accessor(&channel.values, width)?,
-                "interpolation": if channel.target == Target::Scale { "STEP" } else { "LINEAR" },
+                "interpolation": if channel.target == RigTarget::Scale { "STEP" } else { "LINEAR" },
             }));
             let target = json!({"node": first_node + channel.node, "path": path(channel.target)});
             targets.push(json!({"sampler": sampler, "target": target}));

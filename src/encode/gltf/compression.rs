@@ -5,7 +5,7 @@ use optimesh::{indexcodec, spatialorder, vcacheoptimizer, vertexcodec, vertexfil
 
 use super::primitive::Primitive;
 use super::quantization::Quantization;
-use super::record::{Record, Storage};
+use super::record::{PrimitiveEncoding, PrimitiveRecord};
 use crate::assets::pixels::to_byte;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Bounds, Mesh, Positions};
@@ -84,7 +84,7 @@ fn octahedral([x, y, z, w]: [f32; 4]) -> u32 {
 
 impl Primitive {
     /// Replaces the arrays by their compressed bytes, and returns the record of those.
-    pub(super) fn compress(&mut self, mut record: Record, quantization: &Quantization) -> Record {
+    pub(super) fn compress(&mut self, mut record: PrimitiveRecord, quantization: &Quantization) -> PrimitiveRecord {
         let mut vertices = self.quantized(quantization);
         if self.indices.is_empty() {
             let mut places = vec![0; vertices.len()];
@@ -108,7 +108,7 @@ impl Primitive {
         let positions: Vec<[f32; 3]> = vertices.iter().map(stored).collect();
         record.bounds = Positions::F32(&positions).bounds().unwrap_or_default().map(narrow);
         record.vertices = vertices.len() as u32;
-        record.storage = if is_short { Storage::ShortPositions } else { Storage::FloatPositions };
+        record.storage = if is_short { PrimitiveEncoding::ShortPositions } else { PrimitiveEncoding::FloatPositions };
         for (number, array) in record.arrays().enumerate() {
             let stride = array.layout.stride as usize;
             let bytes = match array.attribute {

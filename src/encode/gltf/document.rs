@@ -9,10 +9,10 @@ use super::json::{
     AccessorJson, AnyNodeJson, AssetJson, AttributesJson, BufferJson, CompressedViewJson, FallbackJson, GltfJson,
     LazyList, MeshJson, MeshoptExtension, NodeJson, PlacementJson, PrimitiveJson, SceneJson, ViewJson,
 };
-use super::materials::MaterialTable;
+use super::materials::GltfMaterials;
 use super::plan::NameIndex;
 use super::quantization::Quantization;
-use super::record::{FLOAT, PackedRecord, PrimitiveArray, Record};
+use super::record::{FLOAT, PackedRecord, PrimitiveArray, PrimitiveRecord};
 use crate::diagnostics::error::{Result, reserve};
 use crate::encode::Encoder;
 use crate::mesh::schema::Shape;
@@ -67,9 +67,9 @@ impl<'a> GltfDocument<'a> {
         reserve(&mut first_accessors, records.len())?;
         let mut nodes = Vec::<Node>::new();
         let mut parent = 0;
-        for (index, record) in (0..).zip(records.iter().map(Record::unpacked)) {
+        for (index, record) in (0..).zip(records.iter().map(PrimitiveRecord::unpacked)) {
             first_accessors.push(first_accessors[index as usize] + record.arrays().count() as u32);
-            let Record { object, group, .. } = record;
+            let PrimitiveRecord { object, group, .. } = record;
             if let Some(last) = nodes.last_mut().filter(|last| last.object == object && last.group == group) {
                 last.records.end += 1;
                 continue;
@@ -145,7 +145,7 @@ impl<'a> GltfDocument<'a> {
     }
 
     fn describe_primitive(&self, index: usize) -> PrimitiveJson {
-        let record = Record::unpacked(&self.records[index]);
+        let record = PrimitiveRecord::unpacked(&self.records[index]);
         let first = self.first_accessors[index] as usize;
         let accessor = |name| record.arrays().position(|array| array.attribute == name).map(|place| first + place);
         let attributes = AttributesJson {
@@ -164,8 +164,8 @@ impl<'a> GltfDocument<'a> {
     }
 
     /// Every primitive's arrays, each with its record and the place of its stored bytes.
-    fn arrays(&self) -> impl Iterator<Item = (Record, PrimitiveArray, BufferRange)> {
-        self.records.iter().map(Record::unpacked).flat_map(|record| {
+    fn arrays(&self) -> impl Iterator<Item = (PrimitiveRecord, PrimitiveArray, BufferRange)> {
+        self.records.iter().map(PrimitiveRecord::unpacked).flat_map(|record| {
             record.arrays().scan(u64::from(record.offset), move |offset, array| {
                 let range = BufferRange { buffer: record.buffer, offset: *offset, length: array.stored_length() };
                 *offset += range.length.next_multiple_of(4);
@@ -254,7 +254,7 @@ impl<'a> GltfDocument<'a> {
         })
     }
 
-    pub fn describe<'b>(&'b self, materials: &'b MaterialTable, buffers: &'b Buffers) -> GltfJson<'b> {
+    pub fn describe<'b>(&'b self, materials: &'b GltfMaterials, buffers: &'b Buffers) -> GltfJson<'b> {
         let roots = move || {
             let own = (0..self.nodes.len()).filter(|&node| self.rig.is_none() && self.nodes[node].is_root());
             own.chain(self.rig.as_ref().map(|rig| rig.root))

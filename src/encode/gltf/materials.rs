@@ -25,7 +25,7 @@ const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
 type Variant = (NameIndex, Features);
 
 /// Materials are interpreted afresh whenever they are needed, since there can be a million.
-pub(super) struct MaterialTable<'a> {
+pub(super) struct GltfMaterials<'a> {
     mesh: &'a Mesh,
     fallback: Material,
     texture_cache: RefCell<TextureCache>,
@@ -42,7 +42,7 @@ pub(super) struct MaterialTable<'a> {
     has_unmapped_faces: bool,
 }
 
-impl<'a> MaterialTable<'a> {
+impl<'a> GltfMaterials<'a> {
     pub fn new(mesh: &'a Mesh, texture_cache: TextureCache, images: Images, settings: &WriteSettings) -> Self {
         let fallback = Material::new("default");
         Self {

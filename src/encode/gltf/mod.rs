@@ -21,11 +21,11 @@ use std::ops::ControlFlow;
 use self::buffers::{Buffers, FileRange, Forecast};
 use self::document::GltfDocument;
 use self::images::Images;
-use self::materials::MaterialTable;
+use self::materials::GltfMaterials;
 use self::plan::{NameIndex, Piece, Plan};
 use self::primitive::{Corrections, Needs, Primitive};
 use self::quantization::Quantization;
-use self::record::{Features, PackedRecord, Record};
+use self::record::{Features, PackedRecord, PrimitiveRecord};
 use super::format::{FormatSpec, Implied, TextureStorage, TwoSided};
 use super::losses::{Content, present_of, unused};
 use super::{Encoder, Format, Nodes};
@@ -108,7 +108,7 @@ fn write(encoder: &mut Encoder, mesh: &Mesh, rig: Option<&Rig>, format: Format) 
         _ => Buffers::separate(encoder)?,
     };
     let images = Images::new(encoder, &texture_cache, &mut buffers)?;
-    let mut materials = MaterialTable::new(mesh, texture_cache, images, encoder.settings);
+    let mut materials = GltfMaterials::new(mesh, texture_cache, images, encoder.settings);
     let mut needs = vec![Needs::default(); mesh.materials().len() + 1];
     for name in textured {
         let surface =
@@ -207,7 +207,7 @@ fn forecast(mesh: &Mesh, plan: &Plan, texture_cache: &TextureCache) -> Forecast 
 /// Primitives on their way to a buffer. The data of the last is still in `primitive`, which spares a large one a copy.
 #[derive(Default)]
 struct PrimitiveBatch {
-    records: Vec<(Record, NameIndex)>,
+    records: Vec<(PrimitiveRecord, NameIndex)>,
     pieces: usize,
     earlier_data: Vec<u8>,
     primitive: Primitive,
@@ -217,9 +217,9 @@ struct PrimitiveBatch {
 fn write_primitives(
     encoder: &mut Encoder,
     plan: &Plan,
-    build_one: &(dyn Fn(&mut Primitive, &Piece) -> Result<Option<Record>> + Sync),
+    build_one: &(dyn Fn(&mut Primitive, &Piece) -> Result<Option<PrimitiveRecord>> + Sync),
     buffers: &mut Buffers,
-    materials: &mut MaterialTable,
+    materials: &mut GltfMaterials,
 ) -> Result<(Buffer<PackedRecord>, Corrections)> {
     let context = &encoder.context.clone();
     let total = plan.pieces().count();
@@ -261,7 +261,7 @@ fn write_primitives(
             for &(record, material) in &batch.records {
                 let material = materials.variant(material, record.features);
                 records[recorded] =
-                    Record { material, buffer: view.buffer, offset: view.offset as u32, ..record }.packed();
+                    PrimitiveRecord { material, buffer: view.buffer, offset: view.offset as u32, ..record }.packed();
                 recorded += 1;
                 view.offset += record.length();
             }
@@ -284,7 +284,7 @@ fn warn(
     encoder: &mut Encoder,
     mesh: &Mesh,
     shows_face_colors: bool,
-    materials: &MaterialTable,
+    materials: &GltfMaterials,
     corrections: &Corrections,
 ) -> Result<()> {
     let mut lost = present_of(mesh, &[Content::Weights, Content::Depths, Content::PositionProperties]);

@@ -35,14 +35,14 @@ impl NameIndex {
 
 /// What the elements of a primitive have in common.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Key {
+pub(super) struct PrimitiveKey {
     pub object: NameIndex,
     pub group: NameIndex,
     shape: u8,
     pub material: NameIndex,
 }
 
-impl Key {
+impl PrimitiveKey {
     pub fn shape(self) -> Shape {
         Shape::ALL[self.shape as usize]
     }
@@ -50,7 +50,7 @@ impl Key {
 
 #[derive(Clone, Copy)]
 pub(super) struct Piece<'a> {
-    pub key: Key,
+    pub key: PrimitiveKey,
     ranges: &'a [[u64; 2]],
     pub length: usize,
 }
@@ -64,7 +64,7 @@ impl Piece<'_> {
 
 pub(super) struct Plan {
     /// Sorted, each with the end of its ranges.
-    keys: Vec<(Key, usize)>,
+    keys: Vec<(PrimitiveKey, usize)>,
     ranges: Buffer<[u64; 2]>,
 }
 
@@ -80,10 +80,14 @@ pub(super) fn most_ranges(mesh: &Mesh) -> usize {
 }
 
 /// Shows `visit` each stretch of elements with one key, in order.
-fn for_each_range(mesh: &Mesh, nodes: Nodes, mut visit: impl FnMut(Key, Range<usize>) -> Result<()>) -> Result<()> {
+fn for_each_range(
+    mesh: &Mesh,
+    nodes: Nodes,
+    mut visit: impl FnMut(PrimitiveKey, Range<usize>) -> Result<()>,
+) -> Result<()> {
     let objects = mesh.names(Label::Object);
     let groups = mesh.names(Label::Group);
-    let mut visit = |key: Key, range: Range<usize>| match range.len() {
+    let mut visit = |key: PrimitiveKey, range: Range<usize>| match range.len() {
         0..=LARGEST_PIECE => visit(key, range),
         length => {
             blocks(length, LARGEST_PIECE).try_for_each(|own| visit(key, range.start + own.start..range.start + own.end))
@@ -92,7 +96,7 @@ fn for_each_range(mesh: &Mesh, nodes: Nodes, mut visit: impl FnMut(Key, Range<us
     if mesh.is_point_cloud() && !mesh.positions().is_empty() {
         let object = NameIndex::new((objects.len() == 1 && nodes != Nodes::None).then_some(0));
         visit(
-            Key { object, group: NameIndex::NONE, shape: Shape::Point as u8, material: NameIndex::NONE },
+            PrimitiveKey { object, group: NameIndex::NONE, shape: Shape::Point as u8, material: NameIndex::NONE },
             0..mesh.positions().len(),
         )?;
     }
@@ -114,7 +118,7 @@ fn for_each_range(mesh: &Mesh, nodes: Nodes, mut visit: impl FnMut(Key, Range<us
             // Some exporters repeat an object's name as its group.
             let group = group.filter(|&group| object.is_none_or(|object| objects.get(object) != groups.get(group)));
             let [object, group, material] = [object, group, material].map(NameIndex::new);
-            visit(Key { object, group, shape: shape as u8, material }, start..end)?;
+            visit(PrimitiveKey { object, group, shape: shape as u8, material }, start..end)?;
             start = end;
         }
     }
@@ -124,7 +128,7 @@ fn for_each_range(mesh: &Mesh, nodes: Nodes, mut visit: impl FnMut(Key, Range<us
 impl Plan {
     /// A counting sort, since some exporters change the group at nearly every face.
     pub fn new(mesh: &Mesh, nodes: Nodes, context: &Context) -> Result<Self> {
-        let mut keys = Vec::<(Key, usize)>::new();
+        let mut keys = Vec::<(PrimitiveKey, usize)>::new();
         let mut key_of_range = context.zeroed::<u32>(most_ranges(mesh))?;
         let mut count = 0;
         let mut table = HashTable::<u32>::new();

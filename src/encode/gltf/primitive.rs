@@ -3,7 +3,7 @@
 use bytemuck::cast_slice;
 
 use super::plan::Piece;
-use super::record::{Features, Record, Storage, has_short_indices};
+use super::record::{Features, PrimitiveEncoding, PrimitiveRecord, has_short_indices};
 use crate::assets::pixels::to_linear;
 use crate::diagnostics::error::Result;
 use crate::mesh::schema::{List, Shape};
@@ -72,7 +72,7 @@ impl Primitive {
         face_colors: Option<&FaceColors>,
         piece: &Piece,
         needs: Needs,
-    ) -> Result<Option<Record>> {
+    ) -> Result<Option<PrimitiveRecord>> {
         let shape = piece.key.shape();
         let face_colors = face_colors.filter(|_| shape == Shape::Face);
         let positions = mesh.positions();
@@ -96,7 +96,7 @@ impl Primitive {
             self.short_indices.extend(self.indices.iter().map(|&index| index as u16));
             self.short_indices.resize(self.indices.len().next_multiple_of(2), 0);
         }
-        Ok(Positions::F32(&self.positions).bounds().map(|bounds| Record {
+        Ok(Positions::F32(&self.positions).bounds().map(|bounds| PrimitiveRecord {
             object: piece.key.object,
             group: piece.key.group,
             shape,
@@ -107,7 +107,7 @@ impl Primitive {
             vertices: self.positions.len() as u32,
             indices: self.indices.len() as u32,
             bounds: bounds.map(narrow),
-            storage: Storage::Plain,
+            storage: PrimitiveEncoding::Plain,
             compressed_lengths: [0; 6],
         }))
     }
@@ -218,12 +218,12 @@ impl Primitive {
     /// A vertex whose corners differ in their tangents, as at a mirror's seam, is split.
     #[cfg(feature = "tangents")]
     fn add_tangents(&mut self) -> Result<()> {
-        use crate::ops::tangents::{Vertex, corner_tangents};
+        use crate::ops::tangents::{TangentVertex, corner_tangents};
         // With v upwards again, w comes out as glTF wants it.
         let vertex = |vertex: u32| {
             let [u, v] = self.texcoords[vertex as usize];
             let position = self.positions[vertex as usize];
-            Vertex { position, normal: self.normals[vertex as usize], texcoord: [u, 1.0 - v] }
+            TangentVertex { position, normal: self.normals[vertex as usize], texcoord: [u, 1.0 - v] }
         };
         // MikkTSpace takes quadratic time in the corners at one point, so a huge fan is taken in parts.
         const MOST_AT_A_POINT: usize = 1 << 10;
@@ -300,7 +300,7 @@ impl Primitive {
         }
     }
 
-    /// The bytes of each array, in the order of [`Record::arrays`].
+    /// The bytes of each array, in the order of [`PrimitiveRecord::arrays`].
     pub fn contents(&self) -> [&[u8]; 6] {
         if !self.compressed.is_empty() {
             return [&self.compressed, &[], &[], &[], &[], &[]];

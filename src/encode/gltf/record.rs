@@ -21,7 +21,7 @@ pub(super) const FLOAT: u32 = 5126;
 
 /// How a primitive's data is stored.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Storage {
+pub(super) enum PrimitiveEncoding {
     Plain,
     /// Compressed, with positions as integers of 16 bits.
     ShortPositions,
@@ -44,11 +44,11 @@ impl EntryLayout {
         Self { component_type, is_normalized: false, stride, filter: None }
     }
 
-    fn of_attribute(name: &str, components: u32, storage: Storage) -> Self {
+    fn of_attribute(name: &str, components: u32, storage: PrimitiveEncoding) -> Self {
         let floats = Self::plain(FLOAT, 4 * components);
         match (name, storage) {
-            (_, Storage::Plain) => floats,
-            ("POSITION", Storage::ShortPositions) => Self::plain(UNSIGNED_SHORT, 8),
+            (_, PrimitiveEncoding::Plain) => floats,
+            ("POSITION", PrimitiveEncoding::ShortPositions) => Self::plain(UNSIGNED_SHORT, 8),
             ("NORMAL" | "TANGENT", _) => {
                 Self { is_normalized: true, filter: Some("OCTAHEDRAL"), ..Self::plain(BYTE, 4) }
             }
@@ -87,7 +87,7 @@ pub(super) fn has_short_indices(vertices: usize) -> bool {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Record {
+pub(super) struct PrimitiveRecord {
     pub object: NameIndex,
     pub group: NameIndex,
     pub shape: Shape,
@@ -100,7 +100,7 @@ pub(super) struct Record {
     pub indices: u32,
     /// Of the positions as they are stored.
     pub bounds: [[f32; 3]; 2],
-    pub storage: Storage,
+    pub storage: PrimitiveEncoding,
     /// The bytes of each of its [arrays](Self::arrays), if they are compressed.
     pub compressed_lengths: [u32; 6],
 }
@@ -108,7 +108,7 @@ pub(super) struct Record {
 /// A record as plain words, of which millions can lie in a temporary file.
 pub(super) type PackedRecord = [u32; 20];
 
-impl Record {
+impl PrimitiveRecord {
     pub fn packed(&self) -> PackedRecord {
         let Features { has_normals, has_tangents, has_texcoords, has_colors, has_alphas } = self.features;
         let flags = [has_normals, has_tangents, has_texcoords, has_colors, has_alphas];
@@ -132,7 +132,8 @@ impl Record {
             object: NameIndex(object),
             group: NameIndex(group),
             shape: Shape::ALL[kind as usize >> 5 & 3],
-            storage: [Storage::Plain, Storage::ShortPositions, Storage::FloatPositions][kind as usize >> 7],
+            storage: [PrimitiveEncoding::Plain, PrimitiveEncoding::ShortPositions, PrimitiveEncoding::FloatPositions]
+                [kind as usize >> 7],
             compressed_lengths,
             features: Features { has_normals, has_tangents, has_texcoords, has_colors, has_alphas },
             material,

@@ -2,7 +2,7 @@
 
 use super::camera::brightness;
 use super::canvas::{Fragment, SAMPLES};
-use super::swatch::{Sampler, Swatch};
+use super::swatch::{Swatch, SwatchSampler};
 use super::triangle::Triangle;
 
 /// Partial opacity covers that share of each pixel's samples, which needs no sorting.
@@ -15,8 +15,8 @@ pub(super) struct Facet<'a> {
     pub colors: [[f32; 4]; 3],
     /// Of each corner, as the camera sees it, on the side that faces the camera.
     pub normals: [[f32; 3]; 3],
-    pub base: Option<Sampler<'a>>,
-    pub glow: Option<Sampler<'a>>,
+    pub base: Option<SwatchSampler<'a>>,
+    pub glow: Option<SwatchSampler<'a>>,
 }
 
 #[inline]

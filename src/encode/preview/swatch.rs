@@ -66,13 +66,13 @@ pub(super) struct Swatches {
 }
 
 /// A texture as one triangle shows it.
-pub(super) struct Sampler<'a> {
+pub(super) struct SwatchSampler<'a> {
     pixels: &'a Pixels,
     corners: [[f32; 2]; 3],
     clamp: bool,
 }
 
-impl Sampler<'_> {
+impl SwatchSampler<'_> {
     /// The linear colour and the opacity.
     #[inline]
     pub fn at(&self, weights: [f32; 3]) -> [f32; 4] {
@@ -136,12 +136,12 @@ impl Swatches {
     }
 
     /// Picks the level that has about one texel for each of the triangle's `area` samples.
-    pub fn sampler(&self, texture: &Texture, texcoords: [[f32; 2]; 3], area: f64) -> Option<Sampler<'_>> {
+    pub fn sampler(&self, texture: &Texture, texcoords: [[f32; 2]; 3], area: f64) -> Option<SwatchSampler<'_>> {
         let levels = &self.pictures.get(&texture.picture)?.levels;
         let corners @ [a, b, c] = texcoords.map(|texcoord| texture.place(texcoord));
         let share = ((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])).abs() / 2.0;
         let texels = f64::from(share) * levels[0].width as f64 * levels[0].height as f64;
         let level = ((texels / area).log2() / 2.0 + 0.25) as usize;
-        Some(Sampler { pixels: &levels[level.min(levels.len() - 1)], corners, clamp: texture.clamp })
+        Some(SwatchSampler { pixels: &levels[level.min(levels.len() - 1)], corners, clamp: texture.clamp })
     }
 }

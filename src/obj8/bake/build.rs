@@ -21,7 +21,7 @@ pub(crate) struct VertexArrays {
     pub indices: Buffer<u32>,
 }
 
-pub(crate) struct MeshBuilder<'a> {
+pub(crate) struct PosedMeshBuilder<'a> {
     pub document: &'a Document,
     /// If present, these are used in place of the document's own tables.
     pub arrays: Option<VertexArrays>,
@@ -66,7 +66,7 @@ fn for_each_part<T: Send>(
     large.into_iter().try_for_each(work)
 }
 
-impl MeshBuilder<'_> {
+impl PosedMeshBuilder<'_> {
     pub fn build(mut self, plan: BakePlan) -> Result<Mesh> {
         self.check_memory(4 * plan.corners())?;
         let [faces, lines, points] = &plan.shapes;

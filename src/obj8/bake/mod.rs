@@ -7,7 +7,7 @@ mod rows;
 
 use std::collections::BTreeSet;
 
-pub(crate) use self::build::MeshBuilder;
+pub(crate) use self::build::PosedMeshBuilder;
 pub(crate) use self::build::VertexArrays;
 pub(crate) use self::plan::{BakePlan, DrawCall};
 pub(crate) use self::rows::Rows;
@@ -51,7 +51,7 @@ impl Document {
         warnings: &mut Warnings,
     ) -> Result<Mesh> {
         let plan = self.plan(pose, self.indices.len(), warnings)?;
-        MeshBuilder { document: self, arrays: None, context, memory_limit }.build(plan)
+        PosedMeshBuilder { document: self, arrays: None, context, memory_limit }.build(plan)
     }
 
     /// Gives the same mesh as [`bake_valid`](Self::bake_valid), from `arrays` in place of the document's own tables.
@@ -64,7 +64,7 @@ impl Document {
         warnings: &mut Warnings,
     ) -> Result<Mesh> {
         let plan = self.plan(pose, arrays.indices.len(), warnings)?;
-        MeshBuilder { document: self, arrays: Some(arrays), context, memory_limit }.build(plan)
+        PosedMeshBuilder { document: self, arrays: Some(arrays), context, memory_limit }.build(plan)
     }
 
     fn plan<'a>(&'a self, pose: &'a Pose, index_count: usize, warnings: &mut Warnings) -> Result<BakePlan<'a>> {

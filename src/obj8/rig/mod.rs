@@ -5,7 +5,7 @@ mod timeline;
 use std::collections::{BTreeMap, HashMap};
 
 use self::timeline::{Motion, Switch, is_shown};
-use super::bake::{BakePlan, DrawCall, MeshBuilder};
+use super::bake::{BakePlan, DrawCall, PosedMeshBuilder};
 use super::{Command, Document, Matrix, Pose};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::exec::Context;
@@ -21,7 +21,7 @@ const STEPS_PER_NODE: usize = 16;
 
 /// What an animation changes in a node.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Target {
+pub(crate) enum RigTarget {
     Translation,
     /// A quaternion: x, y, z, w.
     Rotation,
@@ -33,14 +33,14 @@ pub(crate) struct RigNode {
     pub name: String,
     pub children: Vec<usize>,
     /// Its transform in the pose.
-    pub rest: Option<(Target, Vec<f64>)>,
+    pub rest: Option<(RigTarget, Vec<f64>)>,
     /// The object of the mesh that it carries.
     pub object: Option<usize>,
 }
 
 pub(crate) struct RigChannel {
     pub node: usize,
-    pub target: Target,
+    pub target: RigTarget,
     /// The times of the keys, ascending from zero.
     pub times: Vec<f32>,
     pub values: Vec<f32>,
@@ -94,7 +94,7 @@ struct Rigger<'a> {
 impl Document {
     /// The model of a valid document with every batch in its own coordinates, hidden ones too, and the tree that poses it.
     pub(crate) fn rigged(&self, pose: &Pose, context: &Context) -> Result<(Mesh, Rig)> {
-        let origin = self.origin().map(|origin| (Target::Translation, origin.to_vec()));
+        let origin = self.origin().map(|origin| (RigTarget::Translation, origin.to_vec()));
         let mut rigger = Rigger {
             pose,
             nodes: vec![RigNode { name: "object".into(), children: Vec::new(), rest: origin, object: None }],
@@ -108,7 +108,7 @@ impl Document {
             Some(drawn) => plan.add(drawn, site, &Matrix::IDENTITY, Some(rigger.object_at(*joint)?)),
             None => rigger.follow(command, joint),
         })?;
-        let mut mesh = MeshBuilder { document: self, arrays: None, context, memory_limit: None }.build(plan)?;
+        let mut mesh = PosedMeshBuilder { document: self, arrays: None, context, memory_limit: None }.build(plan)?;
         let mut names = Strings::default();
         (0..rigger.objects.len()).try_for_each(|object| names.push(format!("part_{object}").as_bytes()))?;
         mesh.set_names(Label::Object, names);
@@ -120,7 +120,7 @@ impl Document {
 }
 
 impl<'a> Rigger<'a> {
-    fn add_node(&mut self, parent: usize, kind: &str, rest: Option<(Target, Vec<f64>)>) -> Result<usize> {
+    fn add_node(&mut self, parent: usize, kind: &str, rest: Option<(RigTarget, Vec<f64>)>) -> Result<usize> {
         self.budget.spend(STEPS_PER_NODE)?;
         let node = self.nodes.len();
         self.nodes.push(RigNode { name: format!("{kind}_{node}"), children: Vec::new(), rest, object: None });
@@ -171,7 +171,7 @@ impl<'a> Rigger<'a> {
         let mut node = joint.node;
         for group in [joined].into_iter().filter(|group| !group.is_empty()).chain(independent.chunks(1)) {
             let scale = f64::from(is_shown(group, |range| self.pose.value(range.dataref.as_ref())));
-            node = self.add_node(node, "visible", Some((Target::Scale, vec![scale; 3])))?;
+            node = self.add_node(node, "visible", Some((RigTarget::Scale, vec![scale; 3])))?;
             for dataref in group.iter().filter_map(|own| own.range.dataref.as_deref()) {
                 self.budget.spend(group.len())?;
                 let motions = self.motions.entry(dataref).or_default();

@@ -1,6 +1,6 @@
 //! Turns what a dataref drives into keys, between which linear interpolation is exact.
 
-use super::{Animation, RigChannel, StepBudget, Target};
+use super::{Animation, RigChannel, RigTarget, StepBudget};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::quoted;
 use crate::obj8::animation::SortedTrack;
@@ -39,11 +39,11 @@ struct Breakpoints {
 }
 
 impl Motion<'_> {
-    pub fn target(&self) -> Target {
+    pub fn target(&self) -> RigTarget {
         match self {
-            Self::Translation(_) => Target::Translation,
-            Self::Rotation(..) => Target::Rotation,
-            Self::Visibility(_) => Target::Scale,
+            Self::Translation(_) => RigTarget::Translation,
+            Self::Rotation(..) => RigTarget::Rotation,
+            Self::Visibility(_) => RigTarget::Scale,
         }
     }
 

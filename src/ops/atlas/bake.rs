@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use super::canvas::{Canvas, PartialGrid};
+use super::canvas::{PageCanvas, PartialGrid};
 use super::raster::{Barycentric, double_area, for_each_row};
 use super::store::{StoredTexture, TexelReader};
 use super::unwrap::{AtlasPage, Chart, GUTTER};
@@ -176,7 +176,7 @@ impl<'a> PageBaker<'a> {
         static SRGB: LazyLock<Vec<u8>> =
             LazyLock::new(|| (0..=SRGB_STEPS).map(|step| to_byte(to_srgb(step as f32 / SRGB_STEPS as f32))).collect());
         let srgb = &SRGB[..];
-        let mut canvas = Canvas::new(self.page.size)?;
+        let mut canvas = PageCanvas::new(self.page.size)?;
         for (index, sum) in self.sums.iter().enumerate().filter(|(_, sum)| sum.weight > 0.0) {
             let [red, green, blue, opacity] = sum.color;
             let scale = SRGB_STEPS as f32 / opacity;

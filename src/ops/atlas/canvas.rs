@@ -16,7 +16,7 @@ pub(super) struct PartialGrid<T> {
     pub is_known: Vec<bool>,
 }
 
-pub(super) type Canvas = PartialGrid<[u8; 4]>;
+pub(super) type PageCanvas = PartialGrid<[u8; 4]>;
 
 impl<T: bytemuck::Pod> PartialGrid<T> {
     pub fn new([width, height]: [usize; 2]) -> Result<Self> {
@@ -75,7 +75,7 @@ fn for_each_difference(first: &[bool], second: &[bool], mut visit: impl FnMut(us
     }
 }
 
-impl Canvas {
+impl PageCanvas {
     /// The page in RGBA, with every texel given a colour.
     pub fn into_pixels(mut self) -> Result<Pixels> {
         self.dilate(EXACT_RINGS);

@@ -18,7 +18,7 @@ use crate::mesh::{Label, Mesh};
 use crate::ops::appearance::TextureCache;
 use crate::ops::disjoint_sets::DisjointSets;
 use crate::ops::labels::LabelChanges;
-use crate::ops::patches::{NO_TEXTURE, Partition, PatchTriangle, PatchVertex, SurfacePatch, WHITE};
+use crate::ops::patches::{NO_TEXTURE, PatchTriangle, PatchVertex, SpatialPartition, SurfacePatch, WHITE};
 
 /// The original surface is kept in pieces of about this many triangles.
 const PIECE_TRIANGLES: usize = 30_000;
@@ -129,7 +129,7 @@ pub(crate) fn without_textures(mesh: &Mesh) -> Result<Mesh> {
 /// A textured mesh, ready to be sampled region by region.
 pub(crate) struct OriginalSurface {
     paints: Paints,
-    partition: Partition,
+    partition: SpatialPartition,
     resolver: Resolver,
 }
 
@@ -144,7 +144,7 @@ impl OriginalSurface {
     pub fn new(mesh: &Mesh, context: &Context, warnings: &mut Warnings) -> Result<Self> {
         let paints = Paints::of(mesh, usize::MAX, context, warnings)?;
         // Simplifying reports the triangles that are dropped.
-        let partition = Partition::new(mesh, &paints, PIECE_TRIANGLES, context, &mut Warnings::default())?;
+        let partition = SpatialPartition::new(mesh, &paints, PIECE_TRIANGLES, context, &mut Warnings::default())?;
         Ok(Self { paints, partition, resolver: mesh.resolver().clone() })
     }
 

@@ -6,7 +6,7 @@
 
 use hashbrown::HashMap;
 
-use super::canvas::Canvas;
+use super::canvas::PageCanvas;
 use super::packing::pack;
 use super::raster::{for_each_row, image_point, texcoord};
 use crate::assets::pixels::Pixels;
@@ -173,7 +173,7 @@ impl Repacking {
 
     /// The new page, in RGBA. It has none of the texels that are not in use.
     pub fn paint(&self, read: ReadTexels) -> Result<Pixels> {
-        let mut canvas = Canvas::new(self.size)?;
+        let mut canvas = PageCanvas::new(self.size)?;
         let mut texels = [[0; 4]; CELL];
         for Island { page, cells, shift } in &self.islands {
             let coverage = &self.pages[*page].0;

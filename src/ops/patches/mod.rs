@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 use bytemuck::{Pod, Zeroable};
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
-pub(super) use self::partition::{LeafRange, Partition, longest_axis, overlaps};
+pub(super) use self::partition::{LeafRange, SpatialPartition, longest_axis, overlaps};
 use super::atlas::store::StoredTexture;
 use super::vector::{Vector, add, dot, triangle_normal};
 use crate::mesh::Bounds;

@@ -50,7 +50,7 @@ pub(in crate::ops) fn overlaps(first: &Bounds, second: &Bounds, margin: f64) -> 
     (0..3).all(|axis| first[0][axis] <= second[1][axis] + margin && second[0][axis] <= first[1][axis] + margin)
 }
 
-pub(in crate::ops) struct Partition {
+pub(in crate::ops) struct SpatialPartition {
     bins: Bins,
     /// The bounds of each node's elements, by its number.
     bounds: Vec<Option<Bounds>>,
@@ -61,7 +61,7 @@ pub(in crate::ops) struct Partition {
 /// A piece of the input for one leaf, with its bounds.
 type Delivery = (usize, Option<Bounds>, Vec<u32>);
 
-impl Partition {
+impl SpatialPartition {
     /// Each triangle goes whole to the leaf that holds its centre. A mesh without faces is taken as a cloud.
     pub fn new(
         mesh: &Mesh,

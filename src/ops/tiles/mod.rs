@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::atlas::paints::Paints;
 use super::atlas::store::StoredTexture;
-use super::patches::{LeafRange, Partition};
+use super::patches::{LeafRange, SpatialPartition};
 use super::spill::{BlockId, SpillStore};
 use crate::assets::images::ImageEncoding;
 use crate::diagnostics::error::{Error, Result};
@@ -92,7 +92,7 @@ pub(crate) fn write_tiles(
             .add_note(WarningKind::NotWritten, "the tiles leave out: emission, and textures other than colour".into());
     }
     let leaf_elements = if mesh.faces().is_empty() { TILE_POINTS } else { TILE_TRIANGLES };
-    let partition = Partition::new(mesh, &paints, leaf_elements, &context.for_piecewise_steps(), warnings)?;
+    let partition = SpatialPartition::new(mesh, &paints, leaf_elements, &context.for_piecewise_steps(), warnings)?;
     mesh.release_pages();
     let mut serial = context.without_progress().spilling(false);
     serial.threads = 1;
@@ -117,7 +117,7 @@ fn children_of(node: &LeafRange) -> Vec<LeafRange> {
     halves.flat_map(|half| half.halves().map_or(vec![half], Vec::from)).collect()
 }
 
-fn build_tree(tiler: &Tiler, partition: &Partition, context: &Context) -> Result<Option<Tile>> {
+fn build_tree(tiler: &Tiler, partition: &SpatialPartition, context: &Context) -> Result<Option<Tile>> {
     let used_children = |node: &LeafRange| children_of(node).into_iter().filter(|own| partition.bounds(own).is_some());
     let mut levels = vec![vec![(partition.root(), "r".to_owned())]];
     levels[0].retain(|(root, _)| partition.bounds(root).is_some());

@@ -14,7 +14,7 @@ use super::counting::{ReadCounter, StreamKind, stdin_kind};
 use super::decode::{self, BoxedReader, LONGEST_SIGNATURE};
 use super::source::{Io, Source, SourceKind};
 use super::{Chunk, Chunking, LineRule};
-use crate::assets::archive::{Archive, Entry, Volume, is_zip};
+use crate::assets::archive::{Archive, ArchiveEntry, Volume, is_zip};
 use crate::diagnostics::error::{Error, Result};
 use crate::exec::storage::bytes::Backing;
 use crate::exec::storage::file::{self, folder_of};
@@ -57,7 +57,7 @@ enum Store<'a> {
     /// A stream, which can be read only once.
     Once(BoxedReader<'a>, Rc<ReadCounter>),
     /// One file of an archive.
-    Entry(Entry),
+    Entry(ArchiveEntry),
 }
 
 /// Converts an error of reading. If a decompressor wrapped an [`Error`] in it, that one is returned.

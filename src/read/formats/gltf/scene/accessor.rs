@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::buffers::Buffers;
+use super::buffers::LoadedBuffers;
 use super::schema::{SparseArray, SparseJson};
 use super::{damaged, entry};
 use crate::diagnostics::error::Result;
@@ -71,7 +71,7 @@ impl Accessor {
         Self { count: bytes.len() / stride, bytes, stride, data_type, width, is_normalized: false, sparse: None }
     }
 
-    pub fn open(index: usize, buffers: &mut Buffers) -> Result<Self> {
+    pub fn open(index: usize, buffers: &mut LoadedBuffers) -> Result<Self> {
         let json = entry(&buffers.gltf.accessors, "accessors", index)?;
         let owner = format!("accessors[{index}]");
         let width = match json.kind.as_str() {
@@ -109,7 +109,7 @@ impl Accessor {
         Ok(Self { bytes: view.slice(view.len() - available..view.len()), ..self })
     }
 
-    fn open_sparse(&self, json: &SparseJson, owner: &str, buffers: &mut Buffers) -> Result<Sparse> {
+    fn open_sparse(&self, json: &SparseJson, owner: &str, buffers: &mut LoadedBuffers) -> Result<Sparse> {
         let owner = &format!("{owner}.sparse");
         let mut open = |array: &SparseArray, form: Self| {
             Self { count: json.count.0, ..form }.within(&buffers.view(array.buffer_view.0)?, array.byte_offset.0, owner)

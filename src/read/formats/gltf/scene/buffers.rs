@@ -12,7 +12,7 @@ use percent_encoding::{CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::compressed::Unpacked;
 use super::schema::{Gltf, Whole};
-use super::storage::Storage;
+use super::storage::CopyStorage;
 use super::{Checked, cause, checked, damaged, entry};
 use crate::assets::{Asset, Finder, Found, Sought};
 use crate::diagnostics::error::{Error, ErrorKind, Result};
@@ -38,10 +38,10 @@ const SMALL_FILE: u64 = 256 << 10;
 const FREE_ROWS: u64 = 1 << 22;
 const ROWS_PER_BYTE: u64 = 1000;
 
-pub(super) struct Buffers<'a> {
+pub(super) struct LoadedBuffers<'a> {
     pub gltf: &'a Gltf<'a>,
     pub request: &'a ReadRequest<'a>,
-    pub storage: Storage<'a>,
+    pub storage: CopyStorage<'a>,
     pub unpacked: Unpacked,
     pub warnings: Warnings,
     /// How many indices of sparse accessors have been checked.
@@ -80,12 +80,12 @@ pub(super) fn path_of(uri: &str) -> Option<Vec<u8>> {
     Some(path.into_bytes())
 }
 
-impl<'a> Buffers<'a> {
+impl<'a> LoadedBuffers<'a> {
     pub fn new(gltf: &'a Gltf<'a>, request: &'a ReadRequest<'a>, file: &Bytes, binary_chunk: Option<Bytes>) -> Self {
         Self {
             gltf,
             request,
-            storage: Storage::new(request),
+            storage: CopyStorage::new(request),
             unpacked: Unpacked::default(),
             warnings: Warnings::default(),
             sparse_rows: 0,

@@ -7,9 +7,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::accessor::Accessor;
-use super::buffers::Buffers;
-use super::nodes::Placement;
-use super::schema::{DracoJson, Gltf, MeshoptJson, PrimitiveJson};
+use super::buffers::LoadedBuffers;
+use super::nodes::MeshInstance;
+use super::schema::{DracoJson, Gltf, MeshoptJson, PrimitiveEntry};
 use super::{Checked, checked, damaged, meshopt};
 use crate::diagnostics::error::Result;
 use crate::exec::storage::block::Buffer;
@@ -65,12 +65,12 @@ enum Packed<'a> {
 }
 
 /// Whether a primitive has plain data too, for programs that cannot read Draco.
-fn has_fallback(gltf: &Gltf, primitive: &PrimitiveJson) -> bool {
+fn has_fallback(gltf: &Gltf, primitive: &PrimitiveEntry) -> bool {
     let positions = primitive.attributes.get("POSITION").and_then(|index| gltf.accessors.get(index.0));
     positions.is_some_and(|accessor| accessor.buffer_view.is_some())
 }
 
-fn list<'a>(gltf: &'a Gltf, placements: &[Placement], meshes: &[usize]) -> Vec<Packed<'a>> {
+fn list<'a>(gltf: &'a Gltf, placements: &[MeshInstance], meshes: &[usize]) -> Vec<Packed<'a>> {
     let mut packed = Vec::new();
     let mut accessors: BTreeSet<usize> = placements.iter().filter_map(|placement| placement.inverse_binds).collect();
     for instancing in placements.iter().filter_map(|placement| placement.instancing) {
@@ -107,7 +107,7 @@ fn decode_draco(_: &[u8], _: &DracoJson, _: u64, _: Option<u64>) -> Result<(Buff
     Err(crate::read::formats::gltf::lacking("draco").with_help("the file is compressed with Draco"))
 }
 
-pub(super) fn unpack(buffers: &mut Buffers, placements: &[Placement], meshes: &[usize]) -> Result<()> {
+pub(super) fn unpack(buffers: &mut LoadedBuffers, placements: &[MeshInstance], meshes: &[usize]) -> Result<()> {
     let mut expected = 0u64;
     let mut jobs = Vec::new();
     for packed in list(buffers.gltf, placements, meshes) {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
-use super::buffers::{Buffers, path_of};
-use super::schema::{Gltf, TextureJson};
+use super::buffers::{LoadedBuffers, path_of};
+use super::schema::{Gltf, TextureEntry};
 use super::{Checked, checked, damaged, entry, plain_name};
 use crate::assets::clean::ImageFormat;
 use crate::diagnostics::error::{Error, Result};
@@ -46,7 +46,7 @@ impl ImagePaths {
         }
     }
 
-    pub fn of_texture(&mut self, texture: &TextureJson, buffers: &mut Buffers) -> Result<Vec<u8>> {
+    pub fn of_texture(&mut self, texture: &TextureEntry, buffers: &mut LoadedBuffers) -> Result<Vec<u8>> {
         let other = || OTHER_SOURCES.iter().find_map(|&name| texture.extensions.get(name)?.source);
         let index = texture.source.or_else(other).ok_or_else(|| damaged("it has no image"))?.0;
         if !self.paths.contains_key(&index) {
@@ -56,7 +56,7 @@ impl ImagePaths {
         self.paths[&index].clone().map_err(damaged)
     }
 
-    fn of_image(&mut self, index: usize, buffers: &mut Buffers) -> Result<Vec<u8>> {
+    fn of_image(&mut self, index: usize, buffers: &mut LoadedBuffers) -> Result<Vec<u8>> {
         let image = entry(&buffers.gltf.images, "images", index)?;
         let contents = match (image.buffer_view, path_of(&image.uri)) {
             (Some(view), _) => self.of_view(view.0, buffers)?,
@@ -70,7 +70,7 @@ impl ImagePaths {
     }
 
     /// A loaded mesh gets a copy, so that it neither keeps the whole file in memory nor depends on it.
-    fn of_view(&mut self, view: usize, buffers: &mut Buffers) -> Result<Bytes> {
+    fn of_view(&mut self, view: usize, buffers: &mut LoadedBuffers) -> Result<Bytes> {
         let bytes = buffers.view(view)?;
         self.viewed_bytes += bytes.len() as u64;
         // Images that overlap could otherwise be copied without end.

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use super::buffers::Buffers;
+use super::buffers::LoadedBuffers;
 use super::images::ImagePaths;
-use super::schema::{MaterialJson, TextureUse};
+use super::schema::{MaterialEntry, TextureReference};
 use super::transform::UvTransform;
 use super::{entry, is_local, leave_out, plain_name};
 use crate::diagnostics::error::{ErrorKind, Result};
@@ -48,7 +48,7 @@ pub(super) struct Materials {
 }
 
 impl Materials {
-    pub fn of(meshes: &[usize], buffers: &mut Buffers, warnings: &mut Warnings) -> Result<Self> {
+    pub fn of(meshes: &[usize], buffers: &mut LoadedBuffers, warnings: &mut Warnings) -> Result<Self> {
         let gltf = buffers.gltf;
         let mut materials = Self { uses: HashMap::new(), by_name: HashMap::new(), images: ImagePaths::new(gltf) };
         let primitives = meshes.iter().flat_map(|&mesh| &gltf.meshes[mesh].primitives);
@@ -62,7 +62,13 @@ impl Materials {
         Ok(materials)
     }
 
-    fn add(&mut self, index: usize, json: &MaterialJson, buffers: &mut Buffers, warnings: &mut Warnings) -> Result<()> {
+    fn add(
+        &mut self,
+        index: usize,
+        json: &MaterialEntry,
+        buffers: &mut LoadedBuffers,
+        warnings: &mut Warnings,
+    ) -> Result<()> {
         buffers.request.setup.context.check_cancelled()?;
         let mut translator =
             Translator { images: &mut self.images, buffers, warnings, entries: Vec::new(), coordinates: None };
@@ -99,7 +105,7 @@ impl Materials {
 
 struct Translator<'t, 'a> {
     images: &'t mut ImagePaths,
-    buffers: &'t mut Buffers<'a>,
+    buffers: &'t mut LoadedBuffers<'a>,
     warnings: &'t mut Warnings,
     /// The keyword, value and options of each property.
     entries: Vec<(&'static str, Vec<u8>, String)>,
@@ -112,7 +118,7 @@ fn spaced(numbers: &[f32]) -> String {
 }
 
 impl Translator<'_, '_> {
-    fn translate(&mut self, json: &MaterialJson) -> Result<MaterialUse> {
+    fn translate(&mut self, json: &MaterialEntry) -> Result<MaterialUse> {
         let metallic = &json.pbr_metallic_roughness;
         let (color, texture) = match &json.extensions.specular_glossiness {
             Some(specular) => (specular.diffuse_factor, &specular.diffuse_texture),
@@ -151,7 +157,7 @@ impl Translator<'_, '_> {
         Ok(MaterialUse { name: Vec::new(), texcoord_set, uv_transform, tint, shows_alpha })
     }
 
-    fn translate_lit(&mut self, json: &MaterialJson) -> Result<()> {
+    fn translate_lit(&mut self, json: &MaterialEntry) -> Result<()> {
         let strength = json.extensions.emission.as_ref().and_then(|emission| emission.emissive_strength);
         let emission = json.emissive_factor.map(|component| component * strength.unwrap_or(1.0));
         if emission != [0.0; 3] {
@@ -193,7 +199,12 @@ impl Translator<'_, '_> {
     }
 
     /// Adds a texture and returns its path, unless there is none or it must be left out.
-    fn map(&mut self, keyword: &'static str, used: &Option<Box<TextureUse>>, option: &str) -> Result<Option<Vec<u8>>> {
+    fn map(
+        &mut self,
+        keyword: &'static str,
+        used: &Option<Box<TextureReference>>,
+        option: &str,
+    ) -> Result<Option<Vec<u8>>> {
         let Some(used) = used else { return Ok(None) };
         let Some(mut options) = self.placement(used) else {
             leave_out(self.warnings, "textures whose coordinates or rotation differ from their material's first");
@@ -230,7 +241,7 @@ impl Translator<'_, '_> {
     }
 
     /// The options that lead from the mesh's texture coordinates to this texture's, if any can.
-    fn placement(&mut self, used: &TextureUse) -> Option<Vec<String>> {
+    fn placement(&mut self, used: &TextureReference) -> Option<Vec<String>> {
         let json = used.extensions.transform.as_ref();
         let set = json.and_then(|json| json.tex_coord).unwrap_or(used.tex_coord).0;
         let transform = json.map_or(UvTransform::IDENTITY, UvTransform::of);

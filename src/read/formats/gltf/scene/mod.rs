@@ -21,13 +21,13 @@ mod topology;
 mod transform;
 mod vertices;
 
-use self::buffers::Buffers;
+use self::buffers::LoadedBuffers;
 use self::container::Container;
 use self::materials::Materials;
 use self::plan::ScenePlan;
 use self::schema::Gltf;
-use self::storage::Storage;
-use self::transform::Frame;
+use self::storage::CopyStorage;
+use self::transform::SceneFrame;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::printable;
 use crate::diagnostics::warning::{WarningKind, Warnings};
@@ -56,10 +56,10 @@ pub(super) fn read(request: &ReadRequest, input: Input, consumer: Option<Consume
 
     let placements = nodes::walk(&gltf, context, &mut warnings)?;
     let meshes = nodes::meshes_of(&placements);
-    let mut buffers = Buffers::new(&gltf, request, &file, container.binary.clone());
+    let mut buffers = LoadedBuffers::new(&gltf, request, &file, container.binary.clone());
     compressed::unpack(&mut buffers, &placements, &meshes)?;
     let materials = Materials::of(&meshes, &mut buffers, &mut warnings)?;
-    let frame = Frame::of(&gltf);
+    let frame = SceneFrame::of(&gltf);
     let plan = ScenePlan::new(placements, &meshes, &materials, frame, &mut buffers, &mut warnings)?;
     let layout = InputLayout {
         metadata: metadata(&gltf, frame, &mut warnings),
@@ -69,7 +69,7 @@ pub(super) fn read(request: &ReadRequest, input: Input, consumer: Option<Consume
     warnings.absorb(&mut buffers.warnings, 0);
 
     let array_bytes = plan.rows * ROW_BYTES;
-    let spool = Storage::spool_for_arrays(request, array_bytes);
+    let spool = CopyStorage::spool_for_arrays(request, array_bytes);
     let setup = PassSetup { destination: spool.as_ref().unwrap_or(request.setup.destination), ..request.setup };
     // The pass judges by this length whether threads are worth starting, so it must cover buffers and copies.
     let input = Input::for_tasks(usize::try_from(array_bytes).unwrap_or(usize::MAX));
@@ -97,7 +97,7 @@ pub(super) fn read(request: &ReadRequest, input: Input, consumer: Option<Consume
     Ok(merged)
 }
 
-fn metadata(gltf: &Gltf, frame: Frame, warnings: &mut Warnings) -> Metadata {
+fn metadata(gltf: &Gltf, frame: SceneFrame, warnings: &mut Warnings) -> Metadata {
     let crs = gltf.asset.extras["crs"].as_str().and_then(|text| {
         let warn = |error: &Error| leave_out(warnings, &format!("`asset.extras.crs`, since {}", error.message()));
         text.parse().inspect_err(warn).ok()

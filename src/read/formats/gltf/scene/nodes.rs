@@ -14,7 +14,7 @@ use crate::exec::Context;
 const MOST_REVISITS: usize = 1 << 19;
 
 /// One use of a mesh.
-pub(super) struct Placement<'a> {
+pub(super) struct MeshInstance<'a> {
     pub mesh: usize,
     pub transform: NodeTransform,
     pub instancing: Option<&'a Instancing>,
@@ -63,11 +63,11 @@ fn roots(gltf: &Gltf, warnings: &mut Warnings) -> Result<Vec<Whole>> {
     Ok((0..gltf.nodes.len()).filter(|node| !children.contains(node)).map(Whole).collect())
 }
 
-pub(super) fn walk<'a>(gltf: &'a Gltf, context: &Context, warnings: &mut Warnings) -> Result<Vec<Placement<'a>>> {
+pub(super) fn walk<'a>(gltf: &'a Gltf, context: &Context, warnings: &mut Warnings) -> Result<Vec<MeshInstance<'a>>> {
     if gltf.nodes.is_empty() && gltf.scenes.iter().all(|scene| scene.nodes.is_empty()) {
         let placements = gltf.meshes.iter().enumerate().map(|(mesh, json)| {
             let names = NodeNames::default().with(&plain_name(&json.name).into());
-            Placement { mesh, transform: NodeTransform::IDENTITY, instancing: None, inverse_binds: None, names }
+            MeshInstance { mesh, transform: NodeTransform::IDENTITY, instancing: None, inverse_binds: None, names }
         });
         return Ok(placements.collect());
     }
@@ -119,7 +119,7 @@ pub(super) fn walk<'a>(gltf: &'a Gltf, context: &Context, warnings: &mut Warning
             skinned.extend(node.skin.map(|skin| (placements.len(), skin.0)));
             let instancing = node.extensions.instancing.as_deref();
             reserve(&mut placements, 1)?;
-            placements.push(Placement { mesh, transform, instancing, inverse_binds: None, names: names.clone() });
+            placements.push(MeshInstance { mesh, transform, instancing, inverse_binds: None, names: names.clone() });
         }
         is_on_path[index] = true;
         reserve(&mut path, 1)?;
@@ -137,6 +137,6 @@ pub(super) fn walk<'a>(gltf: &'a Gltf, context: &Context, warnings: &mut Warning
 }
 
 /// The distinct meshes that are placed, in the file's order.
-pub(super) fn meshes_of(placements: &[Placement]) -> Vec<usize> {
+pub(super) fn meshes_of(placements: &[MeshInstance]) -> Vec<usize> {
     placements.iter().map(|placement| placement.mesh).collect::<BTreeSet<_>>().into_iter().collect()
 }

@@ -6,13 +6,13 @@
 use std::collections::HashMap;
 
 use super::accessor::Accessor;
-use super::buffers::Buffers;
+use super::buffers::LoadedBuffers;
 use super::damaged;
 use super::materials::Materials;
-use super::nodes::{NodeNames, Placement};
+use super::nodes::{MeshInstance, NodeNames};
 use super::primitive::{MeshPlan, MeshPlanner, is_point_cloud};
 use super::schema::Instancing;
-use super::transform::{Frame, NodeTransform};
+use super::transform::{NodeTransform, SceneFrame};
 use crate::diagnostics::error::{Error, ErrorKind, Result, reserve};
 use crate::diagnostics::warning::Warnings;
 use crate::mesh::schema::MOST_VERTICES;
@@ -22,7 +22,7 @@ pub(super) struct ScenePlan<'a> {
     pub placed: Vec<PlacedMesh>,
     pub meshes: HashMap<usize, MeshPlan<'a>>,
     pub rows: u64,
-    pub frame: Frame,
+    pub frame: SceneFrame,
     /// For each list, whether it must have a row for every position, as in a point cloud.
     pub is_by_position: [bool; 3],
 }
@@ -57,7 +57,7 @@ struct Instances {
 }
 
 impl Instances {
-    fn open(json: &Instancing, mesh: usize, buffers: &mut Buffers) -> Result<Self> {
+    fn open(json: &Instancing, mesh: usize, buffers: &mut LoadedBuffers) -> Result<Self> {
         let mut count = None;
         let mut open = |name: &str, width: usize| {
             let Some(index) = json.attributes.get(name) else { return Ok(None) };
@@ -74,7 +74,7 @@ impl Instances {
     }
 }
 
-fn first_matrix(accessor: usize, buffers: &mut Buffers) -> Result<NodeTransform> {
+fn first_matrix(accessor: usize, buffers: &mut LoadedBuffers) -> Result<NodeTransform> {
     let matrices = Accessor::open(accessor, buffers)?;
     if matrices.width != 16 || matrices.count == 0 {
         return Err(damaged(format!("`accessors[{accessor}]` has no matrix for its skin")));
@@ -84,11 +84,11 @@ fn first_matrix(accessor: usize, buffers: &mut Buffers) -> Result<NodeTransform>
 
 impl<'a> ScenePlan<'a> {
     pub fn new(
-        placements: Vec<Placement>,
+        placements: Vec<MeshInstance>,
         meshes: &[usize],
         materials: &'a Materials,
-        frame: Frame,
-        buffers: &mut Buffers,
+        frame: SceneFrame,
+        buffers: &mut LoadedBuffers,
         warnings: &mut Warnings,
     ) -> Result<Self> {
         let is_point_cloud = is_point_cloud(buffers.gltf, meshes);
@@ -99,7 +99,7 @@ impl<'a> ScenePlan<'a> {
         let mut placed = Vec::new();
         let mut rows = 0u64;
         let mut counts = [0u64; 3];
-        for Placement { mesh, mut transform, instancing, inverse_binds, names } in placements {
+        for MeshInstance { mesh, mut transform, instancing, inverse_binds, names } in placements {
             let plan = &meshes[&mesh];
             if let Some(accessor) = inverse_binds {
                 transform = transform.after(&first_matrix(accessor, buffers)?);

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use super::accessor::Accessor;
-use super::buffers::Buffers;
+use super::buffers::LoadedBuffers;
 use super::compressed::{INDICES, PrimitiveId};
 use super::materials::{MaterialUse, Materials};
-use super::schema::{Gltf, PrimitiveJson};
-use super::topology::{DrawMode, Topology};
+use super::schema::{Gltf, PrimitiveEntry};
+use super::topology::{Connectivity, DrawMode};
 use super::vertices::VertexSet;
 use super::{damaged, entry, is_local, leave_out};
 use crate::diagnostics::error::{Error, Result};
@@ -27,7 +27,7 @@ pub(super) struct PrimitivePlan<'a> {
     pub vertex_count: usize,
     /// Where its positions, texture coordinates and normals start among those of the mesh, if it has them.
     pub first_vertex: [Option<u64>; 3],
-    pub topology: Topology,
+    pub topology: Connectivity,
     pub element_count: usize,
     pub material: &'a [u8],
 }
@@ -60,12 +60,12 @@ pub(super) fn place_of((mesh, primitive): PrimitiveId) -> String {
 
 /// Whether the scene is only points that are listed once each. It then needs no elements.
 pub(super) fn is_point_cloud(gltf: &Gltf, meshes: &[usize]) -> bool {
-    let is_points = |own: &PrimitiveJson| own.mode.is_some_and(|mode| mode.0 == 0) && own.indices.is_none();
+    let is_points = |own: &PrimitiveEntry| own.mode.is_some_and(|mode| mode.0 == 0) && own.indices.is_none();
     meshes.iter().flat_map(|&mesh| &gltf.meshes[mesh].primitives).all(is_points)
 }
 
 pub(super) struct MeshPlanner<'p, 'a, 'm> {
-    pub buffers: &'p mut Buffers<'a>,
+    pub buffers: &'p mut LoadedBuffers<'a>,
     pub materials: &'m Materials,
     pub warnings: &'p mut Warnings,
     pub is_point_cloud: bool,
@@ -97,7 +97,7 @@ impl<'m> MeshPlanner<'_, '_, 'm> {
     fn add(
         &mut self,
         id: PrimitiveId,
-        json: &PrimitiveJson,
+        json: &PrimitiveEntry,
         plan: &mut MeshPlan<'m>,
         shared: &mut HashMap<VertexKey, [Option<u64>; 3]>,
     ) -> Result<()> {
@@ -150,7 +150,7 @@ impl<'m> MeshPlanner<'_, '_, 'm> {
         Ok(())
     }
 
-    fn warn_of_unread(&mut self, json: &PrimitiveJson, read: &[&str]) {
+    fn warn_of_unread(&mut self, json: &PrimitiveEntry, read: &[&str]) {
         if !json.targets.is_empty() {
             leave_out(self.warnings, "the morph targets");
         }
@@ -164,7 +164,7 @@ impl<'m> MeshPlanner<'_, '_, 'm> {
     fn attribute(
         &mut self,
         id: PrimitiveId,
-        json: &PrimitiveJson,
+        json: &PrimitiveEntry,
         name: &str,
         widths: RangeInclusive<usize>,
     ) -> Result<Option<Accessor>> {
@@ -185,7 +185,7 @@ impl<'m> MeshPlanner<'_, '_, 'm> {
     fn vertices(
         &mut self,
         id: PrimitiveId,
-        json: &PrimitiveJson,
+        json: &PrimitiveEntry,
         [position_name, texcoord_name, normal_name, color_name]: [&str; 4],
         material: &MaterialUse,
     ) -> Result<Option<VertexSet>> {
@@ -222,7 +222,7 @@ impl<'m> MeshPlanner<'_, '_, 'm> {
         }))
     }
 
-    fn topology(&mut self, id: PrimitiveId, json: &PrimitiveJson, vertex_count: usize) -> Result<Topology> {
+    fn topology(&mut self, id: PrimitiveId, json: &PrimitiveEntry, vertex_count: usize) -> Result<Connectivity> {
         let mut mode = DrawMode::from_code(json.mode.map_or(TRIANGLES, |mode| mode.0))?;
         let indices = match self.buffers.unpacked.array(id, INDICES)? {
             Some(_) if mode == DrawMode::Points => None,
@@ -236,7 +236,7 @@ impl<'m> MeshPlanner<'_, '_, 'm> {
         if indices.as_ref().is_some_and(|indices| !indices.holds_indices()) {
             return Err(damaged("its indices are not single whole numbers"));
         }
-        let topology = Topology { mode, length: indices.as_ref().map_or(vertex_count, |own| own.count), indices };
+        let topology = Connectivity { mode, length: indices.as_ref().map_or(vertex_count, |own| own.count), indices };
         if topology.is_short() {
             let message = || format!("{} ends inside a {}", place_of(id), mode.shape().noun());
             self.warnings.add(WarningKind::ShortElement, None, message);

@@ -32,17 +32,17 @@ pub(super) struct Gltf<'a> {
     pub scene: Option<Whole>,
     pub scenes: Vec<Scene>,
     pub nodes: Vec<Node>,
-    pub meshes: Vec<MeshJson>,
+    pub meshes: Vec<MeshEntry>,
     pub skins: Vec<Skin>,
-    pub accessors: Vec<AccessorJson>,
+    pub accessors: Vec<AccessorEntry>,
     pub buffer_views: Vec<BufferView>,
     #[serde(borrow)]
-    pub buffers: Vec<BufferJson<'a>>,
-    pub materials: Vec<MaterialJson>,
-    pub textures: Vec<TextureJson>,
-    pub samplers: Vec<SamplerJson>,
+    pub buffers: Vec<BufferEntry<'a>>,
+    pub materials: Vec<MaterialEntry>,
+    pub textures: Vec<TextureEntry>,
+    pub samplers: Vec<SamplerEntry>,
     #[serde(borrow)]
-    pub images: Vec<ImageJson<'a>>,
+    pub images: Vec<ImageEntry<'a>>,
     pub animations: Vec<IgnoredAny>,
     pub extensions: RootExtensions,
 }
@@ -90,7 +90,7 @@ pub(super) struct NodeExtensions {
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     pub instancing: Option<Box<Instancing>>,
     #[serde(rename = "KHR_node_visibility")]
-    pub visibility: Option<Visibility>,
+    pub visibility: Option<NodeVisibility>,
 }
 
 #[derive(Deserialize)]
@@ -99,7 +99,7 @@ pub(super) struct Instancing {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Visibility {
+pub(super) struct NodeVisibility {
     pub visible: Option<bool>,
 }
 
@@ -112,14 +112,14 @@ pub(super) struct Skin {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct MeshJson {
+pub(super) struct MeshEntry {
     pub name: Option<String>,
-    pub primitives: Vec<PrimitiveJson>,
+    pub primitives: Vec<PrimitiveEntry>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct PrimitiveJson {
+pub(super) struct PrimitiveEntry {
     pub attributes: BTreeMap<String, Whole>,
     pub indices: Option<Whole>,
     pub material: Option<Whole>,
@@ -145,7 +145,7 @@ pub(super) struct DracoJson {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct AccessorJson {
+pub(super) struct AccessorEntry {
     pub buffer_view: Option<Whole>,
     #[serde(default)]
     pub byte_offset: Whole,
@@ -210,7 +210,7 @@ pub(super) struct MeshoptJson {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct BufferJson<'a> {
+pub(super) struct BufferEntry<'a> {
     /// Borrowed, since it may hold all the data.
     #[serde(borrow)]
     pub uri: Cow<'a, str>,
@@ -219,7 +219,7 @@ pub(super) struct BufferJson<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct ImageJson<'a> {
+pub(super) struct ImageEntry<'a> {
     pub name: Option<String>,
     #[serde(borrow)]
     pub uri: Cow<'a, str>,
@@ -228,7 +228,7 @@ pub(super) struct ImageJson<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct TextureJson {
+pub(super) struct TextureEntry {
     pub source: Option<Whole>,
     pub sampler: Option<Whole>,
     /// WebP, DDS, KTX2 and AVIF each have an extension with a `source`.
@@ -242,38 +242,38 @@ pub(super) struct OtherSource {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct SamplerJson {
+pub(super) struct SamplerEntry {
     pub wrap_s: Whole,
     pub wrap_t: Whole,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct MaterialJson {
+pub(super) struct MaterialEntry {
     pub name: Option<String>,
     pub pbr_metallic_roughness: MetallicRoughness,
-    pub normal_texture: Option<Box<TextureUse>>,
-    pub occlusion_texture: Option<Box<TextureUse>>,
-    pub emissive_texture: Option<Box<TextureUse>>,
+    pub normal_texture: Option<Box<TextureReference>>,
+    pub occlusion_texture: Option<Box<TextureReference>>,
+    pub emissive_texture: Option<Box<TextureReference>>,
     pub emissive_factor: [f32; 3],
     pub alpha_mode: Option<String>,
     pub alpha_cutoff: Option<f32>,
     pub double_sided: bool,
-    pub extensions: MaterialExtensions,
+    pub extensions: MaterialEntryExtensions,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct MetallicRoughness {
     pub base_color_factor: Option<[f32; 4]>,
-    pub base_color_texture: Option<Box<TextureUse>>,
+    pub base_color_texture: Option<Box<TextureReference>>,
     pub metallic_factor: Option<f32>,
     pub roughness_factor: Option<f32>,
-    pub metallic_roughness_texture: Option<Box<TextureUse>>,
+    pub metallic_roughness_texture: Option<Box<TextureReference>>,
 }
 
 #[derive(Default, Deserialize)]
-pub(super) struct MaterialExtensions {
+pub(super) struct MaterialEntryExtensions {
     #[serde(rename = "KHR_materials_unlit")]
     pub unlit: Option<IgnoredAny>,
     #[serde(rename = "KHR_materials_emissive_strength")]
@@ -292,15 +292,15 @@ pub(super) struct Emission {
 #[serde(rename_all = "camelCase")]
 pub(super) struct SpecularGlossiness {
     pub diffuse_factor: Option<[f32; 4]>,
-    pub diffuse_texture: Option<Box<TextureUse>>,
+    pub diffuse_texture: Option<Box<TextureReference>>,
     pub specular_factor: Option<[f32; 3]>,
     pub glossiness_factor: Option<f32>,
-    pub specular_glossiness_texture: Option<Box<TextureUse>>,
+    pub specular_glossiness_texture: Option<Box<TextureReference>>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct TextureUse {
+pub(super) struct TextureReference {
     pub index: Whole,
     #[serde(default)]
     pub tex_coord: Whole,

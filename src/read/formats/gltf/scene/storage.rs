@@ -13,13 +13,13 @@ use crate::read::formats::ReadRequest;
 /// Less than this is not worth a file of its own.
 const SMALLEST_FILE: u64 = 1 << 16;
 
-pub(super) struct Storage<'a> {
+pub(super) struct CopyStorage<'a> {
     request: &'a ReadRequest<'a>,
     /// The bytes that have been put in memory.
     held: u64,
 }
 
-impl<'a> Storage<'a> {
+impl<'a> CopyStorage<'a> {
     pub fn new(request: &'a ReadRequest<'a>) -> Self {
         Self { request, held: 0 }
     }

@@ -35,7 +35,7 @@ impl DrawMode {
 }
 
 /// How a primitive joins its vertices.
-pub(super) struct Topology {
+pub(super) struct Connectivity {
     pub mode: DrawMode,
     /// Without them, the vertices are taken in order.
     pub indices: Option<Accessor>,
@@ -43,7 +43,7 @@ pub(super) struct Topology {
     pub length: usize,
 }
 
-impl Topology {
+impl Connectivity {
     pub fn element_count(&self) -> usize {
         match self.mode {
             DrawMode::Points | DrawMode::Lines | DrawMode::Triangles => self.length / self.mode.shape().least_corners(),

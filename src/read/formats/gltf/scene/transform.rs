@@ -80,14 +80,14 @@ impl NodeTransform {
 
 /// Takes the scene's coordinates, in which y is up, to those that the file was made from.
 #[derive(Clone, Copy)]
-pub(super) struct Frame {
+pub(super) struct SceneFrame {
     pub is_z_up: bool,
     is_turned: bool,
     /// What is added after the turn.
     pub center: Option<Vector>,
 }
 
-impl Frame {
+impl SceneFrame {
     pub fn of(gltf: &Gltf) -> Self {
         let center = gltf.extensions.relative_to_center.as_ref().map(|extension| extension.center);
         let center = center.filter(|&center| center != [0.0; 3]);

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::accessor::Accessor;
-use super::transform::{Frame, NodeTransform, UvTransform};
+use super::transform::{NodeTransform, SceneFrame, UvTransform};
 use crate::assets::pixels::to_srgb;
 use crate::mesh::DataType;
 use crate::mesh::schema::{ArrayId, List};
@@ -43,7 +43,7 @@ impl VertexSet {
     pub fn decode(
         &self,
         range: Range<usize>,
-        (transform, frame): (&NodeTransform, Frame),
+        (transform, frame): (&NodeTransform, SceneFrame),
         params: &DecodeParams,
         scratch: &mut VertexScratch,
         part: &mut ChunkMesh,
