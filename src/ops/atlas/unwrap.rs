@@ -246,7 +246,10 @@ impl<'a> ChartGrower<'a> {
             for neighbour in self.neighbours[members[index] as usize] {
                 let Some(&normal) = self.normals.get(neighbour as usize) else { continue };
                 let lost = (length(normal) - along(normal, direction)) / 2.0;
-                if !self.is_taken[neighbour as usize] && lost <= NEGLIGIBLE_TEXELS * self.texel * self.texel {
+                // A neighbour that is not steep was left out because it meets another layer.
+                let is_steep = along(normal, direction) < LEAST_COSINE * length(normal);
+                if !self.is_taken[neighbour as usize] && is_steep && lost <= NEGLIGIBLE_TEXELS * self.texel * self.texel
+                {
                     self.is_taken[neighbour as usize] = true;
                     members.push(neighbour);
                 }
