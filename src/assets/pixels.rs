@@ -46,6 +46,13 @@ pub(crate) fn to_linear(srgb: f32) -> f32 {
     if srgb <= 0.04045 { srgb / 12.92 } else { ((srgb + 0.055) / 1.055).powf(2.4).min(1.0) }
 }
 
+/// The same as [`to_linear`] for a value from 0 to 1, and much faster for one that was a byte.
+#[inline]
+pub(crate) fn to_linear_by_table(srgb: f32) -> f32 {
+    let byte = to_byte(srgb);
+    if f32::from(byte) / 255.0 == srgb { linear_of_bytes()[usize::from(byte)] } else { to_linear(srgb) }
+}
+
 /// [`to_linear`] of each byte.
 pub(crate) fn linear_of_bytes() -> &'static [f32; 256] {
     static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|byte| to_linear(byte as f32 / 255.0)));

@@ -52,8 +52,9 @@ impl Quantization {
         let reach = low.into_iter().chain(high).fold(0.0, |reach, own| own.abs().max(reach));
         // Beyond that many steps from 0, f32 is no finer either.
         let least_step = if is_short { step } else { (reach / LARGEST_MANTISSA).log2().ceil().exp2() };
-        // Half a texel, so that rounding moves a texture by at most a quarter of one.
-        let texcoord_bits = longest_texture_side.max(1024).next_power_of_two().ilog2() + 1;
+        // A step is half a texel, or a whole one in a texture so large that it is seldom seen texel by texel.
+        let side_bits = longest_texture_side.max(1024).next_power_of_two().ilog2();
+        let texcoord_bits = if side_bits < 12 { side_bits + 1 } else { side_bits };
         Self {
             step: step.max(least_step),
             short_grid_corner: is_short.then_some(corner),

@@ -4,7 +4,7 @@ use bytemuck::cast_slice;
 
 use super::plan::Piece;
 use super::record::{Features, PrimitiveEncoding, PrimitiveRecord, has_short_indices};
-use crate::assets::pixels::to_linear;
+use crate::assets::pixels::{to_linear, to_linear_by_table};
 use crate::diagnostics::error::Result;
 use crate::mesh::schema::{List, Shape};
 use crate::mesh::{Elements, Mesh, NO_INDEX, Positions};
@@ -285,7 +285,7 @@ impl Primitive {
         let clamped = |value: f32| if value.is_nan() { 1.0 } else { value.clamp(0.0, 1.0) };
         for row in rows.filter(|_| !under_texture) {
             self.corrections.clamped += colors[row].iter().filter(|value| !(0.0..=1.0).contains(*value)).count() as u64;
-            self.colors.extend(colors[row].map(|value| to_linear(clamped(value))));
+            self.colors.extend(colors[row].map(|value| to_linear_by_table(clamped(value))));
             self.colors.extend(has_alphas.then(|| clamped(alphas[row])));
         }
     }

@@ -128,6 +128,7 @@ impl SpatialPartition {
 
     pub fn patch(&self, leaf: usize) -> Result<SurfacePatch> {
         let mut patch = SurfacePatch::default();
+        patch.vertices.reserve(self.bins.bytes(leaf) / size_of::<PatchVertex>());
         for block in self.bins.blocks(leaf) {
             patch.append_words(&block?);
         }

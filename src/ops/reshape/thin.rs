@@ -85,6 +85,7 @@ pub(super) fn thinned(
 }
 
 /// Puts two zero bits between each pair of bits, so that three coordinates can be interleaved.
+#[inline]
 pub(in crate::ops) fn spread_bits(coordinate: u32) -> u128 {
     let half = |bits: u32| {
         let masks = [

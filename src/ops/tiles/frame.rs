@@ -6,6 +6,7 @@
 use proj4rs::Proj;
 use proj4rs::adaptors::transform_xyz;
 
+use super::interpolation::ProjectionGrid;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::diagnostics::printable::printable;
 use crate::exec::Context;
@@ -134,16 +135,19 @@ pub(crate) fn in_own_frame(mesh: &Mesh, height_offset: f64, context: &Context) -
     moved.encoding.precision = Precision::F64;
     let count = mesh.positions().len();
     let map_positions = |convert: &(dyn Fn(Vector) -> Result<Vector> + Sync)| {
-        let of_position = |own: Vector| if is_finite(own) { convert(own) } else { Ok(own) };
         context.array(24 * count, blocks(count, PIECE), |rows| {
-            read_positions(mesh, rows).into_iter().map(of_position).collect()
+            let mut positions = read_positions(mesh, rows);
+            for position in positions.iter_mut().filter(|position| is_finite(**position)) {
+                *position = convert(*position)?;
+            }
+            Ok(positions)
         })
     };
     let Some(crs) = mesh.crs() else {
         // A mesh that lies around 0 keeps its coordinates bit for bit.
-        let step = (0..3).map(|axis| high[axis] - low[axis]).fold(f64::MIN_POSITIVE, f64::max).log10().ceil();
-        let frame_origin =
-            centre.map(|own| (own / 10f64.powf(step.max(-6.0))).trunc() * 10f64.powf(step.max(-6.0)) + 0.0);
+        let side = (0..3).map(|axis| high[axis] - low[axis]).fold(1e-6, f64::max);
+        let step = 10f64.powf(side.log10().ceil());
+        let frame_origin = centre.map(|own| (own / step).trunc() * step + 0.0);
         let shift = sub(origin, frame_origin);
         moved.arrays[ArrayId::Positions] = map_positions(&|own| Ok(add(own, shift)))?;
         return Ok((moved, Frame { axes: [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]], origin: frame_origin }));
@@ -158,7 +162,12 @@ pub(crate) fn in_own_frame(mesh: &Mesh, height_offset: f64, context: &Context) -
     };
     let frame = frame_at(centre)?;
     let to_local = |point: Vector| Ok(frame.to_local(frame_at(point)?.origin));
-    moved.arrays[ArrayId::Positions] = map_positions(&|own| to_local(add(own, origin)))?;
+    let exact = |position: Vector| to_local(add(position, origin));
+    let grid = ProjectionGrid::new([low, high], count, &|position| exact(position).ok());
+    moved.arrays[ArrayId::Positions] = match grid {
+        Some(grid) => map_positions(&|position| Ok(grid.at(position)))?,
+        None => map_positions(&exact)?,
+    };
     if !mesh.normals().is_empty() {
         // The directions of the mesh's axes at its centre serve for all normals.
         let direction = |axis: usize| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::content::TileImage;
-use super::{BuiltTile, LARGEST_TILE, TILE_POINTS, TILE_TEXELS, TILE_TRIANGLES, Tile, Tiler};
+use super::{BuiltTile, LARGEST_TILE, StoredPatch, TILE_POINTS, TILE_TEXELS, TILE_TRIANGLES, Tile, Tiler};
 use crate::assets::pixels::Light;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::mesh::Bounds;
@@ -28,8 +28,14 @@ struct TexelNeeds {
 
 impl Tiler<'_> {
     /// Writes a piece of the input as one tile or, if it is too large for one, as a tree of them. `others` are the
-    /// bounds of the pieces around it.
-    pub(super) fn leaf(&self, mut patch: SurfacePatch, name: String, others: &[Bounds]) -> Result<BuiltTile> {
+    /// bounds of the pieces around it, and `leaf` is its index in the partition if it is a whole leaf of that.
+    pub(super) fn leaf(
+        &self,
+        mut patch: SurfacePatch,
+        leaf: Option<usize>,
+        name: String,
+        others: &[Bounds],
+    ) -> Result<BuiltTile> {
         self.context.check_cancelled()?;
         let usual = if patch.triangles.is_empty() { TILE_POINTS } else { TILE_TRIANGLES };
         if !patch.triangles.is_empty() {
@@ -46,7 +52,8 @@ impl Tiler<'_> {
                 has_content: true,
                 children: Vec::new(),
             };
-            return Ok(BuiltTile { tile, patch: self.patches.put(&patch.to_words())?, textures: None, distance: 0.0 });
+            let patch = leaf.map_or_else(|| self.store(&patch), |leaf| Ok(StoredPatch::Leaf(leaf)))?;
+            return Ok(BuiltTile { tile, patch, textures: None, distance: 0.0 });
         }
         let halves = patch.halves().into_iter();
         drop(patch);
@@ -56,13 +63,16 @@ impl Tiler<'_> {
         let mut children = Vec::new();
         for (digit, quarter) in quarters.into_iter().enumerate() {
             let around = [others, &bounds[..digit], &bounds[digit + 1..]].concat();
-            children.push(self.leaf(quarter, format!("{name}{digit}"), &around)?);
+            children.push(self.leaf(quarter, None, format!("{name}{digit}"), &around)?);
         }
         self.parent(children, name, others)
     }
 
     /// `None` if the patch should be cut.
     fn leaf_file(&self, patch: &SurfacePatch) -> Result<Option<Vec<u8>>> {
+        if patch.triangles.is_empty() {
+            return Ok(Some(self.encode(patch, Vec::new())?).filter(|file| file.len() <= LARGEST_TILE));
+        }
         let needs = self.texel_needs(patch);
         let texels = self.texel_count(&needs);
         let cutting_saves_texels = || {

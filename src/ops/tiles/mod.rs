@@ -6,6 +6,7 @@
 
 mod content;
 pub(crate) mod frame;
+mod interpolation;
 mod leaf;
 mod parent;
 
@@ -13,7 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::atlas::paints::Paints;
 use super::atlas::store::StoredTexture;
-use super::patches::{LeafRange, SpatialPartition};
+use super::patches::{LeafRange, SpatialPartition, SurfacePatch};
 use super::spill::{BlockId, SpillStore};
 use crate::assets::images::ImageEncoding;
 use crate::diagnostics::error::{Error, Result};
@@ -60,14 +61,23 @@ pub(crate) struct Tile {
 /// A finished tile, with what its parent is made from.
 struct BuiltTile {
     tile: Tile,
-    patch: BlockId,
+    patch: StoredPatch,
     /// The textures that the patch refers to, unless those are the input's.
     textures: Option<Vec<StoredTexture>>,
     /// How far its surface is from the input's.
     distance: f64,
 }
 
+/// Where the surface of a finished tile is kept.
+#[derive(Clone, Copy)]
+enum StoredPatch {
+    /// It is this leaf of the partition.
+    Leaf(usize),
+    Block(BlockId),
+}
+
 struct Tiler<'a> {
+    partition: &'a SpatialPartition,
     paints: &'a Paints,
     settings: &'a TileSettings,
     writer: &'a dyn TileWriter,
@@ -97,6 +107,7 @@ pub(crate) fn write_tiles(
     let mut serial = context.without_progress().spilling(false);
     serial.threads = 1;
     let tiler = Tiler {
+        partition: &partition,
         paints: &paints,
         settings,
         writer,
@@ -104,11 +115,28 @@ pub(crate) fn write_tiles(
         context: serial,
         shrunk: 0.into(),
     };
-    let root = build_tree(&tiler, &partition, &context.for_tasks_of(BYTES_PER_TASK))?;
+    let root = build_tree(&tiler, &context.for_tasks_of(BYTES_PER_TASK))?;
     warnings.add_many(WarningKind::ValueReplaced, tiler.shrunk.load(Relaxed), None, || {
         "a tile's texture was shrunk, since it repeats or lies on too few triangles to be shared among tiles".into()
     });
     root.ok_or_else(|| Error::invalid("there is nothing to put in tiles: the mesh has no face or point"))
+}
+
+impl Tiler<'_> {
+    fn store(&self, patch: &SurfacePatch) -> Result<StoredPatch> {
+        self.patches.put(&patch.to_words()).map(StoredPatch::Block)
+    }
+
+    fn restore(&self, stored: StoredPatch) -> Result<SurfacePatch> {
+        match stored {
+            StoredPatch::Leaf(leaf) => self.partition.patch(leaf),
+            StoredPatch::Block(block) => {
+                let mut patch = SurfacePatch::default();
+                patch.append_words(&self.patches.get(block)?);
+                Ok(patch)
+            }
+        }
+    }
 }
 
 /// The nodes two steps down, or fewer where a leaf comes sooner.
@@ -117,7 +145,8 @@ fn children_of(node: &LeafRange) -> Vec<LeafRange> {
     halves.flat_map(|half| half.halves().map_or(vec![half], Vec::from)).collect()
 }
 
-fn build_tree(tiler: &Tiler, partition: &SpatialPartition, context: &Context) -> Result<Option<Tile>> {
+fn build_tree(tiler: &Tiler, context: &Context) -> Result<Option<Tile>> {
+    let partition = tiler.partition;
     let used_children = |node: &LeafRange| children_of(node).into_iter().filter(|own| partition.bounds(own).is_some());
     let mut levels = vec![vec![(partition.root(), "r".to_owned())]];
     levels[0].retain(|(root, _)| partition.bounds(root).is_some());
@@ -142,7 +171,7 @@ fn build_tree(tiler: &Tiler, partition: &SpatialPartition, context: &Context) ->
             let others: Vec<Bounds> =
                 near.into_iter().filter(|(leaf, _)| !node.0.contains(leaf)).map(|(_, own)| own).collect();
             if children.is_empty() {
-                tiler.leaf(partition.patch(node.0.start)?, name, &others)
+                tiler.leaf(partition.patch(node.0.start)?, Some(node.0.start), name, &others)
             } else {
                 tiler.parent(children, name, &others)
             }

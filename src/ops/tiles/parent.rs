@@ -31,7 +31,11 @@ const LEAST_TEXELS: f64 = 128.0 * 128.0;
 const LONGEST_SIDE: usize = 2048;
 /// A tile that is too large is tried this many times, each with half the detail. Failing that, it is left empty.
 const MOST_TRIES: u32 = 3;
-const MORTON_BITS: u32 = 21;
+/// The bits of each coordinate in a point's Morton code.
+const MORTON_BITS: u32 = 15;
+/// Four children have at most twice [`TILE_POINTS`] each.
+const INDEX_BITS: u32 = 64 - 3 * MORTON_BITS;
+const _: () = assert!(8 * TILE_POINTS <= 1 << INDEX_BITS);
 
 fn size_of_box(bounds: &Bounds) -> f64 {
     let axis = longest_axis(*bounds);
@@ -61,9 +65,7 @@ impl Tiler<'_> {
     pub(super) fn parent(&self, children: Vec<BuiltTile>, name: String, others: &[Bounds]) -> Result<BuiltTile> {
         let mut sources = Vec::new();
         for child in &children {
-            let mut patch = SurfacePatch::default();
-            patch.append_words(&self.patches.get(child.patch)?);
-            sources.push((patch, child.textures.as_deref().unwrap_or(&self.paints.textures)));
+            sources.push((self.restore(child.patch)?, child.textures.as_deref().unwrap_or(&self.paints.textures)));
         }
         let bounds = union_of(children.iter().map(|child| Some(child.tile.bounds))).unwrap_or_default();
         let is_cloud = sources.iter().all(|(patch, _)| patch.triangles.is_empty());
@@ -99,7 +101,7 @@ impl Tiler<'_> {
             // An empty tile must give way to its children as soon as it is seen, and none may have an error of 0.
             if has_content { 1e-6 * size_of_box(&bounds).max(1e-6) } else { REFINING_PIXELS * size_of_box(&bounds) },
         ];
-        let patch = self.patches.put(&coarse.patch.to_words())?;
+        let patch = self.store(&coarse.patch)?;
         let children = children.into_iter().map(|child| child.tile).collect();
         let tile = Tile { name, bounds, error: errors.into_iter().fold(0.0, f64::max), has_content, children };
         Ok(BuiltTile { tile, patch, textures: Some(textures), distance })
@@ -182,20 +184,24 @@ fn thinned(sources: &[Source], bounds: &Bounds, most: usize) -> Coarse {
     let size = size_of_box(bounds).max(f64::MIN_POSITIVE);
     let scale = f64::from((1u32 << MORTON_BITS) - 1) / size;
     let code = |point: Vector| {
-        (0..3).fold(0, |code, axis| code << 1 | spread_bits(((point[axis] - bounds[0][axis]) * scale) as u32) as u64)
+        let along = |axis: usize| spread_bits((((point[axis] - bounds[0][axis]) * scale) as u16).into()) as u64;
+        along(0) << 2 | along(1) << 1 | along(2)
     };
     let points: Vec<&PatchVertex> = sources.iter().flat_map(|(patch, _)| &patch.vertices).collect();
-    let mut sorted: Vec<(u64, u32)> = points.iter().map(|vertex| code(vertex.position)).zip(0..).collect();
-    sorted.sort_unstable_by_key(|&(code, _)| code);
+    // One word for a point's code and its index sorts twice as fast as a pair.
+    let mut sorted: Vec<u64> =
+        points.iter().zip(0..).map(|(vertex, index)| code(vertex.position) << INDEX_BITS | index).collect();
+    sorted.sort_unstable();
     // Two neighbours in this order are in different cells if their codes differ above the bits that are dropped.
     let mut differences = [0; 65];
     for pair in sorted.windows(2) {
-        differences[64 - (pair[0].0 ^ pair[1].0).leading_zeros() as usize] += 1;
+        differences[64 - ((pair[0] ^ pair[1]) >> INDEX_BITS).leading_zeros() as usize] += 1;
     }
-    let dropped = (0..63).find(|&bits| differences[bits + 1..].iter().sum::<usize>() < most).unwrap_or(63);
-    let cells = sorted.chunk_by(|a, b| a.0 >> dropped == b.0 >> dropped);
-    let vertices = cells.map(|cell| *points[cell[cell.len() / 2].1 as usize]).collect();
-    let spacing = (dropped as f64 / 3.0).exp2() / scale;
+    let is_coarse_enough = |&bits: &u32| differences[bits as usize + 1..].iter().sum::<usize>() < most;
+    let dropped = (0..3 * MORTON_BITS).find(is_coarse_enough).unwrap_or(3 * MORTON_BITS);
+    let cells = sorted.chunk_by(|a, b| (a ^ b) >> INDEX_BITS >> dropped == 0);
+    let vertices = cells.map(|cell| *points[(cell[cell.len() / 2] % (1 << INDEX_BITS)) as usize]).collect();
+    let spacing = (f64::from(dropped) / 3.0).exp2() / scale;
     let patch = SurfacePatch { vertices, triangles: Vec::new() };
     Coarse { patch, images: Vec::new(), distance: 0.0, detail_error: spacing * REFINING_PIXELS / PIXELS_PER_POINT }
 }

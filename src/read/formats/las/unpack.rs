@@ -145,10 +145,17 @@ impl Records<'_> {
     /// Fills the first `slots` from the value that each record has at byte `at`.
     #[inline(always)]
     fn gather<T: Pod, U>(self, at: usize, slots: &mut [U], convert: impl Fn(T) -> U) {
-        // This lets the compiler drop the check from the loop.
+        // This lets the compiler drop the check from the loops.
         assert!(at < self.size && size_of::<T>() <= self.size - at);
-        for (slot, record) in slots.iter_mut().zip(self.bytes.chunks_exact(self.size)) {
+        // Four records at a time, since counting and branching would cost more than moving one value.
+        let (fours, rest) = slots[..self.count].as_chunks_mut::<4>();
+        let groups = self.bytes.chunks_exact(4 * self.size);
+        for (slot, record) in rest.iter_mut().zip(groups.remainder().chunks_exact(self.size)) {
             *slot = convert(value_at(record, at));
+        }
+        for (slots, group) in fours.iter_mut().zip(groups) {
+            let value = |index: usize| convert(value_at(&group[index * self.size..][..self.size], at));
+            *slots = [value(0), value(1), value(2), value(3)];
         }
     }
 
