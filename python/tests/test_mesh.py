@@ -204,6 +204,16 @@ def test_every_step_is_a_keyword(tmp_path):
         next(objrush.stream(tmp_path / "a.stl", weld=True))
 
 
+def test_small_models_and_tiles(tmp_path):
+    sphere().save(tmp_path / "a.glb", max_size=9000, compress=True, unlit=True)
+    assert 4000 < (tmp_path / "a.glb").stat().st_size <= 9000
+    assert 100 < len(objrush.load(tmp_path / "a.glb").triangles) < len(sphere().triangles)
+    sphere().save(tmp_path / "site", format="3dtiles", crs="ENU:0,0", height_offset=40)
+    root = json.loads((tmp_path / "site/tileset.json").read_text())["root"]
+    assert np.allclose(root["transform"][12:15], [6_378_177, 0, 0], rtol=0, atol=1e-3)
+    assert len(objrush.load(tmp_path / "site" / root["content"]["uri"]).triangles) == len(sphere().triangles)
+
+
 def test_writing_options_reach_the_writers(flag, tmp_path):
     objrush.convert(flag, tmp_path / "a.glb", max_texture=8, double_sided=True, nodes="none")
     materials = [part.visual.material for part in trimesh.load_scene(tmp_path / "a.glb").geometry.values()]

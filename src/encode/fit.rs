@@ -26,6 +26,8 @@ const USUAL_QUALITY: u8 = 75;
 const QUALITIES: std::ops::RangeInclusive<u8> = 50..=95;
 /// A guess that was too large is followed by one that aims at this share of the bytes.
 const AIM: f64 = 0.98;
+/// A simplified mesh that fills less than this share of the bytes is made again, with more triangles.
+const LEAST_FILL: f64 = 0.88;
 const MOST_TRIES: usize = 12;
 const LEAST_TEXTURE_SIDE: f64 = 8.0;
 
@@ -40,6 +42,8 @@ struct Fitter<'a> {
     settings: &'a WriteSettings,
     context: Context,
     limit: f64,
+    /// The bytes that an earlier attempt left unused, and that geometry gets on top of its share.
+    spare: f64,
 }
 
 /// Writes a GLB of at most `limit` bytes, and returns what simplifying did for that. With `may_bake`, a scan gets a new
@@ -53,9 +57,16 @@ pub(crate) fn write(encoder: &mut Encoder, mesh: &Mesh, limit: u64, may_bake: bo
             mesh.arrays[ArrayId::Indices(shape, List::Normal)] = Bytes::default();
         }
     }
-    let fitter =
-        Fitter { settings: encoder.settings, context: encoder.context.for_piecewise_steps(), limit: limit as f64 };
-    let (mut trial, report) = fitter.fit(&mesh, may_bake, encoder.warnings)?;
+    let context = encoder.context.for_piecewise_steps();
+    let mut fitter = Fitter { settings: encoder.settings, context, limit: limit as f64, spare: 0.0 };
+    let (mut trial, mut report) = fitter.fit(&mesh, may_bake, encoder.warnings)?;
+    if report.is_some() && trial.bytes < LEAST_FILL * fitter.limit {
+        fitter.spare = AIM * fitter.limit - trial.bytes;
+        let second = fitter.fit(&mesh, may_bake, &mut Warnings::default())?;
+        if (trial.bytes..=fitter.limit).contains(&second.0.bytes) {
+            (trial, report) = second;
+        }
+    }
     if trial.bytes > fitter.limit {
         let message =
             format!("the mesh cannot be made to fit {limit} bytes: the least that was reached is {}", trial.bytes);
@@ -105,7 +116,7 @@ impl Fitter<'_> {
 
     /// The bytes for geometry, beside textures of this many texels.
     fn geometry_bytes(&self, texels: f64) -> f64 {
-        (GEOMETRY_SHARE * self.limit).max(self.limit - 1.5 * self.bytes_per_texel() * texels)
+        (GEOMETRY_SHARE * self.limit).max(self.limit - 1.5 * self.bytes_per_texel() * texels) + self.spare
     }
 
     /// The result is over the limit only if nothing smaller could be made.

@@ -166,3 +166,14 @@ fn a_cache_hit_has_the_buffers_and_materials_of_a_miss() {
         assert_eq!(cached.mesh.render_buffers().unwrap().normals(), cached.buffers.normals());
     }
 }
+
+#[test]
+fn a_dump_of_a_laser_scan_keeps_its_system_and_its_records() {
+    let mesh = objrush::load(repository("tests/fixtures/laser-0.3.rush")).unwrap();
+    mesh.verify().unwrap();
+    assert_eq!(mesh.crs().unwrap().epsg(), Some(25832));
+    assert_eq!(mesh.positions().get(1), Some([512_001.25, 5_412_002.5, 210.125]));
+    let mut las = Vec::new();
+    Options::new().write(&mesh, &mut las, Format::Las).unwrap();
+    assert!(memchr::memmem::find(&las, b"a note of the surveyor").is_some());
+}

@@ -1,7 +1,7 @@
 use image::RgbImage;
 use objrush::{ErrorKind, Format, Mesh, Options, Source, Target, TextureFormat};
 
-use crate::scan::{as_it_is, color_errors, png, scan};
+use crate::scan::{as_it_is, color_errors, height_at, png, scan};
 use crate::{glb, images, json_of, read, shown};
 
 #[test]
@@ -104,4 +104,20 @@ fn textures_take_the_format_that_is_asked_for_and_materials_become_unlit() {
     let summary = Options::new().summarize(&folder.path().join("out.obj")).unwrap().with_textures();
     let textures: Vec<_> = summary.textures().iter().map(|own| (&own.path[..], own.width, own.height)).collect();
     assert_eq!(textures, [(&b"a.jpg"[..], 56, 56), (b"b.jpg", 56, 56)]);
+}
+
+#[test]
+fn geometry_gets_the_bytes_that_a_plain_texture_does_not_need() {
+    let mut text = String::from("mtllib m.mtl\nusemtl a\n");
+    for (x, y) in (0..100 * 100).map(|at| (f64::from(at % 100), f64::from(at / 100))) {
+        text += &format!("v {x} {y} {}\nvt {} {}\n", height_at(x, y), x / 99.0, y / 99.0);
+    }
+    for first in (1..99 * 100).filter(|first| first % 100 != 0) {
+        let corners = [first, first + 1, first + 101, first + 100].map(|own| format!("{own}/{own}"));
+        text += &format!("f {}\n", corners.join(" "));
+    }
+    let plain = png(&RgbImage::from_pixel(512, 512, [90, 120, 60].into()));
+    let options = Options::new().asset("m.mtl", "newmtl a\nmap_Kd a.png\n").asset("a.png", plain);
+    let bytes = glb(&Options::new().max_size(150_000), &options.load(Source::bytes(&text)).unwrap());
+    assert!((130_000..=150_000).contains(&bytes.len()), "{}", bytes.len());
 }
