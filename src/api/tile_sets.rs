@@ -75,6 +75,10 @@ fn is_tile(path: &Path) -> bool {
 }
 
 fn tiles_in_folder(folder: &Path, output: Option<&Path>) -> Result<Vec<PathBuf>> {
+    if folder.join("tileset.json").is_file() {
+        let error = Error::invalid("the folder is a 3D Tiles tileset, whose levels of detail would lie on each other");
+        return Err(error.with_help("name the files to merge"));
+    }
     let is_output = |path: &Path| output.is_some_and(|output| same_file::is_same_file(path, output).unwrap_or(false));
     let mut tiles = Vec::new();
     for entry in WalkDir::new(folder)

@@ -28,6 +28,9 @@ const QUALITIES: std::ops::RangeInclusive<u8> = 50..=95;
 const AIM: f64 = 0.98;
 /// A simplified mesh that fills less than this share of the bytes is made again, with more triangles.
 const LEAST_FILL: f64 = 0.88;
+/// Geometry is planned again, a few times at most, if it leaves the textures less than this share of their bytes.
+const LEAST_TEXTURE_ROOM: f64 = 0.8;
+const MOST_PLANS: usize = 4;
 const MOST_TRIES: usize = 12;
 const LEAST_TEXTURE_SIDE: f64 = 8.0;
 
@@ -70,7 +73,8 @@ pub(crate) fn write(encoder: &mut Encoder, mesh: &Mesh, limit: u64, may_bake: bo
     if trial.bytes > fitter.limit {
         let message =
             format!("the mesh cannot be made to fit {limit} bytes: the least that was reached is {}", trial.bytes);
-        return Err(Error::new(ErrorKind::Limit, message).suggesting(&["max_size", "compress"]));
+        let options: &[&str] = if encoder.settings.compress { &["max_size"] } else { &["max_size", "compress"] };
+        return Err(Error::new(ErrorKind::Limit, message).suggesting(options));
     }
     encoder.warnings.absorb(&mut trial.warnings, 0);
     trial.sink.copy_into(&*encoder.main_file()?)?;
@@ -174,9 +178,9 @@ impl Fitter<'_> {
                 report = Some(Simplification { before: before as u64, error: done.error.hypot(earlier_error), ..done });
                 current = result;
             }
-            let earlier_size =
-                std::mem::replace(&mut size, self.trial(&without_images(&current)?, self.settings)?.bytes);
-            if size <= bytes || size >= earlier_size {
+            size = self.trial(&without_images(&current)?, self.settings)?.bytes;
+            let is_stuck = count <= 1 || (target < count && elements(&current) >= count);
+            if size <= bytes || is_stuck {
                 break;
             }
             target = ((elements(&current) as f64 * AIM * bytes / size) as usize).max(1);
@@ -228,22 +232,36 @@ impl Fitter<'_> {
     fn with_baked_atlas(&self, mesh: &Mesh, warnings: &mut Warnings) -> Result<(Trial, Option<Simplification>)> {
         let context = &self.context;
         let original = OriginalSurface::new(mesh, context, warnings)?;
-        let bytes = self.geometry_bytes(original.texels()) / UNWRAPPING_GROWTH;
-        let (bare, report, geometry) =
-            self.simplified_to(&without_textures(mesh)?, bytes, TextureUse::most_triangles(context), warnings)?;
-        let bare = bare.subdivided(Shape::Face, context)?;
-        let mut texels =
-            ((self.limit - UNWRAPPING_GROWTH * geometry) / self.bytes_per_texel()).clamp(1.0, original.texels());
-        let mut tries = 0;
-        loop {
-            let baked = original.bake(
-                &bare,
-                report.map_or(0.0, |own| own.error),
-                texels,
-                self.settings.longest_texture_side(),
-                context,
-            )?;
+        let share_of_geometry = self.geometry_bytes(original.texels());
+        let untextured = without_textures(mesh)?;
+        let bake = |bare: &Mesh, report: Option<Simplification>, texels: f64| -> Result<_> {
+            let error = report.map_or(0.0, |own| own.error);
+            let baked = original.bake(bare, error, texels, self.settings.longest_texture_side(), context)?;
             let (trial, images) = self.baked_trial(&original, &baked, USUAL_QUALITY)?;
+            Ok((baked, trial, images))
+        };
+        let mut growth = UNWRAPPING_GROWTH;
+        let mut tries = 0;
+        let (bare, report, mut texels, mut attempt) = loop {
+            let mut own_warnings = Warnings::default();
+            let most = TextureUse::most_triangles(context);
+            let (bare, report, geometry) =
+                self.simplified_to(&untextured, share_of_geometry / growth, most, &mut own_warnings)?;
+            let bare = bare.subdivided(Shape::Face, context)?;
+            let texels = ((self.limit - growth * geometry) / self.bytes_per_texel()).clamp(1.0, original.texels());
+            let attempt = bake(&bare, report, texels)?;
+            let unwrapped = attempt.1.bytes - attempt.2;
+            tries += 1;
+            // A rough surface needs many charts, and so grows by more than was planned.
+            if self.limit - unwrapped >= LEAST_TEXTURE_ROOM * (self.limit - share_of_geometry) || tries == MOST_PLANS {
+                warnings.absorb(&mut own_warnings, 0);
+                break (bare, report, texels, attempt);
+            }
+            growth = (unwrapped / geometry).max(growth) / AIM;
+        };
+        tries = 0;
+        loop {
+            let (baked, trial, images) = attempt;
             let share = (self.limit - (trial.bytes - images)) / images;
             tries += 1;
             let is_near = match self.settings.texture_format {
@@ -260,6 +278,7 @@ impl Fitter<'_> {
             // Gutters do not shrink with the texels, so a small atlas needs larger steps.
             let step = if share < 1.0 { (AIM * share).max(0.1).powi(tries.div_ceil(2) as i32) } else { AIM * share };
             texels = (texels * step).clamp(1.0, original.texels());
+            attempt = bake(&bare, report, texels)?;
         }
     }
 

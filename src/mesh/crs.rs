@@ -1,12 +1,16 @@
 //! The coordinate reference system that places a mesh on the Earth.
 
 mod comments;
+#[cfg(feature = "web")]
+mod projecting;
+mod wkt;
 
 use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use self::wkt::{WktNode, as_compound, without_datum_shift};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::printable::quoted;
 
@@ -107,38 +111,6 @@ impl Crs {
     }
 }
 
-/// What projecting needs.
-#[cfg(feature = "web")]
-impl Crs {
-    /// The latitude and the longitude in degrees, if the system is east, north and up from there.
-    pub(crate) fn enu_centre(&self) -> Option<[f64; 2]> {
-        parse_enu(&self.0)
-    }
-
-    /// The WKT without any vertical system.
-    pub(crate) fn horizontal_wkt(&self) -> Option<String> {
-        let (WktNode { keyword, body }, _) = WktNode::parse(&self.0)?.parts();
-        Some(format!("{keyword}[{body}]"))
-    }
-
-    /// The unit of the heights in metres, if the definition has a vertical system.
-    pub(crate) fn metres_per_height(&self) -> Option<f64> {
-        /// The EPSG codes of the vertical systems whose heights are in US survey feet, and in international feet.
-        const SURVEY_FEET: [u32; 6] = [5702, 6130, 6360, 9721, 9722, 9723];
-        const FEET: [u32; 6] = [5754, 6131, 6132, 8050, 8052, 8228];
-        let is_unit = |node: &WktNode| node.is_one_of(&["UNIT", "LENGTHUNIT"]);
-        let stated = WktNode::parse(&self.0).and_then(|wkt| wkt.parts().1).and_then(|vertical| {
-            let mut nodes = vertical.children().chain(vertical.children().flat_map(WktNode::children));
-            nodes.find(is_unit)?.items().nth(1)?.parse().ok()
-        });
-        stated.or(self.vertical_epsg().map(|code| match code {
-            _ if SURVEY_FEET.contains(&code) => 1200.0 / 3937.0,
-            _ if FEET.contains(&code) => 0.3048,
-            _ => 1.0,
-        }))
-    }
-}
-
 impl FromStr for Crs {
     type Err = Error;
 
@@ -157,7 +129,7 @@ impl FromStr for Crs {
         }
         let is_proj = line.starts_with('+') && line.split(' ').any(|word| word.starts_with("+proj="));
         if line.len() <= LONGEST_DEFINITION && (is_proj || WktNode::parse(&line).is_some()) {
-            return Ok(Self(line.into()));
+            return Ok(Self(as_compound(&line).unwrap_or(line).into()));
         }
         let message = format!("{} is not a coordinate system", quoted(line.as_bytes()));
         Err(Error::invalid(message).with_help("give a code such as EPSG:32632, WKT, or a PROJ string"))
@@ -215,70 +187,4 @@ fn parse_enu(text: &str) -> Option<[f64; 2]> {
     let (latitude, longitude) = after_prefix(text, "ENU:")?.split_once(',')?;
     let [latitude, longitude]: [f64; 2] = [latitude.trim().parse().ok()?, longitude.trim().parse().ok()?];
     (latitude.abs() <= 90.0 && longitude.abs() <= 360.0).then_some([latitude, longitude])
-}
-
-/// `KEYWORD[item,item,…]`. Only names and codes are ever taken from one.
-#[derive(Clone, Copy)]
-struct WktNode<'a> {
-    keyword: &'a str,
-    body: &'a str,
-}
-
-impl<'a> WktNode<'a> {
-    fn parse(text: &'a str) -> Option<Self> {
-        let (keyword, rest) = text.trim().split_once(['[', '('])?;
-        let keyword = keyword.trim_end();
-        let is_keyword =
-            !keyword.is_empty() && keyword.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        let body = rest.strip_suffix([']', ')'])?;
-        is_keyword.then_some(Self { keyword, body })
-    }
-
-    /// The body, split at the commas that are in no bracket or string.
-    fn items(self) -> impl Iterator<Item = &'a str> {
-        let (mut depth, mut is_quoted) = (0, false);
-        let is_separator = move |letter: char| {
-            match letter {
-                '"' => is_quoted = !is_quoted,
-                '[' | '(' if !is_quoted => depth += 1,
-                ']' | ')' if !is_quoted => depth -= 1,
-                _ => {}
-            }
-            letter == ',' && depth <= 0 && !is_quoted
-        };
-        self.body.split(is_separator).map(str::trim)
-    }
-
-    fn children(self) -> impl Iterator<Item = Self> {
-        self.items().filter_map(Self::parse)
-    }
-
-    fn is_one_of(self, keywords: &[&str]) -> bool {
-        keywords.iter().any(|keyword| keyword.eq_ignore_ascii_case(self.keyword))
-    }
-
-    fn name(self) -> Option<&'a str> {
-        self.items().next()?.strip_prefix('"')?.strip_suffix('"').filter(|name| !name.is_empty())
-    }
-
-    /// The horizontal system and any vertical one.
-    fn parts(self) -> (Self, Option<Self>) {
-        if !self.is_one_of(&["COMPD_CS", "COMPOUNDCRS"]) {
-            return (self, None);
-        }
-        let vertical = self.children().find(|child| child.is_one_of(&["VERT_CS", "VERTCS", "VERTCRS"]));
-        (self.children().next().unwrap_or(self), vertical)
-    }
-
-    fn epsg(self) -> Option<u32> {
-        let is_epsg = |node: &Self| node.name().is_some_and(|name| name.eq_ignore_ascii_case("EPSG"));
-        let authority = self.children().filter(|child| child.is_one_of(&["AUTHORITY", "ID"])).find(is_epsg)?;
-        authority.items().nth(1)?.trim_matches('"').parse().ok()
-    }
-}
-
-/// Removes the shift to WGS 84 from a definition. With it, PROJ takes the system for another than that of its code.
-fn without_datum_shift(wkt: &str) -> Cow<'_, str> {
-    let parts = wkt.split_once(",TOWGS84[").and_then(|(before, rest)| Some((before, rest.split_once(']')?.1)));
-    parts.map_or(wkt.into(), |(before, after)| format!("{before}{after}").into())
 }

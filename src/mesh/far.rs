@@ -150,7 +150,7 @@ pub(crate) fn bounds_of_bulk(mesh: &Mesh) -> Option<Bounds> {
 
 /// Up to [`SAMPLE`] finite positions, whose indices are multiples of `stride`. Reading one maps its neighbours too, so
 /// each block is released before the next is read.
-fn finite_sample(mesh: &Mesh, stride: usize) -> Vec<[f64; 3]> {
+pub(crate) fn finite_sample(mesh: &Mesh, stride: usize) -> Vec<[f64; 3]> {
     let bytes = &mesh.arrays[ArrayId::Positions];
     let row_bytes = ArrayId::Positions.row_bytes(mesh.encoding.precision);
     let mut sample = Vec::new();

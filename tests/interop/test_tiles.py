@@ -99,9 +99,10 @@ def test_small_models_are_valid_gltf(options, samples, tmp_path):
         ("+proj=tmerc +lon_0=127 +lat_0=38 +x_0=200000 +y_0=600000 +datum=WGS84", (282_345, 530_506), 3000),
     ],
 )
-def test_points_land_where_proj_puts_them(system, corner, extent, tmp_path):
+@pytest.mark.parametrize("count", [200, 50_000], ids=["exact", "interpolated"])
+def test_points_land_where_proj_puts_them(system, corner, extent, count, tmp_path):
     random = np.random.default_rng(2)
-    points = np.c_[corner + extent * random.random((200, 2)), 100 + 500 * random.random(200)]
+    points = np.c_[corner + extent * random.random((count, 2)), 100 + 500 * random.random(count)]
     np.savetxt(tmp_path / "points.xyz", points, fmt="%.10f")
     root = tiles_of(tmp_path / "points.xyz", tmp_path / "site", "--crs", system, "--height-offset", "47.5")
     transform = np.array(root["transform"]).reshape(4, 4).T
@@ -110,7 +111,30 @@ def test_points_land_where_proj_puts_them(system, corner, extent, tmp_path):
     longitude, latitude = pyproj.Transformer.from_crs(system, 4326, always_xy=True).transform(*points[:, :2].T)
     to_globe = pyproj.Transformer.from_crs(4979, 4978, always_xy=True)
     expected = np.transpose(to_globe.transform(longitude, latitude, points[:, 2] + 47.5))
-    assert np.linalg.norm(found[:, None] - expected, axis=2).min(axis=0).max() < 0.005
+    assert len(found) == count
+    assert max(np.linalg.norm(found - point, axis=1).min() for point in expected[:200]) < 0.005
+
+
+@pytest.mark.parametrize(
+    ("code", "version", "corner", "metres"),
+    [
+        ("EPSG:7415", "WKT2_2019", (155_000, 463_000), 3),
+        ("EPSG:27700", "WKT1_ESRI", (530_000, 180_000), 5),
+        ("EPSG:2056", "WKT1_ESRI", (2_600_000, 1_200_000), 3),
+        ("EPSG:2100", "WKT1_ESRI", (475_000, 4_203_000), 3),
+        ("EPSG:2263+6360", "WKT1_ESRI", (990_000, 200_000), 3),
+        ("EPSG:25832", "WKT1_ESRI", (512_345, 5_412_678), 0.005),
+        ("EPSG:4807", None, (0.1, 52), 5),
+    ],
+)
+def test_a_national_system_is_placed_whichever_way_it_is_written(code, version, corner, metres, tmp_path):
+    """The distance allows for the several shifts that the registry has for one datum."""
+    system = pyproj.CRS(code)
+    np.savetxt(tmp_path / "point.xyz", [[*corner, 0]], fmt="%.10f")
+    root = tiles_of(tmp_path / "point.xyz", tmp_path / "site", "--crs", system.to_wkt(version) if version else code)
+    place = pyproj.Transformer.from_crs(system.to_2d(), 4326, always_xy=True).transform(*corner)
+    expected = pyproj.Transformer.from_crs(4979, 4978, always_xy=True).transform(*place, 0)
+    assert np.linalg.norm(np.subtract(root["transform"][12:15], expected)) < metres
 
 
 def draw(folder, factor):

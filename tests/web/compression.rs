@@ -53,3 +53,24 @@ fn lines_points_and_colours_are_compressed_too() {
         );
     }
 }
+
+#[test]
+fn neither_a_stray_point_nor_heights_beside_degrees_make_a_clouds_points_collapse() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for (corner, side, stray) in [([512e3, 5412e3], 50.0, "0 0 0\n"), ([11.5, 48.1], 1e-3, "")] {
+        let mut text = String::from(stray);
+        for _ in 0..2000 {
+            let [x, y] = corner.map(|own| own + side * random.f64());
+            text += &format!("{x} {y} {}\n", 200.0 + 20.0 * random.f64());
+        }
+        let cloud = read(text.as_bytes());
+        let folder = tempfile::tempdir().unwrap();
+        let options = Options::new().compress(true);
+        options.save(&cloud, folder.path().join("site"), objrush::Format::Tiles3d).unwrap();
+        for file in [glb(&options, &cloud), std::fs::read(folder.path().join("site/tiles/r.glb")).unwrap()] {
+            let positions = true_positions(&read(&file));
+            let distinct: std::collections::HashSet<u64> = positions.iter().map(|own| own[0].to_bits()).collect();
+            assert!(distinct.len() > 300, "{} values of x", distinct.len());
+        }
+    }
+}

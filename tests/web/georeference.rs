@@ -123,7 +123,7 @@ fn each_kind_of_offset_file_places_a_mesh_once() {
                 assert_eq!(place(&objrush::load(&output).unwrap()).0, FIRST, "{output:?}");
             }
         }
-        let ignoring = Options::new().ignore_offset_file(true).load(&folder.path().join(name)).unwrap();
+        let ignoring = Options::new().ignore_offset_file(true).load(folder.path().join(name)).unwrap();
         assert_eq!(place(&ignoring), ([1.25, 2.5, 203.0], None));
     }
 }
@@ -166,7 +166,7 @@ fn a_folder_or_a_zip_of_tiles_merges_as_it_was_delivered() {
     };
     for input in ["site", "site.zip"] {
         merge(input, "all.rush").unwrap();
-        let mesh = objrush::load(&folder.path().join("all.rush")).unwrap();
+        let mesh = objrush::load(folder.path().join("all.rush")).unwrap();
         assert_eq!((place(&mesh), true_positions(&mesh)[3]), ((FIRST, Some(32632)), FIRST));
         assert!(mesh.names(objrush::Label::Object).iter().eq([b"A", b"B"]));
     }

@@ -101,7 +101,7 @@ fn textures_take_the_format_that_is_asked_for_and_materials_become_unlit() {
     assert_eq!(plain["extensionsUsed"][0], "KHR_materials_unlit");
 
     options.save(&mesh, folder.path().join("out.obj"), Format::Obj).unwrap();
-    let summary = Options::new().summarize(&folder.path().join("out.obj")).unwrap().with_textures();
+    let summary = Options::new().summarize(folder.path().join("out.obj")).unwrap().with_textures();
     let textures: Vec<_> = summary.textures().iter().map(|own| (&own.path[..], own.width, own.height)).collect();
     assert_eq!(textures, [(&b"a.jpg"[..], 56, 56), (b"b.jpg", 56, 56)]);
 }
@@ -120,4 +120,25 @@ fn geometry_gets_the_bytes_that_a_plain_texture_does_not_need() {
     let options = Options::new().asset("m.mtl", "newmtl a\nmap_Kd a.png\n").asset("a.png", plain);
     let bytes = glb(&Options::new().max_size(150_000), &options.load(Source::bytes(&text)).unwrap());
     assert!((130_000..=150_000).contains(&bytes.len()), "{}", bytes.len());
+}
+
+#[test]
+fn a_rough_surface_that_needs_many_charts_fits_every_size() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let smooth = scan(12, 2);
+    let mut text = Vec::new();
+    Options::new().write(&smooth, &mut text, Format::Obj).unwrap();
+    let roughened = |line: &str| match line.strip_prefix("v ").and_then(|rest| rest.rsplit_once(' ')) {
+        Some((x_and_y, _)) => format!("v {x_and_y} {}\n", 12.0 * random.f64()),
+        None => format!("{line}\n"),
+    };
+    let text: String = String::from_utf8(text).unwrap().lines().map(roughened).collect();
+    let image = png(&RgbImage::from_pixel(168, 168, [90, 120, 60].into()));
+    let options =
+        Options::new().asset("m.mtl", "newmtl a\nmap_Kd a.png\nnewmtl b\nmap_Kd a.png\n").asset("a.png", image);
+    let mesh = options.load(Source::bytes(&format!("mtllib m.mtl\n{text}"))).unwrap();
+    for limit in [40_000, 70_000] {
+        let bytes = glb(&Options::new().max_size(limit as u64), &mesh);
+        assert!((limit / 2..=limit).contains(&bytes.len()), "{} of {limit}", bytes.len());
+    }
 }

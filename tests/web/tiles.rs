@@ -226,3 +226,16 @@ fn only_a_tileset_is_replaced_and_a_failure_leaves_it_as_it_was() {
     assert!(own.exists() && main() == second);
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }
+
+#[test]
+fn no_tile_passes_the_largest_texture_and_a_tileset_is_not_merged() {
+    let folder = tempfile::tempdir().unwrap();
+    let site = folder.path().join("site");
+    Options::new().max_texture(64).save(&scan(8, 8), &site, Format::Tiles3d).unwrap();
+    for file in std::fs::read_dir(site.join("tiles")).unwrap() {
+        let images = crate::images(&objrush::load(file.unwrap().path()).unwrap(), "map_Kd");
+        assert!(images.iter().all(|image| image.as_ref().is_some_and(|own| own.width().max(own.height()) <= 64)));
+    }
+    let error = Options::new().merge([&site], folder.path().join("all.ply"), Format::Ply).unwrap_err();
+    assert!(error.to_string().contains("levels of detail"), "{error}");
+}

@@ -7,17 +7,22 @@ use super::primitive::Primitive;
 use super::quantization::Quantization;
 use super::record::{PrimitiveEncoding, PrimitiveRecord};
 use crate::assets::pixels::to_byte;
+use crate::mesh::far::finite_sample;
 use crate::mesh::schema::Shape;
 use crate::mesh::{Bounds, Mesh, Positions};
-use crate::ops::vector::{dot, narrow, sub};
+use crate::ops::vector::{Vector, dot, narrow, sub};
 
 /// The mesh's longest side has at least this many steps.
 const STEPS_PER_SIDE: f64 = 12_000.0;
 /// So has a typical edge, so that the shading of a dense scan does not get rough.
 const STEPS_PER_EDGE: f64 = 12.0;
-/// A cloud has no edges to tell its detail, and gets all that 16 bits hold.
+/// A cloud gets all that 16 bits hold, and at least these steps between neighbouring points.
 const STEPS_PER_CLOUD_SIDE: f64 = 32_000.0;
-const SAMPLED_EDGES: usize = 1000;
+const STEPS_PER_SPACING: f64 = 4.0;
+/// The longest side counts for at most this many times the second. Otherwise heights in metres would set the step for
+/// longitudes and latitudes.
+const MOST_ELONGATION: f64 = 16.0;
+const SAMPLES: usize = 1000;
 
 /// A float with a shared exponent has a mantissa of 24 bits, with the sign.
 const LARGEST_MANTISSA: f64 = 8_388_607.0;
@@ -30,18 +35,44 @@ type VertexWords = [u32; 8];
 
 /// The step to which the positions of a mesh within `bounds` can be rounded without that showing.
 pub(crate) fn position_step(mesh: &Mesh, [low, high]: Bounds) -> f64 {
-    let side = (0..3).map(|axis| high[axis] - low[axis]).fold(0.0, f64::max);
-    let (positions, corners) = (mesh.positions(), mesh.faces().position_indices());
-    let edges = corners.as_chunks::<3>().0.iter().step_by(corners.len() / 3 / SAMPLED_EDGES + 1);
-    let length = |&[start, end, _]: &[u32; 3]| sub(positions.at(start), positions.at(end));
-    let mut lengths: Vec<f64> =
-        edges.map(length).map(|edge| dot(edge, edge).sqrt()).filter(|own| own.is_normal()).collect();
-    lengths.sort_by(f64::total_cmp);
-    let step = match lengths.get(lengths.len() / 2) {
+    let mut sides = sub(high, low);
+    sides.sort_by(f64::total_cmp);
+    let side = if sides[1] > 0.0 { sides[2].min(MOST_ELONGATION * sides[1]) } else { sides[2] };
+    let step = match median_edge(mesh) {
         Some(edge) => (side / STEPS_PER_SIDE).min(edge / STEPS_PER_EDGE),
-        None => side / STEPS_PER_CLOUD_SIDE,
+        None => (side / STEPS_PER_CLOUD_SIDE).min(point_spacing(mesh).unwrap_or(f64::INFINITY) / STEPS_PER_SPACING),
     };
     step.max(1e-30).log2().floor().exp2()
+}
+
+/// The median of those of some squared lengths that are neither 0 nor infinite, as a length.
+fn median_length(squares: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut squares: Vec<f64> = squares.filter(|square| square.is_normal()).collect();
+    squares.sort_by(f64::total_cmp);
+    squares.get(squares.len() / 2).map(|square| square.sqrt())
+}
+
+fn squared_distance(from: Vector, to: Vector) -> f64 {
+    dot(sub(from, to), sub(from, to))
+}
+
+fn median_edge(mesh: &Mesh) -> Option<f64> {
+    let (positions, corners) = (mesh.positions(), mesh.faces().position_indices());
+    let edges = corners.as_chunks::<3>().0.iter().step_by(corners.len() / 3 / SAMPLES + 1);
+    let median = median_length(edges.map(|&[start, end, _]| squared_distance(positions.at(start), positions.at(end))));
+    mesh.release_pages();
+    median
+}
+
+/// The usual distance from a point to its nearest neighbour, estimated from a sample as if the points lay on a surface.
+fn point_spacing(mesh: &Mesh) -> Option<f64> {
+    let stride = mesh.positions().len() / SAMPLES + 1;
+    let sample = finite_sample(mesh, stride);
+    let to_nearest = |&point: &Vector| {
+        let squares = sample.iter().map(|&other| squared_distance(point, other));
+        squares.filter(|&square| square > 0.0).fold(f64::INFINITY, f64::min)
+    };
+    Some(median_length(sample.iter().map(to_nearest))? / (stride as f64).sqrt())
 }
 
 impl Quantization {
@@ -49,17 +80,10 @@ impl Quantization {
     pub fn new(step: f64, [low, high]: Bounds, longest_texture_side: usize, may_scale_nodes: bool) -> Self {
         let corner = low.map(|own| (own / step).floor() * step);
         let is_short = may_scale_nodes && (0..3).all(|axis| (high[axis] - corner[axis]) / step < f64::from(u16::MAX));
-        let reach = low.into_iter().chain(high).fold(0.0, |reach, own| own.abs().max(reach));
-        // Beyond that many steps from 0, f32 is no finer either.
-        let least_step = if is_short { step } else { (reach / LARGEST_MANTISSA).log2().ceil().exp2() };
         // A step is half a texel, or a whole one in a texture so large that it is seldom seen texel by texel.
         let side_bits = longest_texture_side.max(1024).next_power_of_two().ilog2();
         let texcoord_bits = if side_bits < 12 { side_bits + 1 } else { side_bits };
-        Self {
-            step: step.max(least_step),
-            short_grid_corner: is_short.then_some(corner),
-            texcoord_exponent: -(texcoord_bits as i32),
-        }
+        Self { step, short_grid_corner: is_short.then_some(corner), texcoord_exponent: -(texcoord_bits as i32) }
     }
 }
 

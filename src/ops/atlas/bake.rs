@@ -152,7 +152,7 @@ impl<'a> PageBaker<'a> {
         let weight = 1.0 / (samples * samples) as f32;
         // A division for each sample would cost as much as the rest of it. This is exact for any page.
         let reciprocal = (1usize << 24).div_ceil(samples) as u64;
-        let texel_of = |sample: usize| (sample as u64 * reciprocal >> 24) as usize;
+        let texel_of = |sample: usize| ((sample as u64 * reciprocal) >> 24) as usize;
         let mut outcome = None;
         for_each_row(scaled, 0.0, &chart.limits(samples), |row, mut columns| {
             if outcome.as_ref().is_none_or(Result::is_ok) {

@@ -6,16 +6,18 @@ use crate::mesh::{Crs, Mesh, Metadata};
 
 /// What all inputs agree on. An input without a coordinate system is taken to be in that of the others.
 pub(super) fn common_metadata(names: &[Vec<u8>], meshes: &[Mesh]) -> Result<Metadata> {
-    let placed: Vec<(&Vec<u8>, &Crs)> =
-        names.iter().zip(meshes).filter_map(|(name, mesh)| Some((name, mesh.crs()?))).collect();
+    let placed: Vec<(usize, &Crs)> =
+        meshes.iter().enumerate().filter_map(|(index, mesh)| Some((index, mesh.crs()?))).collect();
     // One that names the system of its heights is the strictest to compare the others with.
     let fullest = placed.iter().find(|(_, crs)| crs.vertical_epsg().is_some()).or(placed.first());
     if let Some(first) = fullest
         && let Some(other) = placed.iter().find(|(_, crs)| !crs.agrees_with(first.1))
     {
-        let [first, other] =
-            [first, other].map(|(name, crs)| format!("{} is in {}", quoted(name), printable(crs.title().as_bytes())));
-        let error = Error::invalid(format!("the inputs have different coordinate systems: {first}, and {other}"));
+        // The tiles of a delivery often share one name.
+        let [first, other] = [first, other].map(|&(index, crs)| {
+            format!("input {}, {}, is in {}", index + 1, quoted(&names[index]), printable(crs.title().as_bytes()))
+        });
+        let error = Error::invalid(format!("the inputs have different coordinate systems: {first}; {other}"));
         return Err(error.with_help("reproject them to one system first"));
     }
     let mut records = meshes.first().map(|mesh| mesh.metadata.records.clone()).unwrap_or_default();

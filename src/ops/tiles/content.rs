@@ -11,6 +11,7 @@ use crate::ops::vector::{Vector, narrow, sub};
 /// A tile's origin is a multiple of this. Within it f32 is exact to a twentieth of a millimetre, and neighbouring tiles
 /// mostly share their origin, so that the vertices that they share have the same bits.
 const ORIGIN_STEP: f64 = 1024.0;
+const ORIGIN_SAMPLES: usize = 64;
 
 /// An image of a tile.
 pub(super) struct TileImage {
@@ -55,8 +56,13 @@ impl Tiler<'_> {
     }
 
     fn geometry(&self, patch: &SurfacePatch) -> MeshBuilder {
-        let [low, high] = patch.bounds().unwrap_or_default();
-        let origin = [0, 1, 2].map(|axis| (low[axis].midpoint(high[axis]) / ORIGIN_STEP).round() * ORIGIN_STEP + 0.0);
+        // The median keeps a stray vertex from costing all others their precision.
+        let origin = [0, 1, 2].map(|axis| {
+            let sample = patch.vertices.iter().step_by(patch.vertices.len() / ORIGIN_SAMPLES + 1);
+            let mut sample: Vec<f64> = sample.map(|vertex| vertex.position[axis]).collect();
+            sample.sort_by(f64::total_cmp);
+            sample.get(sample.len() / 2).map_or(0.0, |median| (median / ORIGIN_STEP).round() * ORIGIN_STEP + 0.0)
+        });
         // Rounding before the origin is subtracted gives a shared vertex the same place in every tile.
         let on_grid = |position: Vector| {
             self.settings.grid.map_or(position, |step| position.map(|own| (own / step).round() * step))

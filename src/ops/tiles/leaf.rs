@@ -84,7 +84,8 @@ impl Tiler<'_> {
             return Ok(None);
         }
         let pages: Vec<u32> = needs.parts.keys().copied().collect();
-        let repacking = Repacking::new(needs.parts.into_values().collect(), LONGEST_SIDE);
+        let repacking =
+            Repacking::new(needs.parts.into_values().collect(), LONGEST_SIDE.min(self.settings.longest_side));
         let Some(repacking) = repacking else {
             // A lone texture always fits, so there are several triangles to cut between.
             return Ok(None);

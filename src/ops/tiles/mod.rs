@@ -41,7 +41,7 @@ pub(crate) trait TileWriter: Sync {
 
 pub(crate) struct TileSettings {
     pub encoding: ImageEncoding,
-    /// The input's textures are shrunk to this.
+    /// The input's textures are shrunk to this, and no tile's are larger.
     pub longest_side: usize,
     /// If the files round positions to multiples of a step, that step.
     pub grid: Option<f64>,

@@ -151,7 +151,7 @@ impl Tiler<'_> {
         // A long thin tile would otherwise need many pages.
         let least_texel = size_of_box(bounds) / (2 * LONGEST_SIDE) as f64;
         let texel = (area / texels).sqrt().max(least_texel).max(f64::MIN_POSITIVE.sqrt());
-        let pages = unwrapped(&patch, texel, LONGEST_SIDE, &self.context)?;
+        let pages = unwrapped(&patch, texel, LONGEST_SIDE.min(self.settings.longest_side), &self.context)?;
         let mut reader = self.paints.store.reader();
         let mut images = Vec::new();
         for page in &pages {
