@@ -7,7 +7,7 @@ use super::primitive::Primitive;
 use super::quantization::Quantization;
 use super::record::{PrimitiveEncoding, PrimitiveRecord};
 use crate::assets::pixels::to_byte;
-use crate::mesh::far::finite_sample;
+use crate::mesh::far::{bounds_of_bulk, finite_sample};
 use crate::mesh::schema::Shape;
 use crate::mesh::{Bounds, Mesh, Positions};
 use crate::ops::vector::{Vector, dot, narrow, sub};
@@ -35,7 +35,10 @@ type VertexWords = [u32; 8];
 
 /// The step to which the positions of a mesh within `bounds` can be rounded without that showing.
 pub(crate) fn position_step(mesh: &Mesh, [low, high]: Bounds) -> f64 {
-    let mut sides = sub(high, low);
+    // Stray positions do not count towards the size.
+    let bulk = bounds_of_bulk(mesh).map_or([0.0; 3], |[low, high]| sub(high, low));
+    let most = 4.0 * bulk.into_iter().fold(0.0, f64::max);
+    let mut sides = sub(high, low).map(|side| if most > 0.0 { side.min(most) } else { side });
     sides.sort_by(f64::total_cmp);
     let side = if sides[1] > 0.0 { sides[2].min(MOST_ELONGATION * sides[1]) } else { sides[2] };
     let step = match median_edge(mesh) {
