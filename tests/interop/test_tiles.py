@@ -137,6 +137,14 @@ def test_a_national_system_is_placed_whichever_way_it_is_written(code, version, 
     assert np.linalg.norm(np.subtract(root["transform"][12:15], expected)) < metres
 
 
+@pytest.mark.parametrize("system", ["EPSG:3168", pyproj.CRS(27700).to_wkt("WKT1_ESRI").replace("OSGB", "Other")])
+def test_a_datum_whose_shift_is_unknown_is_refused(system, tmp_path):
+    (tmp_path / "point.xyz").write_text("500000 400000 0\n")
+    command = [BINARY, "convert", tmp_path / "point.xyz", tmp_path / "site", "--to", "3dtiles", "--crs", system]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1 and "its datum" in done.stderr and not (tmp_path / "site").exists()
+
+
 def draw(folder, factor):
     picture = folder.parent / "picture.png"
     done = subprocess.run(
