@@ -95,7 +95,7 @@ fn each_kind_of_offset_file_places_a_mesh_once() {
         ("Data/Tile_1/Tile_1.obj", &[("metadata.xml", METADATA)]),
         (
             "odm_texturing/odm_textured_model_geo.obj",
-            &[("odm_georeferencing/coords.txt", "WGS84 UTM 32N\n512000 5412000\n1 2 3\n")],
+            &[("odm_georeferencing/coords.txt", "WGS84 UTM 32N\r512000 5412000\r\n1 2 3\n")],
         ),
         (
             "2_densification/3d_mesh/site_mesh.obj",

@@ -39,7 +39,7 @@ pub(super) fn model_metadata(text: &str) -> Result<Option<Stated>> {
 
 /// OpenDroneMap's `coords.txt`: the system, then the offset of x and y, then the cameras.
 pub(super) fn open_drone_map(text: &str) -> Result<Option<Stated>> {
-    let mut lines = text.lines().filter(|line| !line.trim().is_empty());
+    let mut lines = text.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
     let Some(crs) = lines.next().and_then(|line| line.parse().ok()) else { return Ok(None) };
     let line = lines.next().unwrap_or_default();
     match numbers(line).as_deref() {
