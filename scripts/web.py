@@ -29,28 +29,34 @@ def describe(timing: Timing, output: Path) -> list[str]:
     return [f"{timing.best:.1f} s", f"{timing.peak_mb:.0f} MB", f"{megabytes(output):.1f} MB"]
 
 
-def from_above(source: Path, picture: Path) -> np.ndarray:
+def from_above(source: Path, picture: Path) -> Path:
     run_once([OBJRUSH, "preview", source, picture, "--view", "top", "--size", "2048x2048"])
-    return np.asarray(Image.open(picture).convert("RGB"), dtype=float)
+    return picture
 
 
-def likeness(first: np.ndarray, second: np.ndarray) -> str:
-    """The peak signal-to-noise ratio."""
-    return f"{10 * np.log10(255**2 / np.mean((first - second) ** 2)):.1f} dB"
+def likeness(first: Path, second: Path) -> str:
+    """The peak signal-to-noise ratio of two pictures."""
+    own, other = (np.asarray(Image.open(path).convert("RGB"), dtype=float) for path in (first, second))
+    return f"{10 * np.log10(255**2 / np.mean((own - other) ** 2)):.1f} dB"
 
 
 def scan_rows(scan: Path, folder: Path, crs: str) -> list[list[str]]:
-    model, site, picture = folder / "model.glb", folder / "site", folder / "picture.png"
+    model, site = folder / "model.glb", folder / "site"
     info = json.loads(run_once([OBJRUSH, "info", "--json", scan])[2])
     x, y, _ = np.mean(info["bounds"], axis=0) + (info["origin"] or 0)
     crop = f"--crop={x},{y},-inf,{x + CROP_SIDE},{y + CROP_SIDE},inf"
     rows = [[f"A crop of {CROP_SIDE} m, as GLB", *describe(convert(scan, model, crop), model), ""]]
-    original = from_above(scan, picture)
+    pictures = {}
     for options in [SHRUNK, SHRUNK[:-1], ["--max-size", "5M"], ["--max-size", "5M", "--compress"]]:
         done = describe(convert(scan, model, *options), model)
-        rows.append([f"`{' '.join(options)}`", *done, likeness(original, from_above(model, picture))])
+        pictures[len(rows)] = from_above(model, folder / f"{len(rows)}.png")
+        rows.append([f"`{' '.join(options)}`", *done, ""])
     for options in [["--to", "3dtiles", "--memory", "512M"], ["--to", "3dtiles", "--memory", "512M", "--compress"]]:
         rows.append([f"`{' '.join(options)}`", *describe(convert(scan, site, *options, "--crs", crs), site), ""])
+    # This comes last, since a child's peak memory is never reported as less than this process's.
+    original = from_above(scan, folder / "original.png")
+    for row, picture in pictures.items():
+        rows[row][-1] = likeness(original, picture)
     return rows
 
 
