@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import laspy
 import numpy as np
 import pyproj
 import pytest
@@ -143,6 +144,27 @@ def test_a_datum_whose_shift_is_unknown_is_refused(system, tmp_path):
     command = [BINARY, "convert", tmp_path / "point.xyz", tmp_path / "site", "--to", "3dtiles", "--crs", system]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1 and "its datum" in done.stderr and not (tmp_path / "site").exists()
+
+
+@pytest.mark.parametrize(
+    ("keys", "metres_per_unit", "metres_per_height"),
+    [
+        ({3076: 9003}, 1200 / 3937, 1200 / 3937),
+        ({4096: 5703, 4099: 9002}, 1, 0.3048),
+        ({3076: 9002, 4099: 9001}, 0.3048, 1),
+    ],
+)
+def test_the_units_in_geotiff_keys_override_those_of_the_code(keys, metres_per_unit, metres_per_height, tmp_path):
+    keys = {1024: 1, 3072: 32615, **keys}
+    directory = np.array([[1, 1, 0, len(keys)], *([key, 0, 1, value] for key, value in keys.items())], "<u2")
+    header = laspy.LasHeader(version="1.2", point_format=0)
+    header.vlrs.append(laspy.VLR("LASF_Projection", 34735, "", directory.tobytes()))
+    header.offsets = [500_000 / metres_per_unit, 4_000_000 / metres_per_unit, 300 / metres_per_height]
+    laspy.LasData(header, laspy.ScaleAwarePointRecord.zeros(1, header=header)).write(tmp_path / "point.las")
+    root = tiles_of(tmp_path / "point.las", tmp_path / "site")
+    place = pyproj.Transformer.from_crs(32615, 4326, always_xy=True).transform(500_000, 4_000_000)
+    expected = pyproj.Transformer.from_crs(4979, 4978, always_xy=True).transform(*place, 300)
+    assert np.linalg.norm(np.subtract(root["transform"][12:15], expected)) < 0.005
 
 
 def draw(folder, factor):

@@ -23,6 +23,7 @@ mod origins;
 mod precision;
 #[cfg(feature = "preview")]
 mod preview;
+#[cfg(feature = "simplify")]
 mod reshape;
 mod runs;
 mod scans;

@@ -3,6 +3,7 @@
 use super::vlr::{PROJECTION, Vlr, VlrRole};
 use super::{unpadded, value_at};
 use crate::mesh::Crs;
+use crate::mesh::crs::LengthUnit;
 
 const WKT_RECORD: u16 = 2112;
 const KEYS_RECORD: u16 = 34735;
@@ -10,7 +11,9 @@ const KEYS_RECORD: u16 = 34735;
 const MODEL_KEY: u16 = 1024;
 const GEODETIC_KEY: u16 = 2048;
 const PROJECTED_KEY: u16 = 3072;
+const UNIT_KEY: u16 = 3076;
 const VERTICAL_KEY: u16 = 4096;
+const VERTICAL_UNIT_KEY: u16 = 4099;
 
 /// The values of [`MODEL_KEY`].
 const PROJECTED: u16 = 1;
@@ -46,7 +49,14 @@ pub(crate) fn stated(vlrs: &[Vlr]) -> Option<Crs> {
         Some(GEOGRAPHIC | GEOCENTRIC) => code(PROJECTED_KEY).is_some(),
         _ => key(vlrs, PROJECTED_KEY).is_some(),
     };
-    Some(Crs::from_codes(code(if is_projected { PROJECTED_KEY } else { GEODETIC_KEY })?, code(VERTICAL_KEY)))
+    let horizontal = code(if is_projected { PROJECTED_KEY } else { GEODETIC_KEY })?;
+    let unit = |id: u16| key(vlrs, id).and_then(LengthUnit::from_epsg);
+    Some(Crs::in_units(
+        horizontal,
+        unit(UNIT_KEY).filter(|_| is_projected),
+        code(VERTICAL_KEY),
+        unit(VERTICAL_UNIT_KEY),
+    ))
 }
 
 /// Whether the records try to define a system. Many files have an empty WKT, or keys for the units alone.

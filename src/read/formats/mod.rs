@@ -95,6 +95,7 @@ pub(crate) struct ReadRequest<'a> {
     /// Where to put arrays that the reader itself must read back, even if the caller keeps none.
     pub kept: &'a Destination,
     /// The folder for data that passes the memory budget. It is `None` if the caller keeps the mesh in memory.
+    #[cfg_attr(not(feature = "gltf"), allow(dead_code))]
     pub scratch: Option<&'a Path>,
     pub name: &'a str,
     pub assets: &'a Resolver,
