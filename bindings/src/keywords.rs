@@ -42,6 +42,7 @@ const STORING: Scope =
 const RESHAPING: Scope = Scope { calls: &[Read, Load, Preview, Convert, Reshape, Save, Draw], purpose: "reshaping" };
 const ORIENTING: Scope =
     Scope { calls: &[Load, Preview, Convert, Reshape, Save, Draw], purpose: "reshaping and drawing" };
+const TEXTURING: Scope = Scope { calls: &[Load, Convert, Reshape, Save], purpose: "cropping and simplifying" };
 const WRITING: Scope = Scope { calls: &[Convert, Save], purpose: "writing a mesh" };
 
 /// The setter if this crate has the Cargo feature, and otherwise one that refuses the keyword.
@@ -92,7 +93,7 @@ pub const KEYWORDS: &[Keyword] = &[
     Keyword::new("weld", RESHAPING, |options, value| Ok(options.weld(value.flag()?))),
     Keyword::new("simplify", RESHAPING, with_feature!("simplify", simplify)),
     Keyword::new("max_error", RESHAPING, with_feature!("simplify", |options, value| Ok(options.max_error(value.number()?)))),
-    Keyword::new("keep_atlases", RESHAPING, |options, value| Ok(options.keep_atlases(value.flag()?))),
+    Keyword::new("keep_atlases", TEXTURING, |options, value| Ok(options.keep_atlases(value.flag()?))),
     Keyword::new("scale", RESHAPING, |options, value| Ok(options.scale(value.number()?))),
     Keyword::new("to_up", RESHAPING, |options, value| Ok(options.to_up(value.named()?))).one_of(names::<Up>),
     Keyword::new("up", ORIENTING, |options, value| Ok(options.up(value.named()?))).one_of(names::<Up>),
