@@ -81,12 +81,6 @@ pub(crate) fn write(encoder: &mut Encoder, mesh: &Mesh, limit: u64, may_bake: bo
     Ok(report)
 }
 
-/// The triangles of a mesh, or the points of a cloud.
-fn elements(mesh: &Mesh) -> usize {
-    let faces = mesh.faces();
-    if faces.is_empty() { mesh.positions().len() } else { faces.position_indices().len() - 2 * faces.len() }
-}
-
 fn without_images(mesh: &Mesh) -> Result<Mesh> {
     let plain = |material: &Material| {
         let entries = material.entries().filter(|entry| !matches!(entry.property(), Property::Map(_)));
@@ -127,7 +121,7 @@ impl Fitter<'_> {
     fn fit(&self, mesh: &Mesh, may_bake: bool, warnings: &mut Warnings) -> Result<(Trial, Option<Simplification>)> {
         let textures =
             if mesh.texcoords().is_empty() { Vec::new() } else { texture_infos(mesh.materials(), mesh.resolver()) };
-        let least_bytes = elements(mesh) as f64 * self.least_bytes_per_element() / 2.0;
+        let least_bytes = mesh.triangle_or_point_count() as f64 * self.least_bytes_per_element() / 2.0;
         if least_bytes + textures.iter().map(|texture| texture.bytes as f64).sum::<f64>() / 4.0 <= self.limit {
             let whole = self.trial(mesh, self.settings)?;
             if whole.bytes <= self.limit {
@@ -156,12 +150,12 @@ impl Fitter<'_> {
         warnings: &mut Warnings,
     ) -> Result<(Mesh, Option<Simplification>, f64)> {
         let context = &self.context;
-        let before = elements(mesh);
+        let before = mesh.triangle_or_point_count();
         let mut target = ((bytes / self.least_bytes_per_element()) as usize).clamp(1, most);
         let (mut current, mut report) = (mesh.clone(), None::<Simplification>);
         let mut size = f64::INFINITY;
         for _ in 0..MOST_TRIES {
-            let count = elements(&current);
+            let count = current.triangle_or_point_count();
             if target < count {
                 // A large step is better taken from the original, whose shape the quadrics still know.
                 let is_large_step = report.is_none() || (target as f64) < 0.85 * count as f64;
@@ -179,11 +173,11 @@ impl Fitter<'_> {
                 current = result;
             }
             size = self.trial(&without_images(&current)?, self.settings)?.bytes;
-            let is_stuck = count <= 1 || (target < count && elements(&current) >= count);
+            let is_stuck = count <= 1 || (target < count && current.triangle_or_point_count() >= count);
             if size <= bytes || is_stuck {
                 break;
             }
-            target = ((elements(&current) as f64 * AIM * bytes / size) as usize).max(1);
+            target = ((current.triangle_or_point_count() as f64 * AIM * bytes / size) as usize).max(1);
         }
         Ok((current, report, size))
     }

@@ -50,6 +50,12 @@ impl Context {
         Self { progress: None, ..self.clone() }
     }
 
+    /// The context for the inside of one small task: on the calling thread alone, in memory, and without progress.
+    #[cfg(feature = "web")]
+    pub fn for_one_task(&self) -> Self {
+        Self { threads: 1, is_spilling: false, ..self.without_progress() }
+    }
+
     /// How many threads may work at once.
     pub fn thread_count(&self) -> usize {
         match (&self.pool, self.threads) {

@@ -199,6 +199,18 @@ impl Mesh {
         self.format
     }
 
+    /// The number of triangles that its faces make, or else of its positions.
+    #[cfg(feature = "web")]
+    pub(crate) fn triangle_or_point_count(&self) -> usize {
+        if self.faces().is_empty() { self.positions().len() } else { self.triangle_count() }
+    }
+
+    /// The number of triangles that its faces make.
+    #[cfg(feature = "simplify")]
+    pub(crate) fn triangle_count(&self) -> usize {
+        self.faces().position_indices().len() - 2 * self.faces().len()
+    }
+
     /// Whether z is up, if its format or its coordinate system says which axis is.
     pub(crate) fn states_z_up(&self) -> Option<bool> {
         match self.format {

@@ -59,12 +59,10 @@ fn write(encoder: &mut Encoder, mesh: &Mesh) -> Result<()> {
     } else {
         None
     };
-    let mut serial = context.without_progress().spilling(false);
-    serial.threads = 1;
     let WriteSettings { compress, unlit, double_sided, .. } = *settings;
     let writer = GlbWriter {
         settings: WriteSettings { compress, unlit, double_sided, position_step: grid, ..WriteSettings::default() },
-        context: serial,
+        context: context.for_one_task(),
         folder: folder.clone(),
         has_replaced: false.into(),
     };

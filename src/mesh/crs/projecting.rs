@@ -12,6 +12,11 @@ impl Crs {
         parse_enu(&self.0)
     }
 
+    /// The PROJ string of its EPSG code, if it has one that is known.
+    pub(crate) fn registered_proj_string(&self) -> Option<&'static str> {
+        super::registered_proj_string(self.epsg()?)
+    }
+
     /// The WKT without any vertical system.
     pub(crate) fn horizontal_wkt(&self) -> Option<String> {
         let (WktNode { keyword, body }, _) = WktNode::parse(&self.0)?.parts();

@@ -71,8 +71,7 @@ impl SpatialPartition {
         warnings: &mut Warnings,
     ) -> Result<Self> {
         let faces = mesh.faces();
-        let elements =
-            if faces.is_empty() { mesh.positions().len() } else { faces.position_indices().len() - 2 * faces.len() };
+        let elements = mesh.triangle_or_point_count();
         let root = LeafRange(0..elements.div_ceil(leaf_elements).clamp(1, Bins::most(context)));
         let mut planes = vec![(0, 0.0); 2 * root.0.len()];
         choose_planes(&root, &mut sample_positions(mesh, SAMPLES_PER_LEAF * root.0.len(), context)?, &mut planes);

@@ -17,7 +17,7 @@ pub(super) fn simplified(
     context: &Context,
     warnings: &mut Warnings,
 ) -> Result<(Mesh, Simplification, bool)> {
-    let before = mesh.faces().position_indices().len() - 2 * mesh.faces().len();
+    let before = mesh.triangle_count();
     let target = settings.target.map_or(0, |target| target.of(before as u64)) as usize;
     let may_bake = target < before.min(TextureUse::most_triangles(context)) && !mesh.texcoords().is_empty();
     let mut resolving_warnings = Warnings::default();

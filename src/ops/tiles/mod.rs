@@ -104,15 +104,13 @@ pub(crate) fn write_tiles(
     let leaf_elements = if mesh.faces().is_empty() { TILE_POINTS } else { TILE_TRIANGLES };
     let partition = SpatialPartition::new(mesh, &paints, leaf_elements, &context.for_piecewise_steps(), warnings)?;
     mesh.release_pages();
-    let mut serial = context.without_progress().spilling(false);
-    serial.threads = 1;
     let tiler = Tiler {
         partition: &partition,
         paints: &paints,
         settings,
         writer,
         patches: SpillStore::new(context),
-        context: serial,
+        context: context.for_one_task(),
         shrunk: 0.into(),
     };
     let root = build_tree(&tiler, &context.for_tasks_of(BYTES_PER_TASK))?;

@@ -116,7 +116,7 @@ fn simplify_faces(
     context: &Context,
     warnings: &mut Warnings,
 ) -> Result<Simplification> {
-    let before = (mesh.faces().position_indices().len() - 2 * mesh.faces().len()) as u64;
+    let before = mesh.triangle_count() as u64;
     let target = settings.target.map_or(0, |target| target.of(before));
     if before <= target {
         if before == 0 {

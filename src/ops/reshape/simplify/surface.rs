@@ -55,7 +55,7 @@ pub(super) enum WorkingSurface<'a> {
 impl WorkingSurface<'_> {
     pub fn triangles(&self) -> usize {
         match self {
-            Self::Mesh(source) => source.mesh.faces().position_indices().len() - 2 * source.mesh.faces().len(),
+            Self::Mesh(source) => source.mesh.triangle_count(),
             Self::Patches(patch_list) => patch_list.triangles,
         }
     }
